@@ -13,6 +13,7 @@ import numpy as np
 
 from benchmarks.figures import Goals, figure, interleave, ratio, seconds, show
 from labd.model.clock import SECOND
+from labd.model.document import InstrumentFacts
 from labd.model.markers import Marker
 from labd.model.records import Attempt, AttemptKey, Rig, Source, Timeline
 from labd.model.samples import Block, Channel
@@ -72,7 +73,7 @@ def store_trial(path: Path, length_s: int) -> None:
     with db.writing() as tx:
         run_id = runs.create(tx, new)
         runs.start(tx, run_id)
-        runs.save_rig(tx, run_id, Rig(None, {}, {"ppk": {"driver": "ppk2"}}, [POWER], "ppk"))
+        runs.save_rig(tx, run_id, Rig(None, {}, {"ppk": InstrumentFacts(driver="ppk2")}, [POWER], "ppk"))
         origin = runs.get(tx, run_id).started_at
     for block in chunks(origin, length_s):
         with db.writing() as tx:
@@ -83,7 +84,7 @@ def store_trial(path: Path, length_s: int) -> None:
     with db.writing() as tx:
         trials.begin_attempt(tx, key := AttemptKey(run_id, 1, 1), origin)
         trials.add_markers(tx, new.bench, key, edges)
-        trials.end_attempt(tx, run_id, Attempt(1, 1, "done", None, origin, end, timeline, []))
+        trials.end_attempt(tx, runs.get(tx, run_id), Attempt(1, 1, "done", None, origin, end, timeline, []))
         runs.end(tx, run_id, "done", None)
     db.close()
 

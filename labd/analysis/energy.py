@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,8 +12,10 @@ from labd.analysis.hold import hold, shortest_span_s
 from labd.analysis.rules import Measurement
 from labd.analysis.stale import frozen_s
 from labd.analysis.trace import Trace
-from labd.analysis.uncertainty import Uncertainty
 from labd.model.flags import Doubt, Flag
+from labd.model.spans import (
+    Uncertainty,
+)
 
 _MOST_MISSING = 0.25  # of the span; beyond it there is no number
 _MOST_WANDER = 0.1  # of the net power
@@ -78,7 +80,7 @@ def span_energy(
     if frozen:
         # An edge is out of sight for up to one refresh.
         swing_w = float(np.ptp(np.append(trace.values[held.samples], idle.power_w or trace.values[0])))
-        uncertainty = replace(uncertainty, gaps_j=math.hypot(uncertainty.gaps_j, refresh * swing_w))
+        uncertainty = uncertainty.model_copy(update={"gaps_j": math.hypot(uncertainty.gaps_j, refresh * swing_w)})
     doubts += estimate.doubts
     if idle.power_w is None and not no_baseline:
         return Energy(estimate.rule, samples, gross, None, gross / duration, _one_each(doubts))

@@ -9,8 +9,11 @@ from labd.analysis import advice, guard_band
 from labd.analysis.baseline import Idle
 from labd.analysis.hold import Held, hold, unseen_j
 from labd.analysis.trace import JITTER_S, Trace
-from labd.analysis.uncertainty import Uncertainty, of_guard_band, of_hold
+from labd.analysis.uncertainty import of_guard_band, of_hold
 from labd.model.flags import Doubt
+from labd.model.spans import (
+    Uncertainty,
+)
 
 HOLD, GUARD_BAND, INTERPOLATE, SUM = "hold", "guard-band", "interpolate", "sum"
 

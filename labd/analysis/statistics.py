@@ -6,22 +6,23 @@ from collections.abc import Sequence
 import numpy as np
 
 from labd.analysis.grid import Floats
+from labd.model.spans import (
+    Statistics,
+)
 
 _MEDIAN_STEP = 0.954  # the median distance between two draws from a standard normal distribution
 
 
-def summarize(values: Sequence[float]) -> dict[str, float | None]:
-    """`ci95` is the half-width of Student's interval for the mean. What the values cannot tell is None."""
-    summary: dict[str, float | None] = dict.fromkeys(("mean", "ci95", "stdev", "median", "min", "max"))
-    data = np.asarray(values, np.float64)
+def summarize(values: Sequence[float], unit: str | None) -> Statistics:
+    """The interval is Student's."""
+    data, found = np.asarray(values, np.float64), Statistics(n=len(values), unit=unit)
     if len(data):
-        summary.update(
-            mean=float(data.mean()), median=float(np.median(data)), min=float(data.min()), max=float(data.max())
-        )
+        found.mean, found.median = float(data.mean()), float(np.median(data))
+        found.min, found.max = float(data.min()), float(data.max())
     if len(data) > 1:
-        stdev = float(data.std(ddof=1))
-        summary.update(stdev=stdev, ci95=student_t(len(data) - 1) * stdev / math.sqrt(len(data)))
-    return summary
+        found.stdev = float(data.std(ddof=1))
+        found.ci95 = student_t(len(data) - 1) * found.stdev / math.sqrt(len(data))
+    return found
 
 
 def relative_half_width(values: Sequence[float]) -> float:

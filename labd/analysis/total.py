@@ -1,14 +1,16 @@
 """A span's energy on several rails together. Each rail is integrated by its own rule, and the results are added."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 from labd.analysis import advice
 from labd.analysis.baseline import Idle
 from labd.analysis.energy import CLEAR_OF_NOISE, Energy, faint_load
 from labd.analysis.trace import Trace
-from labd.analysis.uncertainty import Uncertainty
 from labd.model.flags import Doubt, Flag
+from labd.model.spans import (
+    Uncertainty,
+)
 
 MEMBERS = "members"
 
@@ -30,11 +32,11 @@ def total_energy(
     if len(known) < len(parts):
         return Energy(None, samples, None, None, None, _merged(doubts))
     gross = sum(known)
-    bounds = [astuple(part.uncertainty) for part in parts.values() if part.uncertainty]
+    bounds = [dict(part.uncertainty) for part in parts.values() if part.uncertainty]
     if len(bounds) < len(parts):
         return Energy(MEMBERS, samples, gross, None, gross / duration, _merged(doubts))
     # Not in quadrature: the rails share their markers, and rise and fall together.
-    uncertainty = Uncertainty(*map(sum, zip(*bounds, strict=True)))
+    uncertainty = Uncertainty(**{key: sum(each[key] for each in bounds) for key in Uncertainty.model_fields})
     net = gross - (idle.power_w or 0.0) * duration
     for name, rail in rails.items():
         doubts += _named(name, faint_load(*rail, net / duration, duration))

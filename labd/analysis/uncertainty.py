@@ -1,7 +1,6 @@
 """How far a span's energy may be from the truth, under each rule."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +9,9 @@ from labd.analysis.grid import Floats
 from labd.analysis.hold import Held
 from labd.analysis.scatter import rounding_w, student
 from labd.analysis.trace import Trace
+from labd.model.spans import (
+    Uncertainty,
+)
 
 _NORMAL = 1.96
 _MEDIAN_BEND = 1.652  # the median size of a second difference of standard normal noise
@@ -18,22 +20,6 @@ _MOST_ALIASED = 0.02  # of the load
 _LEAST_METER_NOISE = 0.002  # of the load, in a mean
 _LEAST_IN_HOLE = 0.1  # of the load
 _FEWEST_RISES = 6  # noise seldom makes this many in a row
-
-
-@dataclass(frozen=True)
-class Uncertainty:
-    """Half-widths of 95 % intervals. The meter's rated accuracy is not among them."""
-
-    noise_j: float
-    """Noise, ripple and rounding in the span's samples, and the error of a fitted rate."""
-    baseline_j: float
-    edges_j: float
-    """The markers' timing, and what lies between them and the trusted samples."""
-    gaps_j: float
-
-    @property
-    def total_j(self) -> float:
-        return math.hypot(self.noise_j, self.baseline_j, self.edges_j, self.gaps_j)
 
 
 def of_guard_band(trace: Trace, held: Held, idle: Idle, band_s: float, net_j: float, excess_j: float) -> Uncertainty:
@@ -48,7 +34,7 @@ def of_guard_band(trace: Trace, held: Held, idle: Idle, band_s: float, net_j: fl
     )
     # The rounding of idle readings in the band cancels against that of the baseline.
     baseline = math.hypot(idle.error_w * band_s, idle.rounding_w * duration)
-    return Uncertainty(noise, baseline, abs(excess_j), 0.0)
+    return Uncertainty(noise_j=noise, baseline_j=baseline, edges_j=abs(excess_j), gaps_j=0.0)
 
 
 def of_hold(trace: Trace, held: Held, idle: Idle, edges_j: float, missing_s: float) -> Uncertainty:
@@ -67,10 +53,10 @@ def of_hold(trace: Trace, held: Held, idle: Idle, edges_j: float, missing_s: flo
         under_load = ripple_w
     noise_w = max(idle.scatter.of_mean(count * interval), under_load / math.sqrt(count))
     return Uncertainty(
-        math.hypot(noise_w, rounding_w(watts, trace.step_w)) * duration,
-        math.hypot(idle.error_w, idle.rounding_w) * duration,
-        edges_j,
-        missing_s * max(_NORMAL * float(watts.std()), _LEAST_IN_HOLE * load_w) if missing_s else 0.0,
+        noise_j=math.hypot(noise_w, rounding_w(watts, trace.step_w)) * duration,
+        baseline_j=math.hypot(idle.error_w, idle.rounding_w) * duration,
+        edges_j=edges_j,
+        gaps_j=missing_s * max(_NORMAL * float(watts.std()), _LEAST_IN_HOLE * load_w) if missing_s else 0.0,
     )
 
 

@@ -19,6 +19,9 @@ from labd.bench.opening import NotConnected, open_all, open_recorders
 from labd.bench.recorder import Recorder
 from labd.bench.resources import bench_locks
 from labd.bench.supply import Supply
+from labd.model.document import (
+    InstrumentFacts,
+)
 from labd.model.errors import BenchError
 from labd.model.instrument import DeviceAccess
 from labd.model.records import Rig
@@ -101,7 +104,7 @@ class ConnectedBench:
         return Rig(
             lab=self.definition.lab_text,
             device=self._device.facts if self._device else {},
-            instruments={name: recorder.about for name, recorder in self.recorders.items()},
+            instruments={name: InstrumentFacts.model_validate(each.about) for name, each in self.recorders.items()},
             channels=channels,
             meter=self.definition.settings.meter or next(iter(self._power_meters()), None),
             cycle_rate_hz=self.definition.settings.device.cycle_rate,

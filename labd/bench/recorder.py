@@ -10,7 +10,6 @@ from labd.model import clock
 from labd.model.errors import BenchError
 from labd.model.instrument import Combiner, Description, DeviceAccess, Instrument, Pins, Switch
 from labd.model.markers import Marker
-from labd.model.records import Json
 from labd.model.samples import Block, Channel
 from labd.spec.bench import InstrumentEntry
 from labd.spec.drivers import load_driver
@@ -26,7 +25,7 @@ class Recorder:
     def __init__(self, name: str, entry: InstrumentEntry, on_block: Callable[[Block], None]) -> None:
         self.name = name
         self.channels: list[Channel] = []
-        self.about: Json = {"driver": entry.driver}
+        self.about: dict[str, object] = {"driver": entry.driver}
         self.failure: BenchError | None = None
         self.newest: dict[str, tuple[int, float]] = {}
         """Each channel's last time and value."""

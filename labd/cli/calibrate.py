@@ -45,14 +45,14 @@ def calibrate(
         request, length_s = calibration_request(definition, instrument, load, step_s, steps)
     print(f"Stepping the load for about {duration(length_s)}.", file=sys.stderr)
     run = run_showing_progress(request, Path(), lab, {"instrument": instrument}, db, None)
-    if run["status"] != "done":
+    if run.status != "done":
         print_failures(run)
         exit_as(run)
     store = StoredRuns(db).db
     with store.reading() as tx:
-        record = find_run(tx, str(run["id"]))
+        record = find_run(tx, str(run.id))
     found = calibration(StoredRun(store, record), instrument)
-    print_warnings(found["warnings"])
+    print_warnings(found.warnings)
     if as_json:
         print_json(found)
     else:

@@ -12,4 +12,4 @@ def cancel(run: options.RunReference, url: options.Url = None, as_json: options.
     if as_json:
         print_json(found)
     else:
-        print(f"Run {found['id']} is {'being stopped' if found['status'] == 'running' else found['status']}.")
+        print(f"Run {found.id} is {'being stopped' if found.status == 'running' else found.status}.")

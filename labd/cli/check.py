@@ -24,7 +24,7 @@ def check(
     from labd.report.plan import print_plan, print_warnings
 
     plan = check_request(request, file.parent, lab, connect=connect)
-    print_warnings(plan["warnings"])
+    print_warnings(plan.warnings)
     if as_json:
         print_json(plan)
     else:

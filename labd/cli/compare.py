@@ -44,9 +44,9 @@ def compare(
     else:
         print_comparison(found)
     sys.stdout.flush()
-    print_warnings(found["warnings"])
-    if found["regression"]:
+    print_warnings(found.warnings)
+    if found.regression:
         sys.exit(REGRESSION)
     # A cell that failed outright, or lost its figure, must not slip through a gate.
-    if limit is not None and (found["lost_figure"] or any(run["status"] != "done" for run in found["runs"])):
+    if limit is not None and (found.lost_figure or any(run.status != "done" for run in found.runs)):
         sys.exit(FAILED)

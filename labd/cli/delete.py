@@ -9,4 +9,4 @@ def delete(run: options.RunReference, db: options.Db = None, url: options.Url = 
     from labd.model.text import printable
 
     deleted = open_runs(db, url).delete(run)
-    print(printable(f"Deleted run {deleted['id']} ({deleted['name']})."))
+    print(printable(f"Deleted run {deleted.id} ({deleted.name})."))

@@ -22,7 +22,7 @@ def export(
     as_json: options.AsJson = False,
 ) -> None:
     """Write a run's tables, raw data and downloads, and a run.db that holds it whole."""
-    from labd.cli.output import print_json
+    from labd.cli.output import WrittenExport, print_json
     from labd.client.sources import Sources
     from labd.model.text import count, printable
     from labd.report.export import folder
@@ -33,7 +33,7 @@ def export(
     stored = Sources(db, url).stored(run)
     written = folder.export(stored, output, chosen, unit, force=force)
     if as_json:
-        print_json({"id": stored.run.id, "simulated": stored.run.simulated, "folder": str(output), "files": written})
+        print_json(WrittenExport(id=stored.run.id, simulated=stored.run.simulated, folder=str(output), files=written))
     else:
         print(printable(f"{run_title(stored.document)}: {count(len(written), 'file')} in {output}"))
     print_warnings([] if stored.run.status == "done" else [run_state(stored.document)])

@@ -63,5 +63,5 @@ def import_log(
     run = import_run(request, db)
     print_result(run, as_json, unit)
     if as_json:
-        flagged = {flag: advice for span in run["spans"] for flag, advice in span["advice"].items()}
-        print_warnings([*run["warnings"], *(f"{flag}: {advice}" for flag, advice in flagged.items())])
+        flagged = {flag: advice for span in run.spans for flag, advice in span.advice.items()}
+        print_warnings([*run.warnings, *(f"{flag}: {advice}" for flag, advice in flagged.items())])

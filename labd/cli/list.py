@@ -28,13 +28,13 @@ def list_runs(
     else:
         rows = [
             (
-                str(run["id"]),
-                run["name"],
-                run["bench"] + (" (simulated)" if run["simulated"] else ""),
-                run["status"],
-                str(run["trial_count"]),
-                (run["started_at"] or "").replace("T", " ").removesuffix("Z"),
-                cell_name(run["tags"]),
+                str(run.id),
+                run.name,
+                run.bench + (" (simulated)" if run.simulated else ""),
+                run.status,
+                str(run.trial_count),
+                (run.started_at or "").replace("T", " ").removesuffix("Z"),
+                cell_name(run.tags),
             )
             for run in runs
         ]

@@ -38,7 +38,7 @@ def measure(
     from labd.report.comparison import with_verdicts
     from labd.report.plan import print_warnings
     from labd.report.terminal import print_comparison
-    from labd.results.comparison import compare
+    from labd.results.comparison import ComparedWithin, compare
 
     keys = {"repeat": repeat, "warmup": warmup, "baseline": baseline, "setup": setup, "upload": upload}
     keys |= {"ops": ops, "until": until, "timeout": timeout}
@@ -47,10 +47,10 @@ def measure(
     comparison = None
     # With one command, or one that failed, there is nothing to compare.
     with suppress(InputError):
-        comparison = with_verdicts(compare({f"run {run['id']}": run}, "command", None))
-    print_result(run | {"comparison": comparison}, as_json, unit)
+        comparison = with_verdicts(compare({f"run {run.id}": run}, "command", None))
+    print_result(ComparedWithin(**dict(run), comparison=comparison), as_json, unit)
     if comparison and not as_json:
         print()
         print_comparison(comparison)
-        print_warnings(comparison["warnings"])
+        print_warnings(comparison.warnings)
     exit_as(run)

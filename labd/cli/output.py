@@ -2,12 +2,17 @@
 
 import json
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
-from labd.model.records import Json
+from labd.model.document import (
+    RunDocument,
+)
+from labd.model.result import Result, serialised
 from labd.report.plan import print_warnings
 from labd.report.terminal import print_failures, print_run
+from labd.report.titles import ChartEntry
 
 if TYPE_CHECKING:
     from labd.runner.request import Request
@@ -15,11 +20,28 @@ if TYPE_CHECKING:
 FAILED, INTERRUPTED = 1, 130
 
 
-def print_json(document: Any) -> None:
-    print(json.dumps(document, indent=2, allow_nan=False))
+class WrittenReport(Result):
+    """What `labd report` wrote, and the figures that it could draw."""
+
+    file: str | None
+    simulated: bool
+    figures: list[ChartEntry]
 
 
-def print_result(run: Json, as_json: bool, unit: str | None) -> None:
+class WrittenExport(Result):
+    """What `labd export` wrote."""
+
+    id: int
+    simulated: bool
+    folder: str
+    files: list[str]
+
+
+def print_json(results: Result | Sequence[Result]) -> None:
+    print(json.dumps(serialised(results), indent=2, allow_nan=False))
+
+
+def print_result(run: RunDocument, as_json: bool, unit: str | None) -> None:
     if as_json:
         print_json(run)
     else:
@@ -30,7 +52,7 @@ def print_result(run: Json, as_json: bool, unit: str | None) -> None:
 
 def run_showing_progress(
     request: "Request", folder: Path, lab: Path | None, tags: dict[str, str], db: str | None, url: str | None
-) -> Json:
+) -> RunDocument:
     from labd.runner.request import check_tags
 
     # Before the store's libraries load, which takes longer than all else that a refusal needs.
@@ -46,10 +68,10 @@ def run_showing_progress(
     return runs.document(str(run_id))
 
 
-def finish(run: Json, as_json: bool, unit: str | None) -> NoReturn:
+def finish(run: RunDocument, as_json: bool, unit: str | None) -> NoReturn:
     print_result(run, as_json, unit)
     exit_as(run)
 
 
-def exit_as(run: Json) -> NoReturn:
-    sys.exit({"done": 0, "interrupted": INTERRUPTED}.get(run["status"], FAILED))
+def exit_as(run: RunDocument) -> NoReturn:
+    sys.exit({"done": 0, "interrupted": INTERRUPTED}.get(run.status, FAILED))

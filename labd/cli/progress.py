@@ -9,7 +9,9 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from labd.model.records import Json
+from labd.model.live import (
+    Progress,
+)
 from labd.model.text import printable
 from labd.report.numbers import duration, reading
 from labd.report.table import cell_name
@@ -31,12 +33,12 @@ class ProgressDisplay:
     def __exit__(self, *_: object) -> None:
         self._live.stop()
 
-    def update(self, state: Json) -> None:
-        waiting = state["waiting_for"] and printable(f"Run {state['id']} is waiting for {state['waiting_for']}.")
+    def update(self, state: Progress) -> None:
+        waiting = state.waiting_for and printable(f"Run {state.id} is waiting for {state.waiting_for}.")
         if self._console.is_terminal:
-            shown = Text(waiting or "Connecting…") if waiting or not state["trial"] else _bar(state)
+            shown = Text(waiting or "Connecting…") if waiting or not state.trial else _bar(state)
             self._live.update(shown, refresh=True)
-        elif (step := waiting or state["trial"]) and step != self._logged:
+        elif (step := waiting or state.trial) and step != self._logged:
             self._logged = step
             self._say(waiting or "  ".join(filter(None, [_trial(state), _remaining(state)])))
 
@@ -47,18 +49,18 @@ class ProgressDisplay:
         self._console.print(Text(message), soft_wrap=True)
 
 
-def _bar(state: Json) -> Table:
+def _bar(state: Progress) -> Table:
     top = Table.grid(padding=(0, 2))
-    top.add_row(ProgressBar(state["trial_count"], state["trial"] - 1, width=24), Text(_trial(state)))
-    readings = [f"{name} {reading(**latest)}" for name, latest in state["readings"].items()]
-    top.add_row(Text(_remaining(state)), Text("  ".join(readings + ["(simulated)"] * state["simulated"])))
+    top.add_row(ProgressBar(state.trial_count, (state.trial or 1) - 1, width=24), Text(_trial(state)))
+    readings = [f"{name} {reading(latest.value, latest.unit)}" for name, latest in state.readings.items()]
+    top.add_row(Text(_remaining(state)), Text("  ".join(readings + ["(simulated)"] * state.simulated)))
     return top
 
 
-def _trial(state: Json) -> str:
-    warmup = " (warm-up)" if state["warmup"] else ""
-    return printable(f"trial {state['trial']}/{state['trial_count']}{warmup} {cell_name(state['params'])}".rstrip())
+def _trial(state: Progress) -> str:
+    warmup = " (warm-up)" if state.warmup else ""
+    return printable(f"trial {state.trial}/{state.trial_count}{warmup} {cell_name(state.params)}".rstrip())
 
 
-def _remaining(state: Json) -> str:
-    return "" if state["remaining_s"] is None else f"about {duration(state['remaining_s'])} left"
+def _remaining(state: Progress) -> str:
+    return "" if state.remaining_s is None else f"about {duration(state.remaining_s)} left"

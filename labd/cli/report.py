@@ -24,7 +24,7 @@ def report(
     as_json: options.AsJson = False,
 ) -> None:
     """Write a report of one run or several, or one of its figures."""
-    from labd.cli.output import print_json
+    from labd.cli.output import WrittenReport, print_json
     from labd.client.sources import Sources
     from labd.model.text import printable
     from labd.report.plan import print_warnings
@@ -44,7 +44,7 @@ def report(
         lines = [f"Wrote {output}" + (" (simulated)" if publication.simulated else "")]
     if as_json:
         written = None if list_figures else str(output)
-        print_json({"file": written, "simulated": publication.simulated, "figures": publication.listing()})
+        print_json(WrittenReport(file=written, simulated=publication.simulated, figures=publication.listing()))
     else:
         print(*map(printable, lines), sep="\n")
     print_warnings(publication.warnings)

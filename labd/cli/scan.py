@@ -35,5 +35,5 @@ def scan(
         print_json(found)
     else:
         print("\n".join(lines(found, everything)), flush=True)
-    problems = [each["problem"] for each in found["instruments"] + found["unidentified"] if each.get("problem")]
-    print_warnings(dict.fromkeys(problems + found["warnings"]))
+    problems = found.problems
+    print_warnings(dict.fromkeys(problems + found.warnings))

@@ -32,9 +32,9 @@ def submit(
     run = daemon.submit(request, file.parent, options.pairs("--tag", tag), priority)
     if follow_:
         with ProgressDisplay() as display:
-            follow(daemon, run["id"], display)
-        finish(daemon.document(str(run["id"])), as_json, unit)
+            follow(daemon, run.id, display)
+        finish(daemon.document(str(run.id)), as_json, unit)
     elif as_json:
         print_json(run)
     else:
-        print(printable(f"Queued run {run['id']} ({run['name']}) on {run['bench']}: {daemon.url}/#/runs/{run['id']}"))
+        print(printable(f"Queued run {run.id} ({run.name}) on {run.bench}: {daemon.url}/#/runs/{run.id}"))

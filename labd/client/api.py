@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,9 @@ import pandas as pd
 from labd.client.experiment_file import read_request
 from labd.client.launch import launch
 from labd.client.sources import Sources, is_file
-from labd.model.records import Json
+from labd.model.live import (
+    Progress,
+)
 from labd.report.frames import spans_frame, summary_frame, trials_frame
 from labd.results.stored_run import StoredRun
 
@@ -24,32 +27,36 @@ class Run:
 
     def __init__(self, sources: Sources, reference: str) -> None:
         self._sources = sources
-        self.document: Json = sources.document(reference)
-        """What `labd show --json` prints."""
-        self.id: int = self.document["id"]
-        self.name: str = self.document["name"]
-        self.bench: str = self.document["bench"]
-        self.status: str = self.document["status"]
-        self.simulated: bool = self.document["simulated"]
+        self._result = sources.document(reference)
+        self.id: int = self._result.id
+        self.name: str = self._result.name
+        self.bench: str = self._result.bench
+        self.status: str = self._result.status
+        self.simulated: bool = self._result.simulated
         self._reference = str(Path(reference).absolute()) if is_file(reference) else str(self.id)
         if self.status != "done":
-            cause = f": {self.document['error']}" if self.document["error"] else ""
+            cause = f": {self._result.error}" if self._result.error else ""
             warnings.warn(f"run {self.id} is {self.status}{cause}", stacklevel=3)
 
     def __repr__(self) -> str:
         return f"<Run {self.id}: {self.name} on {self.bench}{' (simulated)' * self.simulated}, {self.status}>"
 
     @cached_property
+    def document(self) -> dict[str, Any]:
+        """The JSON that `labd show --json` prints."""
+        return self._result.model_dump(mode="json")
+
+    @cached_property
     def spans(self) -> pd.DataFrame:
-        return spans_frame(self.document)
+        return spans_frame(self._result)
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        return summary_frame(self.document)
+        return summary_frame(self._result)
 
     @cached_property
     def trials(self) -> pd.DataFrame:
-        return trials_frame(self.document)
+        return trials_frame(self._result)
 
     def samples(self, channel: str | None = None) -> pd.DataFrame:
         """Calibrated, against seconds from the start of the run. The default is the headline meter."""
@@ -98,7 +105,7 @@ def run(
 class _Quiet:
     interrupted = False
 
-    def update(self, state: Json) -> None:
+    def update(self, state: Progress) -> None:
         pass
 
     def stopping(self) -> None:

@@ -6,13 +6,16 @@ from pathlib import Path
 
 from labd.client.inputs import find_bench, find_lab, read_upload
 from labd.model.errors import BenchError, InputError, LabdError
-from labd.model.records import Json
+from labd.model.live import (
+    LatestReading,
+)
+from labd.model.plan import BenchAnswers, CheckedPlan, ListedTrial
 from labd.model.samples import UNITS
 from labd.runner.messages import explain
 from labd.runner.request import Request, uploads_of
 
 
-def check_request(request: Request, folder: Path, lab: Path | None, *, connect: bool) -> Json:
+def check_request(request: Request, folder: Path, lab: Path | None, *, connect: bool) -> CheckedPlan:
     lab = find_lab(lab, folder)
     entry = find_bench(request, lab)
     experiment = request.experiment
@@ -25,23 +28,20 @@ def check_request(request: Request, folder: Path, lab: Path | None, *, connect: 
             warnings.append(f"{experiment.place('upload')}: upload: {error}")
     idle_s = experiment.baseline.duration_s or 0.0
     precision = experiment.precision
-    return {
-        "name": experiment.name,
-        "bench": request.bench,
-        "simulated": entry is None or entry.emulated,
-        "trials": [
-            {"params": trial.params, "repetition": trial.repetition, "warmup": trial.warmup}
-            for trial in sorted(trials, key=lambda trial: trial.cell)
-        ],
-        "most_trials": len(trials)
+    return CheckedPlan(
+        name=experiment.name,
+        bench=request.bench,
+        simulated=entry is None or entry.emulated,
+        trials=[ListedTrial(**vars(trial)) for trial in sorted(trials, key=lambda trial: trial.cell)],
+        most_trials=len(trials)
         + (len({trial.cell for trial in trials}) * (precision.max - precision.min) if precision else 0),
-        "least_duration_s": len(trials) * (idle_s * (entry is None or entry.has_instruments) + experiment.tail),
-        "warnings": warnings,
-        "connected": asyncio.run(_try_bench(request.bench, lab if entry else None, folder)) if connect else None,
-    }
+        least_duration_s=len(trials) * (idle_s * (entry is None or entry.has_instruments) + experiment.tail),
+        warnings=warnings,
+        connected=asyncio.run(_try_bench(request.bench, lab if entry else None, folder)) if connect else None,
+    )
 
 
-async def _try_bench(name: str, lab: Path | None, folder: Path) -> Json:
+async def _try_bench(name: str, lab: Path | None, folder: Path) -> BenchAnswers:
     from labd.bench.connected import reserve
     from labd.bench.definition import define
 
@@ -56,8 +56,8 @@ async def _try_bench(name: str, lab: Path | None, folder: Path) -> Json:
         except BenchError as error:
             raise LabdError(explain(error, name, definition.secrets)) from None
     readings = {
-        label: {"value": channel.calibrated(latest[channel.name]), "unit": UNITS[channel.quantity]}
+        label: LatestReading(value=channel.calibrated(latest[channel.name]), unit=UNITS[channel.quantity])
         for channel in rig.channels
         if (label := rig.label(channel)) in rig.instruments
     }
-    return {"device": rig.device, "instruments": rig.instruments, "readings": readings}
+    return BenchAnswers(device=rig.device, instruments=rig.instruments, readings=readings)

@@ -18,10 +18,13 @@ from labd.logs.log import Log
 from labd.logs.reader import open_log
 from labd.logs.windows import read_windows
 from labd.model import clock
+from labd.model.document import (
+    RunDocument,
+)
 from labd.model.errors import InputError
 from labd.model.flags import Doubt
-from labd.model.imports import IMPORTED, METER
-from labd.model.records import Attempt, AttemptKey, Event, Json, NewRun, PlannedTrial, Rig, Source
+from labd.model.imports import IMPORTED, METER, LogOrigin, MarkerTiming
+from labd.model.records import Attempt, AttemptKey, Event, NewRun, PlannedTrial, Rig, Source
 from labd.model.samples import Block, Channel
 from labd.report.numbers import reading
 from labd.results.document import document
@@ -42,7 +45,7 @@ _LONGEST_S = 4e9
 _NO_EXPERIMENT = "# This run was imported from a power log, so it has no experiment.\n"
 
 
-def import_run(request: ImportRequest, address: str | None) -> Json:
+def import_run(request: ImportRequest, address: str | None) -> RunDocument:
     """Gives the run's document. It is made apart, so that a failure leaves nothing and no running bench waits."""
     log = open_log(request.file, request.choices)
     spans = _read_spans(request, log)
@@ -88,12 +91,13 @@ class _Draft:
             for blocks in self._blocks():
                 samples.add(tx, IMPORTED, self._id, blocks)
             imports.mark_done(tx, self._id, self._first, self._last)
+            self._run = find_run(tx, str(self._id))
 
         spans = spans or Spans(request.file, [Marked(Span(WHOLE_LOG, 0, self._last - self._first))], "log")
         aligner = Aligner(spans, log.origin, self._seconds(self._last))
         alignment = aligner.align(request.offset_s, request.first_span_at_s)
         placed = [import_trials.moved(each.span, self._first + alignment.shift) for each in spans.marked]
-        rig = Rig(None, {}, {METER: self._origin(spans, placed[0])}, [self._channel], METER)
+        rig = Rig(None, {}, self._origin(spans, placed[0]).as_instruments(), [self._channel], METER)
         doubts = []
         if spans.clock != "log" or request.offset_s or request.first_span_at_s is not None:
             doubts = [*filter(None, [offset_doubt(self._db, self._id, rig, placed)])]
@@ -123,24 +127,23 @@ class _Draft:
             parts = (slice(at, at + _CHUNK_SAMPLES) for at in range(0, len(times), _CHUNK_SAMPLES))
             yield [Block(_CHANNEL, times[part], watts[part]) for part in parts]
 
-    def _origin(self, spans: Spans, first: Span) -> Json:
+    def _origin(self, spans: Spans, first: Span) -> LogOrigin:
         request = self._request
-        return {
-            "driver": "import",
-            "file": one_line(request.file.name),
-            "format": self._log.format,
-            "columns": [one_line(str(used)) for used in self._log.used],
-            "counter_step_j": self._log.step_j if np.isfinite(self._log.step_j) else None,
-            "spans_from": "console" if request.console else "windows" if request.windows else None,
-            "spans_file": one_line(spans.path.name) if request.console or request.windows else None,
-            "offset_s": request.offset_s,
-            "first_span_at_s": self._seconds(first.start),
-            "markers": {"late_s": spans.late_s, "early_s": spans.early_s, "jitter_s": spans.jitter_s}
+        return LogOrigin(
+            file=one_line(request.file.name),
+            format=self._log.format,
+            columns=[one_line(str(used)) for used in self._log.used],
+            counter_step_j=self._log.step_j if np.isfinite(self._log.step_j) else None,
+            spans_from="console" if request.console else "windows" if request.windows else None,
+            spans_file=one_line(spans.path.name) if request.console or request.windows else None,
+            offset_s=request.offset_s,
+            first_span_at_s=self._seconds(first.start),
+            markers=MarkerTiming(late_s=spans.late_s, early_s=spans.early_s, jitter_s=spans.jitter_s)
             if spans.are_steps
             else None,
-            "idle_s": request.asked.idle,
-            "idle_power_w": request.asked.idle_power_w,
-        }
+            idle_s=request.asked.idle,
+            idle_power_w=request.asked.idle_power_w,
+        )
 
     def _write_trials(
         self, rig: Rig, planned: Sequence[PlannedTrial], spans: Sequence[Span], doubts: Sequence[Sequence[Doubt]]
@@ -160,7 +163,7 @@ class _Draft:
                 key = AttemptKey(self._id, attempt.trial, 1)
                 trials.begin_attempt(tx, key, attempt.started_at)
                 trials.add_markers(tx, IMPORTED, key, markers)
-                trials.end_attempt(tx, self._id, attempt)
+                trials.end_attempt(tx, self._run, attempt)
             if (error_w := analyzer.idle(idle).error_w) and any(trial.repetition > 1 for trial in planned):
                 shared = (
                     f"All spans share one idle power, known to ±{reading(error_w, 'W')}, which no interval includes."

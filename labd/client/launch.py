@@ -15,7 +15,7 @@ def launch(runs: Runs, request: Request, folder: Path, lab: Path | None, tags: d
     from labd.client.remote import RemoteRuns
 
     assert isinstance(runs, RemoteRuns)
-    run_id: int = runs.submit(request, folder, tags)["id"]
+    run_id: int = runs.submit(request, folder, tags).id
     follow(runs, run_id, watcher)
     return run_id
 
@@ -29,8 +29,8 @@ def resume(runs: Runs, reference: str, lab: Path | None, watcher: Watcher) -> in
     assert isinstance(runs, RemoteRuns)
     run_id = runs.resolve(reference)
     state = runs.progress(run_id)
-    check_resumable(run_id, state["bench"])
-    if state["status"] != "done":
+    check_resumable(run_id, state.bench)
+    if state.status != "done":
         runs.resume(run_id)
         follow(runs, run_id, watcher)
     return run_id

@@ -7,20 +7,30 @@ import uuid
 from collections.abc import Iterator
 from ipaddress import ip_address
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
 import requests
+from pydantic import ValidationError
 
+from labd.model.document import (
+    RunDocument,
+    RunHeading,
+)
 from labd.model.errors import InputError, LabdError, NotFound
-from labd.model.records import Json
+from labd.model.live import (
+    Progress,
+)
 from labd.model.references import filters_of, missing
+from labd.model.result import Result
 from labd.service.tokens import kept_token
 
 if TYPE_CHECKING:
     from labd.runner.request import Request
 
 DEFAULT_URL = "http://127.0.0.1:8765"
+
+_Reply = TypeVar("_Reply", bound=Result)
 
 _PAGE = 1000
 _TIMEOUT_S = 10, 300
@@ -42,30 +52,30 @@ class RemoteRuns:
     def __str__(self) -> str:
         return self.url
 
-    def headings(self, limit: int | None) -> list[Json]:
-        found: list[Json] = []
+    def headings(self, limit: int | None) -> list[RunHeading]:
+        found: list[RunHeading] = []
         while wanted := min(_PAGE, limit - len(found)) if limit else _PAGE:
-            page = self._ask("GET", "/runs", params={"limit": wanted, "before": found[-1]["id"] if found else None})
-            found += page
+            page = self._ask("GET", "/runs", params={"limit": wanted, "before": found[-1].id if found else None})
+            found += (self._as(RunHeading, each) for each in page)
             if len(page) < wanted:
                 break
         return found
 
-    def document(self, reference: str) -> Json:
-        return dict(self._ask("GET", f"/runs/{self.resolve(reference)}"))
+    def document(self, reference: str) -> RunDocument:
+        return self._as(RunDocument, self._ask("GET", f"/runs/{self.resolve(reference)}"))
 
     def console(self, reference: str, trial: int | None) -> Iterator[str]:
         reply = self._request("GET", f"/runs/{self.resolve(reference)}/console", params={"trial": trial}, stream=True)
         return reply.iter_content(65536, decode_unicode=True)
 
-    def delete(self, reference: str) -> Json:
-        return dict(self._ask("DELETE", f"/runs/{self.resolve(reference)}"))
+    def delete(self, reference: str) -> RunHeading:
+        return self._as(RunHeading, self._ask("DELETE", f"/runs/{self.resolve(reference)}"))
 
-    def progress(self, run_id: int) -> Json:
-        return dict(self._ask("GET", f"/runs/{run_id}/progress"))
+    def progress(self, run_id: int) -> Progress:
+        return self._as(Progress, self._ask("GET", f"/runs/{run_id}/progress"))
 
-    def cancel(self, reference: str) -> Json:
-        return dict(self._ask("POST", f"/runs/{self.resolve(reference)}/cancel"))
+    def cancel(self, reference: str) -> RunDocument:
+        return self._as(RunDocument, self._ask("POST", f"/runs/{self.resolve(reference)}/cancel"))
 
     def resume(self, run_id: int) -> None:
         self._ask("POST", f"/runs/{run_id}/resume")
@@ -73,7 +83,7 @@ class RemoteRuns:
     def interrupt(self, run_id: int) -> None:
         self._ask("POST", f"/runs/{run_id}/cancel", params={"status": "interrupted"})
 
-    def submit(self, request: "Request", folder: Path, tags: dict[str, str], priority: int = 0) -> Json:
+    def submit(self, request: "Request", folder: Path, tags: dict[str, str], priority: int = 0) -> RunDocument:
         from labd.client.inputs import files_to_send
 
         bench = next((each for each in self._ask("GET", "/benches") if each["name"] == request.bench), None)
@@ -87,7 +97,9 @@ class RemoteRuns:
             "priority": priority,
             "files": {name: base64.b64encode(content).decode() for name, content in files.items()},
         }
-        return dict(self._ask("POST", "/runs", json=body, headers={"Idempotency-Key": uuid.uuid4().hex}))
+        return self._as(
+            RunDocument, self._ask("POST", "/runs", json=body, headers={"Idempotency-Key": uuid.uuid4().hex})
+        )
 
     def fetch(self, reference: str, path: Path) -> Path:
         """Writes the run's `run.db`."""
@@ -106,6 +118,14 @@ class RemoteRuns:
         for run in self._ask("GET", "/runs", params=filters | {"limit": "1"}):
             return int(run["id"])
         raise NotFound(missing(reference))
+
+    def _as(self, kind: type[_Reply], reply: object) -> _Reply:
+        try:
+            return kind.model_validate(reply)
+        except ValidationError:
+            raise LabdError(
+                f"{self.url}: this labd cannot read the answer. Use the daemon's version of labd."
+            ) from None
 
     def _ask(self, method: str, path: str, **options: Any) -> Any:
         return self._json(self._request(method, path, **options))

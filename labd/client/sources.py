@@ -9,8 +9,10 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from labd.client.runs import Runs, open_runs
+from labd.model.document import (
+    RunDocument,
+)
 from labd.model.errors import InputError
-from labd.model.records import Json
 
 if TYPE_CHECKING:
     from labd.results.stored_run import StoredRun
@@ -25,12 +27,12 @@ class Sources:
         """Opened only when needed: reading an export takes no store."""
         return open_runs(self._db, self._url)
 
-    def document(self, reference: str) -> Json:
+    def document(self, reference: str) -> RunDocument:
         return self.stored(reference).document if is_file(reference) else self.runs.document(reference)
 
-    def documents(self, references: Sequence[str]) -> dict[str, Json]:
+    def documents(self, references: Sequence[str]) -> dict[str, RunDocument]:
         found = [self.document(reference) for reference in references]
-        return dict(zip(_labels(references, [each["id"] for each in found]), found, strict=True))
+        return dict(zip(_labels(references, [each.id for each in found]), found, strict=True))
 
     def stored(self, reference: str) -> "StoredRun":
         """With its raw data, which a daemon sends whole."""

@@ -4,7 +4,13 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from labd.model.records import Json
+from labd.model.document import (
+    RunDocument,
+    RunHeading,
+)
+from labd.model.live import (
+    Progress,
+)
 from labd.results.console import console_text
 from labd.results.document import document, heading
 from labd.results.lookup import delete_run, find_run
@@ -26,11 +32,11 @@ class StoredRuns:
     def __str__(self) -> str:
         return str(self.db)
 
-    def headings(self, limit: int | None) -> list[Json]:
+    def headings(self, limit: int | None) -> list[RunHeading]:
         with self.db.reading() as tx:
             return [heading(run) for run in runs.search(tx, limit=limit)]
 
-    def document(self, reference: str) -> Json:
+    def document(self, reference: str) -> RunDocument:
         with self.db.reading() as tx:
             return document(tx, find_run(tx, reference))
 
@@ -39,11 +45,11 @@ class StoredRuns:
             run = find_run(tx, reference)
         return console_text(self.db, run, trial)
 
-    def delete(self, reference: str) -> Json:
+    def delete(self, reference: str) -> RunHeading:
         with self.db.writing() as tx:
             return heading(delete_run(tx, reference))
 
-    def progress(self, run_id: int) -> Json:
+    def progress(self, run_id: int) -> Progress:
         """Of a run at a daemon, which rides out a store that is away for a while."""
         deadline = time.monotonic() + 2 * PATIENCE_S
         while True:

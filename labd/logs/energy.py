@@ -12,7 +12,10 @@ from labd.logs.integral import Integral, Outline, overlapping
 from labd.logs.log import Log
 from labd.model.errors import InputError
 from labd.model.flags import Doubt, Flag
-from labd.model.records import Json
+from labd.model.result import Result
+from labd.model.spans import (
+    SpanResult,
+)
 from labd.model.text import count
 
 _FEWEST_SAMPLES, _FEWEST_STEPS = 3, 10
@@ -31,7 +34,25 @@ class Question:
     ops: float | None = None
 
 
-def measure(log: Log, asked: Question, outline: Outline | None = None) -> Json:
+class UsedColumn(Result):
+    """A column that was read, and its unit."""
+
+    role: str
+    column: str | None
+    unit: str
+
+
+class LogSpan(SpanResult):
+    """A window of a log, and how the log was read. It belongs to no trial."""
+
+    trial: None = None  # type: ignore[assignment]
+    file: str
+    format: str
+    columns: list[UsedColumn]
+    warnings: list[str]
+
+
+def measure(log: Log, asked: Question, outline: Outline | None = None) -> LogSpan:
     """Raises InputError."""
     window, idle = Integral(asked.start, asked.stop), Integral(*asked.idle or (0, 0))
     quarters = [Integral(*ends) for ends in pairwise(np.linspace(idle.start, idle.stop, 5))]
@@ -67,31 +88,32 @@ def measure(log: Log, asked: Question, outline: Outline | None = None) -> Json:
         "energy_per_op_j": net / ops,
     }
     is_whole = asked.start == 0 and asked.stop == math.inf
-    return {
-        "trial": None,
-        "params": {},
-        "name": log.path.name,
-        "meter": "log",
-        "start_s": window.start,
-        "duration_s": window.seconds,
-        "ops": int(ops) if ops == int(ops) else ops,
-        "window": None if is_whole else {"skip_s": window.start, "length_s": window.seconds},
-        "cut_short": False,
-        "samples": window.samples,
-        "rule": INTERPOLATE,
-        "idle_power_w": idle_w,
-        **(dict.fromkeys(energies) if is_unseen else energies),
-        **dict.fromkeys(["uncertainty_j", "uncertainty", "rated_accuracy"]),
-        "temperatures": {},
-        "values": {},
-        "points": [],
-        "flags": list(advice),
-        "advice": advice,
-        "file": str(log.path),
-        "format": log.format,
-        "columns": [asdict(used) | {"column": used.column and used.column.replace('"', "")} for used in log.used],
-        "warnings": log.notes,
-    }
+    return LogSpan.model_validate(
+        {
+            "trial": None,
+            "params": {},
+            "name": log.path.name,
+            "meter": "log",
+            "start_s": window.start,
+            "duration_s": window.seconds,
+            "ops": int(ops) if ops == int(ops) else ops,
+            "window": None if is_whole else {"skip_s": window.start, "length_s": window.seconds},
+            "cut_short": False,
+            "samples": window.samples,
+            "rule": INTERPOLATE,
+            "idle_power_w": idle_w,
+            **(dict.fromkeys(energies) if is_unseen else energies),
+            **dict.fromkeys(["uncertainty_j", "uncertainty", "rated_accuracy"]),
+            "temperatures": {},
+            "values": {},
+            "points": [],
+            "advice": advice,
+            "file": str(log.path),
+            "format": log.format,
+            "columns": [asdict(used) | {"column": used.column and used.column.replace('"', "")} for used in log.used],
+            "warnings": log.notes,
+        }
+    )
 
 
 def _of_stretch(what: str, stretch: Integral, log: Log, end: float) -> Iterator[Doubt]:

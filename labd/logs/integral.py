@@ -8,6 +8,9 @@ import numpy as np
 from labd.analysis.grid import Floats
 from labd.analysis.integrate import window_energy
 from labd.logs.log import Chunk, Log
+from labd.model.live import (
+    Buckets,
+)
 
 
 @dataclass
@@ -60,11 +63,18 @@ class Outline:
         self._low[own] = np.minimum(self._low[own], np.minimum.reduceat(watts, firsts))
         self._high[own] = np.maximum(self._high[own], np.maximum.reduceat(watts, firsts))
 
-    def buckets(self) -> dict[str, Floats]:
+    def buckets(self) -> Buckets:
         filled = self._sums[0] > 0
         counts, times, watts = self._sums[:, filled]
-        extremes = {"min": self._low[filled], "max": self._high[filled]}
-        return {"count": counts, "time_s": times / counts, "mean": watts / counts} | extremes
+        return Buckets(
+            channel="power",
+            unit="W",
+            time_s=(times / counts).tolist(),
+            min=self._low[filled].tolist(),
+            mean=(watts / counts).tolist(),
+            max=self._high[filled].tolist(),
+            count=counts.astype(np.int64).tolist(),
+        )
 
     def _widen(self) -> None:
         half = self.SLOTS // 2

@@ -1,7 +1,10 @@
 """What marks a run that was imported from another program's power log."""
 
+from typing import Literal
+
+from labd.model.document import InstrumentFacts, RunDocument
 from labd.model.errors import Conflict
-from labd.model.records import Json
+from labd.model.result import Result
 
 IMPORTED = "imported"
 """Its bench."""
@@ -9,9 +12,43 @@ METER = "log"
 """Its one instrument, whose entry says where the run came from."""
 
 
-def origin_of(run: Json) -> Json | None:
-    """From a run's document."""
-    return run["instruments"][METER] if run["bench"] == IMPORTED else None
+class MarkerTiming(Result):
+    """How far the times of a console's markers can be trusted."""
+
+    late_s: float
+    early_s: float
+    """How much later, and earlier, than the truth all the times may be."""
+    jitter_s: float
+    """How far a duration may be off."""
+
+
+class LogOrigin(Result):
+    """The files that a run was imported from, and how they were read."""
+
+    driver: str = "import"
+    file: str
+    format: str
+    columns: list[str]
+    counter_step_j: float | None
+    """A coarse counter's step, or 0. None if it never moved."""
+    spans_from: Literal["console", "windows"] | None
+    spans_file: str | None
+    offset_s: float | None
+    first_span_at_s: float
+    markers: MarkerTiming | None
+    idle_s: tuple[float, float] | None
+    idle_power_w: float | None
+
+    @classmethod
+    def of(cls, instruments: dict[str, InstrumentFacts]) -> "LogOrigin":
+        return cls.model_validate(instruments[METER].model_dump())
+
+    def as_instruments(self) -> dict[str, InstrumentFacts]:
+        return {METER: InstrumentFacts.model_validate(self.model_dump(mode="json"))}
+
+
+def origin_of(run: RunDocument) -> LogOrigin | None:
+    return LogOrigin.of(run.instruments) if run.bench == IMPORTED and run.instruments else None
 
 
 def check_resumable(run_id: int, bench: str) -> None:

@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from labd.model.samples import Channel
+
+if TYPE_CHECKING:
+    from labd.model.document import InstrumentFacts
+    from labd.model.live import BenchReport
+    from labd.model.spans import SpanResult
 
 RunStatus = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 AttemptStatus = Literal["running", "done", "spoiled", "failed", "cancelled", "interrupted"]
 EventKind = Literal["warning", "fault", "recovery", "attention", "limit", "resume"]
-Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,11 @@ class Run:
     @property
     def ended(self) -> bool:
         return self.status not in ("queued", "running")
+
+    @property
+    def origin(self) -> int:
+        """The time from which its results count their seconds."""
+        return self.started_at or self.created_at
 
 
 @dataclass(frozen=True)
@@ -98,7 +107,7 @@ class ServedBench:
     """Its device is a shell on the host."""
     vars: dict[str, str]
     """Without secrets."""
-    report: Json
+    report: "BenchReport"
     online: bool
 
 
@@ -109,7 +118,7 @@ class Rig:
     lab: str | None
     """Its entry in the lab file, without secrets."""
     device: dict[str, str]
-    instruments: dict[str, Json]
+    instruments: dict[str, "InstrumentFacts"]
     channels: list[Channel]
     """Named `instrument.channel`. An instrument's first is its main one."""
     meter: str | None
@@ -181,4 +190,4 @@ class Attempt:
     started_at: int
     ended_at: int | None
     timeline: Timeline | None
-    spans: list[Json]
+    spans: list["SpanResult"]

@@ -4,22 +4,29 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from labd.model.records import Json
-from labd.results.summary import METRICS
+from labd.model.document import (
+    RunDocument,
+)
+from labd.model.figures import FIGURES
+from labd.model.spans import (
+    SpanResult,
+    Summary,
+    Uncertainty,
+)
+
+Cells = dict[str, object]
+"""One row, by column."""
 
 _TEXT, _REAL, _WHOLE, _TRUTH = "str", "float64", "int64", "bool"
-_STATISTICS = ("ci95", "stdev", "median", "min", "max", "n")
-_PARTS = ("noise_j", "baseline_j", "edges_j", "gaps_j")
+_STATISTICS = {"mean": "", **{key: f"_{key}" for key in ("ci95", "stdev", "median", "min", "max", "n")}}
 _SPAN_FIGURES = (
-    *("start_s", "duration_s", "ops", "samples", "mean_power_w", "idle_power_w", "gross_energy_j", "net_energy_j"),
-    *("energy_per_op_j", "uncertainty_j", *(f"uncertainty_{part}" for part in _PARTS), "rated_accuracy"),
+    *("start_s", *FIGURES, *(f"uncertainty_{part}" for part in Uncertainty.model_fields)),
+    *("samples", "rated_accuracy"),
 )
 
 _SPANS = {"trial": _WHOLE, "name": _TEXT, "meter": _TEXT, **dict.fromkeys(_SPAN_FIGURES, _REAL), "rule": _TEXT}
 _SUMMARY = {"name": _TEXT, "meter": _TEXT, "n": _WHOLE} | {
-    f"{metric}{suffix}": _WHOLE if suffix == "_n" else _REAL
-    for metric in METRICS
-    for suffix in ("", *(f"_{key}" for key in _STATISTICS))
+    f"{figure}{suffix}": _WHOLE if key == "n" else _REAL for figure in FIGURES for key, suffix in _STATISTICS.items()
 }
 _TRIALS = {
     **{"trial": _WHOLE, "repetition": _WHOLE, "warmup": _TRUTH, "status": _TEXT, "attempts": _WHOLE, "error": _TEXT},
@@ -33,47 +40,51 @@ _VALUES = {"trial": _WHOLE, "name": _TEXT, "value_name": _TEXT, "value": _REAL, 
 _TAKEN = {"run", "simulated", "flags", *_SPANS, *_SUMMARY, *_TRIALS, *_POINTS, *_VALUES}
 
 
-def spans_frame(document: Json) -> pd.DataFrame:
+def spans_frame(document: RunDocument) -> pd.DataFrame:
     """A row for each span and meter."""
     rows = [
-        span | {f"uncertainty_{part}": (span.get("uncertainty") or {}).get(part) for part in _PARTS}
-        for span in document["spans"]
+        (span.params, _cells(span) | {f"uncertainty_{part}": joules for part, joules in span.uncertainty or ()})
+        for span in document.spans
     ]
-    return _frame(document, rows, _SPANS, with_named=True)
+    return _frame(document, rows, _SPANS, [*map(_named_figures, document.spans)])
 
 
-def summary_frame(document: Json) -> pd.DataFrame:
+def summary_frame(document: RunDocument) -> pd.DataFrame:
     """A row for each cell, span name and meter. A figure's bare name is its mean."""
-    rows = [
-        entry
-        | {metric: entry[metric]["mean"] for metric in METRICS}
-        | {f"{metric}_{key}": entry[metric][key] for metric in METRICS for key in _STATISTICS}
-        for entry in document["summary"]
-    ]
-    return _frame(document, rows, _SUMMARY, with_named=True)
+
+    def statistics(entry: Summary) -> Cells:
+        return {
+            f"{figure}{suffix}": getattr(entry.figure(figure), key)
+            for figure in FIGURES
+            for key, suffix in _STATISTICS.items()
+        }
+
+    rows = [(entry.params, _cells(entry) | statistics(entry)) for entry in document.summary]
+    return _frame(document, rows, _SUMMARY, [*map(_named_figures, document.summary)])
 
 
-def trials_frame(document: Json) -> pd.DataFrame:
+def trials_frame(document: RunDocument) -> pd.DataFrame:
+    ends = "baseline_from_s", "baseline_to_s"
     rows = [
-        trial | dict(zip(("baseline_from_s", "baseline_to_s"), trial["baseline_s"] or (None, None), strict=True))
-        for trial in document["trials"]
+        (each.params, dict(each) | dict(zip(ends, each.baseline_s or (), strict=False))) for each in document.trials
     ]
     return _frame(document, rows, _TRIALS, flagged=False)
 
 
-def points_frame(document: Json) -> pd.DataFrame:
+def points_frame(document: RunDocument) -> pd.DataFrame:
     """A row for each pair of neighbouring trace points in a span."""
-    return _frame(document, [span | gap for span in document["spans"] for gap in span["points"]], _POINTS)
+    rows = [(span.params, _cells(span) | gap.model_dump()) for span in document.spans for gap in span.points]
+    return _frame(document, rows, _POINTS)
 
 
-def values_frame(document: Json, rows: Sequence[Json]) -> pd.DataFrame:
-    """A row for each single figure that was printed."""
+def values_frame(document: RunDocument, rows: Sequence[tuple[dict[str, str], Cells]]) -> pd.DataFrame:
+    """A row for each single figure that was printed, from its parameters and its other cells."""
     return _frame(document, rows, _VALUES)
 
 
-def parameter_columns(document: Json) -> dict[str, str]:
+def parameter_columns(document: RunDocument) -> dict[str, str]:
     """Each parameter's column, the same in every table. One named like a column of labd's gets `param_` before it."""
-    names = dict.fromkeys(name for trial in document["trials"] for name in trial["params"])
+    names = dict.fromkeys(name for trial in document.trials for name in trial.params)
     columns: dict[str, str] = {}
     for name in names:
         column = name
@@ -84,31 +95,39 @@ def parameter_columns(document: Json) -> dict[str, str]:
 
 
 def _frame(
-    document: Json, rows: Sequence[Json], kinds: Mapping[str, str], *, with_named: bool = False, flagged: bool = True
+    document: RunDocument,
+    rows: Sequence[tuple[dict[str, str], Cells]],
+    kinds: Mapping[str, str],
+    named: Sequence[Cells] = (),
+    *,
+    flagged: bool = True,
 ) -> pd.DataFrame:
     columns = {
-        "run": _column([document["id"]] * len(rows), _WHOLE),
-        "simulated": _column([document["simulated"]] * len(rows), _TRUTH),
+        "run": _column([document.id] * len(rows), _WHOLE),
+        "simulated": _column([document.simulated] * len(rows), _TRUTH),
     }
     for name, column in parameter_columns(document).items():
-        columns[column] = _column([row["params"].get(name) for row in rows], _TEXT)
-    columns |= {key: _column([row.get(key) for row in rows], kind) for key, kind in kinds.items()}
-    if with_named:
-        named = [_named_figures(row) for row in rows]
-        for key in dict.fromkeys(key for own in named for key in own):
-            columns[key] = _column([own.get(key) for own in named], _TEXT if key.endswith(".unit") else _REAL)
+        columns[column] = _column([params.get(name) for params, _ in rows], _TEXT)
+    columns |= {key: _column([cells.get(key) for _, cells in rows], kind) for key, kind in kinds.items()}
+    for key in dict.fromkeys(key for own in named for key in own):
+        columns[key] = _column([own.get(key) for own in named], _TEXT if key.endswith(".unit") else _REAL)
     if flagged:
-        columns["flags"] = _column([" ".join(row["flags"]) for row in rows], _TEXT)
+        columns["flags"] = _column([cells["flags"] for _, cells in rows], _TEXT)
     return pd.DataFrame(columns)
 
 
-def _named_figures(row: Json) -> Json:
+def _cells(result: SpanResult | Summary) -> Cells:
+    return vars(result) | {"flags": " ".join(result.flags)}
+
+
+def _named_figures(result: SpanResult | Summary) -> Cells:
     """Such as `values.latency.max`. With an underscore, that would clash with a value named `latency_max`."""
-    flat: Json = {}
-    for group in ("temperatures", "values"):
-        for name, figures in row[group].items():
-            own = {f"cycles_{key}": figure for key, figure in figures.get("cycles", {}).items()}
-            flat |= {f"{group}.{name}.{key}": figure for key, figure in (figures | own).items() if key != "cycles"}
+    flat: Cells = {}
+    for group, named in (("temperatures", result.temperatures), ("values", result.values)):
+        for name, figures in named.items():
+            own = figures.model_dump()
+            own |= {f"cycles_{key}": figure for key, figure in own.pop("cycles", {}).items()}
+            flat |= {f"{group}.{name}.{key}": figure for key, figure in own.items()}
     return flat
 
 

@@ -2,27 +2,27 @@
 
 from collections.abc import Iterator
 
-from labd.model.records import Json
+from labd.model.imports import LogOrigin
 from labd.report.numbers import reading
 
 
-def describe_import(origin: Json) -> str:
+def describe_import(origin: LogOrigin) -> str:
     return " ".join(_sentences(origin))
 
 
-def _sentences(origin: Json) -> Iterator[str]:
-    yield f"Imported from {origin['file']} ({origin['format']}): {', '.join(origin['columns'])}."
-    if origin["spans_from"]:
-        what = "markers" if origin["spans_from"] == "console" else "windows"
-        offset = f", offset by {origin['offset_s']:.10g} s" if origin["offset_s"] else ""
-        first = f"the first starts {origin['first_span_at_s']:.3f} s into the log"
-        yield f"The spans are the {what} in {origin['spans_file']}{offset}; {first}."
+def _sentences(origin: LogOrigin) -> Iterator[str]:
+    yield f"Imported from {origin.file} ({origin.format}): {', '.join(origin.columns)}."
+    if origin.spans_from:
+        what = "markers" if origin.spans_from == "console" else "windows"
+        offset = f", offset by {origin.offset_s:.10g} s" if origin.offset_s else ""
+        first = f"the first starts {origin.first_span_at_s:.3f} s into the log"
+        yield f"The spans are the {what} in {origin.spans_file}{offset}; {first}."
 
 
-def describe_idle(origin: Json) -> str:
-    if origin["idle_s"]:
-        start, stop = origin["idle_s"]
+def describe_idle(origin: LogOrigin) -> str:
+    if origin.idle_s:
+        start, stop = origin.idle_s
         return f"Net energy is less the idle power, measured once, from {start:g} to {stop:g} s into the log."
-    if origin["idle_power_w"] is not None:
-        return f"Net energy is less a fixed idle power of {reading(origin['idle_power_w'], 'W')}."
+    if origin.idle_power_w is not None:
+        return f"Net energy is less a fixed idle power of {reading(origin.idle_power_w, 'W')}."
     return "No idle power was subtracted, so net energy equals gross."

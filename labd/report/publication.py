@@ -8,7 +8,7 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from labd.model.errors import InputError, NotFound
-from labd.model.records import Json
+from labd.model.result import serialised
 from labd.report.figures.canvas import Canvas, Chart, image
 from labd.report.figures.catalogue import Catalogue
 from labd.report.figures.cells import MOST_SERIES, Cells
@@ -16,7 +16,8 @@ from labd.report.figures.typeface import Typeface, typeface
 from labd.report.pages.contents import contents, simulated_notes
 from labd.report.pages.html import html
 from labd.report.pages.pdf import pdf
-from labd.results.comparison import compare
+from labd.report.titles import ChartEntry
+from labd.results.comparison import Comparison, compare
 from labd.results.stored_run import StoredRun
 
 
@@ -34,8 +35,8 @@ class Publication:
         self._comparison = self._compare(cells, by)
         self.charts = Catalogue(runs, cells, self._comparison, energy_unit).charts()
 
-    def listing(self) -> list[Json]:
-        return [{"name": chart.name, "caption": chart.caption} for chart in self.charts.values()]
+    def listing(self) -> list[ChartEntry]:
+        return [ChartEntry(name=chart.name, caption=chart.caption) for chart in self.charts.values()]
 
     def report(self, kind: str) -> bytes:
         """As `html` or `pdf`."""
@@ -54,7 +55,7 @@ class Publication:
         with self._lettering(kind) as face:
             return self._image(face, kind, self.charts[name or next(iter(self.charts))])
 
-    def _compare(self, cells: Cells, by: str | None) -> Json | None:
+    def _compare(self, cells: Cells, by: str | None) -> Comparison | None:
         """Unasked, one run is compared only where it is plainly a choice between a few named cases."""
         if by is None and len(self._runs) == 1:
             if len(cells.parameters) != 1 or cells.is_numeric(cells.parameters[0]):
@@ -62,21 +63,22 @@ class Publication:
             by = cells.parameters[0]
             if len(cells.levels(by)) > MOST_SERIES:
                 return None
-        has_energy = all(
-            any(entry["energy_per_op_j"]["n"] for entry in run["summary"]) for run in self._documents.values()
-        )
+        has_energy = all(any(entry.energy_per_op_j.n for entry in run.summary) for run in self._documents.values())
         try:
             comparison = compare(self._documents, by, None if has_energy else "duration_s")
         except InputError:
             self.warnings.append("Nothing is compared: no two series have a figure for the same cell and span.")
             return None
-        self.warnings = list(dict.fromkeys([*self.warnings, *comparison["warnings"]]))
+        self.warnings = list(dict.fromkeys([*self.warnings, *comparison.warnings]))
         return comparison
 
     @contextmanager
     def _lettering(self, kind: str) -> Iterator[Typeface]:
         sources = [vars(run.source) for run in self._runs.values()]
-        with typeface(set(json.dumps([self._documents, sources], ensure_ascii=False)), kind) as face:
+        with typeface(
+            set(json.dumps([[*self._documents], serialised([*self._documents.values()]), sources], ensure_ascii=False)),
+            kind,
+        ) as face:
             yield face
         if face.missing:
             self.warnings.append(

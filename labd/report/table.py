@@ -1,12 +1,20 @@
 """A run's summary as tables of text, which each output then lays out in its own way."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from labd.model.document import (
+    RunDocument,
+)
+from labd.model.figures import FIGURES
 from labd.model.imports import origin_of
 from labd.model.quantities import convert
-from labd.model.records import Json
+from labd.model.spans import (
+    Statistics,
+    Summary,
+    Temperature,
+)
 from labd.model.text import count
 from labd.report.imported import describe_import
 from labd.report.numbers import UNKNOWN, prefixed_unit, with_interval
@@ -32,144 +40,139 @@ class Table:
         return list(zip(*(column.cells for column in self.columns), strict=True))
 
 
-def summary_tables(run: Json, energy_unit: str | None = None) -> list[Table]:
+def summary_tables(run: RunDocument, energy_unit: str | None = None) -> list[Table]:
     """One for each meter, the headline meter first."""
-    meters = dict.fromkeys(entry["meter"] for entry in run["summary"])
+    meters = dict.fromkeys(entry.meter for entry in run.summary)
     return [
-        Table(meter, _columns([entry for entry in run["summary"] if entry["meter"] == meter], energy_unit))
+        Table(meter, _columns([entry for entry in run.summary if entry.meter == meter], energy_unit))
         for meter in meters
     ]
 
 
-def detail_tables(run: Json) -> list[Table]:
+def detail_tables(run: RunDocument) -> list[Table]:
     """Distributions of values, and the gaps between trace points, where there are any."""
-    entries = [entry for entry in run["summary"] if entry["meter"] == run["meter"]]
-    values = [
-        (entry, name, own) for entry in entries for name, own in entry["values"].items() if own["count"] > own["n"]
-    ]
-    gaps = [(entry, gap) for entry in entries for gap in entry["points"]]
+    entries = [entry for entry in run.summary if entry.meter == run.meter]
+    values = [(entry, name, own) for entry in entries for name, own in entry.values.items() if own.count > own.n]
+    gaps = [(entry, gap) for entry in entries for gap in entry.points]
     tables = []
     if values:
-        scales = [prefixed_unit([own["median"]], "s") if own["unit"] == "s" else (own["unit"], 1) for *_, own in values]
+        scales = [prefixed_unit([own.median], "s") if own.unit == "s" else (own.unit, 1) for *_, own in values]
         columns = [
             *_naming([entry for entry, *_ in values]),
             Column("value", None, [name for _, name, _ in values], False),
             Column("unit", None, [unit or "" for unit, _ in scales], False),
-            Column("count", None, [f"{own['count']:,}" for *_, own in values]),
+            Column("count", None, [f"{own.count:,}" for *_, own in values]),
         ]
         for title, key in (("min", "min"), ("median", "median"), ("99 %", "p99"), ("worst", "max")):
-            cells = [with_interval(own[key], None, scale) for (*_, own), (_, scale) in zip(values, scales, strict=True)]
+            cells = [
+                with_interval(getattr(own, key), None, scale)
+                for (*_, own), (_, scale) in zip(values, scales, strict=True)
+            ]
             columns.append(Column(title, None, cells))
-        tables.append(Table(run["meter"], columns))
+        tables.append(Table(run.meter, columns))
     if gaps:
-        parts = [gap | {"n": entry["n"]} for entry, gap in gaps]
-        shares = [gap["duration_s"]["mean"] / (entry["duration_s"]["mean"] or 1) for entry, gap in gaps]
+        owners, parts = [entry for entry, _ in gaps], [gap for _, gap in gaps]
+        shares = [(gap.duration_s.mean or 0) / (entry.duration_s.mean or 1) for entry, gap in gaps]
         columns = [
-            *_naming([entry for entry, _ in gaps]),
-            *(Column(end, None, [gap[end] for gap in parts], False) for end in ("from", "to")),
-            _measure("time", parts, "duration_s"),
+            *_naming(owners),
+            Column("from", None, [gap.from_ for gap in parts], False),
+            Column("to", None, [gap.to for gap in parts], False),
+            _column("time", [gap.duration_s for gap in parts], owners),
             Column("share", "%", [f"{100 * share:.1f}" for share in shares]),
         ]
-        if any(gap["net_energy_j"]["n"] for gap in parts):
-            columns.append(_measure("net energy", parts, "net_energy_j"))
-        tables.append(Table(run["meter"], columns))
+        if any(gap.net_energy_j.n for gap in parts):
+            columns.append(_column("net energy", [gap.net_energy_j for gap in parts], owners))
+        tables.append(Table(run.meter, columns))
     return tables
 
 
-def timeline_table(run: Json) -> Table | None:
+def timeline_table(run: RunDocument) -> Table | None:
     """Faults and recoveries."""
-    if not (events := run["events"]):
+    if not (events := run.events):
         return None
-    cells = {
-        "time (UTC)": [event["at"].replace("T", " ").removesuffix("Z") for event in events],
-        "trial": [str(event["trial"] or "") for event in events],
-        "event": [event["kind"] for event in events],
-        "what happened": [event["message"] for event in events],
+    cells: dict[str, list[str]] = {
+        "time (UTC)": [event.at.replace("T", " ").removesuffix("Z") for event in events],
+        "trial": [str(event.trial or "") for event in events],
+        "event": [event.kind for event in events],
+        "what happened": [event.message for event in events],
     }
     return Table(None, [Column(title, None, own, False) for title, own in cells.items()])
 
 
-def notes(run: Json) -> list[str]:
+def notes(run: RunDocument) -> list[str]:
     """What belongs under the tables."""
-    lines = [SIMULATED] if run["simulated"] else []
+    lines = [SIMULATED] if run.simulated else []
     if origin := origin_of(run):
         lines.append(describe_import(origin))
-    if any(entry["n"] > 1 for entry in run["summary"]):
+    if any(entry.n > 1 for entry in run.summary):
         lines.append("Each figure is the mean ± its 95 % interval over n trials.")
-    if any(own_uncertainty(entry, "net_energy_j") for entry in run["summary"]):
+    if any(entry.n == 1 and entry.uncertainty_j.mean for entry in run.summary):
         lines.append("With one trial, ± is the measurement's own 95 % uncertainty, and says nothing of the next trial.")
-    if any(span["idle_power_w"] is not None for span in run["spans"]):
+    if any(span.idle_power_w is not None for span in run.spans):
         lines.append("Net energy, and energy per op, are less the idle power.")
-    for meter, accuracy in {span["meter"]: span["rated_accuracy"] for span in run["spans"]}.items():
+    for meter, accuracy in {span.meter: span.rated_accuracy for span in run.spans}.items():
         if accuracy:
             lines.append(f"The meter {meter} is rated to {100 * accuracy:g} %, which no interval includes.")
-    flagged = Counter(flag for span in run["spans"] for flag in span["flags"])
-    cells = Counter(flag for entry in run["summary"] for flag in entry["flags"])
-    for flag, advice in {flag: text for entry in run["summary"] for flag, text in entry["advice"].items()}.items():
+    flagged = Counter(flag for span in run.spans for flag in span.flags)
+    cells = Counter(flag for entry in run.summary for flag in entry.flags)
+    for flag, advice in {flag: text for entry in run.summary for flag, text in entry.advice.items()}.items():
         number, total = (
-            (flagged[flag], count(len(run["spans"]), "span"))
+            (flagged[flag], count(len(run.spans), "span"))
             if flagged[flag]
-            else (cells[flag], count(len(run["summary"]), "row"))
+            else (cells[flag], count(len(run.summary), "row"))
         )
         lines.append(f"{flag} ({number:,} of {total}): {advice}")
-    return [*lines, *run["warnings"]]
+    return [*lines, *run.warnings]
 
 
-def cell_name(params: Json) -> str:
+def cell_name(params: Mapping[str, str]) -> str:
     return " ".join(f"{name}={value}" for name, value in params.items())
 
 
-def _naming(entries: Sequence[Json]) -> list[Column]:
-    columns = [Column(name, None, [entry["params"][name] for entry in entries], False) for name in entries[0]["params"]]
-    return [*columns, Column("span", None, [entry["name"] for entry in entries], False)]
+def _naming(entries: Sequence[Summary]) -> list[Column]:
+    columns = [Column(name, None, [entry.params[name] for entry in entries], False) for name in entries[0].params]
+    return [*columns, Column("span", None, [entry.name for entry in entries], False)]
 
 
-def _columns(entries: Sequence[Json], energy_unit: str | None) -> list[Column]:
-    columns = [
-        *_naming(entries),
-        Column("n", None, [str(entry["n"]) for entry in entries]),
-        _measure("time", entries, "duration_s"),
-    ]
-    has_ops = any(entry["ops"]["min"] != 1 or entry["ops"]["max"] != 1 for entry in entries)
-    if entries[0]["meter"]:
-        columns += [
-            _measure("power", entries, "mean_power_w"),
-            _measure("net energy", entries, "net_energy_j", energy_unit),
-        ]
-        if has_ops:
-            columns.append(_measure("energy/op", entries, "energy_per_op_j", energy_unit))
-    elif has_ops:
-        columns.append(Column("ops", None, [_figure(entry["ops"], entry) for entry in entries]))
-    for name, unit in dict.fromkeys(
-        (name, value["unit"]) for entry in entries for name, value in entry["values"].items()
-    ):
-        own = [value if (value := entry["values"].get(name)) and value["unit"] == unit else None for entry in entries]
-        shown, scale = prefixed_unit((value and value["mean"] for value in own), "s") if unit == "s" else (unit, 1.0)
+def _columns(entries: Sequence[Summary], energy_unit: str | None) -> list[Column]:
+    columns = [*_naming(entries), Column("n", None, [str(entry.n) for entry in entries])]
+    has_ops = any(entry.ops.min != 1 or entry.ops.max != 1 for entry in entries)
+    for key, figure in FIGURES.items():
+        if figure.column and (entries[0].meter or not figure.energy) and (has_ops or figure.per != "ops"):
+            shown_in = energy_unit if figure.unit == "J" else None
+            columns.append(
+                _column(figure.column, [with_own_interval(each, key) for each in entries], entries, shown_in)
+            )
+    if has_ops and not entries[0].meter:
+        columns.append(Column("ops", None, [_figure(entry.ops, entry) for entry in entries]))
+    for name, unit in dict.fromkeys((name, value.unit) for entry in entries for name, value in entry.values.items()):
+        own = [value if (value := entry.values.get(name)) and value.unit == unit else None for entry in entries]
+        shown, scale = prefixed_unit((value.mean for value in own if value), "s") if unit == "s" else (unit, 1.0)
         cells = [_figure(value, entry, scale) if value else UNKNOWN for value, entry in zip(own, entries, strict=True)]
         columns.append(Column(name, shown, cells))
-    for name in dict.fromkeys(name for entry in entries for name in entry["temperatures"]):
-        highest = [entry["temperatures"].get(name, {}).get("max_c") for entry in entries]
+    for name in dict.fromkeys(name for entry in entries for name in entry.temperatures):
+        highest = [entry.temperatures.get(name, Temperature()).max_c for entry in entries]
         columns.append(Column(name, "max °C", [UNKNOWN if each is None else f"{each:.1f}" for each in highest]))
-    if any(entry["flags"] for entry in entries):
-        columns.append(Column("flags", None, [", ".join(entry["flags"]) for entry in entries], False))
+    if any(entry.flags for entry in entries):
+        columns.append(Column("flags", None, [", ".join(entry.flags) for entry in entries], False))
     return columns
 
 
-def _measure(title: str, entries: Sequence[Json], key: str, unit: str | None = None) -> Column:
-    base = entries[0][key]["unit"]
-    unit, scale = (unit, convert(1, base, unit)) if unit else prefixed_unit((e[key]["mean"] for e in entries), base)
-    statistics = [entry[key] | {"ci95": entry[key]["ci95"] or own_uncertainty(entry, key)} for entry in entries]
-    return Column(title, unit, [_figure(own, entry, scale) for own, entry in zip(statistics, entries, strict=True)])
+def _column(title: str, figures: Sequence[Statistics], entries: Sequence[Summary], unit: str | None = None) -> Column:
+    base = figures[0].unit or ""
+    unit, scale = (unit, convert(1, base, unit)) if unit else prefixed_unit((each.mean for each in figures), base)
+    return Column(title, unit, [_figure(own, entry, scale) for own, entry in zip(figures, entries, strict=True)])
 
 
-def own_uncertainty(entry: Json, key: str) -> float | None:
-    """Of an energy that one trial gave."""
-    if key not in ("net_energy_j", "energy_per_op_j") or entry[key]["n"] != 1 or "uncertainty_j" not in entry:
-        return None
-    joules: float | None = entry["uncertainty_j"]["mean"]
-    return joules and joules / (entry["ops"]["mean"] if key == "energy_per_op_j" else 1)
+def with_own_interval(entry: Summary, key: str) -> Statistics:
+    """A net energy that one trial gave takes the measurement's own uncertainty for its interval."""
+    figure, statistics = FIGURES[key], entry.figure(key)
+    if figure.energy != "net" or statistics.n != 1 or not (joules := entry.uncertainty_j.mean):
+        return statistics
+    divisor = entry.figure(figure.per).mean if figure.per else None
+    return statistics.model_copy(update={"ci95": joules / (divisor or 1)})
 
 
-def _figure(statistics: Json, entry: Json, scale: float = 1.0) -> str:
-    text = with_interval(statistics["mean"], statistics["ci95"], scale)
-    return f"{text} (n={statistics['n']})" if 0 < statistics["n"] < entry["n"] else text
+def _figure(statistics: Statistics, entry: Summary, scale: float = 1.0) -> str:
+    text = with_interval(statistics.mean, statistics.ci95, scale)
+    return f"{text} (n={statistics.n})" if 0 < statistics.n < entry.n else text

@@ -10,22 +10,25 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from labd.model.records import Json
+from labd.model.document import (
+    RunDocument,
+)
 from labd.model.text import count, printable
 from labd.report.comparison import comparison_notes, comparison_table
 from labd.report.failures import failures
 from labd.report.table import Table, detail_tables, notes, summary_tables, timeline_table
 from labd.report.titles import run_subject
+from labd.results.comparison import Comparison
 
 _SHOWN_FAILURES = 5
 _SHOWN_EVENTS = 30
 
 
-def print_run(run: Json, energy_unit: str | None) -> None:
-    counted = sum(trial["status"] == "done" for trial in run["trials"])
-    trials = count(len(run["trials"]), "trial")
-    state = f"{run['status']}, {trials if counted == len(run['trials']) else f'{counted:,} of {trials}'}"
-    print(printable(f"Run {run['id']}: {run_subject(run)}: {state}"))
+def print_run(run: RunDocument, energy_unit: str | None) -> None:
+    counted = sum(trial.status == "done" for trial in run.trials)
+    trials = count(len(run.trials), "trial")
+    state = f"{run.status}, {trials if counted == len(run.trials) else f'{counted:,} of {trials}'}"
+    print(printable(f"Run {run.id}: {run_subject(run)}: {state}"))
     tables = summary_tables(run, energy_unit)
     for table in tables:
         print(f"\nMeter {table.meter}" if len(tables) > 1 else "")
@@ -44,8 +47,8 @@ def print_run(run: Json, energy_unit: str | None) -> None:
             print(printable(f"{when} UTC  {kind:<9} {f'trial {trial}: ' if trial else ''}{' '.join(message.split())}"))
 
 
-def print_comparison(comparison: Json) -> None:
-    print(printable(f"{comparison['metric']} by {comparison['by']}, against {comparison['reference']}\n"))
+def print_comparison(comparison: Comparison) -> None:
+    print(printable(f"{comparison.metric} by {comparison.by}, against {comparison.reference}\n"))
     print_table(comparison_table(comparison))
     print("", *comparison_notes(comparison), sep="\n")
 
@@ -74,18 +77,18 @@ def print_rows(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     print(("-" if console.options.ascii_only else "─") * cell_len(header), *body, sep="\n")
 
 
-def print_failures(run: Json) -> None:
+def print_failures(run: RunDocument) -> None:
     """On standard error. Trials that failed alike share a message."""
     failed = failures(run)
     for trials, cause in failed[:_SHOWN_FAILURES]:
         print(printable(f"trial {trials}: {cause}"), file=sys.stderr)
     if len(failed) > _SHOWN_FAILURES:
-        print(f'"labd show {run["id"]} --json" has the cause of every failure.', file=sys.stderr)
-    if run["error"]:
-        print(printable(run["error"]), file=sys.stderr)
-    missing = [trial["trial"] for trial in run["trials"] if trial["status"] != "done"]
-    if missing and run["ended_at"] and len(missing) < len(run["trials"]):
-        print(f'Missing: trial {_ranges(missing)}. "labd resume {run["id"]}" runs what is missing.', file=sys.stderr)
+        print(f'"labd show {run.id} --json" has the cause of every failure.', file=sys.stderr)
+    if run.error:
+        print(printable(run.error), file=sys.stderr)
+    missing = [trial.trial for trial in run.trials if trial.status != "done"]
+    if missing and run.ended_at and len(missing) < len(run.trials):
+        print(f'Missing: trial {_ranges(missing)}. "labd resume {run.id}" runs what is missing.', file=sys.stderr)
 
 
 def _ranges(numbers: list[int]) -> str:

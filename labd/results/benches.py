@@ -1,16 +1,20 @@
 """The served benches, as the API shows them."""
 
 from labd.model import clock
-from labd.model.records import Json, ServedBench
+from labd.model.live import (
+    BenchState,
+    InstrumentHealth,
+    LiveChannel,
+    Progress,
+)
+from labd.model.records import ServedBench
 from labd.model.samples import UNITS
 from labd.results.progress import progress
 from labd.store import benches, queue, runs
 from labd.store.database import Transaction
 
-_CHANNEL_KEYS = ("name", "label", "quantity", "interval_s", "limit")
 
-
-def describe_benches(tx: Transaction) -> list[Json]:
+def describe_benches(tx: Transaction) -> list[BenchState]:
     running = {run.bench: run for run in runs.search(tx, status="running")}
     waiting = queue.lengths(tx)
     return [
@@ -19,27 +23,28 @@ def describe_benches(tx: Transaction) -> list[Json]:
     ]
 
 
-def _describe(bench: ServedBench, run: Json | None, queued: int) -> Json:
+def _describe(bench: ServedBench, run: Progress | None, queued: int) -> BenchState:
     report = bench.report
-    instruments = report.get("instruments", {})
-    if not bench.online:
-        instruments = {name: health | {"state": "offline", "error": None} for name, health in instruments.items()}
-    return {
-        "name": bench.name,
-        "host": bench.host,
-        "local": bench.local,
-        "simulated": bench.name == "virtual",
-        "state": "offline" if not bench.online else "running" if run else report.get("state", "connecting"),
-        "error": report.get("error"),
-        "run": run,
-        "queued": queued,
-        "vars": bench.vars,
-        "meter": report.get("meter"),
-        "channels": [
-            {key: channel[key] for key in _CHANNEL_KEYS} | {"unit": UNITS[channel["quantity"]]}
-            for channel in report.get("channels", [])
-        ],
-        "instruments": instruments,
-        "readings": report.get("readings", {}) if bench.online else {},
-        "time": clock.now() / clock.SECOND,
+    offline = {
+        name: InstrumentHealth(driver=each.driver, state="offline", error=None)
+        for name, each in report.instruments.items()
     }
+    return BenchState(
+        name=bench.name,
+        host=bench.host,
+        local=bench.local,
+        simulated=bench.name == "virtual",
+        state="offline" if not bench.online else "running" if run else report.state,
+        error=report.error,
+        run=run,
+        queued=queued,
+        vars=bench.vars,
+        meter=report.meter,
+        channels=[
+            LiveChannel(**vars(each.channel), label=each.label, limit=each.limit, unit=UNITS[each.channel.quantity])
+            for each in report.watched
+        ],
+        instruments=report.instruments if bench.online else offline,
+        readings=report.readings if bench.online else {},
+        time=clock.now() / clock.SECOND,
+    )

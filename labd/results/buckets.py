@@ -6,7 +6,10 @@ import numpy as np
 
 from labd.model import clock
 from labd.model.errors import NotFound
-from labd.model.records import Json, Run
+from labd.model.live import (
+    Buckets,
+)
+from labd.model.records import Run
 from labd.model.samples import UNITS, Channel, Digest
 from labd.spec.spelling import suggest
 from labd.store import runs, samples
@@ -31,19 +34,18 @@ def find_channel(tx: Transaction, run: Run, name: str | None) -> Channel:
 
 def run_buckets(
     tx: Transaction, run: Run, channel: Channel, from_s: float | None, to_s: float | None, points: int
-) -> Json:
+) -> Buckets:
     """Times are seconds from the start of the run."""
-    origin = (run.started_at or run.created_at) + clock.nanoseconds(channel.lag_s)
+    origin = run.origin + clock.nanoseconds(channel.lag_s)
     first, last = samples.extent(tx, run.id, channel.name) or (origin, origin)
     start = first if from_s is None else min(max(origin + clock.nanoseconds(from_s), first), last + 1)
     end = last if to_s is None else max(min(origin + clock.nanoseconds(to_s), last), first - 1)
     pieces = samples.skim(tx, run.id, channel.name, start, end, min(points, _MOST_CHUNKS_OPENED))
-    found = buckets(pieces, channel, start, end, points, origin)
-    return {"channel": channel.name, "unit": UNITS[channel.quantity], **found}
+    return buckets(pieces, channel, start, end, points, origin)
 
 
-def buckets(pieces: Iterable[Digest], channel: Channel, start: int, end: int, points: int, origin: int) -> Json:
-    """Equal stretches of time, less the empty ones, calibrated. Each stands at the mean time of its samples."""
+def buckets(pieces: Iterable[Digest], channel: Channel, start: int, end: int, points: int, origin: int) -> Buckets:
+    """They are calibrated, and their times are seconds from the `origin`."""
     counts, times, totals = np.zeros((3, points))
     lows, highs = np.full(points, np.inf), np.full(points, -np.inf)
     width = (max(end - start, 0) + 1) / points
@@ -61,10 +63,12 @@ def buckets(pieces: Iterable[Digest], channel: Channel, start: int, end: int, po
     low, mean, high = (
         channel.gain * each + channel.offset for each in (lows[filled], totals[filled] / counts, highs[filled])
     )
-    return {
-        "time_s": ((times[filled] / counts + (start - origin)) / clock.SECOND).tolist(),
-        "min": np.minimum(low, high).tolist(),
-        "mean": mean.tolist(),
-        "max": np.maximum(low, high).tolist(),
-        "count": counts.astype(np.int64).tolist(),
-    }
+    return Buckets(
+        channel=channel.name,
+        unit=UNITS[channel.quantity],
+        time_s=((times[filled] / counts + (start - origin)) / clock.SECOND).tolist(),
+        min=np.minimum(low, high).tolist(),
+        mean=mean.tolist(),
+        max=np.maximum(low, high).tolist(),
+        count=counts.astype(np.int64).tolist(),
+    )

@@ -15,10 +15,13 @@ from labd.logs.energy import Question, measure
 from labd.logs.log import Chunk, Log, Origin
 from labd.model.clock import SECOND, nanoseconds
 from labd.model.flags import Doubt, Flag
-from labd.model.imports import METER
+from labd.model.imports import METER, LogOrigin
 from labd.model.markers import Marker
-from labd.model.records import Json, PlannedTrial, Rig, Timeline
+from labd.model.records import PlannedTrial, Rig, Timeline
 from labd.model.samples import Block
+from labd.model.spans import (
+    SpanResult,
+)
 from labd.results.points import gaps_between_points
 from labd.results.spans import NO_ENERGY, energy_fields
 from labd.results.values import describe_values
@@ -40,13 +43,13 @@ class ImportAnalyzer:
     def __init__(self, db: Database, run_id: int, rig: Rig, baseline: Baseline | None = None) -> None:
         """A `baseline` replaces the idle power that the run was imported with."""
         self._db, self._run_id = db, run_id
-        self._channel, self._origin = rig.meters[METER], rig.instruments[METER]
-        self._fixed_w = baseline.power_w if baseline else self._origin["idle_power_w"]
+        self._channel, self._origin = rig.meters[METER], LogOrigin.of(rig.instruments)
+        self._fixed_w = baseline.power_w if baseline else self._origin.idle_power_w
         self._idles: dict[tuple[int, int], Idle] = {}
         with db.reading() as tx:
             self._first, self._last = samples.extent(tx, run_id, self._channel.name) or (0, 0)
 
-    def spans(self, _trial: PlannedTrial, timeline: Timeline, markers: Sequence[Marker]) -> list[Json]:
+    def spans(self, trial: PlannedTrial, timeline: Timeline, markers: Sequence[Marker]) -> list[SpanResult]:
         (span,) = find_spans(markers, timeline.command_start, timeline.command_end)
         idle = self.idle(timeline.baseline)
         duration_s, trace = (span.stop - span.start) / SECOND, None
@@ -61,20 +64,23 @@ class ImportAnalyzer:
         if outside:
             advice[outside.flag.value] = outside.advice
         return [
-            {
-                "name": span.name,
-                "start": span.start,
-                "duration_s": duration_s,
-                "window": None,
-                "cut_short": False,
-                "ops": int(span.ops) if span.ops == int(span.ops) else span.ops,
-                "temperatures": {},
-                "values": describe_values(span.values, None),
-                **energy_fields(METER, None, energy, idle, span.ops),
-                "points": gaps_between_points(span, trace, idle, self._first),
-                "flags": list(advice),
-                "advice": advice,
-            }
+            SpanResult.model_validate(
+                {
+                    "trial": trial.number,
+                    "params": trial.params,
+                    "name": span.name,
+                    "start_s": self._seconds(span.start),
+                    "duration_s": duration_s,
+                    "window": None,
+                    "cut_short": False,
+                    "ops": int(span.ops) if span.ops == int(span.ops) else span.ops,
+                    "temperatures": {},
+                    "values": describe_values(span.values, None),
+                    **energy_fields(METER, None, energy, idle, span.ops),
+                    "points": gaps_between_points(span, trace, idle, self._first),
+                    "advice": advice,
+                }
+            )
         ]
 
     def _outside(self, span: Span) -> Doubt | None:
@@ -92,11 +98,11 @@ class ImportAnalyzer:
             return NO_ENERGY, 0.0
         asked = Question(max(self._seconds(span.start), 0.0), self._seconds(span.stop), idle_power_w=idle.power_w)
         found = measure(self._log(span.start, span.stop), asked)
-        rule, count, gross_j, net_j, mean_w = (found[key] for key in _FIGURES)
+        rule, count, gross_j, net_j, mean_w = (getattr(found, key) for key in _FIGURES)
         energy = Energy(rule, count, gross_j, net_j, mean_w, _doubts(found))
         if has_gap and not energy.samples:
             energy = replace(NO_ENERGY, doubts=energy.doubts)
-        return energy, found["duration_s"]
+        return energy, found.duration_s
 
     def _stepped(self, span: Span, trace: Trace, idle: Idle, timeline: Timeline) -> Energy:
         """As `labd run` has it."""
@@ -109,18 +115,19 @@ class ImportAnalyzer:
 
     def _trace_of_step(self, span: Span) -> Trace | None:
         """None for a span that is to be interpolated."""
-        if not (timing := self._origin["markers"]):
+        if not (timing := self._origin.markers):
             return None
-        margin = nanoseconds(margin_s(self._channel) + timing["late_s"] + timing["early_s"])
+        margin = nanoseconds(margin_s(self._channel) + timing.late_s + timing.early_s)
         trace, is_whole = self._trace(span.start - margin, span.stop + margin)
         # Uneven means, as a counter gives, still cover all the time between them.
         is_uneven = self._channel.kind == "mean" and trace.missing_s(
             self._seconds(span.start), self._seconds(span.stop)
         )
-        if is_uneven or not is_whole or self._origin["counter_step_j"] != 0:
+        if is_uneven or not is_whole or self._origin.counter_step_j != 0:
             return None
-        late = {"markers_late_s": timing["late_s"], "markers_early_s": timing["early_s"]}
-        return replace(trace, **late, marker_jitter_s=timing["jitter_s"])
+        return replace(
+            trace, markers_late_s=timing.late_s, markers_early_s=timing.early_s, marker_jitter_s=timing.jitter_s
+        )
 
     def idle(self, stretch: tuple[int, int] | None) -> Idle:
         if not stretch:
@@ -133,7 +140,7 @@ class ImportAnalyzer:
             trace, _ = self._trace(start, stop)
             # Its noise is judged from the first part of a long one.
             noisy = measure_idle(trace, ends[0] + self._channel.interval_s, min(ends[1], float(trace.times[-1])))
-            self._idles[start, stop] = replace(noisy, power_w=found["idle_power_w"], doubts=doubts)
+            self._idles[start, stop] = replace(noisy, power_w=found.idle_power_w, doubts=doubts)
         return self._idles[start, stop]
 
     def _trace(self, start: int, stop: int) -> tuple[Trace, bool]:
@@ -147,9 +154,9 @@ class ImportAnalyzer:
         def chunks() -> Iterator[Chunk]:
             return (((block.times - self._first) / SECOND, block.values) for block in self._blocks(start, stop))
 
-        step_j = math.inf if self._origin["counter_step_j"] is None else self._origin["counter_step_j"]
-        path, channel = Path(self._origin["file"]), self._channel
-        return Log(path, self._origin["format"], [], Origin(0), channel.kind, channel.interval_s, chunks, step_j=step_j)
+        step_j = math.inf if self._origin.counter_step_j is None else self._origin.counter_step_j
+        path, channel = Path(self._origin.file), self._channel
+        return Log(path, self._origin.format, [], Origin(0), channel.kind, channel.interval_s, chunks, step_j=step_j)
 
     def _blocks(self, start: int, stop: int) -> Generator[Block]:
         """With at least one sample beyond each end, where the log has one."""
@@ -161,5 +168,5 @@ class ImportAnalyzer:
         return (time - self._first) / SECOND
 
 
-def _doubts(span: Json) -> tuple[Doubt, ...]:
-    return tuple(Doubt(Flag(flag), advice) for flag, advice in span["advice"].items())
+def _doubts(span: SpanResult) -> tuple[Doubt, ...]:
+    return tuple(Doubt(Flag(flag), advice) for flag, advice in span.advice.items())

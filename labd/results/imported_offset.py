@@ -8,7 +8,7 @@ from labd.analysis.misfit import misfit_s, reach_s
 from labd.analysis.spans import Span
 from labd.model.clock import SECOND, nanoseconds
 from labd.model.flags import Doubt, Flag
-from labd.model.imports import METER
+from labd.model.imports import METER, LogOrigin
 from labd.model.records import Rig
 from labd.results.buckets import buckets
 from labd.store import samples
@@ -19,7 +19,7 @@ _MOST_POINTS = 100_000
 
 
 def offset_doubt(db: Database, run_id: int, rig: Rig, spans: Sequence[Span]) -> Doubt | None:
-    channel, origin = rig.meters[METER], rig.instruments[METER]
+    channel, origin = rig.meters[METER], LogOrigin.of(rig.instruments)
     with db.reading() as tx:
         first, last = samples.extent(tx, run_id, channel.name) or (0, 0)
         inside = [each for each in spans if first <= each.start < each.stop <= last][:_MOST_SPANS]
@@ -33,10 +33,10 @@ def offset_doubt(db: Database, run_id: int, rig: Rig, spans: Sequence[Span]) -> 
         )
         pieces = samples.skim(tx, run_id, channel.name, start, end, _MOST_POINTS)
         found = buckets(pieces, channel, start, end, _MOST_POINTS, first)
-    slack_s = sum((origin["markers"] or {}).values())
-    by_s = misfit_s(np.array(found["time_s"]), np.array(found["mean"]), starts, stops, channel.interval_s, slack_s)
+    slack_s = sum(dict(origin.markers or {}).values())
+    by_s = misfit_s(np.array(found.time_s), np.array(found.mean), starts, stops, channel.interval_s, slack_s)
     if by_s is None:
         return None
     seen = f"The load steps up and down {abs(by_s):.3g} s {'later' if by_s > 0 else 'earlier'} than the spans do"
-    mend = f"if that is their work, import again with --first-span-at {origin['first_span_at_s'] + by_s:.3f}"
+    mend = f"if that is their work, import again with --first-span-at {origin.first_span_at_s + by_s:.3f}"
     return Doubt(Flag.DOUBTFUL_OFFSET, f"{seen}: {mend}.")

@@ -10,13 +10,13 @@ def rails_of(rig: Rig, name: str) -> dict[str, Channel]:
     """Their main channels, with the sum's own lag and calibration on top of theirs. Empty unless it is a sum."""
     about, meters = rig.instruments[name], rig.meters
     rails: dict[str, Channel] = {}
-    for member in about.get("of", ()):
+    for member in about.of:
         rails |= rails_of(rig, member) or {member: meters[member]}
     whole = meters[name]
     return {
         member: replace(
             rail,
-            lag_s=rail.lag_s + about.get("lag_s", 0.0),
+            lag_s=rail.lag_s + about.lag_s,
             gain=whole.gain * rail.gain,
             offset=whole.gain * rail.offset + whole.offset / len(rails),
         )

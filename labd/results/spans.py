@@ -1,7 +1,7 @@
 """The figures of one attempt, from its raw samples and markers."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 
 from labd.analysis.baseline import Idle, measure_idle
@@ -16,8 +16,12 @@ from labd.model import clock
 from labd.model.errors import TrialError
 from labd.model.flags import Doubt, Flag
 from labd.model.markers import Marker
-from labd.model.records import Json, PlannedTrial, Rig, Timeline
+from labd.model.records import PlannedTrial, Rig, Run, Timeline
 from labd.model.samples import Channel
+from labd.model.spans import (
+    SpanResult,
+    Temperature,
+)
 from labd.results.in_band import with_in_band
 from labd.results.ops import count_ops
 from labd.results.points import gaps_between_points
@@ -43,13 +47,13 @@ def spans_of(markers: Sequence[Marker], timeline: Timeline) -> tuple[Placed, lis
 
 
 class Analyzer:
-    def __init__(self, db: Database, run_id: int, rig: Rig, experiment: Experiment) -> None:
+    def __init__(self, db: Database, run: Run, rig: Rig, experiment: Experiment) -> None:
         self._db = db
-        self._run_id = run_id
+        self._run_id, self._origin = run.id, run.origin
         self._rig = rig
         self._experiment = experiment
 
-    def spans(self, trial: PlannedTrial, timeline: Timeline, markers: Sequence[Marker]) -> list[Json]:
+    def spans(self, trial: PlannedTrial, timeline: Timeline, markers: Sequence[Marker]) -> list[SpanResult]:
         """One entry for each span and power meter. Raises TrialError if the markers do not allow a figure."""
 
         def seconds(time: int) -> float:
@@ -72,7 +76,9 @@ class Analyzer:
             doubts = [*filter(None, (ops_doubt, window_doubt)), *marker_doubts(whole, placed)]
             shared = {
                 "name": span.name,
-                "start": span.start,
+                "trial": trial.number,
+                "params": trial.params,
+                "start_s": (span.start - self._origin) / clock.SECOND,
                 "duration_s": (span.stop - span.start) / clock.SECOND,
                 "window": window and {"skip_s": window.skip, "length_s": window.length},
                 "cut_short": whole.cut_short,
@@ -89,10 +95,12 @@ class Analyzer:
                     energy = measure(trace, idle) if trace else NO_ENERGY
                 advice = {doubt.flag.value: doubt.advice for doubt in (*energy.doubts, *doubts)} | timeline.doubts
                 entries.append(
-                    shared
-                    | energy_fields(name, trace, energy, idle, ops)
-                    | {"points": gaps_between_points(span, trace, idle, timeline.quiet_from)}
-                    | {"flags": list(advice), "advice": advice}
+                    SpanResult.model_validate(
+                        shared
+                        | energy_fields(name, trace, energy, idle, ops)
+                        | {"points": gaps_between_points(span, trace, idle, timeline.quiet_from)}
+                        | {"advice": advice}
+                    )
                 )
         return entries
 
@@ -180,12 +188,12 @@ def marker_doubts(span: Span, placed: Placed) -> Iterator[Doubt]:
         yield Doubt(Flag.LATE_MARKERS, f"{seen}: flush each one, or give them `t=`.")
 
 
-def _temperature(trace: Trace, start: float, stop: float) -> Json:
+def _temperature(trace: Trace, start: float, stop: float) -> Temperature:
     mean, highest = mean_and_max(trace, start, stop) or (None, None)
-    return {"mean_c": mean, "max_c": highest}
+    return Temperature(mean_c=mean, max_c=highest)
 
 
-def energy_fields(meter: str | None, trace: Trace | None, energy: Energy, idle: Idle, ops: float) -> Json:
+def energy_fields(meter: str | None, trace: Trace | None, energy: Energy, idle: Idle, ops: float) -> dict[str, object]:
     return {
         "meter": meter,
         "samples": energy.samples if meter else None,
@@ -195,7 +203,7 @@ def energy_fields(meter: str | None, trace: Trace | None, energy: Energy, idle: 
         "gross_energy_j": energy.gross_j,
         "net_energy_j": energy.net_j,
         "uncertainty_j": energy.uncertainty and energy.uncertainty.total_j,
-        "uncertainty": energy.uncertainty and asdict(energy.uncertainty),
+        "uncertainty": energy.uncertainty,
         "rated_accuracy": trace and trace.channel.accuracy,
         "energy_per_op_j": None if energy.net_j is None else energy.net_j / ops,
     }

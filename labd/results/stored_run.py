@@ -7,10 +7,16 @@ from pathlib import Path
 
 from labd.analysis.grid import Floats
 from labd.model import clock
+from labd.model.document import (
+    RunDocument,
+)
 from labd.model.errors import InputError
 from labd.model.imports import IMPORTED
+from labd.model.live import (
+    Buckets,
+)
 from labd.model.markers import Marker
-from labd.model.records import AttemptKey, File, Json, PlannedTrial, Rig, Run, Source, Timeline
+from labd.model.records import AttemptKey, File, PlannedTrial, Rig, Run, Source, Timeline
 from labd.model.samples import Channel
 from labd.results.buckets import find_channel, run_buckets
 from labd.results.console import console_text
@@ -26,7 +32,7 @@ from labd.store.database import Database
 
 
 @dataclass(frozen=True)
-class Figures:
+class SpanValues:
     """All that one span printed under one `value` name."""
 
     trial: int
@@ -47,7 +53,7 @@ class StoredRun:
         self.rig: Rig | None = next(reversed(self._rigs.values()), None)
 
     @cached_property
-    def document(self) -> Json:
+    def document(self) -> RunDocument:
         with self.db.reading() as tx:
             return document(tx, self.run)
 
@@ -59,13 +65,13 @@ class StoredRun:
         with self.db.reading() as tx:
             return find_channel(tx, self.run, name)
 
-    def buckets(self, channel: Channel, points: int, from_s: float | None = None, to_s: float | None = None) -> Json:
+    def buckets(self, channel: Channel, points: int, from_s: float | None = None, to_s: float | None = None) -> Buckets:
         with self.db.reading() as tx:
             return run_buckets(tx, self.run, channel, from_s, to_s, points)
 
     def samples(self, channel: Channel) -> Iterator[tuple[Floats, Floats]]:
         """A chunk at a time: seconds from the start of the run, with the lag off, and calibrated values."""
-        origin = self.run.started_at or self.run.created_at
+        origin = self.run.origin
         with self.db.reading() as tx:
             for block in samples.stream(tx, self.run.id, channel.name, 0, 2**63 - 1):
                 then = next(
@@ -73,12 +79,12 @@ class StoredRun:
                 )
                 yield (block.times - origin) / clock.SECOND - then.lag_s, then.gain * block.values + then.offset
 
-    def values(self) -> Iterator[Figures]:
+    def values(self) -> Iterator[SpanValues]:
         for trial, timeline, markers in self._counted():
             rate = self._rig_at(timeline.quiet_from).cycle_rate_hz
             for span in spans_of(markers, timeline)[1]:
                 for name, (unit, figures) in figures_of(span.values, rate).items():
-                    yield Figures(trial.number, trial.params, span.name, name, unit, figures)
+                    yield SpanValues(trial.number, trial.params, span.name, name, unit, figures)
 
     def file(self, path: str) -> File:
         """One of those that the document lists."""
@@ -91,7 +97,7 @@ class StoredRun:
     def write_database(self, path: Path) -> None:
         copy_run(self.db, self.run.id, path)
 
-    def recomputed(self, baseline: Baseline | None = None, meter: str | None = None) -> Json:
+    def recomputed(self, baseline: Baseline | None = None, meter: str | None = None) -> RunDocument:
         """The document, with every span worked out again from the samples and markers."""
         if self.rig is None:
             return self.document
@@ -104,11 +110,13 @@ class StoredRun:
         spans = {}
         for trial, timeline, markers in self._counted():
             rig = self._rig_at(timeline.quiet_from)
-            analyzer = imported or Analyzer(self.db, self.run.id, rig, self.experiment.model_copy(update=changes))
+            analyzer = imported or Analyzer(self.db, self.run, rig, self.experiment.model_copy(update=changes))
             found = analyzer.spans(trial, _with_baseline(timeline, baseline) if rig.meters else timeline, markers)
-            spans[trial.number] = [span for span in found if meter in (None, span["meter"])]
+            spans[trial.number] = [span for span in found if meter in (None, span.meter)]
         with self.db.reading() as tx:
-            return document(tx, self.run, spans) | {"meter": meter or self.rig.meter}
+            again = document(tx, self.run, spans)
+        again.meter = meter or self.rig.meter
+        return again
 
     def _rig_at(self, time: int) -> Rig:
         return self._rigs[max((since for since in self._rigs if since <= time), default=min(self._rigs))]
@@ -116,7 +124,7 @@ class StoredRun:
     def _counted(self) -> Iterator[tuple[PlannedTrial, Timeline, list[Marker]]]:
         with self.db.reading() as tx:
             planned = trials.planned(tx, self.run.id)
-            last = {attempt.trial: attempt for attempt in trials.attempts_of(tx, self.run.id)}
+            last = {attempt.trial: attempt for attempt in trials.attempts_of(tx, self.run)}
         for trial in planned:
             attempt = last.get(trial.number)
             if attempt and attempt.status == "done" and attempt.timeline and not trial.warmup:

@@ -8,18 +8,21 @@ import numpy as np
 
 from labd.model.markers import Marker
 from labd.model.quantities import convert
-from labd.model.records import Json
+from labd.model.spans import (
+    Distribution,
+    PrintedValue,
+)
 
 _CYCLES = ("cycles", "cycle")
 
 
-def describe_values(markers: Sequence[Marker], cycle_rate_hz: float | None) -> dict[str, Json]:
-    described: dict[str, Json] = {}
+def describe_values(markers: Sequence[Marker], cycle_rate_hz: float | None) -> dict[str, PrintedValue]:
+    described: dict[str, PrintedValue] = {}
     counted = {marker.name for marker in markers if marker.unit in _CYCLES}
     for name, (unit, figures) in figures_of(markers, cycle_rate_hz).items():
-        described[name] = {"unit": unit, "n": len(figures), **_distribution(figures)}
+        described[name] = PrintedValue(unit=unit, n=len(figures), **dict(_distribution(figures)))
         if cycle_rate_hz and unit == "s" and name in counted:
-            described[name]["cycles"] = _distribution([round(figure * cycle_rate_hz, 3) for figure in figures])
+            described[name].cycles = _distribution([round(figure * cycle_rate_hz, 3) for figure in figures])
     return described
 
 
@@ -34,17 +37,16 @@ def figures_of(markers: Sequence[Marker], cycle_rate_hz: float | None) -> dict[s
     )
 
 
-def _distribution(figures: list[float]) -> Json:
-    """The 99th percentile is a figure that occurred: the least that 99 % do not pass."""
+def _distribution(figures: list[float]) -> Distribution:
     ordered = sorted(figures)
-    return {
-        "mean": fmean(ordered),
-        "stdev": float(np.std(ordered, ddof=1)) if len(ordered) > 1 else None,
-        "min": ordered[0],
-        "median": median(ordered),
-        "p99": ordered[-(len(ordered) // 100) - 1],
-        "max": ordered[-1],
-    }
+    return Distribution(
+        mean=fmean(ordered),
+        stdev=float(np.std(ordered, ddof=1)) if len(ordered) > 1 else None,
+        min=ordered[0],
+        median=median(ordered),
+        p99=ordered[-(len(ordered) // 100) - 1],
+        max=ordered[-1],
+    )
 
 
 def in_one_unit(readings: Iterable[tuple[str, float, str | None]]) -> dict[str, tuple[str | None, list[float]]]:

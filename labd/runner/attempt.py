@@ -15,7 +15,10 @@ from labd.model import clock
 from labd.model.errors import LabdError, SpoiledError, TrialError
 from labd.model.flags import Flag
 from labd.model.markers import Marker
-from labd.model.records import AttemptKey, File, Json, PlannedTrial, Timeline
+from labd.model.records import AttemptKey, File, PlannedTrial, Timeline
+from labd.model.spans import (
+    SpanResult,
+)
 from labd.model.text import scrub
 from labd.model.uploads import sent_name
 from labd.results.in_band import in_band_blocks
@@ -51,7 +54,7 @@ class Attempts:
         self.rig, self._rig_since = self._bench.rig, clock.now()
         self._writer.put(runs.save_rig, self._run_id, self.rig, self._rig_since)
 
-    async def make(self, trial: PlannedTrial, number: int, *, is_last: bool) -> tuple[Timeline, list[Json]]:
+    async def make(self, trial: PlannedTrial, number: int, *, is_last: bool) -> tuple[Timeline, list[SpanResult]]:
         """Raises TrialError if the trial failed by itself, and BenchError if the bench spoiled it."""
         follows_boot, self._bench.just_booted = self._bench.just_booted, False
         with self._steps(trial, number) as steps:
@@ -65,9 +68,9 @@ class Attempts:
         self._bench.check()
         markers = steps.transcript.scanner.markers
         timeline, spans = await self._results(trial, steps.timeline, markers)
-        holed = next((span for span in spans if Flag.GAP in span["flags"] and span["net_energy_j"] is None), None)
+        holed = next((span for span in spans if Flag.GAP in span.flags and span.net_energy_j is None), None)
         if holed and not is_last:
-            raise SpoiledError(f"{holed['meter']}: {holed['advice'][Flag.GAP]}")
+            raise SpoiledError(f"{holed.meter}: {holed.advice[Flag.GAP]}")
         if follows_boot and self.rig.meters and not trial.warmup:
             self._journal.warn(_AFTER_BOOT.format(trial.number), trial.number)
         self._keep(trial, steps, place(markers, timeline.command_start).markers)
@@ -127,8 +130,8 @@ class Attempts:
 
     async def _results(
         self, trial: PlannedTrial, timeline: Timeline, markers: list[Marker]
-    ) -> tuple[Timeline, list[Json]]:
-        analyzer = Analyzer(self._db, self._run_id, self.rig, self._experiment)
+    ) -> tuple[Timeline, list[SpanResult]]:
+        analyzer = Analyzer(self._db, self._journal.run, self.rig, self._experiment)
         if not (self.rig.meters or self.rig.thermometers):
             return timeline, analyzer.spans(trial, timeline, markers)
         opened = {name: recorder.opened_at for name, recorder in self._bench.recorders.items()}

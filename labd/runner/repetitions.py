@@ -25,7 +25,7 @@ class Repetitions:
         if trial.warmup:
             return
         self._latest[trial.cell] = trial
-        own = [{"trial": trial.number, **span} for span in attempt.spans if span["meter"] == self._meter]
+        own = [span for span in attempt.spans if span.meter == self._meter]
         for (name, _), (spans,) in by_name_and_meter(own).items():
             if (figure := of_trial(spans, headline_metric(spans[0]))) is not None:
                 self._figures[trial.cell][name].append(figure)

@@ -37,7 +37,7 @@ class Execution:
         with db.reading() as tx:
             source, self._earlier_rig = runs.source(tx, run.id), runs.rig(tx, run.id)
             self._trials = trials.planned(tx, run.id)
-            self._earlier = {attempt.trial: attempt for attempt in trials.attempts_of(tx, run.id)}
+            self._earlier = {attempt.trial: attempt for attempt in trials.attempts_of(tx, run)}
         self._experiment = parse_experiment(source.experiment, source.file_name, source.overrides)
         self._recovery = Recovery(self._bench, folder, journal)
 
@@ -106,7 +106,7 @@ class Execution:
             # The very same damage twice is the benchmark's own doing.
             if fault and (number == last or str(fault) == garbled):
                 attempt = replace(attempt, status="failed")
-            self._writer.put(trials.end_attempt, self._run.id, replace(attempt, ended_at=clock.now()))
+            self._writer.put(trials.end_attempt, self._run, replace(attempt, ended_at=clock.now()))
             if fault:
                 sequel = "It is repeated." if attempt.status == "spoiled" else "The trial is given up."
                 self._journal.note("fault", f"{str(fault).removesuffix('.')}. {sequel}", trial.number)

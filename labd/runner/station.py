@@ -109,7 +109,7 @@ class _Station:
             health = report(self._bench, self._failure, connected=self._connected)
             writer.put(benches.publish, self._name, socket.gethostname(), definition.local, definition.vars, health)
             await writer.commit()
-            await asyncio.sleep(_ASK_EVERY_S if health["state"] == "connecting" else _BEAT_EVERY_S)
+            await asyncio.sleep(_ASK_EVERY_S if health.state == "connecting" else _BEAT_EVERY_S)
 
     async def _keep_pruning(self) -> NoReturn:
         while True:

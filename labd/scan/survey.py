@@ -13,9 +13,9 @@ from pydantic import ValidationError
 
 from labd.model import mends
 from labd.model.errors import BenchError, LabdError
-from labd.model.records import Json
 from labd.model.scan import Match, Radio, Seen, SerialPort, UsbDevice
 from labd.scan import links
+from labd.scan.found import FoundInstrument, Survey, Unidentified, UnknownPort, UnknownRadio, UnknownUsb
 from labd.scan.text import entry
 from labd.spec.drivers import load_driver
 
@@ -25,7 +25,7 @@ _ORDER = [*_LINKS.values(), "sysfs"]
 _Thing = TypeVar("_Thing")
 
 
-def survey(listen_s: float) -> Json:
+def survey(listen_s: float) -> Survey:
     warnings: list[str] = []
 
     def look(link: str, find: Callable[[], list[_Thing]]) -> list[_Thing]:
@@ -38,15 +38,15 @@ def survey(listen_s: float) -> Json:
     radios = look("Bluetooth", lambda: links.radios(listen_s)) if listen_s else []
     seen = Seen(look("USB", links.usb_devices), links.serial_ports(), radios, Path("/sys"))
     matches = sorted(_matches(seen, warnings), key=lambda found: (_ORDER.index(_link(found[1].at)), found[0] != "rapl"))
-    instruments: dict[str, Json] = {}
+    instruments: dict[str, FoundInstrument] = {}
     for driver, match in matches:
         name = _unused(match.name or driver, instruments)
         instruments[name] = _instrument(name, driver, match)
-    return {
-        "instruments": list(instruments.values()),
-        "unidentified": _unidentified(seen, [match.at for _, match in matches]),
-        "warnings": warnings,
-    }
+    return Survey(
+        instruments=list(instruments.values()),
+        unidentified=_unidentified(seen, [match.at for _, match in matches]),
+        warnings=warnings,
+    )
 
 
 def _matches(seen: Seen, warnings: list[str]) -> Iterator[tuple[str, Match]]:
@@ -59,7 +59,7 @@ def _matches(seen: Seen, warnings: list[str]) -> Iterator[tuple[str, Match]]:
             warnings.append(f"{name} was not looked for: {error if isinstance(error, LabdError) else repr(error)}")
 
 
-def _instrument(name: str, driver: str, match: Match) -> Json:
+def _instrument(name: str, driver: str, match: Match) -> FoundInstrument:
     settings = {"driver": driver, **match.keys}
     try:
         load_driver(driver).Settings.model_validate(dict(match.keys))
@@ -71,30 +71,26 @@ def _instrument(name: str, driver: str, match: Match) -> Json:
         problem = mends.only_root_reads(str(at)) if at.exists() and not os.access(at, os.R_OK) else ""
     else:
         problem = "" if isinstance(at, Radio) else at.problem
-    return {
-        "name": name,
-        "link": _link(at),
-        "settings": settings,
-        "line": entry(name, settings),
-        "complete": complete,
-        "note": match.note,
-        "problem": problem or None,
-    }
+    return FoundInstrument(
+        name=name,
+        link=_link(at),
+        settings=settings,
+        line=entry(name, settings),
+        complete=complete,
+        note=match.note,
+        problem=problem or None,
+    )
 
 
-def _unidentified(seen: Seen, claimed: list[UsbDevice | SerialPort | Radio | Path]) -> list[Json]:
+def _unidentified(seen: Seen, claimed: list[UsbDevice | SerialPort | Radio | Path]) -> list[Unidentified]:
     """A USB device and its serial ports are one thing."""
     taken = {each.usb_port for each in claimed if isinstance(each, UsbDevice | SerialPort)} - {""}
     ports = [each for each in seen.ports if each not in claimed and each.usb_port not in taken]
     taken |= {each.usb_port for each in ports}
     return [
-        *({"link": "serial", **asdict(each), "problem": each.problem or None} for each in ports),
-        *(
-            {"link": "usb", "usb_id": each.usb_id, "usb_port": each.usb_port, "name": each.name}
-            for each in seen.usb
-            if each.usb_port not in taken
-        ),
-        *({"link": "bluetooth", **asdict(each)} for each in seen.radios if each not in claimed),
+        *(UnknownPort.model_validate(asdict(each) | {"problem": each.problem or None}) for each in ports),
+        *(UnknownUsb(**asdict(each)) for each in seen.usb if each.usb_port not in taken),
+        *(UnknownRadio(**asdict(each)) for each in seen.radios if each not in claimed),
     ]
 
 
@@ -102,6 +98,6 @@ def _link(at: object) -> str:
     return next((link for kind, link in _LINKS.items() if isinstance(at, kind)), "sysfs")
 
 
-def _unused(wanted: str, taken: dict[str, Json]) -> str:
+def _unused(wanted: str, taken: dict[str, FoundInstrument]) -> str:
     stem = "-".join(re.findall(r"\w+", wanted.lower(), re.ASCII)) or "sensor"
     return next(name for number in count(1) if (name := f"{stem}-{number}" if number > 1 else stem) not in taken)

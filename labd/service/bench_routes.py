@@ -6,9 +6,12 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from labd.model.errors import Conflict, NotFound
+from labd.model.live import (
+    BenchState,
+)
 from labd.model.records import ServedBench
+from labd.model.result import serialised
 from labd.results.benches import describe_benches
-from labd.service import documents
 from labd.service.context import Context, Shared
 from labd.spec.document import one_line
 from labd.spec.spelling import suggest
@@ -23,11 +26,11 @@ class _Events(StreamingResponse):
     media_type = "text/event-stream"
 
 
-@router.get("/benches", response_model=list[documents.Bench])
+@router.get("/benches", response_model=list[BenchState])
 def list_benches(shared: Shared) -> Response:
     """Those of every daemon that shares the store."""
     with shared.db.reading() as tx:
-        return JSONResponse(describe_benches(tx))
+        return JSONResponse(serialised(describe_benches(tx)))
 
 
 @router.delete("/benches/{name}", status_code=204)

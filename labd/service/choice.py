@@ -7,6 +7,7 @@ from pathlib import Path
 
 from labd.bench.definition import VIRTUAL
 from labd.model.errors import InputError
+from labd.model.live import BenchReport
 from labd.runner.job import Job
 from labd.spec.lab import load_lab
 from labd.spec.spelling import suggest
@@ -33,7 +34,7 @@ def take_benches(db: Database, lab: Path | None, named: Sequence[str], local: bo
         with owning(db, name, tries=1) as free, db.writing() as tx:
             if free or name not in benches.served(tx):
                 variables = entries[name].public_vars if name in entries else {}
-                benches.publish(tx, name, socket.gethostname(), is_local[name], variables, {})
+                benches.publish(tx, name, socket.gethostname(), is_local[name], variables, BenchReport())
                 if not free:
                     benches.mark_offline(tx, name)
     jobs = [Job(db.address, name, str(lab) if name in entries else None, True, allow_local) for name in chosen]

@@ -1,16 +1,18 @@
 """The live stream. The store is read once for all viewers, and none of them can hold the others up."""
 
 import asyncio
-import json
 import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from itertools import count
 
 from labd.model import clock
-from labd.model.records import Json, ServedBench
-from labd.model.samples import UNITS, Channel
+from labd.model.live import (
+    Buckets,
+)
+from labd.model.records import ServedBench
+from labd.model.result import Result
 from labd.results.benches import describe_benches
 from labd.results.buckets import buckets
 from labd.store import benches, live
@@ -26,6 +28,10 @@ Ids = tuple[int, int]
 """Of the last chunk and the last marker that were sent."""
 
 _log = logging.getLogger("labd")
+
+
+class _SamplesEvent(Buckets):
+    bench: str
 
 
 @dataclass(eq=False)
@@ -110,23 +116,20 @@ class Hub:
 
 
 def _statuses(tx: Transaction) -> dict[str, bytes]:
-    return {bench["name"]: _event("status", bench) for bench in describe_benches(tx)}
+    return {bench.name: _event("status", bench) for bench in describe_benches(tx)}
 
 
 def _yield_of(tx: Transaction, bench: ServedBench, after: Ids, up_to: Ids, since: int) -> Iterator[bytes]:
-    for described in bench.report.get("channels", []):
-        channel = Channel(**{each.name: described[each.name] for each in fields(Channel)})
+    for channel in (each.channel for each in bench.report.watched):
         if extent := live.extent(tx, bench.name, channel.name, after[0], up_to[0], since):
             first_id, start, end = extent
             points = min(int((end - start) / clock.nanoseconds(_FINEST_S)) + 1, _MOST_POINTS)
             pieces = live.skim(tx, bench.name, channel.name, (first_id, up_to[0]), start, end, points)
             found = buckets(pieces, channel, start, end, points, origin=clock.nanoseconds(channel.lag_s))
-            yield _event(
-                "samples", {"bench": bench.name, "channel": channel.name, "unit": UNITS[channel.quantity]} | found
-            )
+            yield _event("samples", _SamplesEvent(bench=bench.name, **dict(found)))
     for marker in live.span_markers(tx, bench.name, after[1], up_to[1], since):
-        yield _event("marker", {"bench": bench.name, "time_s": marker.pop("time") / clock.SECOND} | marker)
+        yield _event("marker", marker)
 
 
-def _event(kind: str, data: Json) -> bytes:
-    return f"event: {kind}\ndata: {json.dumps(data, separators=(',', ':'))}\n\n".encode()
+def _event(kind: str, data: Result) -> bytes:
+    return f"event: {kind}\ndata: {data.model_dump_json()}\n\n".encode()

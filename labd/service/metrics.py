@@ -29,10 +29,10 @@ class LabCollector(Collector):
             for unit, name in _UNITS.items()
         }
         for bench in benches:
-            up.add_metric([bench["name"]], bench["state"] in ("idle", "running"))
-            for name, health in bench["instruments"].items():
-                well.add_metric([bench["name"], name], health["state"] == "ok")
-            for label, reading in bench["readings"].items():
-                if bench["instruments"][label.partition(".")[0]]["state"] == "ok":
-                    readings[reading["unit"]].add_metric([bench["name"], label], reading["value"])
+            up.add_metric([bench.name], bench.state in ("idle", "running"))
+            for name, health in bench.instruments.items():
+                well.add_metric([bench.name, name], health.state == "ok")
+            for label, reading in bench.readings.items():
+                if bench.instruments[label.partition(".")[0]].state == "ok":
+                    readings[reading.unit].add_metric([bench.name, label], reading.value)
         yield from (stored, up, well, *readings.values())

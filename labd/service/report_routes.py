@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import JSONResponse, StreamingResponse
-from pydantic import BaseModel
 
 from labd.model.records import Run
+from labd.model.result import serialised
+from labd.report.titles import ChartEntry
 from labd.results.stored_run import StoredRun
 from labd.service.context import Context, NamedRun, Shared
 from labd.service.run_routes import attachment
@@ -31,11 +32,6 @@ _TYPES = {
 _By = Annotated[str | None, Query(max_length=200, description="The parameter whose values are the series.")]
 
 
-class FigureEntry(BaseModel):
-    name: str
-    caption: str
-
-
 def _replies(*kinds: str) -> dict[int | str, dict[str, object]]:
     return {200: {"content": {_TYPES[kind]: {} for kind in kinds}}}
 
@@ -47,10 +43,10 @@ def get_report(shared: Shared, run: NamedRun, format: Literal["html", "pdf"] = "
     return Response(content, media_type=_TYPES[format], headers=attachment(f"run-{run.id}.{format}"))
 
 
-@router.get("/figures", response_model=list[FigureEntry])
+@router.get("/figures", response_model=list[ChartEntry])
 def list_figures(shared: Shared, run: NamedRun, by: _By = None) -> Response:
     """Those that suit the run's data, the most wanted first."""
-    return JSONResponse(_publication(shared, run, by).listing())
+    return JSONResponse(serialised(_publication(shared, run, by).listing()))
 
 
 @router.get("/figures/{name}", response_class=Response, responses=_replies("svg", "pdf", "png"))

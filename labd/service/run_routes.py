@@ -1,16 +1,23 @@
 """/api/runs"""
 
-from dataclasses import asdict
 from typing import Annotated, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse, StreamingResponse
-from pydantic_core import to_json
 
+from labd.model.document import (
+    RunDocument,
+    RunHeading,
+)
 from labd.model.errors import Conflict, InputError, NotFound
 from labd.model.imports import check_resumable
+from labd.model.live import (
+    Buckets,
+    Progress,
+)
 from labd.model.records import RunStatus
+from labd.model.result import Result, serialised
 from labd.model.uploads import sent_name
 from labd.report.table import notes, summary_tables
 from labd.results.buckets import MOST_POINTS, find_channel, run_buckets
@@ -29,7 +36,7 @@ router = APIRouter(prefix="/api", tags=["runs"], route_class=LeanRoute)
 _Seconds = Annotated[float | None, Query(ge=-1e9, le=1e9, description="Seconds from the start of the run.")]
 
 
-@router.post("/runs", status_code=202, response_model=documents.RunDocument)
+@router.post("/runs", status_code=202, response_model=RunDocument)
 def submit_run(
     shared: Shared, submission: Submission, idempotency_key: Annotated[str | None, Header(max_length=255)] = None
 ) -> Response:
@@ -45,7 +52,7 @@ def check_run(shared: Shared, submission: Submission) -> documents.Plan:
     return documents.Plan(name=new.name, bench=new.bench, trial_count=len(new.trials))
 
 
-@router.get("/runs", response_model=list[documents.RunHeading])
+@router.get("/runs", response_model=list[RunHeading])
 def list_runs(
     shared: Shared,
     request: Request,
@@ -66,21 +73,21 @@ def list_runs(
     headers = {}
     if len(found) == limit:
         headers["Link"] = f'<?{request.url.include_query_params(before=found[-1].id).query}>; rel="next"'
-    return JSONResponse([heading(run) for run in found], headers=headers)
+    return JSONResponse(serialised([heading(run) for run in found]), headers=headers)
 
 
-@router.get("/runs/{id}", response_model=documents.RunDocument)
+@router.get("/runs/{id}", response_model=RunDocument)
 def get_run(shared: Shared, run: NamedRun) -> Response:
     return _document(shared, run.id)
 
 
-@router.delete("/runs/{id}", response_model=documents.RunHeading)
+@router.delete("/runs/{id}", response_model=RunHeading)
 def remove_run(shared: Shared, run: NamedRun) -> Response:
     with shared.db.writing() as tx:
-        return JSONResponse(heading(delete_run(tx, str(run.id))))
+        return reply(heading(delete_run(tx, str(run.id))))
 
 
-@router.post("/runs/{id}/cancel", response_model=documents.RunDocument)
+@router.post("/runs/{id}/cancel", response_model=RunDocument)
 def cancel_run(shared: Shared, run: NamedRun, status: Literal["cancelled", "interrupted"] = "cancelled") -> Response:
     """A running run takes the `status` once its workload has been stopped and its device restored."""
     # A Ctrl-C that comes just too late is no error: its user gets the results.
@@ -91,7 +98,7 @@ def cancel_run(shared: Shared, run: NamedRun, status: Literal["cancelled", "inte
     return _document(shared, run.id)
 
 
-@router.post("/runs/{id}/resume", status_code=202, response_model=documents.RunDocument)
+@router.post("/runs/{id}/resume", status_code=202, response_model=RunDocument)
 def resume_run(shared: Shared, run: NamedRun) -> Response:
     """Queues a run that failed, or was cancelled or interrupted, for the trials that it is missing."""
     check_resumable(run.id, run.bench)
@@ -102,11 +109,11 @@ def resume_run(shared: Shared, run: NamedRun) -> Response:
     return _document(shared, run.id, 202)
 
 
-@router.get("/runs/{id}/progress", response_model=documents.Progress)
+@router.get("/runs/{id}/progress", response_model=Progress)
 def get_progress(shared: Shared, run: NamedRun) -> Response:
     """Cheap enough to poll."""
     with shared.db.reading() as tx:
-        return JSONResponse(progress(tx, run))
+        return reply(progress(tx, run))
 
 
 @router.get("/runs/{id}/table", response_model=documents.Tables)
@@ -114,10 +121,10 @@ def get_table(shared: Shared, run: NamedRun) -> Response:
     """The summary as `labd show` rounds it."""
     with shared.db.reading() as tx:
         whole = document(tx, run)
-    return JSONResponse({"tables": [asdict(table) for table in summary_tables(whole)], "notes": notes(whole)})
+    return reply(documents.Tables(tables=summary_tables(whole), notes=notes(whole)))
 
 
-@router.get("/runs/{id}/samples", response_model=documents.Buckets)
+@router.get("/runs/{id}/samples", response_model=Buckets)
 def get_samples(
     shared: Shared,
     run: NamedRun,
@@ -129,8 +136,7 @@ def get_samples(
     """At most `points` buckets, as columns. A bucket whose `count` is 1 is a single sample."""
     with shared.db.reading() as tx:
         found = run_buckets(tx, run, find_channel(tx, run, channel), from_s, to, points)
-    # It writes floats in a tenth of the time that `json` takes.
-    return Response(to_json(found), media_type="application/json")
+    return reply(found)
 
 
 @router.get("/runs/{id}/console", response_class=PlainTextResponse)
@@ -148,11 +154,16 @@ def get_experiment(shared: Shared, run: NamedRun) -> str:
 def get_file(shared: Shared, run: NamedRun, path: str) -> Response:
     """One of those that the run's `files` lists."""
     with shared.db.reading() as tx:
-        stored = {sent_name(file["path"]): file["path"] for file in files.listing(tx, run.id)}
+        stored = {sent_name(file.path): file.path for file in files.listing(tx, run.id)}
         if sent_name(path) not in stored:
             raise NotFound(f"run {run.id} has no such file. Its document lists them under files.")
         content = files.get(tx, run.id, stored[sent_name(path)]).content
     return Response(content, media_type="application/octet-stream", headers=attachment(path.rpartition("/")[2]))
+
+
+def reply(result: Result, status: int = 200) -> Response:
+    """Pydantic writes floats in a tenth of the time that `json` takes."""
+    return Response(result.model_dump_json(), status, media_type="application/json")
 
 
 def attachment(name: str) -> dict[str, str]:
@@ -161,4 +172,4 @@ def attachment(name: str) -> dict[str, str]:
 
 def _document(shared: Context, run_id: int, status: int = 200) -> Response:
     with shared.db.reading() as tx:
-        return JSONResponse(document(tx, find_run(tx, str(run_id))), status)
+        return reply(document(tx, find_run(tx, str(run_id))), status)

@@ -2,7 +2,11 @@
 
 from sqlalchemy import delete, select, update
 
-from labd.model.records import Json, ServedBench
+from labd.model.live import (
+    BenchReport,
+)
+from labd.model.records import ServedBench
+from labd.model.result import serialised
 from labd.store.database import Transaction
 from labd.store.dialect import database_time, upsert
 from labd.store.schema import benches
@@ -10,8 +14,14 @@ from labd.store.schema import benches
 OFFLINE_AFTER_S = 10.0
 
 
-def publish(tx: Transaction, name: str, host: str, local: bool, variables: dict[str, str], report: Json) -> None:
-    row = {"host": host, "local": local, "vars": variables, "report": report, "heartbeat": database_time(tx)}
+def publish(tx: Transaction, name: str, host: str, local: bool, variables: dict[str, str], report: BenchReport) -> None:
+    row = {
+        "host": host,
+        "local": local,
+        "vars": variables,
+        "report": serialised(report),
+        "heartbeat": database_time(tx),
+    }
     tx.execute(upsert(tx, benches).values(name=name, **row).on_conflict_do_update(index_elements=["name"], set_=row))
 
 
@@ -26,4 +36,7 @@ def forget(tx: Transaction, name: str) -> None:
 def served(tx: Transaction) -> dict[str, ServedBench]:
     online = benches.c.heartbeat > database_time(tx) - OFFLINE_AFTER_S
     query = select(benches.c.name, benches.c.host, benches.c.local, benches.c.vars, benches.c.report, online)
-    return {row.name: ServedBench(*row) for row in tx.execute(query.order_by(benches.c.name))}
+    return {
+        name: ServedBench(name, host, local, variables, BenchReport.model_validate(report), is_online)
+        for name, host, local, variables, report, is_online in tx.execute(query.order_by(benches.c.name))
+    }

@@ -4,7 +4,10 @@ import hashlib
 
 from sqlalchemy import delete, exists, insert, select
 
-from labd.model.records import File, Json
+from labd.model.document import (
+    FileEntry,
+)
+from labd.model.records import File
 from labd.store.database import Transaction
 from labd.store.dialect import upsert
 from labd.store.schema import blobs, files
@@ -24,9 +27,9 @@ def get(tx: Transaction, run_id: int, path: str) -> File:
     return File(*tx.execute(query.where(files.c.run_id == run_id, files.c.path == path)).one())
 
 
-def listing(tx: Transaction, run_id: int) -> list[Json]:
+def listing(tx: Transaction, run_id: int) -> list[FileEntry]:
     query = select(files.c.path, files.c.size, files.c.sha256, files.c.trial).filter_by(run_id=run_id)
-    return [dict(row) for row in tx.execute(query.order_by(files.c.path)).mappings()]
+    return [FileEntry(**row) for row in tx.execute(query.order_by(files.c.path)).mappings()]
 
 
 def drop_unused(tx: Transaction) -> None:

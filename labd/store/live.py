@@ -6,7 +6,9 @@ from itertools import takewhile
 from sqlalchemy import and_, delete, func, select
 
 from labd.model import clock
-from labd.model.records import Json
+from labd.model.live import (
+    MarkerEvent,
+)
 from labd.model.samples import Digest
 from labd.store import samples
 from labd.store.database import Transaction
@@ -44,12 +46,16 @@ def skim(
     return samples.digests(tx, wanted, start, end, points)
 
 
-def span_markers(tx: Transaction, bench: str, after: int, up_to: int, since: int) -> list[Json]:
+def span_markers(tx: Transaction, bench: str, after: int, up_to: int, since: int) -> list[MarkerEvent]:
     """Oldest first. Of a flood, only the newest."""
     columns = [markers.c[name] for name in ("run_id", "trial", "time", "kind", "name")]
     query = select(*columns).where(markers.c.bench == bench, markers.c.id > after, markers.c.id <= up_to)
-    rows = tx.execute(query.order_by(markers.c.id.desc()).limit(_MOST_MARKERS)).mappings()
-    return [dict(row) for row in rows if row["time"] > since and row["kind"] in ("start", "stop")][::-1]
+    rows = tx.execute(query.order_by(markers.c.id.desc()).limit(_MOST_MARKERS)).all()
+    return [
+        MarkerEvent(bench=bench, time_s=time / clock.SECOND, run_id=run_id, trial=trial, kind=kind, name=name)
+        for run_id, trial, time, kind, name in reversed(rows)
+        if time > since and kind in ("start", "stop")
+    ]
 
 
 def prune(tx: Transaction, bench: str, before: int) -> None:

@@ -8,7 +8,11 @@ from importlib.metadata import version
 from sqlalchemy import Select, Text, cast, delete, func, insert, or_, select, update
 
 from labd.model import clock
+from labd.model.document import (
+    InstrumentFacts,
+)
 from labd.model.records import NOWHERE, Event, NewRun, Placement, PlannedTrial, Rig, Run, RunStatus, Source
+from labd.model.result import serialised
 from labd.model.samples import Channel
 from labd.store import events, files
 from labd.store.database import Transaction
@@ -119,7 +123,8 @@ def mark_simulated(tx: Transaction, run_id: int) -> None:
 
 def save_rig(tx: Transaction, run_id: int, rig: Rig, since: int = 0) -> None:
     tx.execute(delete(rigs).filter_by(run_id=run_id, since=since))
-    tx.execute(insert(rigs), {"run_id": run_id, "since": since, **asdict(rig)})
+    instruments = {name: serialised(facts) for name, facts in rig.instruments.items()}
+    tx.execute(insert(rigs), {"run_id": run_id, "since": since, **asdict(rig), "instruments": instruments})
 
 
 def rig(tx: Transaction, run_id: int) -> Rig | None:
@@ -133,7 +138,7 @@ def all_rigs(tx: Transaction, run_id: int) -> dict[int, Rig]:
         row.since: Rig(
             row.lab,
             row.device,
-            row.instruments,
+            {name: InstrumentFacts(**facts) for name, facts in row.instruments.items()},
             [Channel(**each) for each in row.channels],
             row.meter,
             row.cycle_rate_hz,

@@ -5,8 +5,12 @@ from dataclasses import asdict, fields
 
 from sqlalchemy import bindparam, insert, select, update
 
+from labd.model.clock import SECOND, nanoseconds
 from labd.model.markers import Marker
-from labd.model.records import Attempt, AttemptKey, PlannedTrial, Timeline
+from labd.model.records import Attempt, AttemptKey, PlannedTrial, Run, Timeline
+from labd.model.spans import (
+    SpanResult,
+)
 from labd.store.database import Transaction
 from labd.store.schema import attempts, markers, trials
 
@@ -28,13 +32,20 @@ def begin_attempt(tx: Transaction, key: AttemptKey, time: int) -> None:
     tx.execute(insert(attempts), {**vars(key), "status": "running", "started_at": time})
 
 
-def end_attempt(tx: Transaction, run_id: int, attempt: Attempt) -> None:
-    key = {"of_run": run_id, "of_trial": attempt.trial, "of_attempt": attempt.attempt}
-    tx.execute(_END_ATTEMPT, {**key, **vars(attempt), "timeline": attempt.timeline and vars(attempt.timeline)})
+def end_attempt(tx: Transaction, run: Run, attempt: Attempt) -> None:
+    key = {"of_run": run.id, "of_trial": attempt.trial, "of_attempt": attempt.attempt}
+    spans = [
+        span.model_dump(mode="json", exclude={"trial", "params", "start_s"})
+        | {"start": run.origin + nanoseconds(span.start_s)}
+        for span in attempt.spans
+    ]
+    timeline = attempt.timeline and vars(attempt.timeline)
+    tx.execute(_END_ATTEMPT, {**key, **vars(attempt), "timeline": timeline, "spans": spans})
 
 
-def attempts_of(tx: Transaction, run_id: int) -> list[Attempt]:
-    query = select(attempts).where(attempts.c.run_id == run_id).order_by(attempts.c.trial, attempts.c.attempt)
+def attempts_of(tx: Transaction, run: Run) -> list[Attempt]:
+    of_its_trial = (trials.c.run_id == attempts.c.run_id) & (trials.c.number == attempts.c.trial)
+    query = select(attempts, trials.c.params).join(trials, of_its_trial).where(attempts.c.run_id == run.id)
     return [
         Attempt(
             row.trial,
@@ -44,9 +55,12 @@ def attempts_of(tx: Transaction, run_id: int) -> list[Attempt]:
             row.started_at,
             row.ended_at,
             Timeline(**row.timeline) if row.timeline else None,
-            row.spans or [],
+            [
+                SpanResult(**span, trial=row.trial, params=row.params, start_s=(span["start"] - run.origin) / SECOND)
+                for span in row.spans or ()
+            ],
         )
-        for row in tx.execute(query)
+        for row in tx.execute(query.order_by(attempts.c.trial, attempts.c.attempt))
     ]
 
 

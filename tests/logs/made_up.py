@@ -44,7 +44,7 @@ class Folder:
         return open_log(path, Choices(**choices))
 
     def span(self, text, asked=None, **choices):
-        return measure(self.open(text, **choices), asked or Question())
+        return measure(self.open(text, **choices), asked or Question()).model_dump()
 
     def joules(self, text, flags=(), **choices):
         span = self.span(text, **choices)

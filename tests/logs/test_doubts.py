@@ -188,5 +188,5 @@ def test_the_outline_keeps_the_extremes_in_bounded_slots(folder, monkeypatch):
     log = folder.open(plain([(at / 100, 9 if at == 7001 else 2) for at in range(10_000)]))
     measure(log, Question(), outline := Outline(log.interval_s))
     buckets = outline.buckets()
-    assert (len(buckets["max"]) <= Outline.SLOTS, buckets["count"].sum()) == (True, 10_000)
-    assert (buckets["max"].max(), buckets["time_s"][buckets["max"].argmax()]) == (9, approx(70, abs=0.2))
+    assert (len(buckets.max) <= Outline.SLOTS, sum(buckets.count)) == (True, 10_000)
+    assert (max(buckets.max), buckets.time_s[np.argmax(buckets.max)]) == (9, approx(70, abs=0.2))

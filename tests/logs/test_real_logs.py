@@ -20,9 +20,9 @@ def test_each_gives_its_energy():
     flagged = {}
     for entry, log in real_logs():
         span = measure(log, Question())
-        assert span["gross_energy_j"] == approx(entry["energy_j"], rel=1e-3), entry["file"]
-        assert (span["samples"], span["duration_s"]) == (entry["samples"], approx(entry["duration_s"]))
-        flagged |= {entry["file"]: span["flags"]} if span["flags"] else {}
+        assert span.gross_energy_j == approx(entry["energy_j"], rel=1e-3), entry["file"]
+        assert (span.samples, span.duration_s) == (entry["samples"], approx(entry["duration_s"]))
+        flagged |= {entry["file"]: span.flags} if span.flags else {}
     assert flagged == {"powerspycli-implausible.csv": ["gap", "implausible"], "ppk2-current-only.csv": ["gap"]}
 
 
@@ -37,6 +37,6 @@ def test_each_tight_published_figure_comes_out():
                 if window != "whole file":
                     asked = Question(window["start_s"], window["end_s"], ops=window.get("operations"))
                 key, scale = keys.get(figure["unit"], ("energy_per_op_j", 1e3))
-                assert measure(log, asked)[key] * scale == approx(figure["value"], rel=5e-3), entry["file"]
+                assert measure(log, asked).figure(key) * scale == approx(figure["value"], rel=5e-3), entry["file"]
                 checked += 1
     assert checked == 16

@@ -57,30 +57,31 @@ def test_an_export_keeps_its_columns(owner):
         assert set(header.split(",")) <= set(now.split(",")), name
 
 
+def typed_keys(api, schema, path):
+    schema = api["components"]["schemas"][schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
+    inner = [(each, path) for each in schema.get("anyOf", ())]
+    inner += [(each, (*path, key)) for key, each in schema.get("properties", {}).items()]
+    inner += [(schema.get(key), (*path, "*")) for key in ("items", "additionalProperties")]
+    if "type" in schema:
+        yield (*path, schema["type"])
+    for each, place in inner:
+        if isinstance(each, dict):
+            yield from typed_keys(api, each, place)
+
+
 def promises(api):
     """Each route's parameters, and each key of its request and its replies, with the types that it may have."""
-
-    def walk(schema, path):
-        schema = api["components"]["schemas"][schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
-        for each in schema.get("anyOf", ()):
-            yield from walk(each, path)
-        if "type" in schema:
-            yield (*path, schema["type"])
-        for key, each in schema.get("properties", {}).items():
-            yield from walk(each, (*path, key))
-        for key in ("items", "additionalProperties"):
-            if isinstance(schema.get(key), dict):
-                yield from walk(schema[key], (*path, "*"))
-
     for route, methods in api["paths"].items():
         for method, operation in methods.items():
             yield from ((route, method, "?", each["name"]) for each in operation.get("parameters", ()))
             for status, body in {"request": operation.get("requestBody", {}), **operation["responses"]}.items():
                 for kind, content in body.get("content", {}).items():
-                    yield from walk(content.get("schema", {}), (route, method, status, kind))
+                    yield from typed_keys(api, content.get("schema", {}), (route, method, status, kind))
 
 
 def test_the_openapi_schema_promises_what_it_did():
     then = set(promises(json.loads((FROZEN / "openapi.json").read_text())))
     assert len(then) > 1000
-    assert then - set(promises(create_app(None, None).openapi())) == set()
+    now = set(promises(create_app(None, None).openapi()))
+    # An object whose keys were left open may name them.
+    assert then - now - {(*path[:-2], "*", path[-1]) for path in now} == set()

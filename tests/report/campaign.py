@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from labd.model.document import InstrumentFacts
 from labd.model.markers import Marker
 from labd.model.records import Attempt, AttemptKey, File, Rig, Source, Timeline
 from labd.model.samples import Block, Channel
@@ -42,14 +43,17 @@ def store_run(path, work=lambda params: Work(), *, metered=True, lab=None, seed=
     source = Source("experiment.yaml", json.dumps(experiment, ensure_ascii=False), {})
     request = Request.read(source, "pi3" if lab else "virtual")
     new = request.new_run({}, {"branch": "main"}, None)
-    instruments = {"wall": {"driver": "powerspy2"}, "chip": {"driver": "lm35"}} if metered else {}
+    instruments = (
+        {"wall": InstrumentFacts(driver="powerspy2"), "chip": InstrumentFacts(driver="lm35")} if metered else {}
+    )
     rig = Rig(lab, {"model": "Made-up board"}, instruments, [POWER, CHIP] * metered, "wall" if metered else None)
     with db.writing() as tx:
         run_id = runs.create(tx, new)
         runs.start(tx, run_id)
         runs.save_rig(tx, run_id, rig)
-        now = runs.get(tx, run_id).started_at
-    analyzer = Analyzer(db, run_id, rig, request.experiment)
+        run = runs.get(tx, run_id)
+    now = run.started_at
+    analyzer = Analyzer(db, run, rig, request.experiment)
     for trial in new.trials:
         own, key = work(trial.params), AttemptKey(run_id, trial.number, 1)
         timeline, markers, blocks = _act(own, now, random)
@@ -62,7 +66,7 @@ def store_run(path, work=lambda params: Work(), *, metered=True, lab=None, seed=
         status = "failed" if own.error else "done"
         with db.writing() as tx:
             trials.end_attempt(
-                tx, run_id, Attempt(trial.number, 1, status, own.error, now, timeline.quiet_to, timeline, spans)
+                tx, run, Attempt(trial.number, 1, status, own.error, now, timeline.quiet_to, timeline, spans)
             )
             for name, content in own.download.items():
                 files.add(tx, run_id, File(f"trial-{trial.number}/{name}", content, False), trial.number)

@@ -9,6 +9,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from pydantic import TypeAdapter
 
+from labd.model.document import RunDocument
+from labd.model.live import BenchState, Buckets, Progress
 from labd.service import documents, live
 from labd.store.database import Database
 from labd.virtual.emulators.lm35 import Lm35Emulator
@@ -105,11 +107,11 @@ def test_a_run_streams_its_markers_and_every_reply_about_it_fits_the_schema(lab)
 
     run = f"/api/runs/{run_id}"
     for path, shape in {
-        run: documents.RunDocument,
-        f"{run}/progress": documents.Progress,
+        run: RunDocument,
+        f"{run}/progress": Progress,
         f"{run}/table": documents.Tables,
-        f"{run}/samples": documents.Buckets,
-        "/api/benches": list[documents.Bench],
+        f"{run}/samples": Buckets,
+        "/api/benches": list[BenchState],
     }.items():
         TypeAdapter(shape).validate_json(served.get(path).content, strict=True)
     assert 1 <= len(served.json(f"{run}/samples", points=3)["mean"]) <= 3

@@ -45,11 +45,11 @@ def test_buckets_keep_every_sample_and_the_extremes(db, add_run, points):
         channel = Channel("a.power", "power", "instant", 0.01, gain=-2, offset=1, lag_s=1)
         found = run_buckets(tx, run, channel, 0.05, 8, points)
     true = 1 - 2 * values[105:901]
-    assert len(found["mean"]) <= points
-    assert (sum(found["count"]), min(found["min"]), max(found["max"])) == (len(true), true.min(), true.max())
-    assert np.average(found["mean"], weights=found["count"]) == pytest.approx(true.mean())
+    assert len(found.mean) <= points
+    assert (sum(found.count), min(found.min), max(found.max)) == (len(true), true.min(), true.max())
+    assert np.average(found.mean, weights=found.count) == pytest.approx(true.mean())
     if points == 5000:
-        assert (found["time_s"], found["mean"]) == (pytest.approx(np.arange(5, 801) / 100), true.tolist())
+        assert (found.time_s, found.mean) == (pytest.approx(np.arange(5, 801) / 100), true.tolist())
 
 
 @pytest.mark.parametrize(("from_s", "to_s"), [(0, 60), (10.123, 31), (20, 20.5)])
@@ -64,10 +64,10 @@ def test_a_fast_meters_zoom_keeps_a_spike_of_one_sample_in_its_place(db, add_run
         samples.add(tx, "pi", run_id, [Block("a.power", *part) for part in parts])
         found = run_buckets(tx, run, Channel("a.power", "power", "mean", 2e-5), from_s, to_s, 2000)
     count = len(values[round(from_s * 50_000) : round(to_s * 50_000) + 1])
-    assert len(found["mean"]) > 1000
-    assert (sum(found["count"]), min(found["min"]), max(found["max"])) == (count, 1, 9)
-    assert np.dot(found["mean"], found["count"]) == pytest.approx(count + 8, abs=0.01)
-    assert found["time_s"][np.argmax(found["max"])] == pytest.approx(20.2469, abs=(to_s - from_s) / 1000)
+    assert len(found.mean) > 1000
+    assert (sum(found.count), min(found.min), max(found.max)) == (count, 1, 9)
+    assert np.dot(found.mean, found.count) == pytest.approx(count + 8, abs=0.01)
+    assert found.time_s[np.argmax(found.max)] == pytest.approx(20.2469, abs=(to_s - from_s) / 1000)
 
 
 def test_a_stretch_of_very_many_chunks_keeps_every_sample_and_the_extremes(db, add_run):
@@ -79,9 +79,9 @@ def test_a_stretch_of_very_many_chunks_keeps_every_sample_and_the_extremes(db, a
         parts = zip(np.split(times, 5000), np.split(values, 5000), strict=True)
         samples.add(tx, "pi", run_id, [Block("a.power", *part) for part in parts])
         found = run_buckets(tx, run, Channel("a.power", "power", "instant", 0.1), None, None, 20_000)
-    assert len(found["mean"]) >= 4000
-    assert (sum(found["count"]), min(found["min"]), max(found["max"])) == (len(values), values.min(), values.max())
-    assert np.average(found["mean"], weights=found["count"]) == pytest.approx(values.mean())
+    assert len(found.mean) >= 4000
+    assert (sum(found.count), min(found.min), max(found.max)) == (len(values), values.min(), values.max())
+    assert np.average(found.mean, weights=found.count) == pytest.approx(values.mean())
 
 
 def test_pruning_takes_only_old_samples_of_no_run(db, add_run):

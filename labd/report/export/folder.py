@@ -7,8 +7,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from pydantic import ValidationError
+
 from labd.model.errors import InputError
-from labd.model.records import Json
+from labd.model.result import Result, serialised
 from labd.model.uploads import sent_name, stays_inside
 from labd.report.export import markup
 from labd.report.export.sheets import Batches, sheets, write_csv, write_parquet
@@ -21,6 +23,15 @@ MANIFEST = "labd-export.json"
 _ALIASES = {"markdown": "md", "latex": "tex"}
 
 Writer = Callable[[Path], object]
+
+
+class _Manifest(Result):
+    id: int
+    created_at_ns: int
+    status: str
+    span_count: int
+    simulated: bool
+    files: list[str]
 
 
 def choose_formats(typed: Sequence[str]) -> list[str]:
@@ -41,19 +52,18 @@ def export(
 ) -> list[str]:
     """Gives the paths written. Nothing in the folder changes until all of them are ready."""
     writers = _writers(run, formats, energy_unit)
-    identity = {"id": run.run.id, "created_at_ns": run.run.created_at}
-    state = {"status": run.run.status, "span_count": len(run.document["spans"])}
+    now = _Manifest(**vars(run.run), created_at_ns=run.run.created_at, span_count=len(run.document.spans), files=[])
     before = _manifest(folder)
-    is_same_run = identity.items() <= before.items()
-    earlier = set(before.get("files", ()))
+    is_same_run = before and (before.id, before.created_at_ns) == (now.id, now.created_at_ns)
+    earlier = set(filter(stays_inside, before.files if before else ()))
     if not force:
         if before and not is_same_run:
             raise InputError(f"{folder} holds the export of another run. Choose another folder, or add --force.")
         for name in (*writers, *(() if before else [MANIFEST])):
             if name not in earlier and (folder / name).exists():
                 raise InputError(f"{folder / name} exists already. Choose another folder, or add --force.")
-    kept = earlier if is_same_run and state.items() <= before.items() else set()
-    manifest = identity | state | {"simulated": run.run.simulated, "files": sorted(kept | set(writers))}
+    kept = earlier if before and before.model_copy(update={"files": []}) == now else set()
+    now.files = sorted(kept | set(writers))
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".labd-") as scratch:
         drafts = {name: Path(scratch, str(at)) for at, name in enumerate(writers)}
@@ -61,7 +71,7 @@ def export(
             writers[name](draft)
         for name in earlier - kept:
             (folder / name).unlink(missing_ok=True)
-        _write_json(manifest, folder / MANIFEST)
+        _write_json(now, folder / MANIFEST)
         for name, draft in drafts.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             draft.replace(folder / name)
@@ -83,25 +93,23 @@ def _writers(run: StoredRun, formats: Collection[str], energy_unit: str | None) 
         "md": {"tables.md": lambda path: path.write_text(markup.markdown(document, energy_unit), "utf-8")},
         "tex": {"tables.tex": lambda path: path.write_text(markup.latex(document, energy_unit), "utf-8")},
         "downloads": {
-            f"downloads/{sent_name(file['path'])}": download(file["path"])
-            for file in document["files"]
-            if file["trial"] is not None
+            f"downloads/{sent_name(file.path)}": download(file.path)
+            for file in document.files
+            if file.trial is not None
         },
         "db": {"run.db": run.write_database},
     }
     return {name: writer for each in FORMATS if each in formats for name, writer in by_format[each].items()}
 
 
-def _write_json(document: Json, path: Path) -> None:
+def _write_json(document: Result, path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
-        json.dump(document, file, indent=2, allow_nan=False)
+        json.dump(serialised(document), file, indent=2, allow_nan=False)
         file.write("\n")
 
 
-def _manifest(folder: Path) -> Json:
-    """Empty if there is none that can be read."""
+def _manifest(folder: Path) -> _Manifest | None:
     try:
-        manifest: Json = json.loads((folder / MANIFEST).read_bytes())
-        return manifest | {"files": [name for name in manifest["files"] if stays_inside(name)]}
-    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError, KeyError, AttributeError):
-        return {}
+        return _Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValidationError):
+        return None

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from labd.model.records import Json
+from labd.model.document import (
+    RunDocument,
+)
 from labd.model.text import printable
 from labd.report.table import Column, Table, notes
 from labd.report.titles import run_state, run_title, titled_tables
@@ -22,7 +24,7 @@ _LIGATURE = re.compile(r"([-',])(?=\1)")
 _ROWS_IN_A_FLOAT = 40
 
 
-def markdown(run: Json, energy_unit: str | None) -> str:
+def markdown(run: RunDocument, energy_unit: str | None) -> str:
     parts = [f"# {_markdown(run_title(run))}"]
     for title, table in titled_tables(run, energy_unit):
         rows = [
@@ -30,13 +32,13 @@ def markdown(run: Json, energy_unit: str | None) -> str:
             ["--:" if column.numeric else ":--" for column in table.columns],
             *(map(_markdown, row) for row in table.rows),
         ]
-        parts.append(f"## {_markdown(title)}" + (" (simulated)" if run["simulated"] else ""))
+        parts.append(f"## {_markdown(title)}" + (" (simulated)" if run.simulated else ""))
         parts.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
     parts.append("\n".join(f"- {_markdown(note)}" for note in (run_state(run), *notes(run))))
     return "\n\n".join(parts) + "\n"
 
 
-def latex(run: Json, energy_unit: str | None) -> str:
+def latex(run: RunDocument, energy_unit: str | None) -> str:
     """For `\\input`. It needs no package."""
     lines: list[str] = []
     for title, table in titled_tables(run, energy_unit):

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from labd.analysis.grid import Floats
-from labd.model.records import Json
 from labd.model.samples import UNITS, Channel
 from labd.report import frames
 from labd.results.stored_run import StoredRun
@@ -29,11 +28,11 @@ def sheets(run: StoredRun) -> dict[str, Callable[[], Batches]]:
         "spans": lambda: [frames.spans_frame(document)],
         "trials": lambda: [frames.trials_frame(document)],
     }
-    if any(span["points"] for span in document["spans"]):
+    if any(span.points for span in document.spans):
         found["points"] = lambda: [frames.points_frame(document)]
-    if any(span["values"] for span in document["spans"]):
+    if any(span.values for span in document.spans):
         found["values"] = lambda: _values(run)
-    if document["channels"]:
+    if document.channels:
         found["samples"] = lambda: _samples(run)
     return found
 
@@ -70,15 +69,15 @@ def _is_formula(text: str) -> bool:
 
 
 def _values(run: StoredRun) -> Iterator[pd.DataFrame]:
-    flags: dict[tuple[int, str], Json] = {}
-    for span in run.document["spans"]:
-        flags.setdefault((span["trial"], span["name"]), {}).update(dict.fromkeys(span["flags"]))
-    rows: list[Json] = []
+    flags: dict[tuple[int, str], dict[str, None]] = {}
+    for span in run.document.spans:
+        flags.setdefault((span.trial, span.name), {}).update(dict.fromkeys(span.flags))
+    rows: list[tuple[dict[str, str], frames.Cells]] = []
     for each in run.values():
-        shared = {"trial": each.trial, "params": each.params, "name": each.span, "value_name": each.name}
-        shared |= {"unit": each.unit, "flags": flags.get((each.trial, each.span), ())}
+        shared: frames.Cells = {"trial": each.trial, "name": each.span, "value_name": each.name}
+        shared |= {"unit": each.unit, "flags": " ".join(flags.get((each.trial, each.span), ()))}
         for figure in each.figures:
-            rows.append(shared | {"value": figure})
+            rows.append((each.params, shared | {"value": figure}))
             if len(rows) == _BATCH_ROWS:
                 yield frames.values_frame(run.document, rows)
                 rows = []

@@ -31,15 +31,19 @@ _PNG_DPI = 300
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 
-def line_style(at: int) -> dict[str, Any]:
+Style = dict[str, Any]
+"""Keywords for matplotlib."""
+
+
+def line_style(at: int) -> Style:
     return {"color": COLOURS[at % len(COLOURS)], "linestyle": _DASHES[at % len(_DASHES)]}
 
 
-def point_style(at: int) -> dict[str, Any]:
+def point_style(at: int) -> Style:
     return {"color": COLOURS[at % len(COLOURS)], "marker": MARKERS[at % len(MARKERS)]}
 
 
-def fill_style(at: int) -> dict[str, Any]:
+def fill_style(at: int) -> Style:
     hatch = _HATCHES[at % len(_HATCHES)]
     return {"facecolor": COLOURS[at % len(COLOURS)], "hatch": hatch, "edgecolor": "white", "linewidth": 0}
 

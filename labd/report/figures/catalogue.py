@@ -13,12 +13,12 @@ import numpy as np
 
 from labd.analysis.grid import Floats
 from labd.model.quantities import convert
-from labd.model.records import Json
 from labd.report.figures import curves, marks
 from labd.report.figures.canvas import Canvas, Chart
 from labd.report.figures.cells import MOST_SERIES, RUN, SPAN, Cell, Cells, Measure, label_of
 from labd.report.figures.rows import MOST_MARKS, Mark, part_name, part_note, row_charts
 from labd.report.figures.traces import trace_charts
+from labd.results.comparison import Comparison
 from labd.results.stored_run import StoredRun
 
 _FEWEST_IN_A_BOX = 3
@@ -32,15 +32,17 @@ class _CellPainter(Protocol):
 
 
 class Catalogue:
-    def __init__(self, runs: Mapping[str, StoredRun], cells: Cells, comparison: Json | None, unit: str | None) -> None:
+    def __init__(
+        self, runs: Mapping[str, StoredRun], cells: Cells, comparison: Comparison | None, unit: str | None
+    ) -> None:
         self._runs, self._cells, self._comparison = runs, cells, comparison
         every = cells.all
-        has_ops = any(cell.entry["ops"]["min"] != 1 or cell.entry["ops"]["max"] != 1 for cell in every)
+        has_ops = any(cell.entry.ops.min != 1 or cell.entry.ops.max != 1 for cell in every)
         self._energy = Measure.of(every, "energy_per_op_j", "Net energy" + " per op" * has_ops, "J", unit)
         self._net = Measure.of(every, "net_energy_j", "Net energy", "J", unit)
         self._time = Measure.of(every, "duration_s", "Time", "s")
         self._power = Measure.of(every, "mean_power_w", "Mean power", "W")
-        printed = dict.fromkeys((name, own["unit"]) for cell in every for name, own in cell.entry["values"].items())
+        printed = dict.fromkeys((name, own.unit) for cell in every for name, own in cell.entry.values.items())
         self._values = [Measure.of(every, f"values.{name}", name, unit) for name, unit in printed]
 
     def charts(self) -> dict[str, Chart]:
@@ -65,7 +67,7 @@ class Catalogue:
             yield from trace_charts(run, label, f"-{at}" if len(self._runs) > 1 else "")
         yield from self._stacks()
         for name, measure in (headline | {"power": self._power}).items():
-            if any(measure.statistics(cell).get("n", 0) >= _FEWEST_IN_A_BOX for cell in self._cells.all):
+            if any(len(measure.of_trials(cell)) >= _FEWEST_IN_A_BOX for cell in self._having(measure)):
                 caption = f"{measure.title}: the spread of the trials."
                 yield from self._rows(f"{name}-box", caption, measure, self._cells.all, marks.boxes)
         for measure in self._values:
@@ -123,32 +125,32 @@ class Catalogue:
             yield Chart("energy-time", "Net energy against time, a point for each cell.", draw)
 
     def _ratios(self) -> Iterator[Chart]:
-        if not self._comparison or len(entries := self._comparison["comparisons"]) > MOST_MARKS:
+        if not self._comparison or len(entries := self._comparison.comparisons) > MOST_MARKS:
             return
-        by, reference = self._comparison["by"], self._comparison["reference"]
-        measure = self._energy if self._comparison["metric"] == self._energy.key else self._time
-        in_legend = len({entry["series"] for entry in entries}) <= MOST_SERIES and any(e["params"] for e in entries)
+        by, reference = self._comparison.by, self._comparison.reference
+        measure = self._energy if self._comparison.metric == self._energy.key else self._time
+        in_legend = len({entry.series for entry in entries}) <= MOST_SERIES and any(e.params for e in entries)
 
         def named(series: str) -> str:
             return series if by in ("run", "bench") else label_of({by: series})
 
         items = []
         for entry in entries:
-            row = label_of(entry["params"] | ({SPAN: entry["name"]} if SPAN in self._cells.keys else {}))
-            series = named(entry["series"])
+            row = label_of(entry.params | ({SPAN: entry.name} if SPAN in self._cells.keys else {}))
+            series = named(entry.series)
             items.append((row, series, entry) if in_legend else (", ".join(filter(None, (series, row))), "", entry))
         title = f"{measure.title}, as a ratio to {named(reference)}"
         yield from row_charts("comparison", f"{title}.", items, partial(marks.ratios, title, entries))
 
     def _stacks(self) -> Iterator[Chart]:
-        cells = [cell for cell in self._cells.all if cell.entry["points"]]
+        cells = [cell for cell in self._cells.all if cell.entry.points]
         if 0 < len(cells) <= MOST_MARKS:
             items = [(self._cells.name_of(cell), "", cell) for cell in cells]
             yield from row_charts("points", "The time between trace points.", items, partial(marks.stacks, cells))
 
     def _distributions(self, measure: Measure) -> Iterator[Chart]:
         cells = self._having(measure)
-        if all(own["count"] == own["n"] for own in map(measure.statistics, cells)):
+        if all(own.count == own.n for own in (cell.entry.values[measure.title] for cell in cells)):
             return
         name, caption = f"distribution-{measure.title}", f"{measure.title}: the distribution of single figures."
         if len(cells) > MOST_SERIES:
@@ -160,7 +162,7 @@ class Catalogue:
     def _figures(self, measure: Measure, cell: Cell) -> Floats:
         """In the measure's base unit. Those in a unit of another kind are a measure of their own."""
         found = []
-        key = cell.place[RUN], frozenset(cell.entry["params"].items()), cell.place[SPAN]
+        key = cell.place[RUN], frozenset(cell.entry.params.items()), cell.place[SPAN]
         for name, unit, figures in self._printed[key]:
             if measure.title in (name, f"{name} ({unit or 'no unit'})"):
                 with suppress(ValueError):

@@ -5,11 +5,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from labd.model.document import (
+    RunDocument,
+)
 from labd.model.errors import InputError
+from labd.model.figures import FIGURES
 from labd.model.quantities import convert
-from labd.model.records import Json
+from labd.model.spans import (
+    SpanResult,
+    Statistics,
+    Summary,
+)
 from labd.report.numbers import prefixed_unit
-from labd.report.table import own_uncertainty
+from labd.report.table import with_own_interval
 from labd.results.summary import by_name_and_meter, of_trial
 from labd.spec.spelling import suggest
 
@@ -23,8 +31,8 @@ class Cell:
     """One span name in one cell of one run, on its headline meter."""
 
     place: dict[str, str]
-    entry: Json
-    trials: list[list[Json]]
+    entry: Summary
+    trials: list[list[SpanResult]]
 
     def label(self, keys: Iterable[str]) -> str:
         return label_of({key: self.place[key] for key in keys if key in self.place})
@@ -52,26 +60,26 @@ class Measure:
     def axis(self) -> str:
         return f"{self.title.removesuffix(f' ({self.unit})')} ({self.unit})" if self.unit else self.title
 
-    def statistics(self, cell: Cell) -> Json:
-        """Unscaled, and empty if the cell has no such figure."""
-        own: Json = cell.entry.get(self.key) or cell.entry["values"].get(self.key.removeprefix("values."), {})
-        return own if own and own["unit"] == self.base_unit and own["mean"] is not None else {}
+    def statistics(self, cell: Cell) -> Statistics | None:
+        """They are not scaled."""
+        printed = cell.entry.values.get(self.key.removeprefix("values."))
+        own = with_own_interval(cell.entry, self.key) if self.key in FIGURES else printed
+        return own if own and own.unit == self.base_unit and own.mean is not None else None
 
     def mean(self, cell: Cell) -> float | None:
-        return self.scale * own["mean"] if (own := self.statistics(cell)) else None
+        return self.scale * own.mean if (own := self.statistics(cell)) and own.mean is not None else None
 
     def half_width(self, cell: Cell) -> float | None:
-        half_width = self.statistics(cell).get("ci95") or own_uncertainty(cell.entry, self.key)
-        return half_width and self.scale * half_width
+        return self.scale * own.ci95 if (own := self.statistics(cell)) and own.ci95 else None
 
     def of_trials(self, cell: Cell) -> list[float]:
         return [self.scale * figure for spans in cell.trials if (figure := of_trial(spans, self.key)) is not None]
 
 
 class Cells:
-    def __init__(self, runs: Mapping[str, Json], by: str | None) -> None:
+    def __init__(self, runs: Mapping[str, RunDocument], by: str | None) -> None:
         self.all = [cell for label, run in runs.items() for cell in _cells_of(label, run)]
-        names = list(dict.fromkeys(name for run in runs.values() for each in run["trials"] for name in each["params"]))
+        names = list(dict.fromkeys(name for run in runs.values() for each in run.trials for name in each.params))
         if by is not None and by not in (known := [*names, "bench", "run"]):
             raise InputError(f'--by: there is no parameter "{by}". {suggest(by, known)}')
         self.parameters = [name for name in names if len(self.levels(name)) > 1]
@@ -129,17 +137,17 @@ def _speaks_for_itself(value: str) -> bool:
     return value[:1].isalpha() and value.lower() not in ("on", "off", "yes", "no", "true", "false", "none")
 
 
-def _cells_of(label: str, run: Json) -> list[Cell]:
+def _cells_of(label: str, run: RunDocument) -> list[Cell]:
     spans = defaultdict(list)
-    for span in run["spans"]:
-        spans[frozenset(span["params"].items())].append(span)
+    for span in run.spans:
+        spans[frozenset(span.params.items())].append(span)
     trials = {cell: by_name_and_meter(own) for cell, own in spans.items()}
     return [
         Cell(
-            entry["params"] | {RUN: label, BENCH: run["bench"], SPAN: entry["name"]},
+            entry.params | {RUN: label, BENCH: run.bench, SPAN: entry.name},
             entry,
-            trials[frozenset(entry["params"].items())][entry["name"], entry["meter"]],
+            trials[frozenset(entry.params.items())][entry.name, entry.meter],
         )
-        for entry in run["summary"]
-        if entry["meter"] == run["meter"]
+        for entry in run.summary
+        if entry.meter == run.meter
     ]

@@ -10,8 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
 from labd.analysis.grid import Floats
-from labd.model.records import Json
-from labd.report.figures.canvas import COLOURS, FLAGGED, Canvas, line_style, point_style, spans_decades
+from labd.report.figures.canvas import COLOURS, FLAGGED, Canvas, Style, line_style, point_style, spans_decades
 from labd.report.figures.cells import Cell, Measure
 from labd.report.figures.marks import note_intervals
 
@@ -51,8 +50,8 @@ def lines(measure: Measure, parameter: str, groups: Groups, canvas: Canvas) -> N
 def scatter(across: Measure, up: Measure, groups: Groups, canvas: Canvas) -> None:
     cells = [cell for own in groups.values() for cell in own]
     for at, (label, own) in enumerate(groups.items()):
-        halves: Json = {"xerr": _halves(across, own), "yerr": _halves(up, own)}
-        style: Json = point_style(at) | {"linestyle": ""}
+        halves: Style = {"xerr": _halves(across, own), "yerr": _halves(up, own)}
+        style: Style = point_style(at) | {"linestyle": ""}
         canvas.axes.errorbar(_means(across, own), _means(up, own), elinewidth=0.7, **halves, **style)
         canvas.legend += [(Line2D([], [], **style), label)] if label else []
     _flag(canvas, cells, _means(across, cells), _means(up, cells))
@@ -81,8 +80,8 @@ def distributions(measure: Measure, cells: Mapping[str, Cell], read: Callable[[C
         xs, shares = ordered[np.r_[0, kept]], np.r_[0, 100 * (kept + 1) / len(ordered)]
         (line,) = canvas.axes.step(xs, shares, where="post", **line_style(at))
         canvas.axes.plot(xs[-1], 100, **point_style(at))
-        canvas.legend.append((line, label + (f" {FLAGGED}" if cell.entry["flags"] else "")))
-        canvas.note_flags(cell.entry["flags"])
+        canvas.legend.append((line, label + (f" {FLAGGED}" if cell.entry.flags else "")))
+        canvas.note_flags(cell.entry.flags)
         ends += [xs[0], xs[-1]]
     canvas.label("x", measure.axis, log=spans_decades(ends))
     canvas.label("y", "At or below (%)")
@@ -111,7 +110,7 @@ def _label_measure(
 
 
 def _flag(canvas: Canvas, cells: Sequence[Cell], xs: Sequence[float], ys: Sequence[float]) -> None:
-    flagged = [(cell.entry["flags"], x, y) for cell, x, y in zip(cells, xs, ys, strict=True) if cell.entry["flags"]]
+    flagged = [(cell.entry.flags, x, y) for cell, x, y in zip(cells, xs, ys, strict=True) if cell.entry.flags]
     for flags, x, y in flagged:
         canvas.note_flags(flags)
         if len(flagged) <= _MOST_DAGGERS and not math.isnan(x + y):

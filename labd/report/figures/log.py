@@ -2,41 +2,41 @@
 
 from matplotlib.patches import Patch
 
+from labd.logs.energy import LogSpan
 from labd.logs.integral import Outline
 from labd.logs.log import Log
-from labd.model.records import Json
-from labd.report.figures.canvas import COLOURS, FLAGGED, Canvas, image
+from labd.report.figures.canvas import COLOURS, FLAGGED, Canvas, Style, image
 from labd.report.figures.traces import SHADE, draw_buckets
 from labd.report.figures.typeface import typeface
 from labd.report.numbers import prefixed_unit, reading
 
 
-def log_figure(log: Log, outline: Outline, span: Json, idle: tuple[float, float] | None, kind: str) -> bytes:
-    buckets = {key: own.tolist() for key, own in outline.buckets().items()}
-    unit, scale = prefixed_unit([*buckets["min"], *buckets["max"]], "W")
-    with typeface(set(span["name"]), kind) as face:
+def log_figure(log: Log, outline: Outline, span: LogSpan, idle: tuple[float, float] | None, kind: str) -> bytes:
+    buckets = outline.buckets()
+    unit, scale = prefixed_unit([*buckets.min, *buckets.max], "W")
+    with typeface(set(span.name), kind) as face:
         canvas = Canvas(face)
         # Always in seconds, so that --from and --to can be read off it.
-        draw_buckets(canvas, 0, span["name"], buckets, log.interval_s, 1, scale)
-        energy = "" if span["gross_energy_j"] is None else f": {reading(span['gross_energy_j'], 'J')}"
-        stretch = span["start_s"], span["start_s"] + span["duration_s"]
+        draw_buckets(canvas, 0, span.name, buckets, log.interval_s, 1, scale)
+        energy = "" if span.gross_energy_j is None else f": {reading(span.gross_energy_j, 'J')}"
+        stretch = span.start_s, span.start_s + span.duration_s
         _shade(
-            canvas, stretch, {"facecolor": SHADE, "edgecolor": "0.6"}, f"window{energy} {FLAGGED * bool(span['flags'])}"
+            canvas, stretch, {"facecolor": SHADE, "edgecolor": "0.6"}, f"window{energy} {FLAGGED * bool(span.flags)}"
         )
         if idle:
-            stretch = idle[0], min(idle[1], buckets["time_s"][-1])
+            stretch = idle[0], min(idle[1], buckets.time_s[-1])
             _shade(canvas, stretch, {"facecolor": "none", "edgecolor": COLOURS[1], "hatch": "////"}, "idle")
-        if (idle_w := span["idle_power_w"]) is not None:
+        if (idle_w := span.idle_power_w) is not None:
             line = canvas.axes.axhline(idle_w * scale, color="black", linewidth=0.7, linestyle=(0, (6, 2)))
             canvas.legend.append((line, f"idle power: {reading(idle_w, 'W')}"))
-        canvas.note_flags(span["flags"])
+        canvas.note_flags(span.flags)
         canvas.axes.set_ylim(min(canvas.axes.get_ylim()[0], 0), max(1.05 * canvas.axes.get_ylim()[1], 0))
         canvas.label("x", "Time from the first sample (s)")
         canvas.label("y", f"Power ({unit})")
         return image(canvas.finish([]), kind)
 
 
-def _shade(canvas: Canvas, stretch: tuple[float, float], style: Json, name: str) -> None:
+def _shade(canvas: Canvas, stretch: tuple[float, float], style: Style, name: str) -> None:
     """Its outline keeps a short stretch in sight."""
     canvas.axes.axvspan(*stretch, linewidth=0.4, zorder=0, **style)
     canvas.legend.append((Patch(linewidth=0.4, **style), name))

@@ -6,10 +6,19 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.patches import Patch
 
-from labd.model.records import Json
-from labd.report.figures.canvas import COLOURS, FLAGGED, INTERVALS, Canvas, fill_style, point_style, spans_decades
+from labd.report.figures.canvas import (
+    COLOURS,
+    FLAGGED,
+    INTERVALS,
+    Canvas,
+    Style,
+    fill_style,
+    point_style,
+    spans_decades,
+)
 from labd.report.figures.cells import Cell, Measure
 from labd.report.figures.rows import Item, Mark
+from labd.results.comparison import CellRatio
 
 _TITLE_WIDTH = 115.0
 _MOST_SEGMENTS = 16
@@ -25,14 +34,14 @@ def bars(measure: Measure, cells: Sequence[Cell], canvas: Canvas, marks: Sequenc
     for mark in marks:
         mean, half = measure.mean(mark.item), measure.half_width(mark.item)
         if mean is None:
-            _no_figure(canvas, mark, mark.item.entry["flags"])
+            _no_figure(canvas, mark, mark.item.entry.flags)
             continue
         if log:
             canvas.axes.plot(mean, mark.y, **point_style(mark.series))
         else:
             canvas.axes.barh(mark.y, mean, 0.92 * mark.thickness, **fill_style(mark.series))
         whiskers += [(mean, mark.y, half)] if half else []
-        canvas.flag(mark.item.entry["flags"], mean + (half or 0), mark.y)
+        canvas.flag(mark.item.entry.flags, mean + (half or 0), mark.y)
     if whiskers:
         means, ys, halves = zip(*whiskers, strict=True)
         canvas.axes.errorbar(means, ys, xerr=halves, fmt="none", ecolor="black", elinewidth=0.7, capsize=1.5)
@@ -40,7 +49,7 @@ def bars(measure: Measure, cells: Sequence[Cell], canvas: Canvas, marks: Sequenc
 
 
 def note_intervals(canvas: Canvas, measure: Measure, cells: Sequence[Cell]) -> None:
-    counts = {measure.statistics(cell)["n"] for cell in cells if measure.half_width(cell)}
+    counts = {own.n for cell in cells if (own := measure.statistics(cell)) and own.ci95}
     if counts:
         canvas.notes.append(INTERVALS)
     if 1 in counts:
@@ -52,25 +61,28 @@ def boxes(measure: Measure, cells: Sequence[Cell], canvas: Canvas, marks: Sequen
     _set_axis(canvas, measure.axis, figures, log=spans_decades(figures))
     for mark in marks:
         if not (own := measure.of_trials(mark.item)):
-            _no_figure(canvas, mark, mark.item.entry["flags"])
+            _no_figure(canvas, mark, mark.item.entry.flags)
             continue
         low, first, median, third, high = np.quantile(own, [0, 0.25, 0.5, 0.75, 1])
         canvas.axes.barh(mark.y, third - first, 0.8 * mark.thickness, first, **fill_style(mark.series))
         canvas.axes.plot([low, high], [mark.y] * 2, color=COLOURS[mark.series])
         canvas.axes.plot(median, mark.y, markerfacecolor="white", markeredgewidth=0.8, **point_style(mark.series))
-        canvas.flag(mark.item.entry["flags"], high, mark.y)
+        canvas.flag(mark.item.entry.flags, high, mark.y)
     canvas.notes.append("Boxes: the trials' quartiles. Points: median. Lines: least to greatest.")
 
 
 def ranges(measure: Measure, cells: Sequence[Cell], canvas: Canvas, marks: Sequence[Mark[Cell]]) -> None:
-    ends = [measure.scale * measure.statistics(cell)[key] for cell in cells for key in ("min", "max")]
+    def spread(cell: Cell) -> list[float]:
+        own = cell.entry.values[measure.title]
+        return [measure.scale * (figure or 0) for figure in (own.min, own.median, own.p99, own.max)]
+
+    ends = [figure for cell in cells for figure in spread(cell)]
     _set_axis(canvas, measure.axis, ends, log=spans_decades(ends))
     for mark in marks:
-        own = measure.statistics(mark.item)
-        low, median, p99, high = (measure.scale * own[key] for key in ("min", "median", "p99", "max"))
+        low, median, p99, high = spread(mark.item)
         canvas.axes.plot([low, median, high], [mark.y] * 3, markevery=[1], **point_style(mark.series))
         canvas.axes.plot(p99, mark.y, "|", color="black")
-        canvas.flag(mark.item.entry["flags"], high, mark.y)
+        canvas.flag(mark.item.entry.flags, high, mark.y)
     canvas.notes.append("Lines: least to worst. Points: median. Ticks: 99th percentile.")
 
 
@@ -93,29 +105,29 @@ def stacks(cells: Sequence[Cell], canvas: Canvas, marks: Sequence[Mark[Cell]]) -
     canvas.axes.set_xlim(0, 108)
     canvas.label("x", "Share of the time (%)", room=_TITLE_WIDTH)
     for mark in marks:
-        canvas.flag(mark.item.entry["flags"], 100, mark.y)
+        canvas.flag(mark.item.entry.flags, 100, mark.y)
 
 
-def ratios(title: str, entries: Sequence[Json], canvas: Canvas, marks: Sequence[Mark[Json]]) -> None:
-    ends = [entry[key] for entry in entries for key in ("low", "ratio", "high") if entry[key] is not None]
+def ratios(title: str, entries: Sequence[CellRatio], canvas: Canvas, marks: Sequence[Mark[CellRatio]]) -> None:
+    ends = [end for entry in entries for end in (entry.low, entry.ratio, entry.high) if end is not None]
     _set_axis(canvas, title, [1, *ends], log=spans_decades([1, *ends]))
     canvas.axes.axvline(1, color="0.4", linewidth=0.6)
     for mark in marks:
-        low, ratio, high = (mark.item[key] for key in ("low", "ratio", "high"))
+        low, ratio, high = mark.item.low, mark.item.ratio, mark.item.high
         if ratio is None:
-            _no_figure(canvas, mark, mark.item["flags"])
+            _no_figure(canvas, mark, mark.item.flags)
             continue
         if low is not None and high is not None:
             canvas.axes.plot([low, high], [mark.y] * 2, color="black", linewidth=0.7)
-        hollow: Json = {} if mark.item["different"] else {"markerfacecolor": "white"}
+        hollow: Style = {} if mark.item.different else {"markerfacecolor": "white"}
         canvas.axes.plot(ratio, mark.y, **point_style(mark.series), **hollow)
-        canvas.flag(mark.item["flags"], ratio if high is None else high, mark.y)
+        canvas.flag(mark.item.flags, ratio if high is None else high, mark.y)
     canvas.notes += [INTERVALS, "Hollow: no difference shown."]
 
 
 def _shares(cell: Cell) -> dict[str, float]:
-    whole = cell.entry["duration_s"]["mean"] or 1
-    return {f"{gap['from']} → {gap['to']}": 100 * gap["duration_s"]["mean"] / whole for gap in cell.entry["points"]}
+    whole = cell.entry.duration_s.mean or 1
+    return {f"{gap.from_} → {gap.to}": 100 * (gap.duration_s.mean or 0) / whole for gap in cell.entry.points}
 
 
 def _set_axis(canvas: Canvas, title: str, reach: Sequence[float], *, log: bool) -> None:

@@ -3,13 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from labd.model.records import Json
+from labd.model.document import (
+    RunDocument,
+)
 from labd.report.comparison import comparison_notes, comparison_table
 from labd.report.failures import failures
 from labd.report.figures.canvas import Chart
 from labd.report.pages.method import method
 from labd.report.table import SIMULATED, Table, notes, timeline_table
 from labd.report.titles import run_state, run_title, titled_tables
+from labd.results.comparison import Comparison
 from labd.results.stored_run import StoredRun
 
 _MOST_FIGURES, _MOST_MARKS = 30, 320
@@ -37,17 +40,17 @@ class Contents:
 def contents(
     runs: Mapping[str, StoredRun],
     charts: Sequence[Chart],
-    comparison: Json | None,
+    comparison: Comparison | None,
     warnings: Sequence[str],
     energy_unit: str | None,
 ) -> Contents:
     documents = {label: run.document for label, run in runs.items()}
     (first_label, first), *others = documents.items()
-    names = ", ".join(dict.fromkeys(run["name"] for run in documents.values()))
+    names = ", ".join(dict.fromkeys(run.name for run in documents.values()))
     title = f"{names}: {len(documents)} runs" if others else run_title(first, first_label)
     sections = []
     if comparison:
-        caption = f"{comparison['metric']} by {comparison['by']}, against {comparison['reference']}"
+        caption = f"{comparison.metric} by {comparison.by}, against {comparison.reference}"
         sections.append(
             Section("Comparison", [(caption, comparison_table(comparison))], (), comparison_notes(comparison))
         )
@@ -70,8 +73,8 @@ def contents(
     return Contents(title, bool(simulated), [*simulated, *warnings], sections)
 
 
-def simulated_notes(documents: Mapping[str, Json], if_all: str) -> list[str]:
-    labels = [label for label, run in documents.items() if run["simulated"]]
+def simulated_notes(documents: Mapping[str, RunDocument], if_all: str) -> list[str]:
+    labels = [label for label, run in documents.items() if run.simulated]
     if len(labels) == len(documents):
         return [if_all]
     return [f"Simulated, not from hardware: {', '.join(labels)}."] if labels else []
@@ -90,9 +93,9 @@ def _within_budget(charts: Sequence[Chart]) -> Iterator[Chart]:
             yield chart
 
 
-def _failures(run: Json) -> Iterator[str]:
-    if run["error"]:
-        yield _shortened(run["error"])
+def _failures(run: RunDocument) -> Iterator[str]:
+    if run.error:
+        yield _shortened(run.error)
     failed = failures(run)
     for trials, cause in failed[:_MOST_FAILURES]:
         yield f"Trial {trials}: {_shortened(cause)}"

@@ -4,8 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator
 
-from labd.model.imports import origin_of
-from labd.model.records import Json
+from labd.model.imports import LogOrigin, origin_of
 from labd.model.text import count
 from labd.report.imported import describe_idle, describe_import
 from labd.report.numbers import reading
@@ -22,26 +21,26 @@ def method(run: StoredRun, label: str) -> str:
     return " ".join([*_origin(run, label), *_campaign(run), *_measurement(run), *_provenance(run)])
 
 
-def _import(run: StoredRun, label: str, origin: Json) -> Iterator[str]:
+def _import(run: StoredRun, label: str, origin: LogOrigin) -> Iterator[str]:
     yield f'"{run.run.name}" ({label}) was measured by another program, and read by labd {run.run.labd_version}.'
     yield describe_import(origin)
     channel = run.channel(None)
     yield f"The log has {_KINDS[channel.kind]} about every {channel.interval_s:.3g} s."
     yield from _rules(run, "over each span")
     yield describe_idle(origin)
-    if any(entry["n"] > 1 for entry in run.document["summary"]):
+    if any(entry.n > 1 for entry in run.document.summary):
         yield "Each span counts as a trial. Intervals are Student's, at 95 %, and leave out the idle power's error."
     yield "No interval includes a meter's own systematic error."
 
 
 def _rules(run: StoredRun, where: str) -> Iterator[str]:
-    if rules := Counter(span["rule"] for span in run.document["spans"] if span["rule"]):
+    if rules := Counter(span.rule for span in run.document.spans if span.rule):
         used = ", ".join(f"{rule} for {number:,}" for rule, number in rules.most_common())
         yield f"Power was integrated {where} (rule: {used})."
 
 
 def _origin(run: StoredRun, label: str) -> Iterator[str]:
-    started = run.document["started_at"]
+    started = run.document.started_at
     when = f"began on {started[:10]} at {started[11:16]} UTC" if started else "has not begun"
     yield f'The experiment "{run.run.name}" ({label}) {when} on the bench {run.run.bench}.'
     if run.run.simulated:
@@ -52,9 +51,9 @@ def _origin(run: StoredRun, label: str) -> Iterator[str]:
 
 
 def _campaign(run: StoredRun) -> Iterator[str]:
-    experiment, trials = run.experiment, run.document["trials"]
-    cells = {tuple(trial["params"].values()) for trial in trials}
-    counted = sum(trial["status"] == "done" and not trial["warmup"] for trial in trials)
+    experiment, trials = run.experiment, run.document.trials
+    cells = {tuple(trial.params.values()) for trial in trials}
+    counted = sum(trial.status == "done" and not trial.warmup for trial in trials)
     order = (
         f"in an order shuffled within each round (seed {run.run.seed})"
         if experiment.order == "shuffled"
@@ -73,7 +72,7 @@ def _campaign(run: StoredRun) -> Iterator[str]:
 def _measurement(run: StoredRun) -> Iterator[str]:
     meters = run.rig.meters if run.rig else {}
     for name, channel in meters.items():
-        driver = run.document["instruments"][name].get("driver", "unknown driver")
+        driver = (run.document.instruments or {})[name].driver
         rated = f", and is rated to {100 * channel.accuracy:g} %" if channel.accuracy else ""
         yield f"The meter {name} ({driver}) gave {_KINDS[channel.kind]} every {channel.interval_s:.3g} s{rated}."
         if (channel.gain, channel.offset) != (1, 0):
@@ -89,7 +88,7 @@ def _measurement(run: StoredRun) -> Iterator[str]:
             yield "No idle power was subtracted, so net energy equals gross."
     elif run.rig:
         yield "The bench had no power meter, so no energy was measured."
-    if any(entry["n"] > 1 for entry in run.document["summary"]):
+    if any(entry.n > 1 for entry in run.document.summary):
         yield "Intervals are Student's, at 95 %, for the mean across trials."
     if meters:
         yield "No interval includes a meter's own systematic error."
@@ -100,7 +99,7 @@ def _provenance(run: StoredRun) -> Iterator[str]:
     yield f"It was recorded by labd {run.run.labd_version} from {run.source.file_name} (SHA-256 {digest[:12]})."
     if overrides := run.source.overrides:
         yield f"Set for this run: {'; '.join(name + '=' + ','.join(own) for name, own in overrides.items())}."
-    uploads = [f"{file['path']} ({file['sha256'][:12]})" for file in run.document["files"] if file["trial"] is None]
+    uploads = [f"{file.path} ({file.sha256[:12]})" for file in run.document.files if file.trial is None]
     if uploads:
         more = f", and {len(uploads) - _MOST_UPLOADS:,} more" if len(uploads) > _MOST_UPLOADS else ""
         yield f"Uploads: {', '.join(uploads[:_MOST_UPLOADS])}{more}."

@@ -1,0 +1,45 @@
+"""The figures that a span has and that a summary averages. Each is declared once, here."""
+
+from dataclasses import dataclass
+from typing import Annotated, Generic, Literal, TypeVar
+
+from labd.model.result import Result
+
+Always = TypeVar("Always")
+Metered = TypeVar("Metered")
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A figure's unit and words. The JSON, the OpenAPI schema, the frames, the tables and `--metric` follow them."""
+
+    unit: str | None
+    words: str
+    """What a sentence calls it."""
+    column: str | None = None
+    """Its title, if the summary's table shows it."""
+    energy: Literal["net", "gross"] | None = None
+    """The energy that it rests on, and whose doubt it has."""
+    per: Literal["ops", "duration_s"] | None = None
+    """What that energy is divided by."""
+
+
+class Figures(Result, Generic[Always, Metered]):
+    """A span holds a number for each figure, and a summary its statistics. Those that are `Metered` need a meter."""
+
+    duration_s: Annotated[Always, Figure("s", "time", "time")]
+    ops: Annotated[Always, Figure(None, "operations")]
+    mean_power_w: Annotated[Metered, Figure("W", "power", "power", energy="gross", per="duration_s")]
+    idle_power_w: Annotated[Metered, Figure("W", "idle power")]
+    gross_energy_j: Annotated[Metered, Figure("J", "gross energy", energy="gross")]
+    net_energy_j: Annotated[Metered, Figure("J", "net energy", "net energy", energy="net")]
+    energy_per_op_j: Annotated[Metered, Figure("J", "energy", "energy/op", energy="net", per="ops")]
+    uncertainty_j: Annotated[Metered, Figure("J", "uncertainty")]
+
+    def figure(self, key: str) -> Always | Metered:
+        """Gives the figure that a key of `FIGURES` names."""
+        found: Always | Metered = getattr(self, key)
+        return found
+
+
+FIGURES: dict[str, Figure] = {key: field.metadata[0] for key, field in Figures.model_fields.items()}

@@ -1,0 +1,121 @@
+"""What is going on now: a run's progress, a bench's state, and samples that are few enough to draw."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from labd.model.records import RunStatus
+from labd.model.result import Result
+from labd.model.samples import Channel, Quantity
+
+InstrumentState = Literal["ok", "silent", "connecting", "failed", "offline"]
+
+
+class LatestReading(Result):
+    """A channel's newest value, calibrated."""
+
+    value: float
+    unit: str
+
+
+class TimedReading(LatestReading):
+    """A channel's newest value, and its Unix time."""
+
+    time: float
+
+
+class Progress(Result):
+    """How far a run has come."""
+
+    id: int
+    name: str
+    bench: str
+    status: RunStatus
+    simulated: bool
+    trial_count: int
+    waiting_for: str | None
+    trial: int | None = None
+    params: dict[str, str] = Field(default_factory=dict)
+    warmup: bool = False
+    remaining_s: float | None = None
+    readings: dict[str, LatestReading] = Field(default_factory=dict)
+
+
+class InstrumentHealth(Result):
+    """Whether an instrument's samples flow."""
+
+    driver: str
+    state: InstrumentState
+    error: str | None
+
+
+class WatchedChannel(Result):
+    """A channel of a served bench, with the name that people see and the limit that guards it."""
+
+    channel: Channel
+    label: str
+    limit: float | None
+
+
+class BenchReport(Result):
+    """What a bench's runner last said about it."""
+
+    state: Literal["connecting", "idle", "failed"] = "connecting"
+    error: str | None = None
+    meter: str | None = None
+    watched: list[WatchedChannel] = Field(default_factory=list)
+    instruments: dict[str, InstrumentHealth] = Field(default_factory=dict)
+    readings: dict[str, TimedReading] = Field(default_factory=dict)
+
+
+class LiveChannel(Result):
+    """What a viewer needs to draw a channel."""
+
+    name: str
+    label: str
+    quantity: Quantity
+    interval_s: float
+    limit: float | None
+    unit: str
+
+
+class BenchState(Result):
+    """A served bench, as the API shows it."""
+
+    name: str
+    host: str
+    local: bool
+    simulated: bool
+    state: Literal["connecting", "idle", "running", "failed", "offline"]
+    error: str | None
+    run: Progress | None
+    queued: int
+    vars: dict[str, str]
+    meter: str | None
+    channels: list[LiveChannel]
+    instruments: dict[str, InstrumentHealth]
+    readings: dict[str, TimedReading]
+    time: float
+
+
+class Buckets(Result):
+    """A channel's samples in even stretches of time, less the empty ones. Each stands at its samples' mean time."""
+
+    channel: str
+    unit: str
+    time_s: list[float]
+    min: list[float]
+    mean: list[float]
+    max: list[float]
+    count: list[int]
+
+
+class MarkerEvent(Result):
+    """A span's start or stop, for those who watch a bench."""
+
+    bench: str
+    time_s: float
+    run_id: int
+    trial: int
+    kind: str
+    name: str

@@ -1,0 +1,28 @@
+"""The base of everything that labd prints or serves as JSON."""
+
+from collections.abc import Sequence
+from operator import not_
+from typing import Annotated, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+_Held = TypeVar("_Held")
+
+AbsentIfEmpty = Annotated[_Held, Field(exclude_if=not_)]
+"""The JSON has this key only where it holds something."""
+
+
+class Result(BaseModel):
+    """A typed result. Its fields are its JSON keys, and later versions may add more."""
+
+    model_config = ConfigDict(
+        defer_build=True,
+        serialize_by_alias=True,
+        validate_by_name=True,
+        json_schema_serialization_defaults_required=True,
+    )
+
+
+def serialised(results: Result | Sequence[Result]) -> object:
+    """Gives what `json.dumps` takes."""
+    return results.model_dump(mode="json") if isinstance(results, Result) else [*map(serialised, results)]

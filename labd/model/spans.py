@@ -1,0 +1,153 @@
+"""The result for one span on one meter, and the summary of a cell's spans."""
+
+import math
+from typing import Annotated
+
+from pydantic import Field, WithJsonSchema, computed_field
+
+from labd.model.figures import Figures
+from labd.model.result import AbsentIfEmpty, Result
+
+# A whole number of operations is printed with no decimal point.
+_Number = Annotated[int | float, WithJsonSchema({"type": "number"})]
+
+
+class Uncertainty(Result):
+    """The parts of a net energy's uncertainty, each the half-width of a 95 % interval. They add in quadrature."""
+
+    noise_j: float
+    """Noise, ripple and rounding in the span's samples, and the error of a fitted rate."""
+    baseline_j: float
+    edges_j: float
+    """The markers' timing, and what lies between them and the trusted samples."""
+    gaps_j: float
+
+    @property
+    def total_j(self) -> float:
+        return math.hypot(self.noise_j, self.baseline_j, self.edges_j, self.gaps_j)
+
+
+class AppliedWindow(Result):
+    """The part of a span that was measured."""
+
+    skip_s: float
+    length_s: float | None
+
+
+class Temperature(Result):
+    """What one thermometer read during a span, or during all the spans of a cell."""
+
+    mean_c: float | None = None
+    max_c: float | None = None
+
+
+class Distribution(Result):
+    """How several figures are spread. The 99th percentile is one that occurred: the least that 99 % do not pass."""
+
+    mean: float
+    stdev: float | None
+    min: float
+    median: float
+    p99: float
+    max: float
+
+
+class _Counted(Result):
+    unit: str | None
+    n: int
+
+
+class PrintedValue(Distribution, _Counted):
+    """All that a span printed under one `value` name."""
+
+    cycles: AbsentIfEmpty[Distribution | None] = None
+    """The figures as they were printed, where cycles were turned into seconds."""
+
+
+class _BetweenPoints(Result):
+    from_: str = Field(alias="from")
+    to: str
+
+
+class PointGap(_BetweenPoints):
+    """A span's totals between two neighbouring trace points."""
+
+    count: int
+    duration_s: float
+    net_energy_j: float | None
+
+
+class _Subject(Result):
+    params: dict[str, str]
+    name: str
+    meter: str | None
+
+
+class _OfTrial(Result):
+    trial: int
+
+
+class SpanResult(Figures[_Number, float | None], _Subject, _OfTrial):
+    """One span on one power meter. With no meter, it has a time, operations and values."""
+
+    start_s: float
+    """From the start of the run."""
+    window: AppliedWindow | None
+    cut_short: bool
+    samples: int | None
+    rule: str | None
+    uncertainty: Uncertainty | None
+    rated_accuracy: float | None
+    temperatures: dict[str, Temperature]
+    values: dict[str, PrintedValue]
+    points: list[PointGap]
+    advice: dict[str, str]
+    """For each flag, what was seen and what to do."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def flags(self) -> list[str]:
+        return list(self.advice)
+
+
+class Statistics(Result):
+    """One figure across a cell's trials. What they cannot tell is None."""
+
+    mean: float | None = None
+    ci95: float | None = None
+    """The half-width of the mean's 95 % interval."""
+    stdev: float | None = None
+    median: float | None = None
+    min: float | None = None
+    max: float | None = None
+    n: int
+    unit: str | None
+
+
+class ValueStatistics(Statistics):
+    """A printed value's mean and interval are across trials. The rest is of its single figures."""
+
+    p99: float
+    count: int
+
+
+class PointGapSummary(_BetweenPoints):
+    """The time and energy between two trace points, for one span."""
+
+    duration_s: Statistics
+    net_energy_j: Statistics
+
+
+class Summary(Figures[Statistics, Statistics], _Subject):
+    """One span name on one meter, across the `n` trials of a cell."""
+
+    n: int
+    temperatures: dict[str, Temperature]
+    values: dict[str, ValueStatistics]
+    points: list[PointGapSummary]
+    advice: dict[str, str]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def flags(self) -> list[str]:
+        return sorted(self.advice)
