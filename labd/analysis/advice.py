@@ -28,18 +28,16 @@ def busy_edges(seen: str, pause_s: float) -> Doubt:
     return Doubt(Flag.BUSY_EDGES, advice)
 
 
-def light_edges(lacking_j: float, duration: float) -> Doubt:
-    seen = f"The load seems lighter near the markers than further in, so the energy may be {lacking_j:.2g} J too high"
-    return Doubt(Flag.BUSY_EDGES, f"{seen}: {_faster_or_longer(duration)}.")
+def unknown_kind(apart_j: float) -> Doubt:
+    seen = f"The readings may be instants or means, which leaves {apart_j:.2g} J in doubt"
+    return Doubt(Flag.UNEVEN_LOAD, f"{seen}: run 5 trials or more, with the device idle after each stop marker.")
 
 
 def uneven_load(unseen_j: float, duration: float) -> Doubt:
     seen = f"The load changes faster than the meter reads, which leaves about {unseen_j:.2g} J in doubt"
-    return Doubt(Flag.UNEVEN_LOAD, f"{seen}: {_faster_or_longer(duration)}.")
-
-
-def _faster_or_longer(duration: float) -> str:
-    return f"sample faster, or repeat the work in a span of {rounded_up(5 * duration)} s"
+    return Doubt(
+        Flag.UNEVEN_LOAD, f"{seen}: sample faster, or repeat the work in a span of {rounded_up(5 * duration)} s."
+    )
 
 
 def unstable_baseline(wander_w: float, baseline_s: float) -> Doubt:

@@ -1,7 +1,7 @@
 """The device's idle power."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -32,6 +32,8 @@ class Idle:
     """The 95 % bound on what the meter's steps do to `power_w`."""
     scatter: Scatter = field(default_factory=Scatter)
     length_s: float = 0.0
+    is_shared: bool = False
+    """It was measured once for all the trials."""
 
 
 def measure_idle(trace: Trace, start: float, end: float) -> Idle:
@@ -47,8 +49,24 @@ def measure_idle(trace: Trace, start: float, end: float) -> Idle:
         doubts.append(advice.gap(seen, interval, trace.delivered_s(start, end)))
     if len(values) < _FEWEST_SAMPLES:
         return Idle(None, tuple(doubts) or (advice.short_baseline(_FEWEST_SAMPLES * trace.longest_step_s),))
+    idle = _idle(trace, times, values)
+    return replace(idle, doubts=(*doubts, *idle.doubts))
 
-    power = float(np.average(values, weights=_durations(trace, times)))
+
+def idle_within(trace: Trace, start: float, end: float) -> Idle:
+    """From the samples that lie between the two times. If those are too few, from those on both sides too."""
+    inside = trace.within(start, end)
+    if trace.channel.kind == "mean" and trace.begins(inside)[:1].tolist() == trace.times[inside][:1].tolist():
+        inside = slice(inside.start + 1, inside.stop)
+    if inside.stop - inside.start < _FEWEST_SAMPLES:
+        inside = trace.around(start, end)
+    return _idle(trace, trace.times[inside], trace.values[inside], trace.begins(inside))
+
+
+def _idle(trace: Trace, times: Floats, values: Floats, begins: Floats | None = None) -> Idle:
+    interval, doubts = trace.channel.interval_s, []
+    weights = times - begins if begins is not None and trace.gapless else _durations(trace, times)
+    power = float(np.average(values, weights=weights))
     length = len(values) * interval
     wander = _wander(values, trace.step_w)
     if wander > _MOST_WANDER * abs(power):

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from labd.analysis.grid import Floats
-from labd.analysis.statistics import student_t
+from labd.analysis.statistics import NOTHING_IN_COMMON, CommonDoubt, student_t
 
 _FEWEST_FOR_A_TREND = 6
 
@@ -30,11 +30,12 @@ def ratio_of(
     other: Sequence[float],
     times: tuple[Sequence[float], Sequence[float]] | None = None,
     limit: float = 1.0,
+    common: tuple[CommonDoubt, CommonDoubt] = (NOTHING_IN_COMMON, NOTHING_IN_COMMON),
 ) -> Ratio:
     """Fieller's interval, with Welch's degrees of freedom.
 
     `times` are given for trials of one run. A trend that both share is then taken out, so that a board which warms up
-    does not make the later of two equal cells look worse.
+    does not make the later of two equal cells look worse. `common` is the doubt that each side's trials share.
     """
     sides = [np.asarray(side, np.float64) for side in (reference, other)]
     means, counts = np.array([side.mean() for side in sides]), np.array([len(side) for side in sides])
@@ -56,12 +57,17 @@ def ratio_of(
         slope_variance = float(weights @ (_squares(residuals) / freedom) / squares.sum())
     variances = _squares(residuals) / freedom / counts
     covariance = np.diag(variances) + slope_variance * np.outer(shifts, shifts)
-    if not variances.any():
-        value = float(means[1] / means[0]) if means[0] > 0 else None
-        return Ratio(value, value, value, bool(means[0] != means[1]), _is_above(means, covariance, limit))
-    shares = variances / variances.sum()
-    spread = student_t(1 / float((shares**2 / freedom).sum())) ** 2 * covariance
-    return replace(_fieller(means, spread), is_above=_is_above(means, spread, limit))
+    shares = variances / (variances.sum() or 1)
+    spread = student_t(1 / (float((shares**2 / freedom).sum()) or 1)) ** 2 * covariance
+    spread += np.diag([each.bound**2 for each in common])
+    # What is in dispute may lie wholly against the ratio, or wholly for it.
+    towards_more = np.array([-common[0].disputed, common[1].disputed])
+    least, most = _fieller(means - towards_more, spread), _fieller(means + towards_more, spread)
+    apart = abs(means[1] - means[0]) - np.abs(towards_more).sum()
+    different = bool(apart > math.sqrt(max(spread[0, 0] - 2 * spread[0, 1] + spread[1, 1], 0)))
+    low, high = (min(least[0], most[0]), max(least[1], most[1])) if least and most else (None, None)
+    value = float(means[1] / means[0]) if means[0] > 0 else None
+    return Ratio(value, low, high, different, _is_above(means - towards_more, spread, limit))
 
 
 def _is_above(means: Floats, spread: Floats, limit: float) -> bool:
@@ -74,12 +80,11 @@ def _squares(residuals: list[Floats]) -> Floats:
     return np.array([own @ own for own in residuals])
 
 
-def _fieller(means: Floats, spread: Floats) -> Ratio:
+def _fieller(means: Floats, spread: Floats) -> tuple[float, float] | None:
     """The ratios r for which `other − r × reference` may be 0. `spread` is the covariance times Student's t squared."""
     first, second = map(float, means)
-    different = bool((second - first) ** 2 > spread[0, 0] - 2 * spread[0, 1] + spread[1, 1])
     a, b, c = first**2 - spread[0, 0], first * second - spread[0, 1], second**2 - spread[1, 1]
     if a <= 0 or first <= 0:
-        return Ratio(second / first if first > 0 else None, different=different)
-    reach = math.sqrt(max(b * b - a * c, 0.0))
-    return Ratio(second / first, float((b - reach) / a), float((b + reach) / a), different)
+        return None
+    reach = math.sqrt(max(b * b - a * c, 0.0)) if spread.any() else 0.0
+    return float((b - reach) / a), float((b + reach) / a)

@@ -1,113 +1,137 @@
-"""A span's energy, how far it may be off, and what is doubtful about it."""
+"""A span's energy, how far it may be off, and what is doubtful about it, from the evidence of all its cell's spans."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-
-import numpy as np
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
 
 from labd.analysis import advice
 from labd.analysis.baseline import Idle
-from labd.analysis.hold import hold, shortest_span_s
-from labd.analysis.rules import Measurement
-from labd.analysis.stale import frozen_s
-from labd.analysis.trace import Trace
+from labd.analysis.estimate import MEMBERS, STEADY_LATENESS, Estimate, MeteredSpan
+from labd.analysis.evidence import Evidence, weigh
+from labd.analysis.line_up import line_up
+from labd.analysis.unknown_kind import EitherKind, choose
 from labd.model.flags import Doubt, Flag
-from labd.model.spans import (
-    Uncertainty,
-)
+from labd.model.samples import SampleKind
+from labd.model.spans import SharedDoubt, Uncertainty
 
-_MOST_MISSING = 0.25  # of the span; beyond it there is no number
 _MOST_WANDER = 0.1  # of the net power
 _FEWEST_STEPS = 10
-CLEAR_OF_NOISE = 1.5  # times the 95 % bound: about 3 standard errors
+_CLEAR_OF_NOISE = 1.5  # times the 95 % bound: about 3 standard errors
 
 
 @dataclass(frozen=True)
 class Energy:
-    rule: str | None
+    """A span's energy on one meter. Net energy has an uncertainty exactly where it is known."""
+
     samples: int
-    """How many are stamped between the markers."""
-    gross_j: float | None
-    net_j: float | None
-    mean_power_w: float | None
-    """Gross energy over duration."""
     doubts: tuple[Doubt, ...]
-    """At most one for each flag."""
+    rule: str | None = None
+    kind: SampleKind | None = None
+    gross_j: float | None = None
+    net_j: float | None = None
     uncertainty: Uncertainty | None = None
-    """Of the net energy. None exactly where that is."""
+    shared: SharedDoubt | None = None
 
 
-def span_energy(
-    trace: Trace,
-    start: float,
-    stop: float,
-    idle: Idle,
-    *,
-    clear_from: float,
-    clear_to: float,
-    cut: tuple[bool, bool] = (False, False),
-) -> Energy:
-    """No other span runs or has an edge from `clear_from` to `start`, or from `stop` to `clear_to`.
-
-    An edge that is `cut` is no step: the load is under way before such a start, and may end at any time after such a
-    stop.
-    """
-    duration, interval = stop - start, trace.channel.interval_s
-    samples = trace.count(start, stop)
-    doubts = [*idle.doubts, *_about_the_meter(trace, start, stop)]
-    no_baseline = idle.power_w is None and not idle.doubts
-    if no_baseline:
-        doubts.append(advice.NO_BASELINE)
-
-    missing = trace.missing_s(start, stop)
-    if missing:
-        seen = f"{missing:.3g} s of the {duration:.3g} s span has no samples"
-        doubts.append(advice.gap(seen, interval, trace.delivered_s(start, stop)))
-    held = hold(trace, start, stop, cut_start=cut[0]) if duration > 0 else None
-    if held is None and (not missing or duration < shortest_span_s(trace)):
-        doubts.append(advice.short_span(duration, shortest_span_s(trace)))
-    if held is None or missing > _MOST_MISSING * duration:
-        return Energy(None, samples, None, None, None, _one_each(doubts))
-    if frozen := frozen_s(trace, start, stop, idle.power_w, clear_to):
-        refresh = min(frozen, trace.changes.closest_s)
-        doubts.append(advice.stale(refresh, interval, 2 * refresh / _MOST_MISSING))
-        if duration <= refresh:
-            return Energy(None, samples, None, None, None, _one_each(doubts))
-
-    estimate = Measurement(trace, start, stop, idle, (clear_from, clear_to), cut, missing).estimate(held)
-    gross, uncertainty = estimate.gross_j, estimate.uncertainty
-    if frozen:
-        # An edge is out of sight for up to one refresh.
-        swing_w = float(np.ptp(np.append(trace.values[held.samples], idle.power_w or trace.values[0])))
-        uncertainty = uncertainty.model_copy(update={"gaps_j": math.hypot(uncertainty.gaps_j, refresh * swing_w)})
-    doubts += estimate.doubts
-    if idle.power_w is None and not no_baseline:
-        return Energy(estimate.rule, samples, gross, None, gross / duration, _one_each(doubts))
-    net = gross - (idle.power_w or 0.0) * duration
-    doubts += faint_load(trace, idle, net / duration, duration)
-    if net < -uncertainty.total_j * CLEAR_OF_NOISE:
-        doubts.append(advice.negative_energy(gross / duration, idle.power_w))
-    return Energy(estimate.rule, samples, gross, net, gross / duration, _one_each(doubts), uncertainty)
+def span_energy(span: MeteredSpan) -> Energy:
+    """For a span that has no others beside it."""
+    evidence = weigh(span)
+    (energy,) = cell_energies([evidence], evidence.kind)
+    return with_doubts_of_the_load(energy, {"": evidence}, span.idle)
 
 
-def _about_the_meter(trace: Trace, start: float, stop: float) -> Iterator[Doubt]:
-    if trace.channel.uncalibrated:
-        yield Doubt(Flag.UNCALIBRATED, trace.channel.uncalibrated)
-    if trace.is_clipped(start, stop):
-        seen = f"Readings reached {trace.channel.full_scale:.3g} W, the most that the meter can measure"
-        yield Doubt(Flag.OVER_RANGE, f"{seen}, so the energy may be too low: use a meter for higher currents.")
+def cell_energies(cell: Sequence[Evidence], kind: SampleKind) -> list[Energy]:
+    """`kind` is what the meter's samples are, as far as the whole run tells."""
+    both_ways = [each.estimate for each in cell if isinstance(each.estimate, EitherKind)]
+    chosen, cancelling_j = choose(both_ways, kind) if both_ways else ([], 0.0)
+    in_turn = iter(chosen)
+    estimates = [next(in_turn) if isinstance(each.estimate, EitherKind) else each.estimate for each in cell]
+    known = {at: each for at, each in enumerate(estimates) if each}
+    if not known:
+        return [_without_figure(each) for each in cell]
+    revised, sampling_j = line_up([*known.values()], [cell[at].place for at in known])
+    known = dict(zip(known, revised, strict=True))
+    common_j = math.hypot(sampling_j, max(fmean(each.suspect_j for each in revised), 0.0))
+    disputed_j = fmean(each.all_disputed_j for each in revised)
+    lasting = 1 - cancelling_j * len(both_ways) / len(revised) / disputed_j if disputed_j else 1.0
+    return [
+        _energy(each, known[at], kind, common_j, max(lasting, 0.0)) if at in known else _without_figure(each)
+        for at, each in enumerate(cell)
+    ]
 
 
-def faint_load(trace: Trace, idle: Idle, net_w: float, duration: float) -> Iterator[Doubt]:
-    scatter = CLEAR_OF_NOISE * math.hypot(idle.error_w, idle.scatter.of_mean(duration))
-    if abs(net_w) < _FEWEST_STEPS * trace.step_w:
-        yield advice.coarse_meter(net_w, trace.step_w, _FEWEST_STEPS)
-    elif abs(net_w) < scatter:
+def total_energy(rails: Mapping[str, Energy], idle: Idle, duration: float) -> Energy:
+    """Adds several rails up. `idle` is that of the rails together."""
+    parts = rails.values()
+    doubts = [*idle.doubts, *(doubt for name, part in rails.items() for doubt in named(name, part.doubts))]
+    found = Energy(min(part.samples for part in parts), _merged(doubts))
+    if len(known := [part.gross_j for part in parts if part.gross_j is not None]) < len(parts):
+        return found
+    found = replace(found, rule=MEMBERS, gross_j=sum(known))
+    if not all(part.uncertainty for part in parts):
+        return found
+    # Not in quadrature: the rails share their markers, and rise and fall together.
+    own = {key: sum(getattr(part.uncertainty, key) for part in parts) for key in Uncertainty.model_fields}
+    shared = {key: sum(getattr(part.shared, key) for part in parts) for key in SharedDoubt.model_fields}
+    net_j = sum(known) - (idle.power_w or 0.0) * duration
+    return replace(found, net_j=net_j, uncertainty=Uncertainty(**own), shared=SharedDoubt(**shared))
+
+
+def with_doubts_of_the_load(energy: Energy, rails: Mapping[str, Evidence], idle: Idle) -> Energy:
+    """One rail may well stay idle, so these are judged by the whole load. A plain meter's one rail has no name."""
+    doubts = [advice.NO_BASELINE] * (idle.power_w is None and not idle.doubts)
+    if energy.net_j is not None and energy.gross_j is not None and energy.uncertainty:
+        duration = next(iter(rails.values())).place.duration
+        for name, evidence in rails.items():
+            doubts += named(name, _faint_load(evidence, energy.net_j / duration))
+        if energy.net_j < -energy.uncertainty.total_j * _CLEAR_OF_NOISE:
+            doubts.append(advice.negative_energy(energy.gross_j / duration, idle.power_w))
+    return replace(energy, doubts=tuple({each.flag: each for each in (*energy.doubts, *_merged(doubts))}.values()))
+
+
+def named(rail: str, doubts: Iterable[Doubt]) -> list[Doubt]:
+    return [replace(doubt, advice=f"{rail}: {doubt.advice}") if rail else doubt for doubt in doubts]
+
+
+def _without_figure(evidence: Evidence) -> Energy:
+    return Energy(evidence.samples, (*evidence.doubts, *filter(None, [evidence.too_short])))
+
+
+def _energy(evidence: Evidence, own: Estimate, kind: SampleKind, common_j: float, lasting: float) -> Energy:
+    """The cell's spans share `common_j`, and the `lasting` share of what each disputes."""
+    idle, own = evidence.idle, replace(own, gaps_j=math.hypot(own.gaps_j, evidence.stale_j))
+    found = Energy(evidence.samples, (*own.doubts, *evidence.doubts), own.rule, kind, own.gross_j)
+    if idle.power_w is None and idle.doubts:
+        return found
+    noise_j = math.hypot(own.noise_j, own.between_j, own.steady_j)
+    edges_j = math.sqrt(max(own.total_j**2 - noise_j**2 - own.baseline_j**2 - own.gaps_j**2, 0.0))
+    return replace(
+        found,
+        net_j=own.gross_j - (idle.power_w or 0.0) * evidence.place.duration,
+        uncertainty=Uncertainty(noise_j=noise_j, baseline_j=own.baseline_j, edges_j=edges_j, gaps_j=own.gaps_j),
+        shared=SharedDoubt(
+            samples_j=math.hypot(common_j, own.steady_j, STEADY_LATENESS * own.markers_j, evidence.stale_j),
+            baseline_j=own.baseline_j if idle.is_shared else 0.0,
+            disputed_j=lasting * own.all_disputed_j,
+        ),
+    )
+
+
+def _faint_load(evidence: Evidence, net_w: float) -> Iterator[Doubt]:
+    idle, duration = evidence.idle, evidence.place.duration
+    scatter = _CLEAR_OF_NOISE * math.hypot(idle.error_w, idle.scatter.of_mean(duration))
+    if abs(net_w) < _FEWEST_STEPS * evidence.step_w:
+        yield advice.coarse_meter(net_w, evidence.step_w, _FEWEST_STEPS)
+    elif abs(net_w) < scatter and not idle.doubts:
         yield advice.within_noise(net_w, scatter, 4 * max(duration, idle.length_s))
     elif idle.wander_w > _MOST_WANDER * abs(net_w):
         yield advice.unstable_baseline(idle.wander_w, idle.length_s)
 
 
-def _one_each(doubts: list[Doubt]) -> tuple[Doubt, ...]:
-    return tuple({doubt.flag: doubt for doubt in doubts}.values())
+def _merged(doubts: list[Doubt]) -> tuple[Doubt, ...]:
+    """One for each flag, with the advice for every rail that raised it."""
+    flags: list[Flag] = list(dict.fromkeys(doubt.flag for doubt in doubts))
+    return tuple(
+        Doubt(flag, " ".join(dict.fromkeys(doubt.advice for doubt in doubts if doubt.flag == flag))) for flag in flags
+    )

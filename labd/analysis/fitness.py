@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from labd.analysis.baseline import Idle
-from labd.analysis.hold import shortest_span_s
+from labd.analysis.mean_edges import guard_band_s
+from labd.analysis.readings import shortest_span_s
 from labd.analysis.response import Response
 from labd.analysis.scatter import measure_scatter, rounding_w, student
 from labd.analysis.trace import Trace, memory_s
@@ -57,18 +58,27 @@ def shortest_good_span(trace: Trace, idle: Idle, response: Response, step_w: flo
     under_load = measure_scatter(response.loaded_samples, interval)
     rounding = math.hypot(rounding_w(response.loaded_samples, step_w), idle.rounding_w)
 
+    averages = trace.channel.kind == "mean"
+
     def errors_w(span_s: float) -> dict[str, float]:
         trusted_s = max(span_s - memory_s(trace.channel) - interval, interval)
         noise = max(idle.scatter.of_mean(trusted_s), under_load.of_mean(trusted_s))
+        baseline = idle.scatter.of_mean(max(span_s, _USUAL_BASELINE_S))
+        if averages:
+            # It loses no energy at the markers, but the noise of its guard band counts too.
+            band_s = span_s + guard_band_s(trace) + interval
+            noise = max(idle.scatter.of_mean(band_s) * band_s / span_s, under_load.of_mean(max(span_s, interval)))
+            baseline *= band_s / span_s
         return {
-            "noise": math.hypot(noise, idle.scatter.of_mean(max(span_s, _USUAL_BASELINE_S))),
+            "noise": math.hypot(noise, baseline),
             "steps": rounding,
-            "markers": load_w * trace.marker_jitter_s / span_s,
+            "markers": 0.0 if averages else load_w * trace.marker_jitter_s / span_s,
             "pace": load_w * _NORMAL * trace.rate_error,
         }
 
     cause = "samples"
-    for span_s in np.geomspace(least := shortest_span_s(trace), max(_LONGEST_S, least), 400):
+    least = trace.marker_jitter_s if averages else shortest_span_s(trace)
+    for span_s in np.geomspace(least, max(_LONGEST_S, least), 400):
         errors = errors_w(span_s)
         if math.hypot(*errors.values()) <= WANTED * load_w:
             return float(span_s), cause

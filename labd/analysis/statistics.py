@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,23 +14,30 @@ from labd.model.spans import (
 _MEDIAN_STEP = 0.954  # the median distance between two draws from a standard normal distribution
 
 
-def summarize(values: Sequence[float], unit: str | None) -> Statistics:
-    """The interval is Student's."""
+@dataclass(frozen=True)
+class CommonDoubt:
+    """The doubt that all the values of a mean have in common, in their own unit."""
+
+    bound: float = 0.0
+    """The half-width of a 95 % interval, which adds in quadrature."""
+    disputed: float = 0.0
+    """They may all be off by this much, so it is added whole."""
+
+
+NOTHING_IN_COMMON = CommonDoubt()
+
+
+def summarize(values: Sequence[float], unit: str | None, common: CommonDoubt = NOTHING_IN_COMMON) -> Statistics:
+    """The interval is Student's, widened by what no repetition removes."""
     data, found = np.asarray(values, np.float64), Statistics(n=len(values), unit=unit)
     if len(data):
         found.mean, found.median = float(data.mean()), float(np.median(data))
         found.min, found.max = float(data.min()), float(data.max())
     if len(data) > 1:
         found.stdev = float(data.std(ddof=1))
-        found.ci95 = student_t(len(data) - 1) * found.stdev / math.sqrt(len(data))
+        scatter = student_t(len(data) - 1) * found.stdev / math.sqrt(len(data))
+        found.ci95 = math.hypot(scatter, common.bound) + common.disputed
     return found
-
-
-def relative_half_width(values: Sequence[float]) -> float:
-    count, mean = len(values), math.fsum(values) / len(values)
-    if count < 2 or not mean:
-        return math.inf
-    return student_t(count - 1) * math.dist(values, [mean] * count) / math.sqrt(count * (count - 1)) / abs(mean)
 
 
 def student_t(freedom: float, by_chance: float = 0.05) -> float:

@@ -10,6 +10,7 @@ from labd.model.samples import Channel
 
 JITTER_S = 0.04
 """How late a busy host may stamp a marker or a reading."""
+MARKER_JITTER_S = 0.015
 ROUNDING_S = 1e-9
 
 _GRID_LATE_S = 0.1  # a fitted grid is as late as its promptest frame
@@ -53,18 +54,27 @@ class Trace:
     markers_late_s: float = 0.0
     markers_early_s: float = 0.0
     """How much later, or earlier, than the truth a span's two markers may both be: the doubt in a clock's offset."""
-    marker_jitter_s: float = 0.015
+    marker_jitter_s: float = MARKER_JITTER_S
     """The 95 % bound on the error of a span's duration. The default is for markers that a busy host stamps."""
+    slack_s: float = JITTER_S
+    """How late one marker may be."""
     lateness: Floats = field(default_factory=lambda: np.empty(0))
     """How long after its place on a fitted grid each frame arrived."""
     changes: Changes = field(default_factory=Changes)
     condensed: Condensed | None = None
     pinned: bool = False
     """The markers are edges of this meter's own pins, so they fall between two samples."""
+    is_log: bool = False
+    """Another program wrote it, and its times are taken at their word."""
+    gapless: bool = False
+    """Each mean covers all the time since the one before, however long that is."""
+    counter_step_j: float = 0.0
 
     @property
     def longest_step_s(self) -> float:
         """Samples further apart than this have a hole between them."""
+        if self.gapless:
+            return np.inf
         jitter = 0.0 if self.channel.own_clock else JITTER_S
         return 1.5 * self.channel.interval_s + min(self.width_s, _USUAL_REQUEST_S) + jitter
 
@@ -81,7 +91,7 @@ class Trace:
     @property
     def shift_s(self) -> float:
         """How far the whole trace may lie from where the markers have it."""
-        return memory_s(self.channel) / 2 + self.width_s / 2 + max(self.markers_late_s, self.markers_early_s)
+        return self.width_s / 2 + max(self.markers_late_s, self.markers_early_s)
 
     @property
     def step_w(self) -> float:
@@ -94,7 +104,14 @@ class Trace:
         if self.channel.kind != "mean" or not len(times):
             return times
         previous = np.concatenate(([self.times[samples.start - 1] if samples.start else -np.inf], times[:-1]))
-        return np.where(times - previous > self.longest_step_s, times - self.channel.interval_s, previous)
+        if self.is_log and not samples.start:
+            previous[0] = times[0]
+        return np.where(times - previous >= self.longest_step_s, times - self.channel.interval_s, previous)
+
+    def phase(self, time: float) -> float:
+        """How far into an interval the time falls, from 0 to 1."""
+        first = max(int(self.times.searchsorted(time)) - 1, 0)
+        return (time - float(self.times[first])) / self.channel.interval_s % 1 if len(self.times) else 0.0
 
     def late_after_s(self, time: float) -> float:
         """How late the next frames all came, unless as a stall's backlog. A lost frame makes them an interval late."""
@@ -112,7 +129,9 @@ class Trace:
         """How many samples are stamped between the two times."""
         if not self.condensed:
             return int(self.times.searchsorted(stop, "right") - self.times.searchsorted(start))
-        first, end = self.condensed.counted[self.times.searchsorted([start + ROUNDING_S, stop + ROUNDING_S])]
+        # A pin's edge is stamped as the last sample before it.
+        start += ROUNDING_S if self.channel.own_clock else 0.0
+        first, end = self.condensed.counted[self.times.searchsorted([start, stop + ROUNDING_S])]
         return int(end - first)
 
     def is_clipped(self, start: float, stop: float) -> bool:

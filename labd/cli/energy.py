@@ -30,17 +30,18 @@ def energy(
     voltage: log_options.Voltage = None,
     counter: log_options.Counter = None,
     where: log_options.Where = None,
+    kind: log_options.Kind = None,
     unit: options.Unit = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Give the energy in a power log from another program."""
     asked = log_options.question(start, stop, idle, idle_power, ops)
-    choices = log_options.choices(time, power, current, voltage, counter, where)
+    choices = log_options.choices(time, power, current, voltage, counter, where, kind)
     _check_plot(plot, files)
 
     from labd.cli.output import print_json
     from labd.logs.energy import measure
-    from labd.logs.integral import Outline
+    from labd.logs.outline import Outline
     from labd.logs.reader import open_log
     from labd.report.logs import print_energies
     from labd.report.plan import print_warnings

@@ -36,6 +36,7 @@ def import_log(
     voltage: log_options.Voltage = None,
     counter: log_options.Counter = None,
     where: log_options.Where = None,
+    kind: log_options.Kind = None,
     name: Annotated[str | None, Option("--name", metavar="NAME", help="The run's name. Default: the file's.")] = None,
     tag: options.Tag = None,
     db: options.Db = None,
@@ -50,7 +51,7 @@ def import_log(
 
     request = ImportRequest.read(
         file,
-        log_options.choices(time, power, current, voltage, counter, where),
+        log_options.choices(time, power, current, voltage, counter, where, kind),
         name=name,
         tags=options.pairs("--tag", tag),
         console=console,

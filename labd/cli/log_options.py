@@ -1,7 +1,7 @@
 """The options that say how to read another program's power log. Imports stay light here."""
 
 import math
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
@@ -27,6 +27,14 @@ Counter = Annotated[str | None, Option("--counter", metavar="COL", help="The col
 Where = Annotated[
     list[str] | None, Option("--where", metavar="COL=VALUE", help="Read only the rows with this value. May repeat.")
 ]
+Kind = Annotated[
+    Literal["instant", "mean", "unknown"] | None,
+    Option(
+        "--kind",
+        case_sensitive=False,
+        help="What a row of power or current is. A mean is over the interval that ends at its time.",
+    ),
+]
 Idle = Annotated[
     str | None, Option("--idle", metavar="A:B", help="Subtract the mean power from second A to second B of the log.")
 ]
@@ -43,10 +51,11 @@ def choices(
     voltage: str | None,
     counter: str | None,
     where: list[str] | None,
+    kind: Kind,
 ) -> "Choices":
     from labd.logs.log import Choices
 
-    return Choices(time, power, current, voltage, counter, pairs("--where", where))
+    return Choices(time, power, current, voltage, counter, pairs("--where", where), kind)
 
 
 def question(start: str | None, stop: str | None, idle: str | None, watts: str | None, ops: str | None) -> "Question":

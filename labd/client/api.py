@@ -13,6 +13,7 @@ import pandas as pd
 from labd.client.experiment_file import read_request
 from labd.client.launch import launch
 from labd.client.sources import Sources, is_file
+from labd.model.document import RunDocument
 from labd.model.live import (
     Progress,
 )
@@ -25,9 +26,9 @@ _COLUMNS = {"power": "power_w", "voltage": "voltage_v", "current": "current_a", 
 class Run:
     """A run as it stood when it was loaded."""
 
-    def __init__(self, sources: Sources, reference: str) -> None:
+    def __init__(self, sources: Sources, reference: str, result: RunDocument | None = None) -> None:
         self._sources = sources
-        self._result = sources.document(reference)
+        self._result = result or sources.document(reference)
         self.id: int = self._result.id
         self.name: str = self._result.name
         self.bench: str = self._result.bench
@@ -64,6 +65,10 @@ class Run:
         chunks = [(np.empty(0), np.empty(0)), *self._stored.samples(found)]
         times, values = (np.concatenate(column) for column in zip(*chunks, strict=True))
         return pd.DataFrame({"time_s": times, _COLUMNS[found.quantity]: values})
+
+    def analyze(self, *, baseline: str | None = None, meter: str | None = None, save: bool = False) -> "Run":
+        """As `labd analyze` does."""
+        return Run(self._sources, self._reference, self._sources.analyzed(self._reference, baseline, meter, save=save))
 
     @cached_property
     def _stored(self) -> StoredRun:

@@ -7,6 +7,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from labd.analysis.clock import Placed, place
+from labd.analysis.markers import TIMED_JITTER_S, marker_doubts
 from labd.analysis.spans import find_spans
 from labd.analysis.trace import JITTER_S
 from labd.bench.lines import MAX_LINE_BYTES
@@ -19,7 +20,6 @@ from labd.model.errors import InputError, LabdError
 from labd.model.flags import Doubt, Flag
 from labd.model.markers import Marker
 from labd.model.text import printable
-from labd.results.spans import TIMED_JITTER_S, marker_doubts
 from labd.spec.experiment import Experiment, MarkerPatterns
 
 _TIMED = ("start", "stop", "point")

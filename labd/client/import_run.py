@@ -8,10 +8,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from labd.analysis.cell_stage import analyze
 from labd.analysis.spans import Span
-from labd.client import import_trials
 from labd.client.import_console import read_console
 from labd.client.import_request import ImportRequest
+from labd.logs import import_trials
 from labd.logs.import_offset import Aligner
 from labd.logs.import_spans import Marked, Spans
 from labd.logs.log import Log
@@ -25,12 +26,11 @@ from labd.model.errors import InputError
 from labd.model.flags import Doubt
 from labd.model.imports import IMPORTED, METER, LogOrigin, MarkerTiming
 from labd.model.records import Attempt, AttemptKey, Event, NewRun, PlannedTrial, Rig, Source
-from labd.model.samples import Block, Channel
-from labd.report.numbers import reading
+from labd.model.samples import Block
 from labd.results.document import document
-from labd.results.imported import ImportAnalyzer
 from labd.results.imported_offset import offset_doubt
 from labd.results.lookup import find_run
+from labd.results.records import ImportedRecords
 from labd.spec.campaign import MOST_TRIALS
 from labd.spec.document import one_line
 from labd.store import console, events, imports, runs, samples, trials
@@ -38,10 +38,8 @@ from labd.store.database import Database
 
 WHOLE_LOG = "log"
 
-_CHANNEL = f"{METER}.power"
 _CHUNK_SAMPLES = 4096
 _CONSOLE_PIECE, _CONSOLE_PIECES = 2**18, 256
-_LONGEST_S = 4e9
 _NO_EXPERIMENT = "# This run was imported from a power log, so it has no experiment.\n"
 
 
@@ -79,8 +77,6 @@ class _Draft:
         self._db, self._request, self._log = db, request, log
         self._first = clock.nanoseconds(log.origin.seconds) if log.origin.absolute else clock.now()
         self._last = self._first
-        # Rounded, so that two logs of one meter count as measured alike.
-        self._channel = Channel(_CHANNEL, "power", log.kind, float(f"{log.interval_s:.2g}"))
 
     def write(self, spans: Spans | None) -> None:
         request, log = self._request, self._log
@@ -97,7 +93,7 @@ class _Draft:
         aligner = Aligner(spans, log.origin, self._seconds(self._last))
         alignment = aligner.align(request.offset_s, request.first_span_at_s)
         placed = [import_trials.moved(each.span, self._first + alignment.shift) for each in spans.marked]
-        rig = Rig(None, {}, self._origin(spans, placed[0]).as_instruments(), [self._channel], METER)
+        rig = Rig(None, {}, self._origin(spans, placed[0]).as_instruments(), [log.channel], METER)
         doubts = []
         if spans.clock != "log" or request.offset_s or request.first_span_at_s is not None:
             doubts = [*filter(None, [offset_doubt(self._db, self._id, rig, placed)])]
@@ -117,15 +113,10 @@ class _Draft:
                 console.add(tx, AttemptKey(self._id, 1, 1), self._first, "console", piece)
 
     def _blocks(self) -> Iterator[list[Block]]:
-        for seconds, watts in self._log.chunks():
-            if not len(seconds):
-                continue
-            if seconds[-1] > _LONGEST_S or np.abs(watts).max() > np.finfo(np.float32).max:
-                raise InputError(f"{self._log.path}: a time or a power is too large to keep. Check the columns' units.")
-            times = self._first + np.rint(seconds * clock.SECOND).astype(np.int64)
-            self._last = int(times[-1])
-            parts = (slice(at, at + _CHUNK_SAMPLES) for at in range(0, len(times), _CHUNK_SAMPLES))
-            yield [Block(_CHANNEL, times[part], watts[part]) for part in parts]
+        for block in self._log.blocks(self._first):
+            self._last = int(block.times[-1])
+            parts = (slice(at, at + _CHUNK_SAMPLES) for at in range(0, len(block.times), _CHUNK_SAMPLES))
+            yield [Block(block.channel, block.times[part], block.values[part]) for part in parts]
 
     def _origin(self, spans: Spans, first: Span) -> LogOrigin:
         request = self._request
@@ -133,6 +124,7 @@ class _Draft:
             file=one_line(request.file.name),
             format=self._log.format,
             columns=[one_line(str(used)) for used in self._log.used],
+            kind=None if self._log.is_total else request.choices.kind,
             counter_step_j=self._log.step_j if np.isfinite(self._log.step_j) else None,
             spans_from="console" if request.console else "windows" if request.windows else None,
             spans_file=one_line(spans.path.name) if request.console or request.windows else None,
@@ -148,27 +140,21 @@ class _Draft:
     def _write_trials(
         self, rig: Rig, planned: Sequence[PlannedTrial], spans: Sequence[Span], doubts: Sequence[Sequence[Doubt]]
     ) -> None:
-        analyzer = ImportAnalyzer(self._db, self._id, rig)
-        idle, idle_doubts = self._idle()
+        maker, (idle, idle_doubts) = ImportedRecords(self._db, self._run, rig), self._idle()
         timelines = import_trials.timelines(spans, self._first, self._last, idle)
-        attempts = []
+        records = []
         for trial, span, timeline, own in zip(planned, spans, timelines, doubts, strict=True):
             seen = (*idle_doubts, *self._log.doubts(self._seconds(span.start), self._seconds(span.stop)), *own)
             timeline = replace(timeline, doubts={doubt.flag.value: doubt.advice for doubt in seen})
-            markers = import_trials.markers_of(span, self._request.asked.ops)
-            entries = analyzer.spans(trial, timeline, markers)
-            attempts.append((Attempt(trial.number, 1, "done", None, span.start, span.stop, timeline, entries), markers))
+            records.append(maker.of(trial, rig, timeline, import_trials.markers_of(span, self._request.asked.ops)))
+        results = analyze(records)
         with self._db.writing() as tx:
-            for attempt, markers in attempts:
-                key = AttemptKey(self._id, attempt.trial, 1)
-                trials.begin_attempt(tx, key, attempt.started_at)
-                trials.add_markers(tx, IMPORTED, key, markers)
+            for record, span, result in zip(records, spans, results, strict=True):
+                key = AttemptKey(self._id, record.trial.number, 1)
+                trials.begin_attempt(tx, key, span.start)
+                trials.add_markers(tx, IMPORTED, key, record.markers)
+                attempt = Attempt(key.trial, 1, "done", None, span.start, span.stop, record.timeline, [result])
                 trials.end_attempt(tx, self._run, attempt)
-            if (error_w := analyzer.idle(idle).error_w) and any(trial.repetition > 1 for trial in planned):
-                shared = (
-                    f"All spans share one idle power, known to ±{reading(error_w, 'W')}, which no interval includes."
-                )
-                events.add(tx, self._id, Event(self._first, "warning", None, shared))
 
     def _idle(self) -> tuple[tuple[int, int] | None, list[Doubt]]:
         if not self._request.asked.idle:

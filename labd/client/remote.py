@@ -71,6 +71,10 @@ class RemoteRuns:
     def delete(self, reference: str) -> RunHeading:
         return self._as(RunHeading, self._ask("DELETE", f"/runs/{self.resolve(reference)}"))
 
+    def save_recomputed(self, reference: str) -> RunDocument:
+        path = f"/runs/{self.resolve(reference)}/analyze"
+        return self._as(RunDocument, self._ask("POST", path, params={"save": True}))
+
     def progress(self, run_id: int) -> Progress:
         return self._as(Progress, self._ask("GET", f"/runs/{run_id}/progress"))
 

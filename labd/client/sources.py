@@ -13,6 +13,7 @@ from labd.model.document import (
     RunDocument,
 )
 from labd.model.errors import InputError
+from labd.model.records import METHOD
 
 if TYPE_CHECKING:
     from labd.results.stored_run import StoredRun
@@ -31,8 +32,26 @@ class Sources:
         return self.stored(reference).document if is_file(reference) else self.runs.document(reference)
 
     def documents(self, references: Sequence[str]) -> dict[str, RunDocument]:
+        """All by the present method. An older run is worked out again from its raw data."""
         found = [self.document(reference) for reference in references]
+        for at, run in enumerate(found):
+            if run.method > METHOD:
+                raise InputError(f"run {run.id} was worked out by a newer labd's method. Upgrade labd to compare it.")
+            if run.is_outdated:
+                stored = self.stored(references[at] if is_file(references[at]) else str(run.id))
+                stored.bring_up_to_date()
+                found[at] = stored.document
         return dict(zip(_labels(references, [each.id for each in found]), found, strict=True))
+
+    def analyzed(self, reference: str, baseline: str | None, meter: str | None, *, save: bool) -> RunDocument:
+        from labd.results.stored_run import asked_baseline
+
+        asked = asked_baseline(baseline, meter, save=save)
+        if not save:
+            return self.stored(reference).recomputed(asked, meter)
+        if is_file(reference):
+            raise InputError(f"--save: {reference} is an export, which is never changed. Leave --save out.")
+        return self.runs.save_recomputed(reference)
 
     def stored(self, reference: str) -> "StoredRun":
         """With its raw data, which a daemon sends whole."""

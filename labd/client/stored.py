@@ -49,6 +49,13 @@ class StoredRuns:
         with self.db.writing() as tx:
             return heading(delete_run(tx, reference))
 
+    def save_recomputed(self, reference: str) -> RunDocument:
+        from labd.results.stored_run import StoredRun
+
+        with self.db.reading() as tx:
+            run = find_run(tx, reference)
+        return StoredRun(self.db, run).save_recomputed()
+
     def progress(self, run_id: int) -> Progress:
         """Of a run at a daemon, which rides out a store that is away for a while."""
         deadline = time.monotonic() + 2 * PATIENCE_S

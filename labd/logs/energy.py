@@ -1,31 +1,32 @@
-"""A window of a log as a span: its energy, less idle, and what is doubtful about it."""
+"""A window of a log as a span. The log is read once, and only the stretches that analysis wants are kept."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
-from itertools import pairwise
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from labd.analysis.rules import INTERPOLATE
-from labd.logs.integral import Integral, Outline, overlapping
-from labd.logs.log import Log
+from labd.analysis import log_spans
+from labd.analysis.cell_stage import analyze
+from labd.analysis.record import LogFacts, TrialRecord
+from labd.analysis.spans import Span
+from labd.analysis.stretch import Gatherer, StretchRequest
+from labd.analysis.trace import Trace
+from labd.logs import import_trials
+from labd.logs.import_spans import Marked
+from labd.logs.log import LONGEST_S, Log
+from labd.logs.outline import Outline
+from labd.model.clock import SECOND, nanoseconds
+from labd.model.document import InstrumentFacts
 from labd.model.errors import InputError
 from labd.model.flags import Doubt, Flag
+from labd.model.imports import METER
+from labd.model.records import Rig
 from labd.model.result import Result
-from labd.model.spans import (
-    SpanResult,
-)
-from labd.model.text import count
-
-_FEWEST_SAMPLES, _FEWEST_STEPS = 3, 10
-_MOST_WANDER = 0.25  # of the idle power
-_ROUNDING = 1e-4  # of a window, whose end is often typed from a rounded figure
+from labd.model.spans import AppliedWindow, SpanResult
 
 
 @dataclass(frozen=True)
 class Question:
-    """Times are seconds from the first sample."""
+    """What is asked of a log. Times are seconds from the first sample."""
 
     start: float = 0.0
     stop: float = math.inf
@@ -52,99 +53,66 @@ class LogSpan(SpanResult):
     warnings: list[str]
 
 
+class _Excerpts:
+    """The stretches that were gathered in the one pass, as a `SampleSource`."""
+
+    def __init__(self, requests: Iterable[StretchRequest]) -> None:
+        self.gatherers = {request.start: Gatherer(request) for request in requests}
+
+    def trace(self, request: StretchRequest) -> Trace:
+        return self.gatherers[request.start].trace()
+
+
 def measure(log: Log, asked: Question, outline: Outline | None = None) -> LogSpan:
     """Raises InputError."""
-    window, idle = Integral(asked.start, asked.stop), Integral(*asked.idle or (0, 0))
-    quarters = [Integral(*ends) for ends in pairwise(np.linspace(idle.start, idle.stop, 5))]
-    end = 0.0
-    for times, watts, new in overlapping(log):
-        for each in [window, idle, *quarters] if asked.idle else [window]:
-            each.add(times, watts, log.kind == "mean", new)
+    window, idle = _stretch(asked.start, asked.stop), _stretch(*asked.idle) if asked.idle else None
+    requests = [log_spans.span_request(log.channel, *window, 0, None)]
+    excerpts = _Excerpts(requests + ([log_spans.idle_request(log.channel, *idle, 0)] if idle else []))
+    last = 0
+    for block in log.blocks(0):
+        for gatherer in excerpts.gatherers.values():
+            gatherer.add(block)
         if outline:
-            outline.add(times[new:], watts[new:])
-        end = float(times[-1])
-    for flag, each in [("--from", window), *[("--idle", idle)] * bool(asked.idle)]:
-        if not each.seconds:
-            mend = "Times count in seconds from the first sample."
-            raise InputError(
-                f"{log.path}: {flag}: {each.start:g} s is not before the log's end, at {end:.9g} s. {mend}"
-            )
+            outline.add(block.times / SECOND, block.values)
+        last = int(block.times[-1])
 
-    idle_w = idle.joules / idle.seconds if asked.idle else asked.idle_power_w
-    net, ops = window.joules - (idle_w or 0.0) * window.seconds, asked.ops or 1
-    doubts = [*log.doubts(window.start, window.start + window.seconds), *_of_stretch("window", window, log, end)]
-    is_unseen = not window.samples and any(doubt.flag == Flag.GAP for doubt in doubts)
-    if asked.idle:
-        doubts += [*log.doubts(idle.start, idle.start + idle.seconds), *_of_stretch("idle stretch", idle, log, end)]
-        doubts += _of_idle(idle, quarters)
-    doubts += _of_result(asked, window, idle_w, net)
+    facts = LogFacts(0, last, None, log.is_total, log.step_j)
+    doubts = _about(log, facts, "window", "--from", window if asked.stop < math.inf else (window[0], last))
+    doubts += _about(log, facts, "idle stretch", "--idle", idle) if idle else []
+    span = Span(log.path.name, window[0], min(window[1], last))
+    (trial,) = import_trials.planned_trials([Marked(span)])
+    (timeline,) = import_trials.timelines([span], 0, last, idle and (idle[0], min(idle[1], last)))
+    rig = Rig(None, {}, {METER: InstrumentFacts(driver="import")}, [log.channel], METER)
+    timeline, markers = replace(timeline, doubts=_advice(doubts)), import_trials.markers_of(span, asked.ops)
+    (found,) = analyze([TrialRecord(trial, rig, timeline, markers, excerpts, 0, asked.idle_power_w, log=facts)])
+
+    if not asked.ops:
+        found.advice.pop(Flag.NO_BASELINE, None)
+    if (asked.start, asked.stop) != (0, math.inf):
+        found.window = AppliedWindow(skip_s=found.start_s, length_s=found.duration_s)
+    columns = [
+        UsedColumn(role=used.role, column=used.column and used.column.replace('"', ""), unit=used.unit)
+        for used in log.used
+    ]
+    about = {"trial": None, "file": str(log.path), "format": log.format, "columns": columns, "warnings": log.notes}
+    return LogSpan.model_validate(dict(found) | about)
+
+
+def _stretch(start_s: float, stop_s: float) -> tuple[int, int]:
+    return nanoseconds(min(start_s, LONGEST_S)), nanoseconds(min(stop_s, LONGEST_S))
+
+
+def _about(log: Log, facts: LogFacts, what: str, flag: str, stretch: tuple[int, int]) -> list[Doubt]:
+    start, stop = stretch
+    if start >= facts.last:
+        seen = f"{start / SECOND:g} s is not before the log's end, at {facts.last / SECOND:.9g} s"
+        raise InputError(f"{log.path}: {flag}: {seen}. Times count in seconds from the first sample.")
+    touching = log.doubts(start / SECOND, min(stop, facts.last) / SECOND)
+    return [*touching, *log_spans.cut_by_the_end(what, start, stop, facts)]
+
+
+def _advice(doubts: list[Doubt]) -> dict[str, str]:
     advice: dict[str, str] = {}
     for doubt in dict.fromkeys(doubts):
         advice[doubt.flag.value] = f"{advice.get(doubt.flag.value, '')} {doubt.advice}".lstrip()
-    energies = {
-        "mean_power_w": window.joules / window.seconds,
-        "gross_energy_j": window.joules,
-        "net_energy_j": net,
-        "energy_per_op_j": net / ops,
-    }
-    is_whole = asked.start == 0 and asked.stop == math.inf
-    return LogSpan.model_validate(
-        {
-            "trial": None,
-            "params": {},
-            "name": log.path.name,
-            "meter": "log",
-            "start_s": window.start,
-            "duration_s": window.seconds,
-            "ops": int(ops) if ops == int(ops) else ops,
-            "window": None if is_whole else {"skip_s": window.start, "length_s": window.seconds},
-            "cut_short": False,
-            "samples": window.samples,
-            "rule": INTERPOLATE,
-            "idle_power_w": idle_w,
-            **(dict.fromkeys(energies) if is_unseen else energies),
-            **dict.fromkeys(["uncertainty_j", "uncertainty", "rated_accuracy"]),
-            "temperatures": {},
-            "values": {},
-            "points": [],
-            "advice": advice,
-            "file": str(log.path),
-            "format": log.format,
-            "columns": [asdict(used) | {"column": used.column and used.column.replace('"', "")} for used in log.used],
-            "warnings": log.notes,
-        }
-    )
-
-
-def _of_stretch(what: str, stretch: Integral, log: Log, end: float) -> Iterator[Doubt]:
-    if math.inf > stretch.stop > end + _ROUNDING * stretch.seconds:
-        advice = f"The log ends at {end:.9g} s, before the {what} does, at {stretch.stop:g} s: only that part counts."
-        yield Doubt(Flag.SHORT_WINDOW, advice)
-    if stretch.samples < _FEWEST_SAMPLES:
-        seen = f"The {what} holds {count(stretch.samples, 'sample')}"
-        yield Doubt(Flag.FEW_SAMPLES, f"{seen}: make it at least {_FEWEST_SAMPLES * log.interval_s:.3g} s.")
-    if log.step_j == math.inf:
-        yield Doubt(
-            Flag.BELOW_RESOLUTION, "The counter never moves: see that it is a running total, or log for longer."
-        )
-    elif abs(stretch.joules) < _FEWEST_STEPS * log.step_j:
-        seen = f"The {what} holds under {_FEWEST_STEPS} of the counter's {log.step_j:.3g} J steps"
-        yield Doubt(Flag.BELOW_RESOLUTION, f"{seen}: make it longer, or read a column of power.")
-
-
-def _of_idle(idle: Integral, quarters: list[Integral]) -> Iterator[Doubt]:
-    wander = float(np.ptp([each.joules / each.seconds for each in quarters if each.seconds]))
-    if wander > _MOST_WANDER * abs(idle.joules / idle.seconds):
-        advice = f"Power moves by {wander:.3g} W within --idle: pick a stretch where the device is at rest."
-        yield Doubt(Flag.UNSTABLE_BASELINE, advice)
-
-
-def _of_result(asked: Question, window: Integral, idle_w: float | None, net: float) -> Iterator[Doubt]:
-    if asked.ops and idle_w is None:
-        yield Doubt(Flag.NO_BASELINE, "Energy per op includes idle power: give --idle A:B or --idle-power W.")
-    if net < -1e-9 * abs(window.joules):
-        power = window.joules / window.seconds
-        advice = f"The mean power is {power:.3g} W: check the meter's polarity."
-        if power >= 0:
-            advice = f"The window draws {power:.3g} W, less than the idle power of {idle_w:.3g} W: check both."
-        yield Doubt(Flag.NEGATIVE_ENERGY, advice)
+    return advice

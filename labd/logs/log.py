@@ -5,12 +5,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from labd.analysis.grid import Floats
+from labd.model.clock import SECOND
+from labd.model.errors import InputError
 from labd.model.flags import Doubt, Flag
+from labd.model.imports import METER
+from labd.model.samples import Block, Channel, SampleKind
 
 Role = Literal["time", "power", "current", "voltage", "counter"]
 Chunk = tuple[Floats, Floats]
 """Seconds from the first sample, and watts."""
+
+LONGEST_S = 4e9
 
 
 @dataclass(frozen=True)
@@ -23,6 +31,7 @@ class Choices:
     voltage: str | None = None
     counter: str | None = None
     where: Mapping[str, str] = field(default_factory=dict)
+    kind: SampleKind | None = None
 
 
 @dataclass(frozen=True)
@@ -65,7 +74,7 @@ class Log:
     format: str
     used: list[Used]
     origin: Origin
-    kind: Literal["instant", "mean", "unknown"]
+    kind: SampleKind
     """As a channel's: a `mean` is of the interval that ends at its time."""
     interval_s: float
     """The usual time between samples."""
@@ -77,6 +86,20 @@ class Log:
     """Complete once `chunks` has been read to its end."""
     step_j: float = 0.0
     """A coarse counter's step, known by then too. Infinite if it never moved."""
+    is_total: bool = False
+    """Each value covers all the time since the one before, as a counter's does."""
+
+    @property
+    def channel(self) -> Channel:
+        # Rounded, so that two logs of one meter count as measured alike.
+        return Channel(f"{METER}.power", "power", self.kind, float(f"{self.interval_s:.2g}"))
+
+    def blocks(self, first: int) -> Iterator[Block]:
+        """Reads the file from its start, and stamps its first sample with that time. Raises InputError."""
+        for seconds, watts in self.chunks():
+            if seconds[-1] > LONGEST_S or max(watts.max(), -watts.min()) > np.finfo(np.float32).max:
+                raise InputError(f"{self.path}: a time or a power is too large to keep. Check the columns' units.")
+            yield Block(self.channel.name, first + np.rint(seconds * SECOND).astype(np.int64), watts)
 
     def doubts(self, start: float = -float("inf"), stop: float = float("inf")) -> list[Doubt]:
         """Those that touch the window, one for each flag."""

@@ -15,6 +15,7 @@ from labd.logs.text import blocks
 from labd.logs.timing import fixed_interval
 from labd.logs.wattsup import is_wattsup, read_wattsup
 from labd.model.errors import InputError
+from labd.model.samples import SampleKind
 from labd.model.text import printable
 
 _HEAD = 2**18
@@ -28,7 +29,7 @@ def open_log(path: Path, choices: Choices) -> Log:
             path.stat()
             mend = "Name the logs in it." if path.is_dir() else "A log is read twice, so save it first."
             raise InputError(f"{path}: it is {'a folder' if path.is_dir() else 'not a plain file'}. {mend}")
-        return make_log(path, _format(path, choices))
+        return make_log(path, _of_kind(_format(path, replace(choices, kind=None)), choices.kind))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the name.") from None
     except InputError as error:
@@ -60,6 +61,15 @@ def _format(path: Path, choices: Choices) -> Format:
         raise InputError(f"{path}: {error}") from None
     ptdaemon = labelled(layout)
     return read_table(path, ptdaemon or layout, choices, "PTDaemon" if ptdaemon else "table")
+
+
+def _of_kind(found: Format, kind: SampleKind | None) -> Format:
+    if kind is None:
+        return found
+    if found.values == "counter":
+        unused = f"--kind {kind} is not used, since a counter's rise is the energy of its whole interval."
+        return replace(found, notes=found.notes + [unused] * (kind != "mean"))
+    return replace(found, values=kind)
 
 
 def _without_columns(found: Format, choices: Choices) -> Format:

@@ -26,7 +26,7 @@ class Format:
     name: str
     used: list[Used]
     rows: Callable[[], Iterator[Rows]]
-    values: Literal["instant", "unknown", "held", "counter"] = "unknown"
+    values: Literal["instant", "mean", "unknown", "held", "counter"] = "unknown"
     """Watts, unless they are a `counter`. Each `held` value lasts until the next row."""
     joules: float = 1.0
     """Of one count."""
@@ -60,7 +60,7 @@ def make_log(path: Path, found: Format) -> Log:
             raise InputError(f"{path}: {error}") from None
 
     kind = "mean" if found.values == "held" or found.values == "counter" else found.values
-    log = Log(path, found.name, found.used, origin, kind, pace.interval_s, chunks, notes)
+    log = Log(path, found.name, found.used, origin, kind, pace.interval_s, chunks, notes, is_total=kind != found.values)
     return log
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import ConfigDict
 
-from labd.model.records import AttemptStatus, EventKind, RunStatus
+from labd.model.records import METHOD, AttemptStatus, EventKind, RunStatus
 from labd.model.result import AbsentIfEmpty, Result
 from labd.model.samples import Channel
 from labd.model.spans import SpanResult, Summary
@@ -25,6 +25,8 @@ class RunHeading(Result):
     trial_count: int
     seed: int
     labd_version: str
+    method: int = 1
+    """The version of the method that gave its figures."""
     priority: int
     tags: dict[str, str]
 
@@ -95,3 +97,8 @@ class RunDocument(RunHeading):
     trials: list[TrialResult]
     spans: list[SpanResult]
     summary: list[Summary]
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether it has energies that an older method gave."""
+        return self.method < METHOD and any(span.meter for span in self.spans)

@@ -5,6 +5,7 @@ from typing import Literal
 from labd.model.document import InstrumentFacts, RunDocument
 from labd.model.errors import Conflict
 from labd.model.result import Result
+from labd.model.samples import SampleKind
 
 IMPORTED = "imported"
 """Its bench."""
@@ -29,6 +30,8 @@ class LogOrigin(Result):
     file: str
     format: str
     columns: list[str]
+    kind: SampleKind | None = None
+    """What `--kind` said that a row is."""
     counter_step_j: float | None
     """A coarse counter's step, or 0. None if it never moved."""
     spans_from: Literal["console", "windows"] | None

@@ -15,6 +15,9 @@ RunStatus = Literal["queued", "running", "done", "failed", "cancelled", "interru
 AttemptStatus = Literal["running", "done", "spoiled", "failed", "cancelled", "interrupted"]
 EventKind = Literal["warning", "fault", "recovery", "attention", "limit", "resume"]
 
+METHOD = 2
+"""The version of the method by which samples become figures. It goes up whenever the same samples would give others."""
+
 
 @dataclass(frozen=True)
 class Run:
@@ -30,6 +33,7 @@ class Run:
     trial_count: int
     seed: int
     labd_version: str
+    method: int
     priority: int
     tags: dict[str, str]
 

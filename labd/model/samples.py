@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Quantity = Literal["power", "voltage", "current", "temperature"]
+SampleKind = Literal["instant", "mean", "unknown"]
 UNITS: dict[Quantity, str] = {"power": "W", "voltage": "V", "current": "A", "temperature": "°C"}
 
 
@@ -29,7 +30,7 @@ class Channel:
 
     name: str
     quantity: Quantity
-    kind: Literal["instant", "mean", "unknown"]
+    kind: SampleKind
     """A reading at the stamp, the mean of the interval that ends at the stamp, or the maker does not say."""
     interval_s: float
     """The time expected between samples."""

@@ -7,6 +7,7 @@ from pydantic import Field, WithJsonSchema, computed_field
 
 from labd.model.figures import Figures
 from labd.model.result import AbsentIfEmpty, Result
+from labd.model.samples import SampleKind
 
 # A whole number of operations is printed with no decimal point.
 _Number = Annotated[int | float, WithJsonSchema({"type": "number"})]
@@ -16,15 +17,26 @@ class Uncertainty(Result):
     """The parts of a net energy's uncertainty, each the half-width of a 95 % interval. They add in quadrature."""
 
     noise_j: float
-    """Noise, ripple and rounding in the span's samples, and the error of a fitted rate."""
+    """Noise and rounding, what the load did between readings, and the error of a fitted rate."""
     baseline_j: float
     edges_j: float
-    """The markers' timing, and what lies between them and the trusted samples."""
+    """The markers' timing, what the load did next to them, and any energy in dispute there."""
     gaps_j: float
 
     @property
     def total_j(self) -> float:
         return math.hypot(self.noise_j, self.baseline_j, self.edges_j, self.gaps_j)
+
+
+class SharedDoubt(Result):
+    """The doubt about a net energy that the other trials of its cell have too, so that no repetition removes it."""
+
+    samples_j: float
+    """From rounding, the markers' timing, and points of the meter's interval at which no trial began or ended."""
+    baseline_j: float
+    """From an idle power that was measured once for all of them."""
+    disputed_j: float
+    """Energy that may or may not belong to the span. The other two add in quadrature, and this is added whole."""
 
 
 class AppliedWindow(Result):
@@ -95,12 +107,15 @@ class SpanResult(Figures[_Number, float | None], _Subject, _OfTrial):
     window: AppliedWindow | None
     cut_short: bool
     samples: int | None
-    rule: str | None
-    uncertainty: Uncertainty | None
-    rated_accuracy: float | None
-    temperatures: dict[str, Temperature]
+    rule: str | None = None
+    sample_kind: SampleKind | None = None
+    """What the samples were taken to be. For a meter that does not say, that is what the whole run shows."""
+    uncertainty: Uncertainty | None = None
+    shared_uncertainty: SharedDoubt | None = None
+    rated_accuracy: float | None = None
+    temperatures: dict[str, Temperature] = Field(default_factory=dict)
     values: dict[str, PrintedValue]
-    points: list[PointGap]
+    points: list[PointGap] = Field(default_factory=list)
     advice: dict[str, str]
     """For each flag, what was seen and what to do."""
 

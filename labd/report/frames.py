@@ -24,7 +24,14 @@ _SPAN_FIGURES = (
     *("samples", "rated_accuracy"),
 )
 
-_SPANS = {"trial": _WHOLE, "name": _TEXT, "meter": _TEXT, **dict.fromkeys(_SPAN_FIGURES, _REAL), "rule": _TEXT}
+_SPANS = {
+    "trial": _WHOLE,
+    "name": _TEXT,
+    "meter": _TEXT,
+    **dict.fromkeys(_SPAN_FIGURES, _REAL),
+    "rule": _TEXT,
+    "sample_kind": _TEXT,
+}
 _SUMMARY = {"name": _TEXT, "meter": _TEXT, "n": _WHOLE} | {
     f"{figure}{suffix}": _WHOLE if key == "n" else _REAL for figure in FIGURES for key, suffix in _STATISTICS.items()
 }

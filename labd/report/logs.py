@@ -26,6 +26,13 @@ def print_energies(spans: Sequence[LogSpan], read_as: Mapping[str, str], energy_
         print("", *map(printable, lines), sep="\n")
 
 
+def _uncertainty(span: LogSpan, key: str) -> float | None:
+    """With no idle power, the table's one energy is the net energy too."""
+    if key == "energy_per_op_j":
+        return span.uncertainty_j and span.uncertainty_j / span.ops
+    return span.uncertainty_j if key == ("gross_energy_j" if span.idle_power_w is None else "net_energy_j") else None
+
+
 def _table(spans: Sequence[LogSpan], energy_unit: str | None) -> Table:
     def figures(title: str, key: str, base: str) -> Column:
         own = [getattr(span, key) for span in spans]
@@ -33,7 +40,8 @@ def _table(spans: Sequence[LogSpan], energy_unit: str | None) -> Table:
         unit, scale = prefixed_unit([median_low([abs(each) for each in own if each] or [1.0])], base)
         if base == "J" and energy_unit:
             unit, scale = energy_unit, convert(1, base, energy_unit)
-        return Column(title, unit, [with_interval(figure, None, scale) for figure in own])
+        doubts = [_uncertainty(span, key) for span in spans]
+        return Column(title, unit, [with_interval(*each, scale) for each in zip(own, doubts, strict=True)])
 
     columns = [Column("file", None, [span.file for span in spans], False)] if len(spans) > 1 else []
     columns.append(Column("samples", None, [f"{span.samples:,}" for span in spans]))

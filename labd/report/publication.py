@@ -24,6 +24,8 @@ from labd.results.stored_run import StoredRun
 class Publication:
     def __init__(self, runs: Mapping[str, StoredRun], by: str | None = None, energy_unit: str | None = None) -> None:
         self._runs, self._unit = runs, energy_unit
+        for run in runs.values() if len(runs) > 1 else ():
+            run.bring_up_to_date()
         self._documents = {label: run.document for label, run in runs.items()}
         self.simulated = any(run.run.simulated for run in runs.values())
         self.warnings = [

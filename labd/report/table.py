@@ -10,6 +10,7 @@ from labd.model.document import (
 from labd.model.figures import FIGURES
 from labd.model.imports import origin_of
 from labd.model.quantities import convert
+from labd.model.records import METHOD
 from labd.model.spans import (
     Statistics,
     Summary,
@@ -20,6 +21,13 @@ from labd.report.imported import describe_import
 from labd.report.numbers import UNKNOWN, prefixed_unit, with_interval
 
 SIMULATED = "Simulated: these figures come from a model of a board, not from hardware."
+
+_TOLD = {
+    "instant": "Its readings after the stop markers show that they are instants.",
+    "mean": "Its readings after the stop markers show that they are means.",
+    "unknown": "This run does not show it either, so the intervals allow for both instants and means. "
+    "It takes 3 spans or more, an idle device after each, and a meter whose `lag` is set.",
+}
 
 
 @dataclass(frozen=True)
@@ -102,6 +110,11 @@ def timeline_table(run: RunDocument) -> Table | None:
 def notes(run: RunDocument) -> list[str]:
     """What belongs under the tables."""
     lines = [SIMULATED] if run.simulated else []
+    if run.is_outdated:
+        lines.append(
+            f"The method has changed since these figures were worked out (it was {run.method}, and is now {METHOD}). "
+            f'They may be off, and their intervals too narrow: "labd analyze {run.id} --save" corrects them.'
+        )
     if origin := origin_of(run):
         lines.append(describe_import(origin))
     if any(entry.n > 1 for entry in run.summary):
@@ -110,6 +123,9 @@ def notes(run: RunDocument) -> list[str]:
         lines.append("With one trial, ± is the measurement's own 95 % uncertainty, and says nothing of the next trial.")
     if any(span.idle_power_w is not None for span in run.spans):
         lines.append("Net energy, and energy per op, are less the idle power.")
+    if any(0 < entry.net_energy_j.n < entry.n for entry in run.summary):
+        lines.append("A cell has no energy unless all its trials have one, since the others would give a false mean.")
+    lines += told_kinds(run)
     for meter, accuracy in {span.meter: span.rated_accuracy for span in run.spans}.items():
         if accuracy:
             lines.append(f"The meter {meter} is rated to {100 * accuracy:g} %, which no interval includes.")
@@ -123,6 +139,13 @@ def notes(run: RunDocument) -> list[str]:
         )
         lines.append(f"{flag} ({number:,} of {total}): {advice}")
     return [*lines, *run.warnings]
+
+
+def told_kinds(run: RunDocument) -> list[str]:
+    """What the run showed about each meter that does not say how it averages."""
+    silent = {channel.name.partition(".")[0] for channel in run.channels if channel.kind == "unknown"}
+    told = {span.meter: span.sample_kind for span in run.spans if span.meter in silent and span.sample_kind}
+    return [f"The meter {meter} does not say how it averages. {_TOLD[kind]}" for meter, kind in told.items()]
 
 
 def cell_name(params: Mapping[str, str]) -> str:

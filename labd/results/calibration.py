@@ -6,17 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from labd.analysis.baseline import measure_idle
-from labd.analysis.condense import condense
 from labd.analysis.fitness import compare_meters, measure_pace, seen_step_w, shortest_good_span
 from labd.analysis.grid import Floats
 from labd.analysis.response import Response, StepUnseen, Timing, measure_response
-from labd.analysis.trace import Trace, make_trace, memory_s
+from labd.analysis.stretch import StretchRequest
+from labd.analysis.trace import Trace, memory_s
 from labd.model import clock
 from labd.model.errors import LabdError
 from labd.model.result import Result
 from labd.model.samples import Channel
+from labd.results.records import StoredSamples
 from labd.results.stored_run import StoredRun
-from labd.store import samples
 
 STEP = "load"
 """The name of each step's span."""
@@ -144,12 +144,7 @@ def _trace(run: StoredRun, channel: Channel, from_s: float) -> Trace:
     origin = run.run.origin
     start, end = origin + clock.nanoseconds(from_s + channel.lag_s - channel.interval_s), run.run.ended_at
     assert end
-    with run.db.reading() as tx:
-        if channel.own_clock:
-            blocks = samples.stream(tx, run.run.id, channel.name, start, end)
-            return condense(channel, blocks, origin, (end - start) / clock.SECOND, ())
-        block = samples.read(tx, run.run.id, channel.name, start, end)
-    return make_trace(channel, (block.times - origin) / clock.SECOND, block.values, block.width_s)
+    return StoredSamples(run.db, run.run.id).trace(StretchRequest(channel, start, end, origin))
 
 
 def _missing(trace: Trace) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from labd.analysis.comparison import ratio_of
-from labd.analysis.statistics import summarize
+from labd.analysis.statistics import NOTHING_IN_COMMON, summarize
 from labd.model.document import (
     RunDocument,
 )
@@ -19,7 +19,7 @@ from labd.model.spans import (
     Statistics,
 )
 from labd.model.text import count
-from labd.results.summary import by_name_and_meter, of_trial, values_of_trial
+from labd.results.summary import by_name_and_meter, common_doubt, of_trial, values_of_trial
 from labd.spec.spelling import suggest
 
 DEFAULT_METRIC = "energy_per_op_j"
@@ -87,6 +87,7 @@ class _Side:
     times: list[float] = field(default_factory=list)
     runs: set[str] = field(default_factory=set)
     flags: set[str] = field(default_factory=set)
+    trials: list[list[SpanResult]] = field(default_factory=list)
 
 
 def compare(
@@ -102,7 +103,7 @@ def compare(
     for series in others:
         for pairing, other in sides[series].items():
             if first := sides[reference].get(pairing):
-                entries.append(_ratio(series, pairing[1], first, other, fail_above))
+                entries.append(_ratio(series, pairing[1], (first, other), metric, fail_above))
         if unpaired := sides[series].keys() ^ sides[reference].keys():
             warnings.append(
                 f"{len(unpaired):,} of the cells of {reference} and {series} have no figure in the other, "
@@ -177,6 +178,8 @@ def _sides(
         series = params.pop(by, "none") if is_parameter else run.bench if by == "bench" else label
         own, pairing = sides.setdefault(series, {}), (frozenset(params.items()), entry.name)
         ran[series].add(pairing)
+        if metric in FIGURES and entry.figure(metric).mean is None:
+            continue
         for spans in trials[label][frozenset(entry.params.items())][entry.name, entry.meter]:
             unit, figure = _figure(spans, metric)
             if figure is not None:
@@ -184,6 +187,7 @@ def _sides(
                 side.figures.append(_in_unit(figure, unit, side.unit))
                 side.times.append(spans[0].start_s)
                 side.runs.add(label)
+                side.trials.append(spans)
                 side.flags.update(entry.flags)
     return sides, {series: ran[series] - own.keys() for series, own in sides.items()}
 
@@ -210,17 +214,19 @@ def _in_unit(figure: float, unit: str | None, wanted: str | None) -> float:
         raise InputError(f'--metric: it is in "{unit}" here and in "{wanted}" there. Print it in one unit.') from None
 
 
-def _ratio(series: str, name: str, first: _Side, other: _Side, fail_above: float | None) -> CellRatio:
+def _ratio(series: str, name: str, sides: tuple[_Side, _Side], metric: str, fail_above: float | None) -> CellRatio:
+    first, other = sides
+    before, after = (common_doubt(side.trials, metric) if metric in FIGURES else NOTHING_IN_COMMON for side in sides)
     figures = [_in_unit(figure, other.unit, first.unit) for figure in other.figures]
     share_a_clock = len(first.runs | other.runs) == 1
     times = (first.times, other.times) if share_a_clock else None
-    ratio = ratio_of(first.figures, figures, times, limit=1 + (fail_above or 0))
+    ratio = ratio_of(first.figures, figures, times, 1 + (fail_above or 0), (before, after))
     return CellRatio(
         series=series,
         name=name,
         params=first.params,
-        reference=summarize(first.figures, first.unit),
-        other=summarize(figures, first.unit),
+        reference=summarize(first.figures, first.unit, before),
+        other=summarize(figures, first.unit, after),
         ratio=ratio.value,
         ci95=None if ratio.low is None or ratio.high is None else (ratio.high - ratio.low) / 2,
         low=ratio.low,

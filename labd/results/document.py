@@ -1,7 +1,8 @@
 """A run as the JSON document that `--json` prints."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from labd.model import clock
@@ -12,7 +13,7 @@ from labd.model.document import (
     TrialResult,
     UncountedAttempt,
 )
-from labd.model.records import Attempt, Event, PlannedTrial, Run
+from labd.model.records import METHOD, Attempt, Event, PlannedTrial, Run
 from labd.model.spans import (
     SpanResult,
 )
@@ -26,23 +27,26 @@ def heading(run: Run) -> RunHeading:
     return RunHeading.model_validate(vars(run) | times)
 
 
-def document(tx: Transaction, run: Run, recomputed: Mapping[int, list[SpanResult]] | None = None) -> RunDocument:
-    """`recomputed` spans, by trial, take the place of the stored ones."""
+def document(tx: Transaction, run: Run, recomputed: Sequence[SpanResult] | None = None) -> RunDocument:
+    """`recomputed` spans take the place of the stored ones."""
     rig = runs.rig(tx, run.id)
     attempts: dict[int, list[Attempt]] = defaultdict(list)
     for attempt in trials.attempts_of(tx, run):
         attempts[attempt.trial].append(attempt)
     happened = events.of_run(tx, run.id)
     planned = trials.planned(tx, run.id)
+    again: dict[int, list[SpanResult]] = defaultdict(list)
+    for span in recomputed or ():
+        again[span.trial].append(span)
     spans: list[SpanResult] = []
     spans_by_cell: dict[int, list[SpanResult]] = defaultdict(list)
     for trial in planned:
         if attempts[trial.number] and not trial.warmup:
-            own = attempts[trial.number][-1].spans if recomputed is None else recomputed.get(trial.number, [])
+            own = attempts[trial.number][-1].spans if recomputed is None else again[trial.number]
             spans += own
             spans_by_cell[trial.cell] += own
     return RunDocument(
-        **dict(heading(run)),
+        **dict(heading(run if recomputed is None else replace(run, method=METHOD))),
         meter=rig.meter if rig else None,
         device=rig.device if rig else None,
         instruments=rig.instruments if rig else None,

@@ -5,28 +5,30 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from labd.analysis.cell_stage import analyze
 from labd.analysis.grid import Floats
+from labd.analysis.markers import spans_of
+from labd.analysis.record import TrialRecord
+from labd.analysis.values import figures_of
 from labd.model import clock
 from labd.model.document import (
     RunDocument,
 )
-from labd.model.errors import InputError
+from labd.model.errors import Conflict, InputError
 from labd.model.imports import IMPORTED
 from labd.model.live import (
     Buckets,
 )
 from labd.model.markers import Marker
-from labd.model.records import AttemptKey, File, PlannedTrial, Rig, Run, Source, Timeline
+from labd.model.records import METHOD, AttemptKey, Event, File, PlannedTrial, Rig, Run, Source, Timeline
 from labd.model.samples import Channel
 from labd.results.buckets import find_channel, run_buckets
 from labd.results.console import console_text
 from labd.results.document import document
-from labd.results.imported import ImportAnalyzer
-from labd.results.spans import Analyzer, spans_of
-from labd.results.values import figures_of
-from labd.spec.experiment import Baseline, Experiment, parse_experiment
+from labd.results.records import BenchRecords, ImportedRecords
+from labd.spec.experiment import Baseline, Experiment, parse_baseline, parse_experiment
 from labd.spec.spelling import suggest
-from labd.store import files, runs, samples, trials
+from labd.store import events, files, runs, samples, trials
 from labd.store.copy import copy_run
 from labd.store.database import Database
 
@@ -105,18 +107,46 @@ class StoredRun:
             raise InputError(
                 f'--meter: run {self.run.id} has no power meter "{meter}". {suggest(meter, self.rig.meters)}'
             )
-        imported = ImportAnalyzer(self.db, self.run.id, self.rig, baseline) if self.run.bench == IMPORTED else None
-        changes = {"baseline": baseline} if baseline else {}
-        spans = {}
-        for trial, timeline, markers in self._counted():
-            rig = self._rig_at(timeline.quiet_from)
-            analyzer = imported or Analyzer(self.db, self.run, rig, self.experiment.model_copy(update=changes))
-            found = analyzer.spans(trial, _with_baseline(timeline, baseline) if rig.meters else timeline, markers)
-            spans[trial.number] = [span for span in found if meter in (None, span.meter)]
+        spans = [span for span in analyze(self.records(baseline)) if meter in (None, span.meter)]
         with self.db.reading() as tx:
             again = document(tx, self.run, spans)
         again.meter = meter or self.rig.meter
         return again
+
+    def save_recomputed(self) -> RunDocument:
+        """Puts the present method's figures in place of the stored ones. The samples and markers stay as they are."""
+        if not self.run.ended:
+            raise Conflict(f"run {self.run.id} is {self.run.status}. Its figures can be saved once it has ended.")
+        spans, was_outdated = analyze(self.records()), self.document.is_outdated
+        with self.db.writing() as tx:
+            if runs.get(tx, self.run.id) != self.run:
+                raise Conflict(f"run {self.run.id} changed while it was worked out, so nothing was saved. Try again.")
+            trials.replace_spans(tx, self.run, spans)
+            runs.set_method(tx, self.run.id, METHOD)
+            if was_outdated:
+                said = f"Its figures were first worked out by method {self.run.method}, and are now by method {METHOD}."
+                events.add(tx, self.run.id, Event(clock.now(), "warning", None, said))
+            return document(tx, replace(self.run, method=METHOD))
+
+    def bring_up_to_date(self) -> None:
+        """From now on its document has the present method's figures. Nothing stored is changed."""
+        if self.document.is_outdated:
+            said = f"It was stored with method {self.run.method}, and is worked out again here by method {METHOD}."
+            self.document = self.recomputed()
+            self.document.warnings.append(said)
+
+    def records(self, baseline: Baseline | None = None) -> Iterator[TrialRecord]:
+        """Of the trials that count. A `baseline` replaces the one that the run was made with."""
+        if self.rig is None:
+            return
+        maker = (
+            ImportedRecords(self.db, self.run, self.rig, baseline)
+            if self.run.bench == IMPORTED
+            else BenchRecords(self.db, self.run, self.experiment, baseline)
+        )
+        for trial, timeline, markers in self._counted():
+            rig = self._rig_at(timeline.quiet_from)
+            yield maker.of(trial, rig, _with_baseline(timeline, baseline) if rig.meters else timeline, markers)
 
     def _rig_at(self, time: int) -> Rig:
         return self._rigs[max((since for since in self._rigs if since <= time), default=min(self._rigs))]
@@ -131,6 +161,16 @@ class StoredRun:
                 with self.db.reading() as tx:
                     markers = trials.markers_of(tx, AttemptKey(self.run.id, trial.number, attempt.attempt))
                 yield trial, attempt.timeline, markers
+
+
+def asked_baseline(typed: str | None, meter: str | None, *, save: bool) -> Baseline | None:
+    """Checks what `labd analyze` was asked for. Raises InputError."""
+    if save and (typed is not None or meter):
+        raise InputError("--save keeps the run's own baseline and all its meters. Leave --baseline and --meter out.")
+    try:
+        return None if typed is None else parse_baseline(typed)
+    except ValueError as error:
+        raise InputError(f"--baseline: {error}") from None
 
 
 def _with_baseline(timeline: Timeline, baseline: Baseline | None) -> Timeline:

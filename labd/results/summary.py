@@ -1,12 +1,14 @@
 """Statistics across repetitions."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from operator import attrgetter
 from statistics import fmean, median
 
 from labd.analysis.campaign import campaign_doubts
-from labd.analysis.statistics import summarize
+from labd.analysis.statistics import NOTHING_IN_COMMON, CommonDoubt, summarize
+from labd.analysis.values import in_one_unit
 from labd.model.figures import FIGURES
 from labd.model.spans import (
     PointGap,
@@ -17,7 +19,6 @@ from labd.model.spans import (
     Temperature,
     ValueStatistics,
 )
-from labd.results.values import in_one_unit
 
 
 def summarize_cell(spans: Sequence[SpanResult]) -> list[Summary]:
@@ -45,7 +46,7 @@ def _summary(trials: list[list[SpanResult]]) -> Summary:
         name=spans[0].name,
         meter=spans[0].meter,
         n=len(trials),
-        **{key: _statistics([of_trial(own, key) for own in trials], each.unit) for key, each in FIGURES.items()},
+        **{key: across_trials(trials, key) for key in FIGURES},
         temperatures={name: _temperature(spans, name) for name in thermometers},
         values=_values(trials),
         points=_points(trials),
@@ -74,8 +75,30 @@ def of_trial(spans: list[SpanResult], key: str) -> float | None:
     return fmean(figures, [span.figure(per) or 0.0 for span in spans] if per else None)
 
 
-def _statistics(figures: Sequence[float | None], unit: str | None) -> Statistics:
-    return summarize([figure for figure in figures if figure is not None], unit)
+def across_trials(trials: list[list[SpanResult]], key: str) -> Statistics:
+    return _statistics([of_trial(own, key) for own in trials], FIGURES[key].unit, common_doubt(trials, key))
+
+
+def common_doubt(trials: list[list[SpanResult]], key: str) -> CommonDoubt:
+    """What the trials share of the doubt about a figure, in that figure's unit."""
+    figure, bounds, disputes = FIGURES[key], [], []
+    for spans in trials if figure.energy else ():
+        shared = [span.shared_uncertainty for span in spans if span.shared_uncertainty]
+        divisor = sum(span.figure(figure.per) or 0.0 for span in spans) if figure.per else len(spans)
+        if shared:
+            bounds.append(
+                sum(math.hypot(each.samples_j, each.baseline_j * (figure.energy == "net")) for each in shared) / divisor
+            )
+            disputes.append(sum(each.disputed_j for each in shared) / divisor)
+    return CommonDoubt(fmean(bounds), fmean(disputes)) if bounds else NOTHING_IN_COMMON
+
+
+def _statistics(
+    figures: Sequence[float | None], unit: str | None, common: CommonDoubt = NOTHING_IN_COMMON
+) -> Statistics:
+    """Trials that got no figure differ from the others, often by being shorter, so the others cannot speak for them."""
+    known = [figure for figure in figures if figure is not None]
+    return summarize(known, unit, common) if len(known) == len(figures) else Statistics(n=len(known), unit=unit)
 
 
 def _temperature(spans: list[SpanResult], name: str) -> Temperature:

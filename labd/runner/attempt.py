@@ -8,7 +8,10 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import NoReturn
 
+from labd.analysis.cell_stage import settle
 from labd.analysis.clock import place
+from labd.analysis.in_band import in_band_blocks
+from labd.analysis.span_stage import WeighedSpan
 from labd.bench.device.firmware import Firmware
 from labd.bench.scanner import Scanner
 from labd.model import clock
@@ -21,8 +24,8 @@ from labd.model.spans import (
 )
 from labd.model.text import scrub
 from labd.model.uploads import sent_name
-from labd.results.in_band import in_band_blocks
-from labd.results.spans import Analyzer
+from labd.results.records import BenchRecords
+from labd.runner.figures import RunFigures
 from labd.runner.journal import Journal
 from labd.runner.recording import Recording
 from labd.runner.tasks import first_of
@@ -43,8 +46,11 @@ _AFTER_BOOT = (
 
 
 class Attempts:
-    def __init__(self, db: Database, recording: Recording, journal: Journal, experiment: Experiment) -> None:
+    def __init__(
+        self, db: Database, recording: Recording, journal: Journal, experiment: Experiment, figures: RunFigures
+    ) -> None:
         self._db = db
+        self._figures, self._records = figures, BenchRecords(db, journal.run, experiment)
         self._recording = recording
         self._writer, self._bench = recording.writer, recording.bench
         self._journal = journal
@@ -67,13 +73,15 @@ class Attempts:
         self._bench.check_limits()
         self._bench.check()
         markers = steps.transcript.scanner.markers
-        timeline, spans = await self._results(trial, steps.timeline, markers)
+        timeline, weighed, spans = await self._results(trial, steps.timeline, markers)
         holed = next((span for span in spans if Flag.GAP in span.flags and span.net_energy_j is None), None)
         if holed and not is_last:
             raise SpoiledError(f"{holed.meter}: {holed.advice[Flag.GAP]}")
         if follows_boot and self.rig.meters and not trial.warmup:
             self._journal.warn(_AFTER_BOOT.format(trial.number), trial.number)
         self._keep(trial, steps, place(markers, timeline.command_start).markers)
+        if not trial.warmup:
+            self._figures.count(trial.number, weighed)
         return timeline, spans
 
     def forget_uploads(self) -> None:
@@ -98,7 +106,12 @@ class Attempts:
         self._recording.transcript, bench.on_console = transcript, transcript.hear
         try:
             yield TrialSteps(
-                bench, self.rig, self._experiment, {**definition.settings.vars, **trial.variables}, transcript
+                bench,
+                self.rig,
+                self._experiment,
+                {**definition.settings.vars, **trial.variables},
+                transcript,
+                trial.repetition,
             )
         finally:
             self._recording.transcript = bench.on_console = None
@@ -130,13 +143,18 @@ class Attempts:
 
     async def _results(
         self, trial: PlannedTrial, timeline: Timeline, markers: list[Marker]
-    ) -> tuple[Timeline, list[SpanResult]]:
-        analyzer = Analyzer(self._db, self._journal.run, self.rig, self._experiment)
+    ) -> tuple[Timeline, list[WeighedSpan], list[SpanResult]]:
+        """The results are provisional, since they rest on this trial alone."""
+
+        def analyse() -> tuple[Timeline, list[WeighedSpan], list[SpanResult]]:
+            weighed = self._figures.weigh(self._records.of(trial, self.rig, timeline, markers))
+            return timeline, weighed, settle(weighed)
+
         if not (self.rig.meters or self.rig.thermometers):
-            return timeline, analyzer.spans(trial, timeline, markers)
+            return analyse()
         opened = {name: recorder.opened_at for name, recorder in self._bench.recorders.items()}
         timeline = replace(timeline, recorded_from=opened, recorded_to=await self._recording.save())
-        return timeline, await patiently(partial(analyzer.spans, trial, timeline, markers))
+        return await patiently(analyse)
 
     def _keep(self, trial: PlannedTrial, steps: TrialSteps, markers: list[Marker]) -> None:
         """What a trial that is done brought besides its spans."""

@@ -1,13 +1,14 @@
 """Adds trials to the cells that are not yet as precise as `repeat` asks."""
 
+import math
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from labd.analysis.statistics import relative_half_width
 from labd.model.records import Attempt, PlannedTrial
-from labd.results.summary import by_name_and_meter, headline_metric, of_trial
+from labd.model.spans import SpanResult
+from labd.results.summary import across_trials, by_name_and_meter, common_doubt, headline_metric
 from labd.spec.campaign import Precision
 
 
@@ -18,23 +19,20 @@ class Repetitions:
         self._meter = meter
         self._seed = seed
         self._latest: dict[int, PlannedTrial] = {}
-        self._figures: dict[int, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        self._cell_of: dict[int, int] = {}
         self._hopeless: set[int] = set()
 
     def note(self, trial: PlannedTrial, attempt: Attempt) -> None:
         if trial.warmup:
             return
         self._latest[trial.cell] = trial
-        own = [span for span in attempt.spans if span.meter == self._meter]
-        for (name, _), (spans,) in by_name_and_meter(own).items():
-            if (figure := of_trial(spans, headline_metric(spans[0]))) is not None:
-                self._figures[trial.cell][name].append(figure)
+        self._cell_of[trial.number] = trial.cell
         if attempt.status != "done":
             self._hopeless.add(trial.cell)
 
-    def next_round(self, first_number: int) -> Sequence[PlannedTrial]:
+    def next_round(self, spans: Sequence[SpanResult], first_number: int) -> Sequence[PlannedTrial]:
         """One more trial for each such cell, so that those which go on stay interleaved."""
-        wanting = [trial for trial, _ in self.imprecise() if trial.repetition < self._precision.max]
+        wanting = [trial for trial, *_ in self.imprecise(spans) if trial.repetition < self._precision.max]
         wanting.sort(key=lambda trial: trial.cell)
         if self._seed is not None:
             draw = random.Random(self._seed + first_number).random
@@ -44,9 +42,24 @@ class Repetitions:
             for number, trial in enumerate(wanting, first_number)
         ]
 
-    def imprecise(self) -> Iterator[tuple[PlannedTrial, float]]:
-        """Each one's latest trial, and its widest interval as a fraction of the mean."""
+    def imprecise(self, spans: Sequence[SpanResult]) -> Iterator[tuple[PlannedTrial, float, float]]:
+        """Each one's latest trial, its widest interval, and how much of that its trials share, as parts of the mean."""
+        by_cell: dict[int, list[SpanResult]] = defaultdict(list)
+        for span in spans:
+            if span.meter == self._meter:
+                by_cell[self._cell_of[span.trial]].append(span)
         for cell, trial in self._latest.items():
-            widest = max(map(relative_half_width, self._figures[cell].values()), default=0.0)
+            widest, shared = max(map(_width, by_name_and_meter(by_cell[cell]).values()), default=(0.0, 0.0))
             if widest > self._precision.precision and cell not in self._hopeless:
-                yield trial, widest
+                yield trial, widest, shared
+
+
+def _width(trials: list[list[SpanResult]]) -> tuple[float, float]:
+    """More trials would not give a figure to a cell that has none."""
+    key = headline_metric(trials[0][0])
+    found, common = across_trials(trials, key), common_doubt(trials, key)
+    if found.mean is None:
+        return 0.0, 0.0
+    if found.ci95 is None or not found.mean:
+        return math.inf, 0.0
+    return found.ci95 / abs(found.mean), (common.bound + common.disputed) / abs(found.mean)

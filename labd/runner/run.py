@@ -11,6 +11,7 @@ from labd.report.table import cell_name
 from labd.runner.attempt import Attempts
 from labd.runner.cooldown import watched_channels
 from labd.runner.emergency import guarded
+from labd.runner.figures import RunFigures
 from labd.runner.journal import Journal
 from labd.runner.recording import Recording
 from labd.runner.recovery import Recovery
@@ -39,6 +40,7 @@ class Execution:
             self._trials = trials.planned(tx, run.id)
             self._earlier = {attempt.trial: attempt for attempt in trials.attempts_of(tx, run)}
         self._experiment = parse_experiment(source.experiment, source.file_name, source.overrides)
+        self._figures = RunFigures(db, self._writer, journal)
         self._recovery = Recovery(self._bench, folder, journal)
 
     async def perform(self) -> None:
@@ -52,9 +54,10 @@ class Execution:
                 self._writer.put(runs.mark_simulated, self._run.id)
                 self._journal.warn(_IN_QEMU)
             bench.own_limits = experiment.limits
+            await self._figures.take_up()
             await bench.open(self._folder)
             bench.guard.forget_breach()
-            self._attempts = Attempts(self._db, self._recording, self._journal, experiment)
+            self._attempts = Attempts(self._db, self._recording, self._journal, experiment, self._figures)
             if experiment.cooldown:
                 watched_channels(experiment.cooldown, bench.rig)
             if self._earlier_rig and _measuring(self._earlier_rig) != _measuring(bench.rig):
@@ -62,7 +65,13 @@ class Execution:
             await guarded(self._all_trials(), bench, self._journal)
         finally:
             bench.own_limits = {}
-            await uninterrupted(self._restore())
+            await uninterrupted(self._finish())
+
+    async def _finish(self) -> None:
+        try:
+            await self._restore()
+        finally:
+            await self._figures.save()
 
     async def _restore(self) -> None:
         await self._bench.machines.release()
@@ -85,12 +94,17 @@ class Execution:
             failed += attempt.status != "done"
             if repetitions:
                 repetitions.note(trial, attempt)
-                if trial is self._trials[-1] and (more := repetitions.next_round(trial.number + 1)):
+                if trial is self._trials[-1] and (
+                    more := repetitions.next_round(await self._figures.settled(), trial.number + 1)
+                ):
                     self._trials += more
                     self._writer.put(runs.add_trials, self._run.id, more)
-        for trial, reached in repetitions.imprecise() if repetitions else ():
+        for trial, reached, shared in repetitions.imprecise(await self._figures.settled()) if repetitions else ():
             seen = f"{cell_name(trial.params) or 'The run'} reached ±{100 * reached:.2g} % in {trial.repetition} trials"
-            self._journal.warn(f"{seen}, short of its precision: raise repeat.max, or lengthen the span.")
+            mend = "raise repeat.max, or lengthen the span"
+            if precision and shared > precision.precision:
+                mend = f"its trials share a doubt of {100 * shared:.2g} %, so lengthen the span, or use a finer meter"
+            self._journal.warn(f"{seen}, short of its precision: {mend}.")
         if failed:
             raise TrialError(f"{failed:,} of {count(len(self._trials), 'trial')} failed")
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
+from labd.analysis.markers import spans_of
 from labd.analysis.trace import margin_s
 from labd.bench.connected import ConnectedBench
 from labd.bench.device.device import Completed
@@ -16,7 +17,6 @@ from labd.model import clock
 from labd.model.errors import LabdError, TrialError
 from labd.model.flags import Flag
 from labd.model.records import Rig, Timeline
-from labd.results.spans import spans_of
 from labd.runner.cooldown import cool_down
 from labd.runner.emergency import LOOK_EVERY_S
 from labd.runner.firmware import FirmwareSteps
@@ -32,6 +32,9 @@ _SETTLE_S = 0.5
 # A second console runs behind the one that carries the commands.
 _SERIAL_QUIET_S, _SERIAL_WAIT_S = 0.25, 5.0
 _TEARDOWN_AFTER_FAILURE_S = 30.0
+# A trial begins when a sample has ended the one before, so every span would fall on the same point of the meter's
+# interval, and share its error. Steps of this share of an interval spread any number of repetitions evenly over it.
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 class TrialSteps:
@@ -44,6 +47,7 @@ class TrialSteps:
         experiment: Experiment,
         variables: Mapping[str, str],
         transcript: Transcript,
+        repetition: int,
     ) -> None:
         self.downloads: dict[str, bytes] = {}
         self.warnings: list[str] = []
@@ -54,6 +58,8 @@ class TrialSteps:
         self.variables = variables
         self.transcript = transcript
         self._margin_s = max(map(margin_s, self._meters.values()), default=0.0)
+        slowest_s = max((channel.interval_s for channel in self._meters.values()), default=0.0)
+        self._stagger_s = slowest_s * ((repetition - 1) * _GOLDEN_RATIO % 1)
         self._exports: Exports = "use" if experiment.setup else "none"
         self.services = Services(bench, experiment, variables, transcript)
         self._pins = PinEdges(bench)
@@ -161,7 +167,7 @@ class TrialSteps:
     async def _idle(self) -> tuple[int, int] | None:
         if not self._meters:
             return None
-        await asyncio.sleep(max(self._margin_s, _SETTLE_S))
+        await asyncio.sleep(max(self._margin_s, _SETTLE_S) + self._stagger_s)
         if self._experiment.baseline.duration_s is None:
             return None
         start = clock.now()

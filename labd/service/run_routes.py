@@ -25,6 +25,7 @@ from labd.results.console import console_text
 from labd.results.document import document, heading
 from labd.results.lookup import delete_run, find_run, matching
 from labd.results.progress import progress
+from labd.results.stored_run import StoredRun, asked_baseline
 from labd.service import documents
 from labd.service.bodies import LeanRoute
 from labd.service.context import Context, NamedRun, Shared
@@ -33,6 +34,7 @@ from labd.store import files, queue, runs
 
 router = APIRouter(prefix="/api", tags=["runs"], route_class=LeanRoute)
 
+_Word = Annotated[str | None, Query(max_length=200)]
 _Seconds = Annotated[float | None, Query(ge=-1e9, le=1e9, description="Seconds from the start of the run.")]
 
 
@@ -107,6 +109,15 @@ def resume_run(shared: Shared, run: NamedRun) -> Response:
         before = queue.placement(tx, run.id)
         queue.add_again(tx, run.id, before if before.local_host == placement.local_host else placement)
     return _document(shared, run.id, 202)
+
+
+@router.post("/runs/{id}/analyze", response_model=RunDocument)
+def analyze_run(
+    shared: Shared, run: NamedRun, baseline: _Word = None, meter: _Word = None, save: bool = False
+) -> Response:
+    """Works the results out again from the raw data. With `save`, they take the place of the stored ones."""
+    asked, stored = asked_baseline(baseline, meter, save=save), StoredRun(shared.db, run)
+    return reply(stored.save_recomputed() if save else stored.recomputed(asked, meter))
 
 
 @router.get("/runs/{id}/progress", response_model=Progress)

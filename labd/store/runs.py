@@ -11,7 +11,7 @@ from labd.model import clock
 from labd.model.document import (
     InstrumentFacts,
 )
-from labd.model.records import NOWHERE, Event, NewRun, Placement, PlannedTrial, Rig, Run, RunStatus, Source
+from labd.model.records import METHOD, NOWHERE, Event, NewRun, Placement, PlannedTrial, Rig, Run, RunStatus, Source
 from labd.model.result import serialised
 from labd.model.samples import Channel
 from labd.store import events, files
@@ -36,6 +36,7 @@ def create(tx: Transaction, new: NewRun, placement: Placement = NOWHERE, priorit
             "trial_count": len(new.trials),
             "seed": new.seed,
             "labd_version": version("labd"),
+            "method": METHOD,
             "priority": priority,
             **vars(placement),
         },
@@ -115,6 +116,10 @@ def totals(tx: Transaction) -> dict[tuple[str, str], int]:
 def source(tx: Transaction, run_id: int) -> Source:
     row = tx.execute(select(sources).where(sources.c.run_id == run_id)).one()
     return Source(row.file_name, row.experiment, row.overrides)
+
+
+def set_method(tx: Transaction, run_id: int, method: int) -> None:
+    tx.execute(update(runs).filter_by(id=run_id).values(method=method))
 
 
 def mark_simulated(tx: Transaction, run_id: int) -> None:

@@ -16,7 +16,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 VERSION_TABLE = "labd_version"
 
 metadata = MetaData()
@@ -54,6 +54,7 @@ runs = Table(
     Column("stop_as", Text),
     Column("idempotency_key", Text),
     Column("request_digest", Text),
+    Column("method", Integer, nullable=False, server_default="1"),
     Index("runs_by_status", "status", "bench"),
     Index("runs_by_key", "idempotency_key", unique=True),
     # The migration gives PostgreSQL the same condition. Naming that dialect here would load it at every start.

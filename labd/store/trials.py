@@ -1,7 +1,9 @@
 """A run's planned trials, the attempts at them, and their markers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
+from itertools import groupby
+from operator import attrgetter
 
 from sqlalchemy import bindparam, insert, select, update
 
@@ -34,13 +36,24 @@ def begin_attempt(tx: Transaction, key: AttemptKey, time: int) -> None:
 
 def end_attempt(tx: Transaction, run: Run, attempt: Attempt) -> None:
     key = {"of_run": run.id, "of_trial": attempt.trial, "of_attempt": attempt.attempt}
-    spans = [
+    timeline = attempt.timeline and vars(attempt.timeline)
+    tx.execute(_END_ATTEMPT, {**key, **vars(attempt), "timeline": timeline, "spans": _as_stored(attempt.spans, run)})
+
+
+def replace_spans(tx: Transaction, run: Run, spans: Sequence[SpanResult]) -> None:
+    """For each trial that has any among these, which come in the order of their trials."""
+    its_attempt = update(attempts).filter_by(run_id=run.id, trial=bindparam("of_trial"), status="done")
+    rows = [{"of_trial": trial, "spans": _as_stored(own, run)} for trial, own in groupby(spans, attrgetter("trial"))]
+    if rows:
+        tx.execute(its_attempt, rows)
+
+
+def _as_stored(spans: Iterable[SpanResult], run: Run) -> list[object]:
+    return [
         span.model_dump(mode="json", exclude={"trial", "params", "start_s"})
         | {"start": run.origin + nanoseconds(span.start_s)}
-        for span in attempt.spans
+        for span in spans
     ]
-    timeline = attempt.timeline and vars(attempt.timeline)
-    tx.execute(_END_ATTEMPT, {**key, **vars(attempt), "timeline": timeline, "spans": spans})
 
 
 def attempts_of(tx: Transaction, run: Run) -> list[Attempt]:

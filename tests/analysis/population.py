@@ -10,6 +10,7 @@ from scipy.signal import lfilter
 
 from labd.analysis.baseline import measure_idle
 from labd.analysis.energy import span_energy
+from labd.analysis.estimate import MeteredSpan
 from labd.analysis.trace import make_trace, margin_s
 from labd.model.samples import Channel
 from tests.analysis.simulation import arrivals
@@ -88,8 +89,6 @@ class Result:
     case: Case
     energy: object
     truth: float
-    inside: float
-    """The net energy by the trapezoid over only the samples stamped inside the span."""
 
     @property
     def miss(self):
@@ -143,10 +142,9 @@ def measure(rng, case):
     start, stop = _marker_lateness(rng), case.span + _marker_lateness(rng)
     trace = make_trace(channel, stamps, watts, width)
     idle = measure_idle(trace, COMMAND - case.baseline, COMMAND)
-    energy = span_energy(trace, start, stop, idle, clear_from=-np.inf, clear_to=np.inf)
-    inside = (stamps - case.lag >= start) & (stamps - case.lag <= stop)
+    energy = span_energy(MeteredSpan(trace, start, stop, idle))
     truth = load[(middles > 0) & (middles < case.span)].sum() * tick
-    return Result(case, energy, truth, np.trapezoid(watts[inside] - case.idle, stamps[inside]))
+    return Result(case, energy, truth)
 
 
 def population(seed, each, **fixed):

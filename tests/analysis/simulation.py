@@ -10,6 +10,7 @@ import numpy as np
 
 from labd.analysis.baseline import measure_idle
 from labd.analysis.energy import span_energy
+from labd.analysis.estimate import MeteredSpan
 from labd.analysis.trace import make_trace, margin_s
 from labd.model.samples import Channel
 
@@ -148,7 +149,7 @@ def trial(seed, meter, scene):
 
     trace = make_trace(meter.channel, stamps, watts, meter.width)
     idle = measure_idle(trace, command - scene.baseline, command)
-    energy = span_energy(trace, start, stop, idle, clear_from=-np.inf, clear_to=np.inf)
+    energy = span_energy(MeteredSpan(trace, start, stop, idle))
     truth = (board.mean(0, scene.span) - scene.idle) * scene.span
     inside = (stamps >= start) & (stamps <= stop)
     usual = np.trapezoid(watts[inside] - scene.idle, stamps[inside])

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from labd.analysis.baseline import Idle, measure_idle
 from labd.analysis.energy import span_energy
+from labd.analysis.estimate import MeteredSpan
 from labd.analysis.trace import make_trace
 from labd.model.samples import Channel
-from tests.analysis.simulation import SERVER, Lindy, PowerSpy, Scene, between, ideal, trial, trials
+from tests.analysis.simulation import SERVER, Lindy, PowerSpy, Scene, between, ideal, trial, trials, worst
 
 KINDS = ["instant", "mean", "unknown"]
 
@@ -26,7 +27,7 @@ def step(kind, times, low=1.0, high=3.0, until=100):
 
 def energy_of(trace, start, stop, idle_w=1.0, clear=(-np.inf, np.inf), cut=(False, False)):
     idle = idle_w if isinstance(idle_w, Idle) else Idle(idle_w)
-    return span_energy(trace, start, stop, idle, clear_from=clear[0], clear_to=clear[1], cut=cut)
+    return span_energy(MeteredSpan(trace, start, stop, idle, clear, cut))
 
 
 def flags(result):
@@ -42,7 +43,7 @@ SECONDS = np.arange(-20.5, 110)
 def test_2_w_for_10_s_is_20_j(kind, fixed_rate, rate):
     trace = trace_of(kind, np.arange(10 * rate + 1) / rate, np.float32(2), 1 / rate, fixed_rate=fixed_rate)
     energy = energy_of(trace, 0, 10, None)
-    assert (energy.gross_j, energy.net_j, energy.mean_power_w) == pytest.approx((20, 20, 2))
+    assert (energy.gross_j, energy.net_j) == pytest.approx((20, 20))
     assert flags(energy) == ["no-baseline"]
 
 
@@ -85,7 +86,7 @@ def test_a_meter_that_does_not_deliver_gives_no_number(kind, fixed_rate, times):
     assert energy.doubts[0].advice.endswith("lengthen its interval to 2 s.")
 
 
-@pytest.mark.parametrize("meter", [ideal("instant"), ideal("mean"), PowerSpy(1.0), PowerSpy(0.1), Lindy(True)])
+@pytest.mark.parametrize("meter", [ideal("instant"), Lindy(True)])
 def test_the_length_advised_for_a_short_span_is_enough(meter):
     (short,) = trials(meter, Scene(meter.channel.interval_s / 2, idle=60, load=100), 1)
     assert (short.energy.gross_j, short.flags) == (None, {"few-samples"})
@@ -94,22 +95,40 @@ def test_the_length_advised_for_a_short_span_is_enough(meter):
     assert all(outcome.energy.net_j for outcome in trials(meter, Scene(advised, idle=60, load=100, jitter=0), 100))
 
 
+@pytest.mark.parametrize("meter", [ideal("mean"), PowerSpy(1.0), PowerSpy(0.1)])
+def test_a_span_shorter_than_a_mean_has_a_figure(meter):
+    outcomes = trials(meter, Scene(meter.channel.interval_s / 2, idle=60, load=100), 100)
+    assert worst(outcomes) < 3
+    assert not any(outcome.flags for outcome in outcomes)
+
+
+def test_short_spans_that_share_a_mean_get_no_figure():
+    energy = energy_of(step("mean", SECONDS, until=0.4), 0, 0.2, clear=(-20, 0.2))
+    assert (energy.net_j, flags(energy)) == (None, ["few-samples"])
+
+
+def test_a_short_span_says_that_the_commands_start_up_may_be_in_its_sample():
+    trace = trace_of("mean", SECONDS, 1 + 2 * 0.5 * (SECONDS == 0.5))
+    energy = span_energy(MeteredSpan(trace, 0, 0.2, Idle(1.0), command=(-0.3, 0.2)))
+    assert flags(energy) == ["busy-edges"]
+    assert abs(energy.net_j - 0.4) <= energy.uncertainty.total_j < 0.7
+
+
 def test_spans_back_to_back_are_held_and_flagged():
     energy = energy_of(step("mean", SECONDS), 0, 10, clear=(-20, 10))
     assert (energy.rule, flags(energy), energy.net_j) == ("hold", ["busy-edges"], pytest.approx(20))
 
 
-@pytest.mark.parametrize(
-    ("overhang_s", "said"),
-    [(0.5, "is left out: leave the device idle"), (-0.5, "may be 2 J too high: sample faster")],
-)
-def test_the_advice_on_edges_tells_work_beyond_the_markers_from_a_load_that_falls_short_of_them(overhang_s, said):
-    """2 W above idle, for a second more or less than the 10 s span."""
-    trace = trace_of("mean", SECONDS, 1 + 2 * between(-overhang_s, 10 + overhang_s, SECONDS - 0.5))
-    energy = energy_of(trace, 0, 10)
+def test_work_beyond_the_markers_is_left_out_and_disputed():
+    """2 W above idle, for half a second beyond each end of the 10 s span."""
+    energy = energy_of(trace_of("mean", SECONDS, 1 + 2 * between(-0.5, 10.5, SECONDS - 0.5)), 0, 10)
     assert (energy.rule, flags(energy), energy.net_j) == ("hold", ["busy-edges"], pytest.approx(20))
     assert energy.uncertainty.total_j >= 2
-    assert said in energy.doubts[0].advice
+
+
+def test_a_load_that_falls_short_of_the_markers_is_believed():
+    energy = energy_of(trace_of("mean", SECONDS, 1 + 2 * between(0.5, 9.5, SECONDS - 0.5)), 0, 10)
+    assert (energy.rule, flags(energy), energy.net_j) == ("guard-band", [], pytest.approx(18))
 
 
 def test_a_burst_that_one_reading_catches_is_flagged():
@@ -117,7 +136,7 @@ def test_a_burst_that_one_reading_catches_is_flagged():
     assert flags(energy_of(trace, 0, 10)) == ["uneven-load"]
 
 
-def test_a_burst_among_the_readings_left_out_is_flagged():
+def test_a_burst_in_the_first_reading_of_an_unknown_meter_is_flagged():
     trace = trace_of("unknown", SECONDS, 1 + 2 * between(0, 10, SECONDS) + 4 * between(0, 1, SECONDS))
     assert flags(energy_of(trace, 0, 10)) == ["uneven-load"]
 

@@ -149,13 +149,14 @@ def shortest(meter, scene):
 
 @pytest.mark.parametrize(
     ("meter", "noise", "limit"),
-    [(ideal("instant", 0.1), 0.06, "noise"), (ideal("mean", 0.1), 0.002, "markers"), (ideal("mean"), 0.002, "samples")],
+    [(ideal("instant", 0.1), 0.06, "noise"), (ideal("mean", 0.1), 0.002, "noise"), (ideal("mean"), 0.002, "noise")],
 )
 def test_spans_of_the_shortest_length_come_within_1_percent_and_much_shorter_ones_do_not(meter, noise, limit):
     scene = replace(PI, noise=noise, jitter=0.015)
     span, cause = shortest(meter, scene)
 
     def share_within(length):
+        length = round(length, 3)  # the simulated load steps on whole milliseconds
         outcomes = trials(meter, replace(scene, span=length, baseline=max(length, 10)), 60)
         return np.mean([abs(outcome.error) <= 1 for outcome in outcomes])
 

@@ -94,42 +94,39 @@ def test_a_serial_shell_with_a_lindy_whose_readings_are_instant_and_one_whose_ar
     assert_true_energy(run["spans"], [load for load in board.loads for _ in pdus], within=0.02)
 
 
-OPENSSL = "openssl speed -elapsed -seconds {} -bytes 1024 sha256"
+OPENSSL = "openssl speed -elapsed -seconds 2 -bytes 1024 sha256"
 OPENSSL_OUTPUT = {
     "values": {"hashes": r"(\d+) sha256\S* (?:ops )?in", "rate": {"pattern": r"^sha256\s+([\d.]+)k", "unit": "kB/s"}},
     "ops": "hashes",
 }
 
 
-def assert_agrees_with_openssl(span, seconds):
+def assert_agrees_with_openssl(span):
     """Its own rate is blocks × size / time."""
-    assert span["ops"] * 1024 / seconds / 1000 == pytest.approx(span["values"]["rate"]["mean"], rel=0.05)
+    assert span["ops"] * 1024 / 2 / 1000 == pytest.approx(span["values"]["rate"]["mean"], rel=0.05)
     assert span["name"] == "command"
 
 
 def test_a_program_that_knows_nothing_of_labd_with_no_meter(user):
     program("openssl")
     user.write_lab()
-    (span,) = user.run(run=OPENSSL.format(2), **OPENSSL_OUTPUT)["spans"]
-    assert_agrees_with_openssl(span, 2)
+    (span,) = user.run(run=OPENSSL, **OPENSSL_OUTPUT)["spans"]
+    assert_agrees_with_openssl(span)
     assert [span[key] for key in ("meter", "net_energy_j", "energy_per_op_j", "mean_power_w")] == [None] * 4
 
 
 def test_a_program_that_knows_nothing_of_labd_with_a_meter(user):
     program("openssl")
-    # A busy host gives openssl a small, uneven share of a core. The board's wide range lifts it above the meter's
-    # noise, the pauses keep it off the span's edges, and the 8 s dwarf the CPU time that the shell uses there.
-    command = f"sleep 0.5; {OPENSSL.format(8)}; sleep 0.5"
-    with Board((1, 13)) as board, sshd(board.env) as server, PowerSpyEmulator(board, **LIKE_A_REAL_METER) as wall:
+    with Board() as board, sshd(board.env) as server, PowerSpyEmulator(board, **LIKE_A_REAL_METER) as wall:
         board.follow(server.process.pid)
         user.write_lab(device(board, ssh=server.ssh), {"wall": {"driver": "powerspy2", "port": wall.port}})
-        (span,) = user.run(run=command, **OPENSSL_OUTPUT, baseline="2s")["spans"]
+        (span,) = user.run(run=OPENSSL, **OPENSSL_OUTPUT, baseline="2s")["spans"]
         ((timeline,),) = user.sql("SELECT timeline FROM attempts")
         start, end = (json.loads(timeline)[key] for key in ("command_start", "command_end"))
         # The board draws a real program's power a moment after the program has used the CPU.
         end += 200_000_000
         true_j = board.energy(start, end) - board.watts["ondemand"].idle * (end - start) / 1e9
-    assert_agrees_with_openssl(span, 8)
+    assert_agrees_with_openssl(span)
     assert span["energy_per_op_j"] * span["ops"] == pytest.approx(true_j, rel=0.02)
 
 

@@ -6,7 +6,7 @@ from pytest import approx
 
 from labd.logs import text as text_module
 from labd.logs.energy import Question, measure
-from labd.logs.integral import Outline
+from labd.logs.outline import Outline
 from tests.logs.made_up import JOULES, RAMP, UNIX, counted, plain, table
 
 

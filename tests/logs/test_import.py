@@ -17,8 +17,15 @@ def test_two_imports_compare_with_an_interval(importer, address):
     found = importer.json("compare", 1, 2, "--db", address)
     (entry,) = found["comparisons"]
     assert 1.45 < entry["low"] < 1.5 < entry["high"] < 1.55
-    assert sum("share one idle power" in warning for warning in found["warnings"]) == 2
     assert (entry["different"], entry["other"]["n"]) == (True, 5)
+
+
+def test_a_cells_interval_includes_the_error_of_the_one_idle_power(importer):
+    """Only the idle stretch has noise, so the spans agree with each other, and are all off by the same."""
+    rows = power_log(noise_w=0.2).splitlines(keepends=True)[:92] + power_log().splitlines(keepends=True)[92:]
+    (cell,) = importer.run("".join(rows), "--idle=0:9", "--kind=mean", windows=WINDOWS)["summary"]
+    energy = cell["net_energy_j"]
+    assert energy["stdev"] < 1e-3 < 0.1 < abs(energy["mean"] - 20) < energy["ci95"] < 1
 
 
 def test_analyze_and_export_give_the_run_again(importer):

@@ -1,9 +1,9 @@
 import pytest
 
+from labd.analysis.ops import count_ops
 from labd.analysis.spans import clear_stretches, find_spans
 from labd.model.errors import TrialError
 from labd.model.markers import Marker
-from labd.results.ops import count_ops
 
 
 def spans_of(script):

@@ -10,8 +10,17 @@ import shutil
 from pathlib import Path
 
 import pytest
+from alembic.command import upgrade
+from alembic.config import Config
+from sqlalchemy import MetaData, create_engine, select
 
+import labd
+from labd.model.records import METHOD
 from labd.service.app import create_app
+from labd.store.address import parse_address
+from labd.store.schema import VERSION_TABLE, metadata
+from tests.rigs.daemon import daemon
+from tests.rigs.needs import ROOT
 
 FROZEN = Path(__file__).with_name("6c9402e")
 PRINTED = json.loads((FROZEN / "printed.json").read_text())
@@ -85,3 +94,60 @@ def test_the_openapi_schema_promises_what_it_did():
     now = set(promises(create_app(None, None).openapi()))
     # An object whose keys were left open may name them.
     assert then - now - {(*path[:-2], "*", path[-1]) for path in now} == set()
+
+
+# Run 3 is six spans of 90 J that rise and fall, on a meter that averages and does not say so. It was stored as 113.5 J.
+def net_energy(run):
+    return run["summary"][0]["net_energy_j"]["mean"]
+
+
+def test_an_older_run_stays_as_it_is_until_it_is_saved_anew(owner):
+    assert '"labd analyze 3 --save" corrects them' in owner.labd("show", "3").stdout
+    again = owner.json("analyze", "3")
+    assert (net_energy(again), again["method"]) == (pytest.approx(90, rel=0.01), METHOD)
+    stored = owner.json("show", "3")
+    assert (net_energy(stored), stored["method"]) == (pytest.approx(113.5, abs=0.1), 1)
+    assert "own baseline" in owner.labd("analyze", "3", "--save", "--baseline=none", status=2).stderr
+
+    saved = owner.json("analyze", "3", "--save")
+    assert (saved["spans"], saved["method"]) == (again["spans"], METHOD)
+    assert owner.json("show", "3") == saved
+    assert "method has changed" not in owner.labd("show", "3").stdout
+
+
+def test_a_comparison_works_an_older_run_out_again(owner):
+    with daemon(owner) as server:
+        for source in (f"--db=sqlite:///{owner.store}", f"--url={server.url}"):
+            found = owner.json("compare", "4", "3", "--fail-above=2%", source)
+            assert found["comparisons"][0]["ratio"] == pytest.approx(1, abs=0.01)
+            assert sum("worked out again" in warning for warning in found["warnings"]) == 2
+        assert owner.json("show", "3")["method"] == 1
+        assert owner.json("analyze", "3", "--save", f"--url={server.url}") == owner.json("show", "3")
+    assert labd.load(4, db=owner.env["LABD_DB"]).analyze(save=True).document == owner.json("show", "4")
+    assert [run["method"] for run in owner.json("list")] == [METHOD, METHOD, 1, 1]
+
+
+def test_an_older_run_that_is_resumed_has_one_method(owner):
+    resumed = owner.json("resume", "2", status=1)
+    assert resumed["method"] == METHOD
+    assert resumed["spans"] == owner.json("analyze", "2")["spans"]
+    assert any("worked out again" in warning for warning in resumed["warnings"])
+
+
+def test_the_same_rows_in_postgresql_are_migrated_whole(owner, postgresql_server):
+    address = postgresql_server.new_database()
+    source, target, tables = create_engine(owner.env["LABD_DB"]), create_engine(parse_address(address)), MetaData()
+    with source.connect() as reading, target.begin() as writing:
+        config = Config(attributes={"connection": writing, "version_table": VERSION_TABLE})
+        config.set_main_option("script_location", str(ROOT / "migrations"))
+        upgrade(config, "0001")
+        tables.reflect(writing, only=lambda name, _: name != VERSION_TABLE)
+        for table in tables.sorted_tables:
+            columns = (metadata.tables[table.name].c[column.name] for column in table.c)
+            if rows := reading.execute(select(*columns)).mappings().all():
+                writing.execute(table.insert(), [dict(row) for row in rows])
+        writing.exec_driver_sql("SELECT setval('events_id_seq', 1000)")
+    target.dispose()
+    for run in "1234":
+        assert owner.json("show", run, "--db", address) == owner.json("show", run)
+    assert owner.json("analyze", "1", "--save", "--db", address)["spans"] == owner.json("analyze", "1")["spans"]

@@ -1,15 +1,16 @@
 """Stores runs of a made-up board without waiting for it. Its samples go through the real analysis."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from labd.analysis.cell_stage import analyze
 from labd.model.document import InstrumentFacts
 from labd.model.markers import Marker
 from labd.model.records import Attempt, AttemptKey, File, Rig, Source, Timeline
 from labd.model.samples import Block, Channel
-from labd.results.spans import Analyzer
+from labd.results.records import BenchRecords
 from labd.results.stored_run import StoredRun
 from labd.runner.request import Request
 from labd.store import files, runs, samples, trials
@@ -36,7 +37,7 @@ class Work:
     error: str | None = None
 
 
-def store_run(path, work=lambda params: Work(), *, metered=True, lab=None, seed=1, **keys):
+def store_run(path, work=lambda params: Work(), *, metered=True, kind="mean", lab=None, seed=1, **keys):
     """`keys` are the experiment's. With a `lab` text the run claims a real bench."""
     db, random = Database.at(path), np.random.default_rng(seed)
     experiment = {"name": "made-up", "run": "./work", "baseline": f"{IDLE_S}s", "seed": seed, **keys}
@@ -46,14 +47,20 @@ def store_run(path, work=lambda params: Work(), *, metered=True, lab=None, seed=
     instruments = (
         {"wall": InstrumentFacts(driver="powerspy2"), "chip": InstrumentFacts(driver="lm35")} if metered else {}
     )
-    rig = Rig(lab, {"model": "Made-up board"}, instruments, [POWER, CHIP] * metered, "wall" if metered else None)
+    rig = Rig(
+        lab,
+        {"model": "Made-up board"},
+        instruments,
+        [replace(POWER, kind=kind), CHIP] * metered,
+        "wall" if metered else None,
+    )
     with db.writing() as tx:
         run_id = runs.create(tx, new)
         runs.start(tx, run_id)
         runs.save_rig(tx, run_id, rig)
         run = runs.get(tx, run_id)
     now = run.started_at
-    analyzer = Analyzer(db, run, rig, request.experiment)
+    records, stored = BenchRecords(db, run, request.experiment), []
     for trial in new.trials:
         own, key = work(trial.params), AttemptKey(run_id, trial.number, 1)
         timeline, markers, blocks = _act(own, now, random)
@@ -62,16 +69,18 @@ def store_run(path, work=lambda params: Work(), *, metered=True, lab=None, seed=
             trials.add_markers(tx, new.bench, key, markers)
             if metered:
                 samples.add(tx, new.bench, run_id, blocks)
-        spans = [] if own.error else analyzer.spans(trial, timeline, markers)
+        stored += [] if own.error else [records.of(trial, rig, timeline, markers)]
         status = "failed" if own.error else "done"
         with db.writing() as tx:
             trials.end_attempt(
-                tx, run, Attempt(trial.number, 1, status, own.error, now, timeline.quiet_to, timeline, spans)
+                tx, run, Attempt(trial.number, 1, status, own.error, now, timeline.quiet_to, timeline, [])
             )
             for name, content in own.download.items():
                 files.add(tx, run_id, File(f"trial-{trial.number}/{name}", content, False), trial.number)
         now = timeline.quiet_to
+    spans = analyze(stored)
     with db.writing() as tx:
+        trials.replace_spans(tx, run, spans)
         runs.end(tx, run_id, "failed" if any(work(trial.params).error for trial in new.trials) else "done", None)
         return StoredRun(db, runs.get(tx, run_id))
 

@@ -29,4 +29,4 @@ def odd(tmp_path_factory):
 
     lab = "benches:\n  pi3:\n    limits: {chip: 158 degF, wall: 9 W}\n"
     path = tmp_path_factory.mktemp("odd") / "labd.db"
-    return store_run(path, work, name="<b>50%_$x$</b>", matrix={"name": ODD_NAMES}, repeat=2, lab=lab)
+    return store_run(path, work, name="<b>50%_$x$</b>", matrix={"name": ODD_NAMES}, repeat=2, lab=lab, kind="instant")

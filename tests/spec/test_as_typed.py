@@ -5,9 +5,9 @@ import re
 
 import pytest
 
+from labd.analysis.values import in_one_unit
 from labd.model.markers import parse_marker
 from labd.model.quantities import parse
-from labd.results.values import in_one_unit
 from labd.spec.experiment import parse_experiment
 from labd.spec.lab import load_lab
 from tests.spec.test_experiment import refusal

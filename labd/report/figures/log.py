@@ -3,8 +3,8 @@
 from matplotlib.patches import Patch
 
 from labd.logs.energy import LogSpan
-from labd.logs.integral import Outline
 from labd.logs.log import Log
+from labd.logs.outline import Outline
 from labd.report.figures.canvas import COLOURS, FLAGGED, Canvas, Style, image
 from labd.report.figures.traces import SHADE, draw_buckets
 from labd.report.figures.typeface import typeface

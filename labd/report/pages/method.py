@@ -8,7 +8,7 @@ from labd.model.imports import LogOrigin, origin_of
 from labd.model.text import count
 from labd.report.imported import describe_idle, describe_import
 from labd.report.numbers import reading
-from labd.report.table import SIMULATED
+from labd.report.table import SIMULATED, told_kinds
 from labd.results.stored_run import StoredRun
 
 _KINDS = {"mean": "the mean power", "instant": "a reading", "unknown": "a reading"}
@@ -29,14 +29,21 @@ def _import(run: StoredRun, label: str, origin: LogOrigin) -> Iterator[str]:
     yield from _rules(run, "over each span")
     yield describe_idle(origin)
     if any(entry.n > 1 for entry in run.document.summary):
-        yield "Each span counts as a trial. Intervals are Student's, at 95 %, and leave out the idle power's error."
+        yield f"Each span counts as a trial. {_intervals(run)}"
     yield "No interval includes a meter's own systematic error."
+
+
+def _intervals(run: StoredRun) -> str:
+    is_widened = any(span.shared_uncertainty for span in run.document.spans)
+    widened = ", and are widened by the doubt that the trials share" * is_widened
+    return f"Intervals are Student's, at 95 %, for the mean across trials{widened}."
 
 
 def _rules(run: StoredRun, where: str) -> Iterator[str]:
     if rules := Counter(span.rule for span in run.document.spans if span.rule):
         used = ", ".join(f"{rule} for {number:,}" for rule, number in rules.most_common())
-        yield f"Power was integrated {where} (rule: {used})."
+        yield f"Power was integrated {where}, by version {run.document.method} of labd's method (rule: {used})."
+        yield from told_kinds(run.document)
 
 
 def _origin(run: StoredRun, label: str) -> Iterator[str]:
@@ -89,7 +96,7 @@ def _measurement(run: StoredRun) -> Iterator[str]:
     elif run.rig:
         yield "The bench had no power meter, so no energy was measured."
     if any(entry.n > 1 for entry in run.document.summary):
-        yield "Intervals are Student's, at 95 %, for the mean across trials."
+        yield _intervals(run)
     if meters:
         yield "No interval includes a meter's own systematic error."
 

@@ -84,9 +84,9 @@ def test_a_load_that_is_not_flat_is_right_or_flagged(shape, interval, span, boun
 
 
 @pytest.mark.parametrize("hidden_mean", [False, True])
-def test_a_ramp_is_flagged_when_the_age_of_the_readings_is_unknown(hidden_mean):
+def test_a_ramp_is_inside_its_interval_when_the_age_of_the_readings_is_unknown(hidden_mean):
     outcomes = trials(Lindy(hidden_mean), replace(SERVER, shape=partial(ramp, 6)), 100)
-    assert flags(outcomes) == {frozenset({"uneven-load"})}
+    assert sum(outcome.covered for outcome in outcomes) >= 95
 
 
 @pytest.mark.parametrize("kind", ["instant", "mean", "unknown"])

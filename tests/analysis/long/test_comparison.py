@@ -6,10 +6,12 @@ import pytest
 from labd.analysis.campaign import campaign_doubts
 from labd.analysis.comparison import ratio_of
 from labd.model.records import Attempt, PlannedTrial
+from labd.model.spans import SpanResult
 from labd.runner.repetitions import Repetitions
 from labd.spec.campaign import Precision
 
 PAIRS = 2000
+UNMETERED = SpanResult.model_construct(name="a", meter=None)
 
 
 def test_the_verdict_is_welchs():
@@ -43,15 +45,15 @@ def test_nor_when_precision_decides_when_to_stop(noise):
     generator, called = np.random.default_rng(1), 0
     precision = Precision.model_validate({"precision": "1%"})
     for seed in range(PAIRS):
-        repetitions, figures, times = Repetitions(precision, None, seed), ([], []), ([], [])
+        repetitions, figures, times, spans = Repetitions(precision, None, seed), ([], []), ([], []), []
         trials = [PlannedTrial(at + 1, at % 2, {}, {}, [], at // 2 + 1, False) for at in range(2 * precision.min)]
         for trial in trials:
             figures[trial.cell].append(generator.normal(1, noise))
             times[trial.cell].append(trial.number)
-            span = {"meter": None, "name": "a", "duration_s": figures[trial.cell][-1]}
-            repetitions.note(trial, Attempt(trial.number, 1, "done", None, 0, 0, None, [span]))
+            spans.append(UNMETERED.model_copy(update={"trial": trial.number, "duration_s": figures[trial.cell][-1]}))
+            repetitions.note(trial, Attempt(trial.number, 1, "done", None, 0, 0, None, spans[-1:]))
             if trial is trials[-1]:
-                trials += repetitions.next_round(trial.number + 1)
+                trials += repetitions.next_round(spans, trial.number + 1)
         called += ratio_of(*figures, times).different
     print(f"called different: {100 * called / PAIRS:.1f} %")
     assert called / PAIRS <= 0.08

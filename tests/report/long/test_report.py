@@ -117,7 +117,9 @@ def test_long_names_wide_tables_and_letters_that_no_font_has(tmp_path, monkeypat
     ],
 )
 def test_runs_with_little_to_show(tmp_path, work, metered, figures, said):
-    publication = Publication({"run 1": store_run(tmp_path / "labd.db", lambda _: work, metered=metered)})
+    publication = Publication(
+        {"run 1": store_run(tmp_path / "labd.db", lambda _: work, metered=metered, kind="instant")}
+    )
     assert list(publication.charts) == figures
     assert said in " ".join(pdf_text(publication.report("pdf")).split())
 

@@ -9,6 +9,9 @@ from labd.logs.import_spans import Marked
 from labd.model.markers import Marker
 from labd.model.records import PlannedTrial, Timeline
 
+# Beyond the ends of a log there is no other span.
+_FAR = 10**15
+
 
 def planned_trials(marked: Sequence[Marked]) -> list[PlannedTrial]:
     cells: dict[tuple[str, ...], int] = {}
@@ -27,7 +30,7 @@ def moved(span: Span, by: int) -> Span:
 
 
 def timelines(spans: Sequence[Span], first: int, last: int, idle: tuple[int, int] | None) -> Iterator[Timeline]:
-    for span, (clear_from, clear_to) in zip(spans, clear_stretches(spans, first, last), strict=True):
+    for span, (clear_from, clear_to) in zip(spans, clear_stretches(spans, first - _FAR, last + _FAR), strict=True):
         yield Timeline(clear_from, idle, span.start, span.stop, clear_to, {})
 
 

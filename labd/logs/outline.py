@@ -1,46 +1,9 @@
-"""The energy in stretches of a log, and its outline for a plot, from one pass in bounded memory."""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
+"""A log's outline for a plot, from one pass in bounded memory."""
 
 import numpy as np
 
 from labd.analysis.grid import Floats
-from labd.analysis.integrate import window_energy
-from labd.logs.log import Chunk, Log
-from labd.model.live import (
-    Buckets,
-)
-
-
-@dataclass
-class Integral:
-    start: float
-    stop: float
-    joules: float = 0.0
-    samples: int = 0
-    seconds: float = 0.0
-    """How much of the stretch the log covers."""
-
-    def add(self, times: Floats, watts: Floats, are_means: bool, new: int) -> None:
-        """The samples from `new` on have not been given before."""
-        self.samples += int(times[new:].searchsorted(self.stop, "right") - times[new:].searchsorted(self.start))
-        start, stop = max(self.start, float(times[0])), min(self.stop, float(times[-1]))
-        if start >= stop:
-            return
-        self.seconds = stop - self.start
-        if are_means:
-            self.joules += float((np.diff(times.clip(start, stop)) * watts[1:]).sum())
-        else:
-            self.joules += window_energy(times, watts, start, stop)
-
-
-def overlapping(log: Log) -> Iterator[tuple[Floats, Floats, int]]:
-    """Each chunk after the last sample of the one before, and where its own samples begin."""
-    last: Chunk = np.empty(0), np.empty(0)
-    for times, watts in log.chunks():
-        yield np.concatenate((last[0], times)), np.concatenate((last[1], watts)), len(last[0])
-        last = times[-1:], watts[-1:]
+from labd.model.live import Buckets
 
 
 class Outline:

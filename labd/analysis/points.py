@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from labd.analysis.baseline import Idle
 from labd.analysis.energy import span_energy
+from labd.analysis.estimate import MeteredSpan
 from labd.analysis.spans import Span
 from labd.analysis.trace import Trace
 from labd.model import clock
@@ -25,6 +26,6 @@ def gaps_between_points(span: Span, trace: Trace | None, idle: Idle, origin: int
         gap.duration_s += (closes - opens) / clock.SECOND
         if gap.net_energy_j is not None:
             start, stop = (opens - origin) / clock.SECOND, (closes - origin) / clock.SECOND
-            net = span_energy(trace, start, stop, idle, clear_from=start, clear_to=stop).net_j if trace else None
+            net = span_energy(MeteredSpan(trace, start, stop, idle, (start, stop))).net_j if trace else None
             gap.net_energy_j = None if net is None else gap.net_energy_j + net
     return list(gaps.values())

@@ -1,0 +1,60 @@
+"""The second stage of analysis, which sees all trials: it tells each meter's kind, and lines a cell's spans up."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from labd.analysis import log_spans
+from labd.analysis.energy import Energy, cell_energies, total_energy, with_doubts_of_the_load
+from labd.analysis.record import TrialRecord
+from labd.analysis.span_stage import SpanStage, WeighedSpan
+from labd.analysis.unknown_kind import EitherKind, Sign, tell_kind
+from labd.model.flags import Flag
+from labd.model.spans import SpanResult
+
+
+def analyze(records: Iterable[TrialRecord]) -> list[SpanResult]:
+    """Both stages. Every figure of labd's comes from here, or from its two halves."""
+    stage = SpanStage()
+    return settle([span for record in records for span in stage.weigh(record)])
+
+
+def settle(spans: Sequence[WeighedSpan]) -> list[SpanResult]:
+    """Gives their results, in the same order. For the spans of one trial alone, those are provisional."""
+    signs: dict[tuple[str | None, str], list[Sign | None]] = defaultdict(list)
+    cells: dict[tuple[str | None, str, str, int, str], list[int]] = defaultdict(list)
+    for at, span in enumerate(spans):
+        for rail, evidence in span.rails.items():
+            cells[span.result.meter, rail, evidence.kind, span.cell, span.result.name].append(at)
+            if isinstance(evidence.estimate, EitherKind):
+                signs[span.result.meter, rail].append(evidence.estimate.sign)
+    told = {key: tell_kind(own) for key, own in signs.items()}
+    energies: list[dict[str, Energy]] = [{} for _ in spans]
+    for (meter, rail, *_), members in cells.items():
+        cell = [spans[at].rails[rail] for at in members]
+        kind = told.get((meter, rail), "unknown") if cell[0].kind == "unknown" else cell[0].kind
+        for at, energy in zip(members, cell_energies(cell, kind), strict=True):
+            energies[at][rail] = energy
+    return [_with_energy(span, own) if own else span.result for span, own in zip(spans, energies, strict=True)]
+
+
+def _with_energy(span: WeighedSpan, rails: dict[str, Energy]) -> SpanResult:
+    result = span.result.model_copy()
+    energy = rails.get("") or total_energy(rails, span.idle, result.duration_s)
+    energy = with_doubts_of_the_load(energy, span.rails, span.idle)
+    result.samples, result.rule, result.sample_kind = energy.samples, energy.rule, energy.kind
+    result.gross_energy_j, result.net_energy_j = energy.gross_j, energy.net_j
+    result.uncertainty, result.shared_uncertainty = energy.uncertainty, energy.shared
+    if energy.gross_j is not None:
+        result.mean_power_w = energy.gross_j / result.duration_s
+    if energy.net_j is not None and energy.uncertainty:
+        result.energy_per_op_j, result.uncertainty_j = energy.net_j / result.ops, energy.uncertainty.total_j
+    doubts = energy.doubts
+    if span.log:
+        log, channel = span.log
+        own = log_spans.of_stretch("span", energy.samples, energy.gross_j, channel, log)
+        doubts = (
+            *log_spans.for_a_log(doubts, log, result.mean_power_w, result.idle_power_w),
+            *(doubt for doubt in own if doubt.flag != Flag.FEW_SAMPLES or not log.markers),
+        )
+    result.advice = {doubt.flag.value: doubt.advice for doubt in doubts} | result.advice
+    return result

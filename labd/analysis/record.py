@@ -1,0 +1,52 @@
+"""One trial, as analysis takes it: from a live run, a store or another program's log. It knows no database."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from labd.analysis.stretch import StretchRequest
+from labd.analysis.trace import Trace
+from labd.model.imports import MarkerTiming
+from labd.model.markers import Marker
+from labd.model.records import PlannedTrial, Rig, Timeline
+from labd.spec.campaign import Window
+
+
+class SampleSource(Protocol):
+    """Where a trial's samples are. They are read a stretch at a time, since a log may have 100 million."""
+
+    def trace(self, request: StretchRequest) -> Trace: ...
+
+
+@dataclass(frozen=True)
+class LogFacts:
+    """What is known of a trial that is a span of another program's log."""
+
+    first: int
+    last: int
+    """The times of the log's first and last sample."""
+    markers: MarkerTiming | None
+    """None for a window, which need not stand at steps in the load."""
+    is_total: bool
+    """Each value covers all the time since the one before, as a counter's does."""
+    counter_step_j: float
+    """A coarse counter's step, or 0. Infinite if it never moved."""
+
+
+@dataclass(frozen=True)
+class TrialRecord:
+    """All that a trial's figures are worked out from."""
+
+    trial: PlannedTrial
+    rig: Rig
+    timeline: Timeline
+    markers: Sequence[Marker]
+    samples: SampleSource
+    origin: int
+    """The start of the run."""
+    idle_power_w: float | None = None
+    """A fixed baseline, for a timeline that has none."""
+    window: Window | None = None
+    ops: float | str | None = None
+    """The experiment's, for spans whose markers state none."""
+    log: LogFacts | None = None

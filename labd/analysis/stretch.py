@@ -1,0 +1,135 @@
+"""Gathers a stretch of one channel's samples as they stream by, in memory that does not grow with its length.
+
+A stretch of very many samples becomes fewer, longer means. Energy is conserved, and the means are the same however the
+samples were cut into blocks.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labd.analysis.trace import JITTER_S, Condensed, Trace, make_trace
+from labd.model.clock import SECOND, nanoseconds
+from labd.model.samples import Block, Channel
+
+MOST_MEANS = 500_000
+
+_Column = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class StretchRequest:
+    """The samples that are wanted, and the nearest one on each side where the source has it."""
+
+    channel: Channel
+    start: int
+    end: int
+    origin: int
+    """The trace counts its seconds from here."""
+    edges: Sequence[int] = ()
+    """No mean reaches across one of these."""
+    is_log: bool = False
+
+
+def gather(request: StretchRequest, blocks: Iterable[Block]) -> Trace:
+    gatherer = Gatherer(request)
+    for block in blocks:
+        gatherer.add(block)
+    return gatherer.trace()
+
+
+class Gatherer:
+    def __init__(self, request: StretchRequest) -> None:
+        self._request, channel = request, request.channel
+        self._raw: list[Block] = []
+        self._count, self._is_complete = 0, False
+        self._means = _Means(request) if channel.own_clock else None
+
+    def add(self, block: Block) -> None:
+        """Blocks come in order, and may reach far beyond the stretch."""
+        if self._is_complete or not len(block.times):
+            return
+        first = int(block.times.searchsorted(self._request.start))
+        end = int(block.times.searchsorted(self._request.end, "right"))
+        if first:
+            self._raw, self._count = [], 0
+        self._is_complete = end < len(block.times)
+        wanted = slice(max(first - 1, 0), end + 1)
+        block = replace(block, times=block.times[wanted], values=block.values[wanted])
+        self._raw.append(block)
+        self._count += len(block.times)
+        if self._request.is_log and self._count > MOST_MEANS and not self._means:
+            self._means = _Means(self._request)
+        while self._means and self._raw:
+            self._means.add(self._raw.pop(0))
+
+    def trace(self) -> Trace:
+        if self._means:
+            return self._means.trace()
+        channel, whole = self._request.channel, Block.joined("", self._raw)
+        return make_trace(channel, (whole.times - self._request.origin) / SECOND, whole.values, whole.width_s)
+
+
+class _Means:
+    """Groups of `factor` neighbouring samples. The factor doubles whenever there are too many."""
+
+    def __init__(self, request: StretchRequest) -> None:
+        self._channel, self._origin = request.channel, request.origin
+        self._step = nanoseconds(self._channel.interval_s)
+        self._cuts = np.sort(np.array(request.edges, np.int64)) + nanoseconds(self._channel.lag_s)
+        self._factor, self._count = 1, 0
+        self._last: tuple[int, float] | None = None
+        # For each group: its first sample's number, whether it must stay apart, its stamp, its sum and its weight.
+        self._groups: list[tuple[_Column, ...]] = [tuple(np.empty(0, kind) for kind in (int, bool, int, float, float))]
+        self._holes: list[_Column] = [np.empty((2, 0), np.int64)]
+        self._clipped: list[_Column] = [np.empty(0, np.int64)]
+
+    def add(self, block: Block) -> None:
+        channel, times, values = self._channel, block.times, block.values
+        last_time, last_value = self._last or (int(times[0]) - self._step * channel.own_clock, float(values[0]))
+        steps = np.diff(times, prepend=last_time)
+        after_holes = np.flatnonzero(steps > 1.5 * self._step + (0 if channel.own_clock else nanoseconds(JITTER_S)))
+        if len(after_holes):
+            self._holes.append(np.array([times[after_holes] - steps[after_holes], times[after_holes] - self._step]))
+        near = self._cuts[self._cuts.searchsorted(last_time) : self._cuts.searchsorted(times[-1])]
+        apart = np.append(after_holes if channel.own_clock else after_holes[:0], times.searchsorted(near, "right"))
+        factor = 1 << max(-(-(self._count + len(times)) // MOST_MEANS) - 1, 0).bit_length()
+        if factor > self._factor:
+            self._factor = factor
+            self._merge()
+        firsts = np.union1d(np.arange(-self._count % factor, len(times), factor), np.append(0, apart))
+        sizes = np.diff(firsts, append=len(times))
+        if channel.own_clock:
+            sums, weights = np.add.reduceat(values, firsts), sizes.astype(np.float64)
+        else:
+            levels = values if channel.kind == "mean" else (values + np.append(last_value, values[:-1])) / 2
+            # The first sample ends no interval, and still needs a weight.
+            lengths = np.maximum(steps, 1e-9)
+            sums, weights = np.add.reduceat(levels * lengths, firsts), np.add.reduceat(lengths, firsts)
+        self._groups.append((firsts + self._count, np.isin(firsts, apart), times[firsts + sizes - 1], sums, weights))
+        if channel.full_scale and values.max() >= channel.full_scale:
+            self._clipped.append(self._groups[-1][2][np.maximum.reduceat(values, firsts) >= channel.full_scale])
+        self._last, self._count = (int(times[-1]), float(values[-1])), self._count + len(times)
+
+    def trace(self) -> Trace:
+        self._merge()
+        channel, ((numbers, _, stamps, sums, weights),) = self._channel, self._groups
+        means = replace(channel, kind="mean", interval_s=self._factor * channel.interval_s)
+        trace = make_trace(means, (stamps - self._origin) / SECOND, sums / weights)
+        (opens, closes), clipped = (
+            (each - self._origin) / SECOND - channel.lag_s
+            for each in (np.hstack(self._holes), np.concatenate(self._clipped))
+        )
+        counted = np.append(numbers, self._count)
+        condensed = Condensed(channel.interval_s, counted, opens, closes, clipped)
+        return replace(trace, condensed=condensed, gapless=not channel.own_clock)
+
+    def _merge(self) -> None:
+        numbers, apart, stamps, sums, weights = map(np.concatenate, zip(*self._groups, strict=True))
+        firsts = np.flatnonzero(apart | (numbers % self._factor == 0))
+        lasts = np.append(firsts, len(numbers))[1:] - 1
+        totals = (np.add.reduceat(each, firsts) for each in (sums, weights))
+        self._groups = [(numbers[firsts], apart[firsts], stamps[lasts], *totals)]

@@ -1,0 +1,57 @@
+"""A run's figures while it goes on: provisional ones as each trial ends, and final ones from all its trials."""
+
+import asyncio
+
+from labd.analysis.cell_stage import settle
+from labd.analysis.record import TrialRecord
+from labd.analysis.span_stage import SpanStage, WeighedSpan
+from labd.model.records import METHOD
+from labd.model.spans import SpanResult
+from labd.results.stored_run import StoredRun
+from labd.runner.journal import Journal
+from labd.store import runs, trials
+from labd.store.database import Database
+from labd.store.writer import Writer, patiently
+
+_REWORKED = "The method has changed since this run began, so the trials that it had were worked out again."
+
+
+class RunFigures:
+    def __init__(self, db: Database, writer: Writer, journal: Journal) -> None:
+        self._db, self._writer, self._journal = db, writer, journal
+        self._stage = SpanStage()
+        self._counted: dict[int, list[WeighedSpan]] = {}
+
+    async def take_up(self) -> None:
+        """Weighs the trials that a resumed run has already. One run never mixes two methods."""
+        run = self._journal.run
+        self._counted = await patiently(self._weigh_stored)
+        if run.method != METHOD:
+            await self.save()
+            self._writer.put(runs.set_method, run.id, METHOD)
+            if self._is_metered:
+                self._journal.warn(_REWORKED)
+
+    def weigh(self, record: TrialRecord) -> list[WeighedSpan]:
+        return self._stage.weigh(record)
+
+    def count(self, trial: int, spans: list[WeighedSpan]) -> None:
+        self._counted[trial] = spans
+
+    async def settled(self) -> list[SpanResult]:
+        return await asyncio.to_thread(
+            settle, [span for trial in sorted(self._counted) for span in self._counted[trial]]
+        )
+
+    async def save(self) -> None:
+        """Puts the figures that all the trials give together in place of the provisional ones."""
+        if self._is_metered:
+            self._writer.put(trials.replace_spans, self._journal.run, await self.settled())
+
+    @property
+    def _is_metered(self) -> bool:
+        return any(span.rails for spans in self._counted.values() for span in spans)
+
+    def _weigh_stored(self) -> dict[int, list[WeighedSpan]]:
+        records = StoredRun(self._db, self._journal.run).records()
+        return {record.trial.number: self._stage.weigh(record) for record in records}
