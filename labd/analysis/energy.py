@@ -52,7 +52,11 @@ def cell_energies(cell: Sequence[Evidence], kind: SampleKind) -> list[Energy]:
         return [_without_figure(each) for each in cell]
     revised, sampling_j = line_up([*known.values()], [cell[at].place for at in known])
     known = dict(zip(known, revised, strict=True))
-    common_j = math.hypot(sampling_j, max(fmean(each.suspect_j for each in revised), 0.0))
+    # A few trials may agree by chance, more closely than their own noise warrants.
+    by_chance_j = (
+        2 * fmean(math.hypot(each.noise_j, each.steady_j) for each in revised) / len(revised) * (len(cell) > 1)
+    )
+    common_j = math.hypot(sampling_j, by_chance_j, max(fmean(each.suspect_j for each in revised), 0.0))
     disputed_j = fmean(each.all_disputed_j for each in revised)
     lasting = 1 - cancelling_j * len(both_ways) / len(revised) / disputed_j if disputed_j else 1.0
     return [

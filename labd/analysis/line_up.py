@@ -16,6 +16,7 @@ from labd.analysis.statistics import student_t
 _FEWEST = 3
 _OWN_WEIGHT = 2.0  # a span's own doubt about sampling counts for as many other spans
 _MOST_WIDENING = 3.0  # a wider scatter than this is the trials' own, and no error
+_NARROW = 0.6  # a load's narrow features are found more slowly than its broad ones, as the root of the trials
 _BOUNDED = 0.75  # of Student's bound: errors of sampling have no long tails
 _MOST_BIAS = 0.25  # of the doubt between the readings
 
@@ -37,8 +38,7 @@ def line_up(estimates: Sequence[Estimate], places: Sequence[Placement]) -> tuple
     if len(revised) >= _FEWEST:
         revised = _by_their_scatter(revised, places, alike) if any(each.sampling_j for each in revised) else revised
         revised = _with_outside_work_bounded(_with_outside_work_bounded(revised, 0), 1)
-    # A load's narrow features are found more slowly than its broad ones.
-    return revised, max(alike, math.sqrt(alike) / 2) * fmean(each.sampling_j for each in revised)
+    return revised, max(alike, _NARROW * math.sqrt(alike)) * fmean(each.sampling_j for each in revised)
 
 
 def _alike(phases: np.ndarray) -> float:

@@ -1,9 +1,6 @@
-"""Loads whose energy is known, and what meters would report of them.
+"""Loads whose energy is known, and what meters would report of them."""
 
-`python -m tests.analysis.simulation` prints the table of errors in docs/method.md.
-"""
-
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -176,41 +173,3 @@ SERVER = Scene(6, idle=60, load=100, noise=0.3, ripple=0.005)
 BUSY_BEFORE = Scene(4, shape=partial(between, -0.3, 4))
 BUSY_AFTER = Scene(4, shape=partial(between, 0, 4.3))
 RAMP = Scene(10, idle=0, load=10, shape=lambda t: between(0, 10, t) * t / 10, ripple=0, noise=0, jitter=0)
-
-TABLE = {
-    "instant, 1 s | 3 s": (ideal("instant"), EXACT_MARKERS(3)),
-    "instant, 1 s | 10 s": (ideal("instant"), EXACT_MARKERS(10)),
-    "instant, 1 s, 0.3 s late | 10 s": (ideal("instant", delay=0.3), EXACT_MARKERS(10)),
-    "the same, with `lag: 0.3s` | 10 s": (ideal("instant", delay=0.3, lag=0.3), EXACT_MARKERS(10)),
-    "mean, 1 s | 3 s": (ideal("mean"), EXACT_MARKERS(3)),
-    "mean, 1 s | 10 s": (ideal("mean"), EXACT_MARKERS(10)),
-    "mean, 1 s, 0.3 s late | 10 s": (ideal("mean", delay=0.3), EXACT_MARKERS(10)),
-    "PowerSpy2, 100 ms | 3 s": (PowerSpy(0.1), Scene(3)),
-    "the same, with a 1 s stall | 3 s": (PowerSpy(0.1, stalls=True), Scene(3)),
-    "the same, with a lost frame | 3 s": (PowerSpy(0.1, loses=True), Scene(3)),
-    "PowerSpy2, 1 s | 4 s": (PowerSpy(1.0), Scene(4)),
-    "the same, busy for 0.3 s before | 4 s": (PowerSpy(1.0), BUSY_BEFORE),
-    "the same, busy for 0.3 s after | 4 s": (PowerSpy(1.0), BUSY_AFTER),
-    "LINDY, instant readings | 6 s": (Lindy(hidden_mean=False), SERVER),
-    "LINDY, hidden 1 s mean | 6 s": (Lindy(hidden_mean=True), SERVER),
-    "instant, 1 s | 10 s ramp": (ideal("instant"), RAMP),
-    "mean, 1 s | 10 s ramp": (ideal("mean"), RAMP),
-    "LINDY, instant readings | 10 s ramp": (Lindy(hidden_mean=False), replace(RAMP, idle=60, load=100)),
-    "LINDY, hidden 1 s mean | 10 s ramp": (Lindy(hidden_mean=True), replace(RAMP, idle=60, load=100)),
-}
-
-
-def print_table():
-    print("| Meter | Span | Samples inside: bias / 95th | labd: bias / 95th | labd: worst | Uncertainty | Flagged |")
-    print("|---|---|---|---|---|---|---|")
-    for name, (meter, scene) in TABLE.items():
-        outcomes = trials(meter, scene)
-        usual, ours = np.array([(outcome.inside_error, outcome.error) for outcome in outcomes]).T
-        flagged = 100 * np.mean([bool(outcome.flags) for outcome in outcomes])
-        cells = [f"{errors.mean():z.1f} / {np.percentile(np.abs(errors), 95):.1f}" for errors in (usual, ours)]
-        width = np.median([outcome.uncertainty for outcome in outcomes])
-        print(f"| {name} | {cells[0]} | {cells[1]} | {worst(outcomes):.1f} | {width:.1f} | {flagged:.1f} |")
-
-
-if __name__ == "__main__":
-    print_table()
