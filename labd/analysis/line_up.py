@@ -61,6 +61,9 @@ def _by_their_scatter(estimates: Sequence[Estimate], places: Sequence[Placement]
         own_weight = _OWN_WEIGHT + alike * len(pairs)
         blended = (own_weight * each.sampling_j**2 + weight * (seen_w * place.duration) ** 2) / (own_weight + weight)
         scale = math.sqrt(blended) / each.sampling_j if each.sampling_j else 1.0
+        if scale < 1 and not each.summed:
+            # Means either keep a span's energy or do not, so spans that agree refute the doubt sooner.
+            scale = (seen_w * place.duration / each.sampling_j) ** (weight / (own_weight + weight))
         revised.append(
             replace(
                 each, gross_j=each.gross_j - bias_j, between_j=scale * each.between_j, unseen_j=scale * each.unseen_j

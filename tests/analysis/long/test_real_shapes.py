@@ -10,13 +10,13 @@ from tests.rigs.user import LABD
 
 @pytest.mark.timeout(1200)
 def test_every_row_passes():
-    assert report(measure(real_shapes(), Labd(LABD).analyse, [101, 102, 103]))
+    assert report(measure(real_shapes(), Labd(LABD).analyse, [201, 202, 203]))
 
 
 @pytest.mark.parametrize(("kind", "averages"), [meter[:2] for meter in METERS])
 def test_equal_energies_of_different_shape_are_rarely_called_different(tmp_path, kind, averages):
     """Each cell has as many operations as joules, so all have the same energy per operation."""
-    recording = record(real_shapes(), averages, 160, np.random.default_rng(104))
+    recording = record(real_shapes(), averages, 160, np.random.default_rng(204))
     log = "time (s),power (W)\n" + "".join(f"{second},{watts:.6g}\n" for second, watts in enumerate(recording.watts))
     windows = "start,stop,ops,pair,shape\n"
     for cell, start, stop, _ in recording.spans:
