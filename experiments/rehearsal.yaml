@@ -4,9 +4,8 @@
 bench: virtual
 vars: {governor: performance}
 matrix:
-  fault: [cut, silence, reboot, panic, hang, meter, garble, hole]
+  fault: [cut, silence, reboot, panic, hang, meter, garble, hole, stall, lag, freeze, fan, drift]
 order: listed
-baseline: 0.86 W
 timeout: 8s
 run: |
   echo "@labd start work"

@@ -19,8 +19,8 @@ _PIPE_BYTES = 2**20
 
 
 class Pump:
-    def __init__(self, port: int, bytes_per_s: int) -> None:
-        command = [sys.executable, "-I", "-S", __file__, str(bytes_per_s)]
+    def __init__(self, port: int, bytes_per_s: int, steady_clock: int) -> None:
+        command = [sys.executable, "-I", "-S", __file__, str(bytes_per_s), str(steady_clock)]
         # In a session of its own, Ctrl-C does not end it before labd has its last samples.
         self._process = subprocess.Popen(
             command, stdin=port, stdout=subprocess.PIPE, bufsize=0, pipesize=_PIPE_BYTES, start_new_session=True, env={}
@@ -28,7 +28,7 @@ class Pump:
         self._unread = bytearray()
 
     def read(self, timeout: float) -> list[tuple[int, bytes]]:
-        """Batches, each with the monotonic time by which all of it was sent. Raises EOFError if the port is gone."""
+        """Batches, each with the steady time by which all of it was sent. Raises EOFError if the port is gone."""
         assert self._process.stdout
         if select.select([self._process.stdout], [], [], timeout)[0]:
             if not (data := self._process.stdout.read(_PIPE_BYTES)):
@@ -48,13 +48,13 @@ class Pump:
             self._process.kill()
 
 
-def _pump(bytes_per_s: int) -> None:
+def _pump(bytes_per_s: int, steady_clock: int) -> None:
     byte_ns = 1e9 / bytes_per_s
     batch, opened, began_by = bytearray(), 0, 0.0
     # Standard output reads as ready once labd has gone.
     while 1 not in (ready := select.select([0, 1], [], [], _BATCH_NS / 1e9)[0]):
         data = os.read(0, 2**16) if ready else b""
-        now = time.monotonic_ns()
+        now = time.clock_gettime_ns(steady_clock)
         if ready and not data:
             return
         if batch and now - opened > _BATCH_NS:
@@ -72,5 +72,5 @@ def _pump(bytes_per_s: int) -> None:
 
 if __name__ == "__main__":
     with suppress(OSError):
-        _pump(int(sys.argv[1]))
+        _pump(*map(int, sys.argv[1:]))
     os._exit(0)

@@ -130,13 +130,13 @@ class Ppk2:
         self._quieten(self._port)
         metadata = self._metadata(self._port)
         self._decoder = Decoder(metadata, settings)
-        self._pump = Pump(self._port.fileno(), 4 * clock.SECOND // STEP)
+        self._pump = Pump(self._port.fileno(), 4 * clock.SECOND // STEP, clock.STEADY)
         self._send(_MODE + _MODES[settings.mode])
         self._send(_VOLTAGE + struct.pack(">H", round(settings.voltage * 1000)))
         self._send(_START)
         self.set_power(True)
         self._heard, self._timed = Deadline(_SILENCE_S), Deadline(_UNTIMED_S)
-        self._host_offset = clock.now() - time.monotonic_ns()
+        self._host_offset = clock.WALL_OFFSET
         lacking = f"The PPK2 has no calibration for {', '.join(metadata.lacking[:5])}, so it may be 30 % off"
         channel = Channel(
             "power",

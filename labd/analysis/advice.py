@@ -4,7 +4,9 @@ import math
 
 from labd.model.flags import Doubt, Flag
 
-NO_BASELINE = Doubt(Flag.NO_BASELINE, "Idle power is not subtracted: set `baseline: 10s` for net energy.")
+NO_BASELINE = Doubt(
+    Flag.NO_BASELINE, "Idle power is not subtracted: set `baseline: auto`, or a time such as 10s, for net energy."
+)
 
 
 def gap(seen: str, interval_s: float, delivered_s: float = 0.0) -> Doubt:
@@ -14,7 +16,8 @@ def gap(seen: str, interval_s: float, delivered_s: float = 0.0) -> Doubt:
 
 
 def short_span(duration: float, enough_s: float) -> Doubt:
-    advice = f"A span of {duration:.3g} s holds too few samples: make it at least {rounded_up(enough_s)} s."
+    advice = f"A span of {duration:.3g} s holds too few samples: make it at least {rounded_up(enough_s)} s"
+    advice += ", by repeating the work in a loop between the markers, with the count as `ops`."
     return Doubt(Flag.FEW_SAMPLES, advice)
 
 
@@ -29,12 +32,12 @@ def busy_edges(seen: str, pause_s: float) -> Doubt:
 
 
 def unknown_kind(apart_j: float) -> Doubt:
-    seen = f"The readings may be instants or means, which leaves {apart_j:.2g} J in doubt"
+    seen = f"The readings may be instants or means, which leaves {roughly(apart_j)} J in doubt"
     return Doubt(Flag.UNEVEN_LOAD, f"{seen}: run 5 trials or more, with the device idle after each stop marker.")
 
 
 def uneven_load(unseen_j: float, duration: float) -> Doubt:
-    seen = f"The load changes faster than the meter reads, which leaves about {unseen_j:.2g} J in doubt"
+    seen = f"The load changes faster than the meter reads, which leaves about {roughly(unseen_j)} J in doubt"
     return Doubt(
         Flag.UNEVEN_LOAD, f"{seen}: sample faster, or repeat the work in a span of {rounded_up(5 * duration)} s."
     )
@@ -58,7 +61,7 @@ def coarse_meter(net_w: float, step_w: float, fewest_steps: int) -> Doubt:
 
 def within_noise(net_w: float, noise_w: float, longer_s: float) -> Doubt:
     advice = (
-        f"The load of {net_w:.3g} W is within the noise of {noise_w:.2g} W: "
+        f"The load of {net_w:.3g} W is within the noise of {roughly(noise_w)} W: "
         f"to halve the noise, make the span and the baseline {rounded_up(longer_s)} s each."
     )
     return Doubt(Flag.BELOW_RESOLUTION, advice)
@@ -83,7 +86,48 @@ def stale(frozen_s: float, interval_s: float, enough_s: float) -> Doubt:
     return Doubt(Flag.STALE, advice)
 
 
+def idle_moved(stepped_w: float, disputed_j: float) -> Doubt:
+    way = "higher" if stepped_w > 0 else "lower"
+    seen = f"Idle power was {abs(stepped_w):.3g} W {way} after the command than before"
+    mend = "see what started or stopped, such as a fan or a service, and keep it in one state"
+    return Doubt(Flag.UNSTABLE_BASELINE, f"{seen}, which leaves {roughly(abs(disputed_j))} J in doubt: {mend}.")
+
+
+def frozen(reading_w: float, lasted_s: float) -> Doubt:
+    seen = f"The reading froze at {reading_w:.4g} W for {lasted_s:.3g} s"
+    return Doubt(Flag.STALE, f"{seen}: restart the meter, or see that the load ends when the command does.")
+
+
+def runs_on(after_s: float) -> Doubt:
+    seen = f"The reading stayed at the load's level for {roughly(after_s)} s after the span"
+    mend = "the meter lags or froze, which `labd calibrate` shows, or the work runs on"
+    return Doubt(Flag.BUSY_EDGES, f"{seen}: {mend}.")
+
+
+def missed_load(still_s: float, load_w: float) -> Doubt:
+    seen = f"The reading stood still for {still_s:.3g} s, though other trials of this cell drew {load_w:.3g} W"
+    return Doubt(Flag.STALE, f"{seen}: restart the meter, or make it refresh faster.")
+
+
+def no_answer(still_s: float) -> Doubt:
+    seen = f"The reading did not change in {still_s:.3g} s, so the load is under one step, or the meter does not see it"
+    mend = "use a finer meter, or check that it is on this device and refreshes as often as it is read"
+    return Doubt(Flag.BELOW_RESOLUTION, f"{seen}: {mend}.")
+
+
+DOUBTFUL_METER = Doubt(
+    Flag.DOUBTFUL_METER,
+    "The power steps at neither marker, but up and down between them: check that the meter is on this device. "
+    "If the work really waits at both ends, the figure is right.",
+)
+
+
 def rounded_up(seconds: float) -> str:
     """To two significant digits."""
     unit = 10.0 ** (math.floor(math.log10(seconds)) - 1)
     return f"{math.ceil(round(seconds / unit, 6)) * unit:g}"
+
+
+def roughly(figure: float) -> str:
+    """To two significant digits, with no exponent for a few hundred."""
+    return f"{float(f'{figure:.2g}'):g}"

@@ -34,14 +34,27 @@ class Idle:
     length_s: float = 0.0
     is_shared: bool = False
     """It was measured once for all the trials."""
+    is_two_sided: bool = False
+    """It was measured before and after, so a neighbouring trial may have half of its samples too."""
+    stepped_w: float = 0.0
+    """How far it rose from the rest before to the rest after, beyond what noise and a steady drift explain."""
+    disputed_w: float = 0.0
+    """How far that may put it off during the span. It has the step's sign."""
+
+    def flicker_w(self, trace: Trace) -> float:
+        """How far one sample may lie from the idle power, and still be idle."""
+        return max(3 * self.noise_w, 1.5 * self.scatter.of_mean(trace.channel.interval_s)) + trace.step_w
+
+
+def resting_samples(trace: Trace, start: float, end: float) -> tuple[Floats, Floats]:
+    """The device is idle from `margin_s` before `start`, and may be busy from `end`."""
+    # The margin is an interval longer than the meter needs, so the sample before `start` is clean too.
+    first, last = np.searchsorted(trace.times, [start - trace.channel.interval_s, end - trace.early_s - JITTER_S])
+    return trace.times[first:last], trace.values[first:last]
 
 
 def measure_idle(trace: Trace, start: float, end: float) -> Idle:
-    """The device is idle from `margin_s` before `start`, and the command begins at `end`."""
-    interval = trace.channel.interval_s
-    # The margin is an interval longer than the meter needs, so the sample before `start` is clean too.
-    first, last = np.searchsorted(trace.times, [start - interval, end - trace.early_s - JITTER_S])
-    times, values = trace.times[first:last], trace.values[first:last]
+    interval, (times, values) = trace.channel.interval_s, resting_samples(trace, start, end)
     doubts = []
     missing = trace.missing_s(start, end)
     if missing > _MOST_MISSING * (end - start):
@@ -49,7 +62,7 @@ def measure_idle(trace: Trace, start: float, end: float) -> Idle:
         doubts.append(advice.gap(seen, interval, trace.delivered_s(start, end)))
     if len(values) < _FEWEST_SAMPLES:
         return Idle(None, tuple(doubts) or (advice.short_baseline(_FEWEST_SAMPLES * trace.longest_step_s),))
-    idle = _idle(trace, times, values)
+    idle = idle_of(trace, times, values)
     return replace(idle, doubts=(*doubts, *idle.doubts))
 
 
@@ -60,10 +73,10 @@ def idle_within(trace: Trace, start: float, end: float) -> Idle:
         inside = slice(inside.start + 1, inside.stop)
     if inside.stop - inside.start < _FEWEST_SAMPLES:
         inside = trace.around(start, end)
-    return _idle(trace, trace.times[inside], trace.values[inside], trace.begins(inside))
+    return idle_of(trace, trace.times[inside], trace.values[inside], trace.begins(inside))
 
 
-def _idle(trace: Trace, times: Floats, values: Floats, begins: Floats | None = None) -> Idle:
+def idle_of(trace: Trace, times: Floats, values: Floats, begins: Floats | None = None) -> Idle:
     interval, doubts = trace.channel.interval_s, []
     weights = times - begins if begins is not None and trace.gapless else _durations(trace, times)
     power = float(np.average(values, weights=weights))

@@ -2,13 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from labd.analysis import log_spans
+from labd.analysis.advice import DOUBTFUL_METER
 from labd.analysis.energy import Energy, cell_energies, total_energy, with_doubts_of_the_load
+from labd.analysis.evidence import Evidence
 from labd.analysis.record import TrialRecord
-from labd.analysis.span_stage import SpanStage, WeighedSpan
+from labd.analysis.span_stage import SpanStage
 from labd.analysis.unknown_kind import EitherKind, Sign, tell_kind
-from labd.model.flags import Flag
+from labd.analysis.weighed_span import WeighedSpan
+from labd.analysis.witnesses import has_plain_load, missed_its_load
+from labd.model.flags import Doubt, Flag
 from labd.model.spans import SpanResult
 
 
@@ -22,19 +27,42 @@ def settle(spans: Sequence[WeighedSpan]) -> list[SpanResult]:
     """Gives their results, in the same order. For the spans of one trial alone, those are provisional."""
     signs: dict[tuple[str | None, str], list[Sign | None]] = defaultdict(list)
     cells: dict[tuple[str | None, str, str, int, str], list[int]] = defaultdict(list)
+    stale: dict[tuple[str | None, str], Doubt] = {}
     for at, span in enumerate(spans):
         for rail, evidence in span.rails.items():
             cells[span.result.meter, rail, evidence.kind, span.cell, span.result.name].append(at)
             if isinstance(evidence.estimate, EitherKind):
                 signs[span.result.meter, rail].append(evidence.estimate.sign)
+            if evidence.refresh_s:
+                stale[span.result.meter, rail] = next(each for each in evidence.doubts if each.flag == Flag.STALE)
     told = {key: tell_kind(own) for key, own in signs.items()}
     energies: list[dict[str, Energy]] = [{} for _ in spans]
     for (meter, rail, *_), members in cells.items():
         cell = [spans[at].rails[rail] for at in members]
+        loaded = [*filter(has_plain_load, cell)]
+        cell = [_unless_unseen(each, loaded, stale.get((meter, rail))) for each in cell]
         kind = told.get((meter, rail), "unknown") if cell[0].kind == "unknown" else cell[0].kind
         for at, energy in zip(members, cell_energies(cell, kind), strict=True):
             energies[at][rail] = energy
-    return [_with_energy(span, own) if own else span.result for span, own in zip(spans, energies, strict=True)]
+    results = [_with_energy(span, own) if own else span.result for span, own in zip(spans, energies, strict=True)]
+    _doubt_the_meter(spans, results)
+    return results
+
+
+def _unless_unseen(own: Evidence, loaded: Sequence[Evidence], stale: Doubt | None) -> Evidence:
+    """A reading that never moved gives no figure where the other spans show that it should have."""
+    if own.still_s and not own.refresh_s and (doubt := stale or missed_its_load(own, loaded)):
+        return replace(own, estimate=None, too_short=None, doubts=(*own.doubts, doubt))
+    return own
+
+
+def _doubt_the_meter(spans: Sequence[WeighedSpan], results: Sequence[SpanResult]) -> None:
+    """A meter that follows the markers of most spans is plainly on the device, whatever the others look like."""
+    answers = [span.rails[""].answers if span.is_headline and "" in span.rails else None for span in spans]
+    if answers.count(False) > answers.count(True):
+        for result, answer in zip(results, answers, strict=True):
+            if answer is False:
+                result.advice[DOUBTFUL_METER.flag] = DOUBTFUL_METER.advice
 
 
 def _with_energy(span: WeighedSpan, rails: dict[str, Energy]) -> SpanResult:
@@ -48,7 +76,8 @@ def _with_energy(span: WeighedSpan, rails: dict[str, Energy]) -> SpanResult:
         result.mean_power_w = energy.gross_j / result.duration_s
     if energy.net_j is not None and energy.uncertainty:
         result.energy_per_op_j, result.uncertainty_j = energy.net_j / result.ops, energy.uncertainty.total_j
-    doubts = energy.doubts
+    # A disagreement names the cause of what the edges show.
+    doubts = tuple(each for each in energy.doubts if not (span.disagreements and each.flag == Flag.BUSY_EDGES))
     if span.log:
         log, channel = span.log
         own = log_spans.of_stretch("span", energy.samples, energy.gross_j, channel, log)

@@ -1,7 +1,7 @@
 """Relates a device's clock to the host's, from the markers alone. A marker arrives after its `t=`, never before."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -35,10 +35,15 @@ class Placed:
     """How many times longer the markers took to arrive than their `t=` says, where lateness hardly explains it."""
     unanchored: bool = False
     """They were printed afterwards, with no `clock` marker."""
+    arrivals: Mapping[int, int] = field(default_factory=dict)
+    """When each marker arrived, by its time, if nothing confirms the clock's rate and nothing held the marker up."""
 
 
-def place(markers: Sequence[Marker], command_start: int) -> Placed:
-    """Raises TrialError if no steady clock that counts nanoseconds could have given these times."""
+def place(markers: Sequence[Marker], command_start: int, earliest: Callable[[int], int] = int) -> Placed:
+    """Raises TrialError if no steady clock that counts nanoseconds could have given these times.
+
+    `earliest` gives, for an arrival, how early the marker may have been printed.
+    """
     timed = [marker for marker in markers if marker.device_time is not None]
     if not timed:
         return Placed(_in_order(list(markers)) if any(marker.instrument for marker in markers) else list(markers))
@@ -60,15 +65,21 @@ def place(markers: Sequence[Marker], command_start: int) -> Placed:
         )
     bursts = np.flatnonzero(np.diff(arrived, prepend=-np.inf) > _BURST_GAP_S)
     lateness = 0.0 if timed[anchor].kind == "clock" else _lateness(np.minimum.reduceat(steadied, bursts))
-    if len(bursts) == 1 and np.ptp(steadied) <= _PROMPT_S:
+    held_s = np.array([(marker.time - earliest(marker.time)) / SECOND for marker in timed])
+    is_confirmed = np.ptp(device[prompt]) >= np.ptp(device) / 2
+    if (len(bursts) == 1 and is_confirmed) or (len(bursts) > 1 and (prompt | (held_s > 0)).all() and not prompt.all()):
         lateness = 0.0
     # Nothing happened before the command began.
-    late_s = min(lateness, max(float(times.min()), 0.0))
-    on_host = iter(command_start + round(float(time) * SECOND) for time in times)
-    moved = [marker if marker.device_time is None else replace(marker, time=next(on_host)) for marker in markers]
+    late_s = min(max(lateness, float(held_s[prompt].min())), max(float(times.min()), 0.0))
+    on_host = [command_start + round(float(time) * SECOND) for time in times]
+    in_turn = iter(on_host)
+    moved = [marker if marker.device_time is None else replace(marker, time=next(in_turn)) for marker in markers]
     slowness = _slowness(timed, device, arrived, steadied - steadied.min() - wander)
     slowness = slowness or _steady_slowness(device, arrived, bursts)
-    return Placed(_in_order(moved), late_s + wander, wander, slowness, lateness == np.inf and late_s > _PROMPT_S)
+    is_rate_in_doubt = slowness or not (is_confirmed or len(bursts) >= _FEWEST_BURSTS)
+    arrivals = {on_host[at]: timed[at].time for at in np.flatnonzero(held_s == 0)} if is_rate_in_doubt else {}
+    unanchored = lateness == np.inf and late_s > _PROMPT_S
+    return Placed(_in_order(moved), late_s + wander, wander, slowness, unanchored, arrivals)
 
 
 def _slowness(timed: Sequence[Marker], device: Floats, arrived: Floats, behind: Floats) -> float | None:

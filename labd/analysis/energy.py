@@ -56,11 +56,16 @@ def cell_energies(cell: Sequence[Evidence], kind: SampleKind) -> list[Energy]:
     by_chance_j = (
         2 * fmean(math.hypot(each.noise_j, each.steady_j) for each in revised) / len(revised) * (len(cell) > 1)
     )
-    common_j = math.hypot(sampling_j, by_chance_j, max(fmean(each.suspect_j for each in revised), 0.0))
+    idles = [(cell[at].idle, cell[at].place.duration, each) for at, each in known.items()]
+    # Neighbouring trials may share a rest, so their errors are more alike than their scatter shows.
+    rests_j = fmean(each.baseline_j * idle.is_two_sided for idle, _, each in idles) / math.sqrt(len(idles))
+    common_j = math.hypot(sampling_j, by_chance_j, rests_j, max(fmean(each.suspect_j for each in revised), 0.0))
+    # Steps of idle power that go both ways cancel.
+    stepped_j = abs(fmean(idle.disputed_w * duration for idle, duration, _ in idles))
     disputed_j = fmean(each.all_disputed_j for each in revised)
     lasting = 1 - cancelling_j * len(both_ways) / len(revised) / disputed_j if disputed_j else 1.0
     return [
-        _energy(each, known[at], kind, common_j, max(lasting, 0.0)) if at in known else _without_figure(each)
+        _energy(each, known[at], kind, common_j, max(lasting, 0.0), stepped_j) if at in known else _without_figure(each)
         for at, each in enumerate(cell)
     ]
 
@@ -102,22 +107,26 @@ def _without_figure(evidence: Evidence) -> Energy:
     return Energy(evidence.samples, (*evidence.doubts, *filter(None, [evidence.too_short])))
 
 
-def _energy(evidence: Evidence, own: Estimate, kind: SampleKind, common_j: float, lasting: float) -> Energy:
-    """The cell's spans share `common_j`, and the `lasting` share of what each disputes."""
+def _energy(
+    evidence: Evidence, own: Estimate, kind: SampleKind, common_j: float, lasting: float, stepped_j: float
+) -> Energy:
+    """The cell's spans share `common_j` and `stepped_j`, and the `lasting` share of what each disputes."""
     idle, own = evidence.idle, replace(own, gaps_j=math.hypot(own.gaps_j, evidence.stale_j))
     found = Energy(evidence.samples, (*own.doubts, *evidence.doubts), own.rule, kind, own.gross_j)
     if idle.power_w is None and idle.doubts:
         return found
     noise_j = math.hypot(own.noise_j, own.between_j, own.steady_j)
-    edges_j = math.sqrt(max(own.total_j**2 - noise_j**2 - own.baseline_j**2 - own.gaps_j**2, 0.0))
+    idle_j = abs(idle.disputed_w) * evidence.place.duration
+    total_j, baseline_j = own.total_j + evidence.disputed_j + idle_j, own.baseline_j + idle_j
+    edges_j = math.sqrt(max(total_j**2 - noise_j**2 - baseline_j**2 - own.gaps_j**2, 0.0))
     return replace(
         found,
         net_j=own.gross_j - (idle.power_w or 0.0) * evidence.place.duration,
-        uncertainty=Uncertainty(noise_j=noise_j, baseline_j=own.baseline_j, edges_j=edges_j, gaps_j=own.gaps_j),
+        uncertainty=Uncertainty(noise_j=noise_j, baseline_j=baseline_j, edges_j=edges_j, gaps_j=own.gaps_j),
         shared=SharedDoubt(
             samples_j=math.hypot(common_j, own.steady_j, STEADY_LATENESS * own.markers_j, evidence.stale_j),
             baseline_j=own.baseline_j if idle.is_shared else 0.0,
-            disputed_j=lasting * own.all_disputed_j,
+            disputed_j=lasting * own.all_disputed_j + evidence.disputed_j + stepped_j,
         ),
     )
 
@@ -125,7 +134,9 @@ def _energy(evidence: Evidence, own: Estimate, kind: SampleKind, common_j: float
 def _faint_load(evidence: Evidence, net_w: float) -> Iterator[Doubt]:
     idle, duration = evidence.idle, evidence.place.duration
     scatter = _CLEAR_OF_NOISE * math.hypot(idle.error_w, idle.scatter.of_mean(duration))
-    if abs(net_w) < _FEWEST_STEPS * evidence.step_w:
+    if evidence.still_s and not evidence.refresh_s and abs(net_w) <= evidence.step_w:
+        yield advice.no_answer(evidence.still_s)
+    elif abs(net_w) < _FEWEST_STEPS * evidence.step_w:
         yield advice.coarse_meter(net_w, evidence.step_w, _FEWEST_STEPS)
     elif abs(net_w) < scatter and not idle.doubts:
         yield advice.within_noise(net_w, scatter, 4 * max(duration, idle.length_s))

@@ -38,6 +38,17 @@ class Evidence:
     too_short: Doubt | None = None
     """What is said if no rule gives it a figure."""
     stale_j: float = 0.0
+    refresh_s: float = 0.0
+    """How seldom the meter's value refreshes, if it is stale."""
+    disputed_j: float = 0.0
+    """What the witnesses of its markers disagree about."""
+    load_w: float = 0.0
+    still_s: float = 0.0
+    """For how long the reading stood still, if it did so all through the span."""
+    is_noisy: bool = False
+    """Nearly every reading near it differs from the one before, as no live meter's then stand still for long."""
+    answers: bool | None = None
+    """Whether its load, if it has one, follows the markers."""
 
 
 def weigh(span: MeteredSpan) -> Evidence:
@@ -58,7 +69,8 @@ def weigh(span: MeteredSpan) -> Evidence:
     may_be_stale = span.marked and found.estimate and not (trace.is_log and found.samples > _SURELY_FRESH)
     if may_be_stale and (frozen := frozen_s(trace, start, stop, span.idle.power_w, span.clear[1])):
         refresh_s = min(frozen, trace.changes.closest_s)
-        found = replace(found, doubts=(*doubts, advice.stale(refresh_s, interval, 2 * refresh_s / _MOST_MISSING)))
+        stale = advice.stale(refresh_s, interval, 2 * refresh_s / _MOST_MISSING)
+        found = replace(found, doubts=(*doubts, stale), refresh_s=refresh_s)
         if duration <= refresh_s:
             return replace(found, estimate=None, too_short=None)
         # An edge is out of sight for up to one refresh.

@@ -17,7 +17,7 @@ TIMED_JITTER_S = 0.002  # some clocks count only milliseconds
 
 def spans_of(markers: Sequence[Marker], timeline: Timeline) -> tuple[Placed, list[Span]]:
     """Raises TrialError if the markers make no sense."""
-    placed = place(markers, timeline.command_start)
+    placed = place(markers, timeline.earliest(timeline.command_start), timeline.earliest)
     return placed, find_spans(placed.markers, timeline.command_start, timeline.command_end, timeline.cut_short)
 
 
@@ -40,8 +40,8 @@ def marker_doubts(span: Span, placed: Placed) -> Iterator[Doubt]:
         seen = f"The markers took {placed.slowness:.3g} times as long to arrive as their t= says"
         yield Doubt(Flag.LATE_MARKERS, f"{seen}: see that t counts nanoseconds, and print `clock` at once.")
     elif placed.unanchored:
-        seen = f"The markers were printed afterwards, so the span may lie up to {placed.late_s:.2g} s earlier"
+        seen = f"The markers arrived in one burst, so the span may lie up to {placed.late_s:.2g} s earlier"
         yield Doubt(Flag.LATE_MARKERS, f"{seen}: end with `@labd clock t=NOW`, all in nanoseconds.")
     elif span.stop == span.start and span.name != WHOLE_COMMAND:
         seen = "Both markers arrived together, as they do through a pipe or when the work is under 1 ms"
-        yield Doubt(Flag.LATE_MARKERS, f"{seen}: flush each one, or give them `t=`.")
+        yield Doubt(Flag.LATE_MARKERS, f"{seen}: flush each one, or repeat short work in a loop between them.")

@@ -14,6 +14,7 @@ from labd.analysis.neighbours import Neighbours
 from labd.analysis.trace import ROUNDING_S, Trace
 
 _RIPPLE = 0.01  # of the load
+_SAME_TIME_S = 1e-6
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class MeanEdge:
     shared_j: float
     """If each interval's energy is spread evenly over it."""
     straddled_j: float = 0.0
-    """How far that may be off."""
+    """How far that may be off. Beside another span, the energy in their shared intervals that neither explains."""
     band_s: float = 0.0
     band_j: float = 0.0
     """If all that is above the power outside, as far out as `band_s`, is the span's."""
@@ -103,7 +104,7 @@ def survey_edge(span: MeteredSpan, seen: Intervals, side: int, sure: slice) -> M
     band = max(seen.before(-span.outward_s[side] - trace.slack_s - interval / 2), 0)
     room = (span.start - span.clear[0] - trace.late_s, span.clear[1] - span.stop - trace.early_s)[side]
     straddled = _straddled_j(seen, inner, near)
-    if trace.is_log and (core < 1 or _is_resolved(span, seen, inner)):
+    if trace.is_log and (bounds[max(core, 0)] <= bounds[0] or _is_resolved(span, seen, inner)):
         return MeanEdge("runs", length, near, load_w, held, shared, straddled)
     if core < 1 or seen.is_hole[band : sure.start].any():
         return MeanEdge("cut" if span.cut[side] else "hole", length, near, load_w, held, shared)
@@ -112,8 +113,12 @@ def survey_edge(span: MeteredSpan, seen: Intervals, side: int, sure: slice) -> M
     is_near = all(near.go_on_at(each, span) for each in (outside_w, seen.watts[max(inner - 1, 0)]))
     if (span.cut[0] and not side) or (is_near and -bounds[outer] <= room):
         return MeanEdge("runs", length, near, load_w, held, shared, straddled)
-    if span.cut[side] or -bounds[core] > room:
-        return MeanEdge("cut" if span.cut[side] else "crowded", length, near, load_w, held, shared)
+    if span.cut[side]:
+        return MeanEdge("cut", length, near, load_w, held, shared)
+    if -bounds[core] > room:
+        # What neither this span's level nor the other's explains may be a burst of either.
+        burst_j = seen.joules(bounds[core], length) - held + outside_w * float(bounds[core])
+        return MeanEdge("crowded", length, near, load_w, held, shared, max(burst_j, 0.0))
 
     # With no baseline, the power just outside stands in for it.
     rest_w = outside_w if span.idle.power_w is None else span.idle_w
@@ -129,9 +134,10 @@ def survey_edge(span: MeteredSpan, seen: Intervals, side: int, sure: slice) -> M
 
 
 def _is_resolved(span: MeteredSpan, seen: Intervals, inner: int) -> bool:
-    """Whether a log is to be cut at the very time: its value holds for long, or it counts in coarse steps."""
+    """Whether a log is to be cut at the very time: a row ends there, its value holds for long, or it is coarse."""
     straddling_s = seen.bounds[inner] - seen.bounds[max(inner - 1, 0)]
-    return bool(span.trace.counter_step_j or straddling_s > 2.5 * span.trace.channel.interval_s)
+    is_on_a_row = seen.bounds[inner] <= _SAME_TIME_S
+    return bool(is_on_a_row or span.trace.counter_step_j or straddling_s > 2.5 * span.trace.channel.interval_s)
 
 
 def _straddled_j(seen: Intervals, inner: int, near: Neighbours) -> float:

@@ -67,13 +67,14 @@ def from_means(span: MeteredSpan) -> Estimate | None:
     step_w = max(abs(opening.load_w), abs(closing.load_w))
     shifted_j = abs(closing.near.held_w - opening.near.held_w) * trace.shift_s
     jitter_j = 0.0 if all(span.cut) else trace.marker_jitter_s * step_w
+    held_s = sum(edge.length_s for edge in (opening, closing) if edge.state != "runs" or edge.straddled_j)
     estimate = Estimate(
         GUARD_BAND if is_band else INTERPOLATE if span.cut[0] or opening.state == closing.state == "runs" else HOLD,
         gross,
         noise_j=math.hypot(
             max(span.idle.scatter.of_mean(measured_s) * measured_s, under_load_j),
             noise.NORMAL * trace.rate_error * load_w * duration * is_band,
-            0.0 if is_band else _held_noise_j(span, watts, load_w, opening.length_s + closing.length_s),
+            0.0 if is_band else _held_noise_j(span, watts, load_w, held_s),
         ),
         unseen_j=math.hypot(*(each.unseen_j for each in priced)),
         baseline_j=span.idle.error_w * measured_s,
@@ -133,12 +134,13 @@ def _alone(span: MeteredSpan, edge: MeanEdge, side: int, has_other_work: bool) -
             hole = advice.gap("Samples are missing next to the span", span.trace.channel.interval_s)
             return _Priced(edge.held_j, disputed_j=unseen_j, doubt=None if span.idle.power_w is None else hole)
         case "crowded":
-            is_much = edge.length_s > _MOST_UNCHECKED / 2 * span.duration
+            unseen_j += edge.straddled_j
+            is_much = max(edge.length_s * load_w, edge.straddled_j) > _MOST_UNCHECKED / 2 * span.duration * load_w
             crowded = advice.busy_edges("Another span lies too close to this one", pause_s) if is_much else None
             return _Priced(edge.held_j, disputed_j=unseen_j, doubt=crowded)
     if has_other_work:
         left_out = max(edge.excess_j, edge.sign * edge.far_out_j)
-        seen = f"{left_out:.2g} J near a marker may or may not belong to the span, and is left out"
+        seen = f"{advice.roughly(left_out)} J near a marker may or may not belong to the span, and is left out"
         outside = _outside(edge, left_out, max(left_out, unseen_j))
         return _Priced(edge.band_j - edge.sign * left_out, outside=outside, doubt=advice.busy_edges(seen, pause_s))
     shift_j = min(max(edge.excess_j, -span.inward_s[side] * load_w), span.outward_s[side] * load_w)

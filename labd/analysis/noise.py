@@ -46,9 +46,7 @@ def meter_noise_w(span: MeteredSpan, watts: Floats, load_w: float) -> float:
 
 def flicker_w(span: MeteredSpan, load_w: float = 0.0) -> float:
     """How far one sample may lie from a level, and still be at that level."""
-    idle = span.idle
-    noise_w = max(3 * idle.noise_w, 1.5 * idle.scatter.of_mean(span.trace.channel.interval_s))
-    return noise_w + span.trace.step_w + _FLAT * abs(load_w)
+    return span.idle.flicker_w(span.trace) + _FLAT * abs(load_w)
 
 
 def rounding_j(span: MeteredSpan, watts: Floats) -> float:

@@ -45,7 +45,7 @@ def from_few_means(span: MeteredSpan, seen: Intervals) -> Estimate | None:
     left_out_j = max(above_j - max(most_j, 0.0), 0.0)
     hidden_s = _hidden_work_s(span, opens, closes)
     hidden_j = max(abs(above_j) * hidden_s / (hidden_s + duration), left_out_j)
-    seen_words = f"Up to {hidden_j:.2g} J in the span's few samples may be from work outside its markers"
+    seen_words = f"Up to {advice.roughly(hidden_j)} J in the span's few samples may be from work outside its markers"
     under_load_j = noise.meter_noise_w(span, watts, abs(above_j) / (closes - opens)) * trace.channel.interval_s
     return Estimate(
         GUARD_BAND,

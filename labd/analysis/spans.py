@@ -25,6 +25,8 @@ class Span:
     """It was still open when `until` stopped the command."""
     instrument: str | None = None
     """Whose pin marked it."""
+    is_timed: bool = False
+    """Its markers carry the device's own time."""
 
     @property
     def stated_ops(self) -> list[float]:
@@ -114,7 +116,7 @@ class _Pairing:
             raise TrialError(f'the span "{name}" was stopped but not started. Print one start marker for each stop')
         span = self.open[key]
         span.name = marker.name or span.name
-        span.stop = marker.time
+        span.stop, span.is_timed = marker.time, marker.device_time is not None
         if marker.number is not None:
             span.ops_at_stop.append(marker.number)
         self._running[key] -= 1

@@ -105,12 +105,19 @@ def _likeliest(span: EitherKind) -> Estimate | None:
 
 
 def _spanning(span: EitherKind, own: Estimate) -> Estimate:
-    """Widens the interval to reach the figure of either kind."""
-    apart_j = max(abs(rival.gross_j - own.gross_j) for rival in (span.as_instant, span.as_mean, own) if rival)
+    """Widens the interval to reach the figure of either kind, with what that one leaves out at the stop."""
+    rivals = filter(None, (span.as_instant, span.as_mean, own))
+    apart_j = max(abs(each.gross_j - own.gross_j) + max(_left_out_j(each) - _left_out_j(own), 0.0) for each in rivals)
     apart_j = max(apart_j, span.shift_j)
-    is_much = not span.as_flat and apart_j > _MOST_UNSEEN * abs(own.gross_j - span.idle_j)
+    is_flat_throughout = span.as_flat and not (span.as_mean and _left_out_j(span.as_mean))
+    is_much = not is_flat_throughout and apart_j > _MOST_UNSEEN * abs(own.gross_j - span.idle_j)
     doubts = (*own.doubts, advice.unknown_kind(apart_j)) if is_much else own.doubts
     return replace(own, disputed_j=own.disputed_j + apart_j, doubts=doubts)
+
+
+def _left_out_j(estimate: Estimate) -> float:
+    """At the stop. At the start, any instant reading looks like a mean that holds too much."""
+    return estimate.outside[1].left_out_j if estimate.outside[1] else 0.0
 
 
 def _steadier(cell: Sequence[EitherKind]) -> list[Estimate | None]:

@@ -1,6 +1,7 @@
 """Reads one of a bench's instruments, in a thread of its own."""
 
 import asyncio
+import math
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -15,6 +16,7 @@ from labd.spec.bench import InstrumentEntry
 from labd.spec.drivers import load_driver
 
 _POLL_S = 0.01
+_STORED_PRECISION = 1e-6
 _PATIENCE_S = 10.0
 _CLOSE_TIMEOUT_S = 3.0
 
@@ -41,6 +43,7 @@ class Recorder:
         self._closing = threading.Event()
         self._thread: threading.Thread | None = None
         self._opened = False
+        self._frozen_at: float | None = None
 
     @property
     def flowing(self) -> bool:
@@ -82,7 +85,13 @@ class Recorder:
                 self.channels[0], gain=settings.calibration.gain, offset=settings.calibration.offset
             )
             await self.wait_until(1)
+            await self._see_it_thawed()
         self._opened = True
+
+    def lose_as_frozen(self, message: str, reading: float | None) -> BenchError:
+        """It counts as lost until it is opened again and, if a `reading` is given, shows another."""
+        self._frozen_at, self.failure = reading, self._error(message)
+        return self.failure
 
     async def set_power(self, on: bool) -> None:
         assert isinstance(self._instrument, Switch)
@@ -114,6 +123,17 @@ class Recorder:
             member._listeners.pop(self.name, None)
         if self._thread and self._thread.is_alive():
             await asyncio.to_thread(self._thread.join, _CLOSE_TIMEOUT_S)
+
+    async def _see_it_thawed(self) -> None:
+        if self._frozen_at is None:
+            return
+        main = self.channels[0]
+        # A stream's first frame may be of no use.
+        await self.wait_until(clock.now() + clock.nanoseconds(main.interval_s))
+        if math.isclose(main.calibrated(self.newest[main.name][1]), self._frozen_at, rel_tol=_STORED_PRECISION):
+            self.failure = self._error(f"its reading still stands at {self._frozen_at:.4g} W. Restart the meter.")
+            self.check()
+        self._frozen_at = None
 
     def _listen_to_members(self, instrument: Instrument) -> None:
         assert isinstance(instrument, Combiner)

@@ -27,6 +27,7 @@ class Scanner:
         self.markers: list[Marker] = []
         self.until_seen: int | None = None
         """When the `until` pattern matched."""
+        self.baud = baud
         self._reader = PatternReader(experiment)
         self._secrets = secrets
         self._splitters = {"serial": LineSplitter(baud)}

@@ -15,7 +15,7 @@ def measure(
     ] = None,
     repeat: Annotated[int, Option("--repeat", metavar="N", help="Trials of each command.")] = 5,
     warmup: Annotated[int | None, Option("--warmup", metavar="N", help="Trials first that do not count.")] = None,
-    baseline: Annotated[str | None, Option("--baseline", metavar="B", help='10s, 0.86W or "none".')] = None,
+    baseline: Annotated[str | None, Option("--baseline", metavar="B", help='"auto", 10s, 0.86W or "none".')] = None,
     setup: Annotated[str | None, Option("--setup", metavar="CMD", help="Runs before each trial.")] = None,
     upload: Annotated[list[str] | None, Option("--upload", metavar="FILE", help="May repeat.")] = None,
     ops: Annotated[str | None, Option("--ops", metavar="N", help="Operations in a command.")] = None,

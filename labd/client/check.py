@@ -26,7 +26,7 @@ def check_request(request: Request, folder: Path, lab: Path | None, *, connect: 
             read_upload(folder, path)
         except InputError as error:
             warnings.append(f"{experiment.place('upload')}: upload: {error}")
-    idle_s = experiment.baseline.duration_s or 0.0
+    idle_s = experiment.baseline.duration_s or float(experiment.baseline.is_auto)
     precision = experiment.precision
     return CheckedPlan(
         name=experiment.name,

@@ -4,12 +4,14 @@ import time
 
 SECOND = 1_000_000_000
 
-_WALL_OFFSET = time.time_ns() - time.monotonic_ns()
+# Linux's monotonic clock stands still while the host is suspended, and the device does not.
+STEADY: int = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
+WALL_OFFSET = time.time_ns() - time.clock_gettime_ns(STEADY)
 
 
 def now() -> int:
     """Unix nanoseconds. Tied to wall time once, so a step of the wall clock changes no result."""
-    return time.monotonic_ns() + _WALL_OFFSET
+    return time.clock_gettime_ns(STEADY) + WALL_OFFSET
 
 
 def nanoseconds(seconds: float) -> int:

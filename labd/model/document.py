@@ -82,6 +82,8 @@ class TrialResult(Result):
     error: str | None
     uncounted: list[UncountedAttempt]
     baseline_s: tuple[float, float] | None
+    rest_after_s: tuple[float, float] | None = None
+    """When idle power was measured again, after the command."""
 
 
 class RunDocument(RunHeading):

@@ -21,6 +21,10 @@ class SpoiledError(BenchError):
     """What came from the bench was damaged. Nothing needs mending, and the trial is worth another try."""
 
 
+class DisputedError(SpoiledError):
+    """A trial's witnesses disagree, and another try may settle it."""
+
+
 class TrialError(LabdError):
     """The trial failed by itself, and the bench is still fit for the next one."""
 

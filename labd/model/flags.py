@@ -18,6 +18,7 @@ class Flag(StrEnum):
     UNCALIBRATED = "uncalibrated"
     LATE_MARKERS = "late-markers"
     DOUBTFUL_OPS = "doubtful-ops"
+    DOUBTFUL_METER = "doubtful-meter"
     DOUBTFUL_OFFSET = "doubtful-offset"
     SHORT_WINDOW = "short-window"
     THROTTLED = "throttled"

@@ -1,8 +1,10 @@
 """What is kept of a run."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from operator import attrgetter
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from labd.model.samples import Channel
 
@@ -14,9 +16,11 @@ if TYPE_CHECKING:
 RunStatus = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 AttemptStatus = Literal["running", "done", "spoiled", "failed", "cancelled", "interrupted"]
 EventKind = Literal["warning", "fault", "recovery", "attention", "limit", "resume"]
+HoldupCause = Literal["stall", "suspension", "full-line", "buffer"]
 
 METHOD = 2
 """The version of the method by which samples become figures. It goes up whenever the same samples would give others."""
+_MOST_OVERLAPPING = 16  # holdups
 
 
 @dataclass(frozen=True)
@@ -156,6 +160,15 @@ class AttemptKey:
     attempt: int
 
 
+class Holdup(NamedTuple):
+    """What was stamped from `first` to `last` may have been printed as early as `since`."""
+
+    cause: HoldupCause
+    since: int
+    first: int
+    last: int
+
+
 @dataclass(frozen=True)
 class Timeline:
     """When the parts of a completed attempt happened."""
@@ -163,6 +176,7 @@ class Timeline:
     quiet_from: int
     """Set-up was over."""
     baseline: tuple[int, int] | None
+    """The rest before the command. It may be the one that followed the trial before."""
     command_start: int
     command_end: int
     quiet_to: int
@@ -175,6 +189,20 @@ class Timeline:
     """The flags that the bench raised for all its spans, with their advice."""
     recorded_from: dict[str, int] = field(default_factory=dict)
     """When each instrument was last opened. A meter's pace before that says nothing of its pace since."""
+    rest_after: tuple[int, int] | None = None
+    holdups: Sequence[Holdup] = ()
+    """In the order that they ended."""
+    device_duration_s: float | None = None
+    """How long the command took by the device's uptime."""
+
+    def holdup_at(self, stamp: int) -> Holdup | None:
+        """The longest that may have delayed what has this stamp."""
+        first = bisect_left(self.holdups, stamp, key=attrgetter("last"))
+        near = (each for each in self.holdups[first : first + _MOST_OVERLAPPING] if each.first <= stamp)
+        return min(near, key=attrgetter("since"), default=None)
+
+    def earliest(self, stamp: int) -> int:
+        return holdup.since if (holdup := self.holdup_at(stamp)) else stamp
 
 
 @dataclass(frozen=True)

@@ -183,7 +183,9 @@ def _columns(entries: Sequence[Summary], energy_unit: str | None) -> list[Column
 
 def _column(title: str, figures: Sequence[Statistics], entries: Sequence[Summary], unit: str | None = None) -> Column:
     base = figures[0].unit or ""
-    unit, scale = (unit, convert(1, base, unit)) if unit else prefixed_unit((each.mean for each in figures), base)
+    # A mean of nearly nothing must not put its interval into picojoules.
+    sizes = (each.mean and max(abs(each.mean), (each.ci95 or 0) / 100) for each in figures)
+    unit, scale = (unit, convert(1, base, unit)) if unit else prefixed_unit(sizes, base)
     return Column(title, unit, [_figure(own, entry, scale) for own, entry in zip(figures, entries, strict=True)])
 
 

@@ -110,6 +110,8 @@ def compare(
                 f"such as {min(map(_cell_name, unpaired))}."
             )
         lost_figure |= bool(sides[reference].keys() & without_figure[series])
+    if not entries and (lacking := next((each for each in sides if not sides[each] and without_figure[each]), None)):
+        raise InputError(f"{by} {lacking} has no figure for {metric}. `labd show` gives its flags, which say why.")
     if not entries:
         raise InputError(
             f"by {by}, no two cells with a figure for {metric} have their other parameters and their span in common. "

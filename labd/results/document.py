@@ -71,7 +71,8 @@ def _event(event: Event, origin: int) -> TimelineEvent:
 
 def _trial(trial: PlannedTrial, attempts: list[Attempt], origin: int) -> TrialResult:
     last = attempts[-1] if attempts else None
-    idle = last.timeline.baseline if last and last.timeline else None
+    rests = (last.timeline.baseline, last.timeline.rest_after) if last and last.timeline else (None, None)
+    before, after = (rest and ((rest[0] - origin) / clock.SECOND, (rest[1] - origin) / clock.SECOND) for rest in rests)
     return TrialResult(
         trial=trial.number,
         params=trial.params,
@@ -81,5 +82,6 @@ def _trial(trial: PlannedTrial, attempts: list[Attempt], origin: int) -> TrialRe
         attempts=len(attempts),
         error=last.error if last else None,
         uncounted=[UncountedAttempt(**vars(each)) for each in attempts[:-1]],
-        baseline_s=idle and ((idle[0] - origin) / clock.SECOND, (idle[1] - origin) / clock.SECOND),
+        baseline_s=before,
+        rest_after_s=after,
     )

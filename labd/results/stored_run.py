@@ -111,6 +111,7 @@ class StoredRun:
         with self.db.reading() as tx:
             again = document(tx, self.run, spans)
         again.meter = meter or self.rig.meter
+        again.warnings += _shorter_than_asked(again, baseline)
         return again
 
     def save_recomputed(self) -> RunDocument:
@@ -176,10 +177,19 @@ def asked_baseline(typed: str | None, meter: str | None, *, save: bool) -> Basel
 def _with_baseline(timeline: Timeline, baseline: Baseline | None) -> Timeline:
     if baseline is None:
         return timeline
-    if baseline.duration_s is None:
+    if not baseline.is_measured:
         return replace(timeline, baseline=None)
-    start, end = timeline.baseline or (0, 0)
-    if clock.nanoseconds(baseline.duration_s) > end - start:
-        recorded = f"{(end - start) / clock.SECOND:.3g} s of idle was recorded before each trial"
-        raise InputError(f"--baseline: {recorded}. Ask for no more than that, or give a power, such as 0.86W.")
-    return replace(timeline, baseline=(end - clock.nanoseconds(baseline.duration_s), end))
+    if not timeline.baseline:
+        raise InputError("--baseline: no idle was recorded in this run. Give a power, such as 0.86W.")
+    start, end = timeline.baseline
+    if baseline.duration_s is None:
+        return timeline
+    return replace(timeline, baseline=(max(start, end - clock.nanoseconds(baseline.duration_s)), end))
+
+
+def _shorter_than_asked(document: RunDocument, baseline: Baseline | None) -> list[str]:
+    lengths = [end - start for start, end in filter(None, (each.baseline_s for each in document.trials))]
+    if not (baseline and baseline.duration_s and lengths) or min(lengths) >= baseline.duration_s:
+        return []
+    recorded = f"as little as {min(lengths):.3g} s of idle was recorded before a trial"
+    return [f"--baseline: {recorded}, so what there is was used, and not {baseline.duration_s:g} s."]

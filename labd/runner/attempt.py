@@ -9,9 +9,9 @@ from pathlib import PurePosixPath
 from typing import NoReturn
 
 from labd.analysis.cell_stage import settle
-from labd.analysis.clock import place
 from labd.analysis.in_band import in_band_blocks
-from labd.analysis.span_stage import WeighedSpan
+from labd.analysis.markers import spans_of
+from labd.analysis.weighed_span import WeighedSpan
 from labd.bench.device.firmware import Firmware
 from labd.bench.scanner import Scanner
 from labd.model import clock
@@ -24,10 +24,12 @@ from labd.model.spans import (
 )
 from labd.model.text import scrub
 from labd.model.uploads import sent_name
-from labd.results.records import BenchRecords
+from labd.results.records import BenchRecords, StoredSamples
 from labd.runner.figures import RunFigures
 from labd.runner.journal import Journal
 from labd.runner.recording import Recording
+from labd.runner.resting import Resting
+from labd.runner.second_opinion import SecondOpinion
 from labd.runner.tasks import first_of
 from labd.runner.transcript import Transcript
 from labd.runner.trial import TrialSteps
@@ -59,6 +61,8 @@ class Attempts:
         self._uploaded: dict[tuple[str, str], str] = {}
         self.rig, self._rig_since = self._bench.rig, clock.now()
         self._writer.put(runs.save_rig, self._run_id, self.rig, self._rig_since)
+        self._resting = Resting(recording, StoredSamples(db, self._run_id), experiment.baseline, self.rig)
+        self._second_opinion = SecondOpinion(self._bench)
 
     async def make(self, trial: PlannedTrial, number: int, *, is_last: bool) -> tuple[Timeline, list[SpanResult]]:
         """Raises TrialError if the trial failed by itself, and BenchError if the bench spoiled it."""
@@ -74,18 +78,21 @@ class Attempts:
         self._bench.check()
         markers = steps.transcript.scanner.markers
         timeline, weighed, spans = await self._results(trial, steps.timeline, markers)
+        self._second_opinion.ask(trial, weighed, is_last=is_last)
         holed = next((span for span in spans if Flag.GAP in span.flags and span.net_energy_j is None), None)
         if holed and not is_last:
             raise SpoiledError(f"{holed.meter}: {holed.advice[Flag.GAP]}")
         if follows_boot and self.rig.meters and not trial.warmup:
             self._journal.warn(_AFTER_BOOT.format(trial.number), trial.number)
-        self._keep(trial, steps, place(markers, timeline.command_start).markers)
+        self._keep(trial, steps, spans_of(markers, timeline)[0].markers)
         if not trial.warmup:
             self._figures.count(trial.number, weighed)
         return timeline, spans
 
-    def forget_uploads(self) -> None:
+    def forget_device(self) -> None:
+        """After a fault, it may have lost its uploads, and its idle power may be another."""
         self._uploaded.clear()
+        self._resting.forget()
 
     async def tear_down_late(self, trial: PlannedTrial, number: int) -> None:
         """After an attempt that lost its link, so that the next `setup` finds what it expects."""
@@ -111,6 +118,7 @@ class Attempts:
                 self._experiment,
                 {**definition.settings.vars, **trial.variables},
                 transcript,
+                self._resting,
                 trial.repetition,
             )
         finally:
@@ -127,9 +135,10 @@ class Attempts:
             if self._uploaded.get(slot) != path:
                 file = await patiently(partial(self._stored_file, path))
                 self._uploaded.pop(slot, None)
+                self._resting.forget()
                 await target.upload(name, file.content, file.executable)
                 self._uploaded[slot] = path
-        await steps.perform()
+        await steps.perform(cpu_settings(steps.variables))
 
     def _stored_file(self, path: str) -> File:
         with self._db.reading() as tx:

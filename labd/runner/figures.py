@@ -4,7 +4,8 @@ import asyncio
 
 from labd.analysis.cell_stage import settle
 from labd.analysis.record import TrialRecord
-from labd.analysis.span_stage import SpanStage, WeighedSpan
+from labd.analysis.span_stage import SpanStage
+from labd.analysis.weighed_span import WeighedSpan
 from labd.model.records import METHOD
 from labd.model.spans import SpanResult
 from labd.results.stored_run import StoredRun

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from labd.model import clock
-from labd.model.errors import BenchError, LabdError, SpoiledError, TrialError
+from labd.model.errors import BenchError, DisputedError, LabdError, SpoiledError, TrialError
 from labd.model.records import Attempt, AttemptKey, PlannedTrial, Rig
 from labd.model.text import count
 from labd.report.table import cell_name
@@ -126,7 +126,7 @@ class Execution:
                 self._journal.note("fault", f"{str(fault).removesuffix('.')}. {sequel}", trial.number)
             await self._writer.commit()
             if isinstance(fault, SpoiledError):
-                garbled = str(fault)
+                garbled = None if isinstance(fault, DisputedError) else str(fault)
             elif fault:
                 await self._recover(trial, number)
             if attempt.status != "spoiled":
@@ -145,7 +145,7 @@ class Execution:
         return replace(attempt, status="done", timeline=timeline, spans=spans), None
 
     async def _recover(self, trial: PlannedTrial, spoiled: int | None) -> None:
-        self._attempts.forget_uploads()
+        self._attempts.forget_device()
         if await self._recovery.recover(trial.number) and spoiled:
             await self._attempts.tear_down_late(trial, spoiled)
 

@@ -3,11 +3,12 @@
 import asyncio
 from collections.abc import Callable
 
+from labd.bench.arrivals import Arrivals
 from labd.bench.definition import BenchDefinition
 from labd.bench.scanner import Scanner
 from labd.model import clock
 from labd.model.markers import Marker
-from labd.model.records import AttemptKey
+from labd.model.records import AttemptKey, Holdup
 from labd.model.text import scrub, without_escapes
 from labd.store import console, trials
 from labd.store.writer import Writer
@@ -36,6 +37,11 @@ class Transcript:
         self._size = 0
         self._saved_markers = 0
         self._tail = b""
+        self._scanning_since = 0
+        self._arrivals: dict[str, Arrivals] = {}
+
+    def begin_scanning(self) -> None:
+        self.scanning, self._scanning_since = True, clock.now()
 
     def hear(self, source: str, time: int, data: bytes) -> None:
         self.last_heard = time
@@ -43,9 +49,15 @@ class Transcript:
         if self.scanning:
             known = len(self.scanner.markers)
             self.scanner.feed(source, time, data)
-            for marker in self.scanner.markers[known:]:
+            found = self.scanner.markers[known:]
+            for marker in found:
                 if marker.kind == "sample":
                     self.on_sample(marker)
+            if source not in self._arrivals:
+                self._arrivals[source] = Arrivals(
+                    self._scanning_since, self.scanner.baud if source == "serial" else None
+                )
+            self._arrivals[source].note(time, data, has_marker=any(each.kind in ("start", "stop") for each in found))
             if self.scanner.until_seen:
                 self.have_enough(self.scanner.until_seen)
         self._tail = (self._tail + data)[-2 * _TAIL_BYTES :]
@@ -56,6 +68,10 @@ class Transcript:
             self._size += len(data)
             unsaved = self._unsaved.setdefault(source, bytearray())
             unsaved += data if self._size <= MAX_CONSOLE_BYTES else _CUT_NOTICE
+
+    def holdups(self) -> list[Holdup]:
+        """Where a start or stop marker waited behind other output."""
+        return [holdup for arrivals in self._arrivals.values() for holdup in arrivals.holdups()]
 
     def have_enough(self, time: int) -> None:
         if not self.enough.done():

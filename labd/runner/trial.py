@@ -1,12 +1,11 @@
 """One attempt at a trial on the device: set-up, baseline, the command, teardown."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 from labd.analysis.markers import spans_of
-from labd.analysis.trace import margin_s
 from labd.bench.connected import ConnectedBench
 from labd.bench.device.device import Completed
 from labd.bench.device.download import MOST_BYTES
@@ -14,27 +13,25 @@ from labd.bench.device.firmware import Firmware
 from labd.bench.device.invocation import Exports
 from labd.bench.device.throttling import throttled
 from labd.model import clock
-from labd.model.errors import LabdError, TrialError
+from labd.model.errors import LabdError, SpoiledError, TrialError
 from labd.model.flags import Flag
-from labd.model.records import Rig, Timeline
+from labd.model.records import Holdup, Rig, Timeline
 from labd.runner.cooldown import cool_down
 from labd.runner.emergency import LOOK_EVERY_S
 from labd.runner.firmware import FirmwareSteps
+from labd.runner.leftovers import Leftovers
 from labd.runner.pins import PinEdges
+from labd.runner.resting import Resting
 from labd.runner.services import Services
+from labd.runner.stalls import noting_stalls
 from labd.runner.transcript import Transcript
 from labd.spec.experiment import Experiment
 from labd.spec.plan import download_patterns
 from labd.spec.services import ON_THE_DEVICE
 
-# A governor holds its frequency for a moment after the load has gone.
-_SETTLE_S = 0.5
 # A second console runs behind the one that carries the commands.
 _SERIAL_QUIET_S, _SERIAL_WAIT_S = 0.25, 5.0
 _TEARDOWN_AFTER_FAILURE_S = 30.0
-# A trial begins when a sample has ended the one before, so every span would fall on the same point of the meter's
-# interval, and share its error. Steps of this share of an interval spread any number of repetitions evenly over it.
-_GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 class TrialSteps:
@@ -47,19 +44,17 @@ class TrialSteps:
         experiment: Experiment,
         variables: Mapping[str, str],
         transcript: Transcript,
+        resting: Resting,
         repetition: int,
     ) -> None:
         self.downloads: dict[str, bytes] = {}
         self.warnings: list[str] = []
         self._bench = bench
         self._rig = rig
-        self._meters = rig.meters
+        self._resting, self._repetition = resting, repetition
         self._experiment = experiment
         self.variables = variables
         self.transcript = transcript
-        self._margin_s = max(map(margin_s, self._meters.values()), default=0.0)
-        slowest_s = max((channel.interval_s for channel in self._meters.values()), default=0.0)
-        self._stagger_s = slowest_s * ((repetition - 1) * _GOLDEN_RATIO % 1)
         self._exports: Exports = "use" if experiment.setup else "none"
         self.services = Services(bench, experiment, variables, transcript)
         self._pins = PinEdges(bench)
@@ -68,36 +63,56 @@ class TrialSteps:
             FirmwareSteps(device, experiment, variables, transcript) if isinstance(device, Firmware) else None
         )
 
-    async def perform(self) -> None:
-        """Raises TrialError, with the end of the command's output, if the trial fails by itself."""
-        experiment = self._experiment
+    async def perform(self, state: Hashable) -> None:
+        """Raises TrialError, with the end of the command's output, if the trial fails by itself.
+
+        `state` tells apart all that labd has set on the device.
+        """
+        experiment, leftovers = self._experiment, Leftovers(self._bench.device)
+        changes_state = any((experiment.setup, experiment.teardown, experiment.services, experiment.cooldown))
         try:
             if experiment.setup:
                 await self._command("setup", experiment.setup, experiment.timeout, "keep")
             try:
                 with self._pins.listening():
-                    self.timeline = await self._measure()
+                    self.timeline = await self._measure(None if changes_state or self._firmware else state, leftovers)
             finally:
                 await self.services.stop()
             await self._download()
-        except BaseException:
-            if experiment.teardown and self._bench.has_device and not self._bench.busy:
+        except BaseException as error:
+            if self._bench.has_device and not self._bench.busy:
+                await self._clear_up_after(error, leftovers)
+            raise
+        try:
+            if experiment.teardown:
+                await self._command("teardown", experiment.teardown, experiment.timeout, self._exports)
+        finally:
+            if self._bench.has_device and not self._bench.busy and await leftovers.end():
+                self._resting.forget()
+        if leftovers.names:
+            self.warnings.append(leftovers.warning)
+
+    async def _clear_up_after(self, error: BaseException, leftovers: Leftovers) -> None:
+        # A run that stops ends all its processes anyway.
+        goes_on = isinstance(error, TrialError | SpoiledError)
+        with suppress(LabdError):
+            if goes_on:
+                await leftovers.find()
+            if self._experiment.teardown:
                 # The guard must first see that the workload has stopped.
                 await asyncio.sleep(3 * LOOK_EVERY_S)
-                with suppress(LabdError):
-                    await self.tear_down_after_failure(self._exports)
-            raise
-        if experiment.teardown:
-            await self._command("teardown", experiment.teardown, experiment.timeout, self._exports)
+                await self.tear_down_after_failure(self._exports)
+        if goes_on:
+            with suppress(LabdError):
+                await leftovers.end()
 
     async def tear_down_after_failure(self, exports: Exports) -> None:
         if self._experiment.teardown:
             timeout = min(self._experiment.timeout, _TEARDOWN_AFTER_FAILURE_S)
             await self._command("teardown", self._experiment.teardown, timeout, exports)
 
-    async def _measure(self) -> Timeline:
-        experiment, transcript = self._experiment, self.transcript
-        doubts = {}
+    async def _measure(self, state: Hashable | None, leftovers: Leftovers) -> Timeline:
+        experiment, doubts = self._experiment, {}
         if experiment.cooldown and (advice := await cool_down(self._bench, experiment.cooldown, self._rig)):
             doubts[Flag.NOT_COOLED.value] = advice
         await self.services.start()
@@ -106,28 +121,55 @@ class TrialSteps:
         signs = await self._bench.throttling.read()
         await self._let_serial_catch_up()
         quiet_from = clock.now()
-        baseline = await self._idle()
+        baseline = await self._resting.before(state, self._repetition)
         if self._firmware and baseline:
             self._firmware.check_was_idle()
-        completed = await self._workload()
-        busy_until = max(completed.ended, transcript.last_heard if self._has_second_console else 0)
-        quiet_to = busy_until + clock.nanoseconds(self._margin_s)
-        timeline = Timeline(quiet_from, baseline, completed.started, completed.ended, quiet_to, {}, completed.cut_short)
-        for meter in self._meters:
-            await self._bench.recorders[meter].wait_until(quiet_to)
+        leftovers.expect()
+        with noting_stalls() as stalls:
+            completed = await self._workload()
+        timeline = self._timeline_of(completed, quiet_from, baseline, stalls)
+        await self._resting.recorded_until(settled := timeline.quiet_to)
+        if baseline and not self._bench.busy:
+            rest = await self._resting.after(timeline, self._longest_span(timeline), state, leftovers.end)
+            timeline = replace(timeline, rest_after=rest, quiet_to=max(timeline.quiet_to, rest[1]))
+        await leftovers.find()
         await self.services.finish(completed.ended)
-        try:
-            transcript.scanner.conclude(cut_short=completed.cut_short)
-            transcript.scanner.markers += self._pins.during(timeline, transcript.scanner.markers)
-            spans_of(transcript.scanner.markers, timeline)
-        except TrialError as error:
-            raise self._failure(f"run: {error}") from None
+        self._check_output(replace(timeline, quiet_to=settled))
         if experiment.tail:
             await asyncio.sleep(experiment.tail - (clock.now() - completed.ended) / clock.SECOND)
         if sign := throttled(signs, await self._bench.throttling.read()):
             advice = f"The device slowed its CPU ({sign}): cool it better, or add a `cooldown` 10 °C below its peak."
             doubts[Flag.THROTTLED.value] = advice
         return replace(timeline, doubts=doubts)
+
+    def _timeline_of(
+        self, completed: Completed, quiet_from: int, baseline: tuple[int, int] | None, stalls: list[Holdup]
+    ) -> Timeline:
+        busy_until = max(completed.ended, self.transcript.last_heard if self._has_second_console else 0)
+        quiet_to = busy_until + clock.nanoseconds(self._resting.margin_s)
+        return replace(
+            Timeline(quiet_from, baseline, completed.started, completed.ended, quiet_to, {}, completed.cut_short),
+            holdups=sorted([*stalls, *self.transcript.holdups()], key=lambda each: each.last),
+            # An emulator's clock need not keep time with the host's.
+            device_duration_s=None if self._bench.definition.settings.device.qemu else completed.device_duration_s,
+        )
+
+    def _longest_span(self, timeline: Timeline) -> tuple[int, int]:
+        """Or the whole command, if the markers so far make no sense."""
+        spans, printed = [(timeline.command_start, timeline.command_end)], self.transcript.scanner.markers
+        with suppress(TrialError):
+            markers = [*printed, *self._pins.during(timeline, printed)]
+            spans = [(span.start, span.stop) for span in spans_of(markers, timeline)[1]]
+        return max(spans, key=lambda ends: ends[1] - ends[0])
+
+    def _check_output(self, timeline: Timeline) -> None:
+        scanner = self.transcript.scanner
+        try:
+            scanner.conclude(cut_short=timeline.cut_short)
+            scanner.markers += self._pins.during(timeline, scanner.markers)
+            spans_of(scanner.markers, timeline)
+        except TrialError as error:
+            raise self._failure(f"run: {error}") from None
 
     async def _workload(self) -> Completed:
         experiment, transcript, loop = self._experiment, self.transcript, asyncio.get_running_loop()
@@ -136,7 +178,7 @@ class TrialSteps:
         timers: list[asyncio.TimerHandle] = []
 
         def begin() -> None:
-            transcript.scanning = True
+            transcript.begin_scanning()
             if duration:
                 timers.append(loop.call_later(duration, lambda: transcript.have_enough(clock.now())))
 
@@ -163,16 +205,6 @@ class TrialSteps:
             self.downloads |= found
             if not found:
                 self.warnings.append(f'download: no file matched "{pattern}".')
-
-    async def _idle(self) -> tuple[int, int] | None:
-        if not self._meters:
-            return None
-        await asyncio.sleep(max(self._margin_s, _SETTLE_S) + self._stagger_s)
-        if self._experiment.baseline.duration_s is None:
-            return None
-        start = clock.now()
-        await asyncio.sleep(self._experiment.baseline.duration_s)
-        return start, clock.now()
 
     async def _command(
         self,

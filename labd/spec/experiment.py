@@ -27,10 +27,15 @@ __all__ = ["Baseline", "Experiment", "MarkerPatterns", "ValuePattern", "parse_ba
 
 
 class Baseline(Section):
-    """Idle power is measured for `duration_s` or fixed at `power_w`. With neither, nothing is subtracted."""
+    """Idle power is measured for as long as is needed or for `duration_s`, fixed at `power_w`, or not subtracted."""
 
+    is_auto: bool = False
     duration_s: PositiveDuration | None = None
     power_w: float | None = None
+
+    @property
+    def is_measured(self) -> bool:
+        return self.is_auto or self.duration_s is not None
 
 
 def parse_baseline(typed: str) -> Baseline:
@@ -39,11 +44,11 @@ def parse_baseline(typed: str) -> Baseline:
 
 
 def _baseline(typed: object) -> object:
-    mend = "Write a duration (10s), a power (0.86 W) or none."
+    mend = "Write auto, a duration (10s), a power (0.86 W) or none."
     if isinstance(typed, Baseline):
         return typed
-    if isinstance(typed, str) and typed.strip().lower() == "none":
-        return Baseline()
+    if isinstance(typed, str) and (word := typed.strip().lower()) in ("auto", "none"):
+        return Baseline(is_auto=word == "auto")
     if not isinstance(typed, str) or not re.match(r"\s*[-+.,0-9]", typed):
         raise ValueError(f"this is not a baseline. {mend}")
     value, unit = quantities.split(typed)
@@ -96,7 +101,7 @@ class Experiment(Section):
     warmup: Annotated[int, Field(ge=0, le=MOST_TRIALS)] = 0
     order: Annotated[Literal["shuffled", "listed"], ANY_CASE] = "shuffled"
     seed: Annotated[int, Field(ge=0, lt=2**63)] | None = None
-    baseline: Annotated[Baseline, BeforeValidator(_baseline)] = Baseline(duration_s=10.0)
+    baseline: Annotated[Baseline, BeforeValidator(_baseline)] = Baseline(is_auto=True)
     upload: Paths = ()
     download: Paths = ()
     setup: str | None = None

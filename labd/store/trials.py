@@ -1,7 +1,7 @@
 """A run's planned trials, the attempts at them, and their markers."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from itertools import groupby
 from operator import attrgetter
 
@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, insert, select, update
 
 from labd.model.clock import SECOND, nanoseconds
 from labd.model.markers import Marker
-from labd.model.records import Attempt, AttemptKey, PlannedTrial, Run, Timeline
+from labd.model.records import Attempt, AttemptKey, Holdup, PlannedTrial, Run, Timeline
 from labd.model.spans import (
     SpanResult,
 )
@@ -67,7 +67,7 @@ def attempts_of(tx: Transaction, run: Run) -> list[Attempt]:
             row.error,
             row.started_at,
             row.ended_at,
-            Timeline(**row.timeline) if row.timeline else None,
+            _timeline(Timeline(**row.timeline)) if row.timeline else None,
             [
                 SpanResult(**span, trial=row.trial, params=row.params, start_s=(span["start"] - run.origin) / SECOND)
                 for span in row.spans or ()
@@ -75,6 +75,10 @@ def attempts_of(tx: Transaction, run: Run) -> list[Attempt]:
         )
         for row in tx.execute(query.order_by(attempts.c.trial, attempts.c.attempt))
     ]
+
+
+def _timeline(stored: Timeline) -> Timeline:
+    return replace(stored, holdups=[Holdup(*each) for each in stored.holdups])
 
 
 def recent(tx: Transaction, run_id: int, limit: int) -> list[tuple[int, int, int | None]]:

@@ -34,6 +34,7 @@ _SURFACE_IDLE_FULL_C = (49.0, 87.0)
 _ZONE_IDLE_FULL_C = (45.0, 71.0)
 
 _TICK_S = 0.025
+_DRIFT_W_PER_S = 0.02
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,11 @@ class Board:
         given = watts if isinstance(watts, Mapping) else dict.fromkeys(PI_3B, watts)
         self.watts = PI_3B | {governor: Watts(*pair) for governor, pair in given.items()}
         self.powered = True
+        self.fan_w = 0.0
+        """What it draws besides its cores."""
+        self.drifting = False
+        """Its power creeps up, until this is cleared."""
+        self._drifted_w = 0.0
         self._timeline = Timeline(self.watts["ondemand"].idle)
         self._loads: deque[Load] = deque(maxlen=100_000)
         self._jobs: list[_Job] = []
@@ -189,7 +195,9 @@ class Board:
         wanted = sum(job.cores for job in running)
         share = min(1.0, CORES / wanted) if wanted else 1.0
         idle, full = self.watts[mode]
-        watts = idle + (full - idle) * min((wanted + self._real_cores) / CORES, 1.0)
+        self._drifted_w += _DRIFT_W_PER_S * (clock.now() - self._settled) / clock.SECOND
+        self._drifted_w *= self.drifting
+        watts = self.fan_w + self._drifted_w + idle + (full - idle) * min((wanted + self._real_cores) / CORES, 1.0)
         now = self._timeline.step(watts if self.powered else 0.0)
 
         seconds = (now - self._settled) / clock.SECOND

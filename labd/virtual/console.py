@@ -25,6 +25,7 @@ class Console:
         self.port = folder / "console"
         self.silent = False
         """The cable carries nothing, either way."""
+        self._held = False
         self.running = True
         """The board takes what is typed."""
         self.garble_marker = False
@@ -56,6 +57,10 @@ class Console:
     def log(self, *lines: str) -> None:
         """As the kernel does, with or without a shell."""
         self._order(lambda: self._print("".join(f"\r\n{line}" for line in lines).encode() + b"\r\n"))
+
+    def hold(self, held: bool) -> None:
+        """What the board prints meanwhile arrives afterwards."""
+        self._order(lambda: setattr(self, "_held", held))
 
     def vanish(self) -> None:
         self._order(self._unplug)
@@ -92,12 +97,12 @@ class Console:
             shell, port = [self._shell_side], list(self._port_ends[:1])
             # Neither side is read while the other has yet to take what it last sent.
             sources = [self._woken, *([] if self._printed else shell), *([] if self._typed else port)]
-            targets = (port if self._printed else []) + (shell if self._typed else [])
+            targets = (port if self._printed and not self._held else []) + (shell if self._typed else [])
             for source in select.select(sources, targets, [])[0]:
                 with suppress(BlockingIOError):
                     self._take(source)
             with suppress(BlockingIOError):
-                if self._printed:
+                if self._printed and not self._held:
                     self._printed = self._printed[os.write(port[0], self._printed) :]
             with suppress(BlockingIOError):
                 if self._typed:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import signal
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +20,7 @@ PATIENCE_S = 5.0
 
 _LONGEST_S = 3600.0
 _OVERHEATING_C = 50.0
+_FAN_W = 0.5
 _PANIC = (
     "[   98.765432] Unable to handle kernel NULL pointer dereference at virtual address 00000000",
     "[   98.765500] Kernel panic - not syncing: Fatal exception in interrupt",
@@ -42,6 +44,11 @@ KINDS = {
     "panic": Kind(300),
     "hang": Kind(300),
     "meter": Kind(1),
+    "stall": Kind(3, most_s=60),
+    "lag": Kind(3, most_s=PATIENCE_S - 1),
+    "freeze": Kind(5),
+    "fan": Kind(60),
+    "drift": Kind(20, spoils=False),
     "hole": Kind(0.2, most_s=2, spoils=False),
     "garble": Kind(0, most_s=0),
     "overheat": Kind(5, least_s=1, spoils=False),
@@ -103,6 +110,12 @@ class Faults:
             "silence": partial(setattr, console, "silent"),
             "meter": lambda on: wall.vanish() if on else wall.reappear(),
             "hole": partial(setattr, wall, "silent"),
+            # This process's parent is the one that measures.
+            "stall": lambda on: os.kill(os.getppid(), signal.SIGSTOP if on else signal.SIGCONT),
+            "lag": console.hold,
+            "freeze": partial(setattr, wall, "frozen"),
+            "fan": lambda on: setattr(board, "fan_w", _FAN_W * on),
+            "drift": partial(setattr, board, "drifting"),
             "overheat": lambda on: setattr(chip, "offset_c", _OVERHEATING_C * on),
             "sensor": partial(setattr, chip, "silent"),
         }

@@ -57,7 +57,7 @@ def test_check_lists_trials_without_hardware_secrets_or_uploads(user):
     user.write_experiment(run="./p $n", upload=["p"], matrix={"n": [1, 2, 4]}, exclude=[{"n": 2}], repeat=5, warmup=1)
     checked = user.labd("check", "experiment.yaml")
     assert "12 trials in 2 cells" in checked.stdout
-    assert "2 min 00 s of idling" in checked.stdout
+    assert "at least 12 s of idling" in checked.stdout
     assert checked.stderr.startswith("warning: experiment.yaml:4: upload:")
     assert "UNSET" in user.labd("run", "experiment.yaml", status=2).stderr
 

@@ -58,7 +58,7 @@ def test_reads_every_key_and_keeps_spellings():
         "warmup": 1,
         "order": "listed",
         "seed": 7,
-        "baseline": {"duration_s": None, "power_w": 0.86},
+        "baseline": {"is_auto": False, "duration_s": None, "power_w": 0.86},
         "upload": ("build/$program",),
         "setup": "true",
         "run": "echo one\necho two\n",
@@ -78,7 +78,7 @@ def test_reads_every_key_and_keeps_spellings():
 def test_defaults():
     experiment = parse_experiment("run: x\nmatrix:\nsetup:\n", "folder/sieve.yaml")
     assert (experiment.name, experiment.repeat, experiment.warmup, experiment.order) == ("sieve", 1, 0, "shuffled")
-    assert (experiment.baseline.duration_s, experiment.timeout, cells(experiment)) == (10, 600, [{}])
+    assert (experiment.baseline.is_auto, experiment.timeout, cells(experiment)) == (True, 600, [{}])
 
 
 @pytest.mark.parametrize(

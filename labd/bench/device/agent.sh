@@ -100,6 +100,23 @@ _labd_end_command() {
     [ -z "$2" ] || _labd_end run "$1" "$2"
 }
 
+_labd_list() { set -- /proc/[0-9]*; _labd_listed=" $* "; }
+
+# FRAME EXECUTOR: says "pid:name" of all that the last command left running. It forks only if there is a new process.
+_labd_leftovers() {
+    _labd_before=$_labd_listed _labd_new= _labd_left=
+    _labd_list
+    [ "$_labd_listed" = "$_labd_before" ] || for _labd_pid in $_labd_listed; do
+        case $_labd_before in *" $_labd_pid "*) ;; *) _labd_new="$_labd_new $_labd_pid " ;; esac
+    done
+    [ -z "$_labd_new" ] || for _labd_pid in $(
+        _labd_family run "$2" | awk -v new="$_labd_new" 'index(new, "/" $3 % 4194304 " ") { print $1 }'
+    ); do
+        read -r _labd_name </proc/$_labd_pid/comm && _labd_left="$_labd_left/$_labd_pid:$_labd_name"
+    done
+    _labd_say "$1 $_labd_left"
+}
+
 # LINK: ends the shells that were opened on it before this one, and all that they started.
 _labd_end_orphans() (
     _labd_mark=LABD_LINK= _labd_spared=$$

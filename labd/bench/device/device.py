@@ -1,7 +1,7 @@
 """The device under test: its links, and the commands that run on it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -154,6 +154,13 @@ class Device:
             raise TrialError(
                 f"the command timed out after {timeout:g} s, and was ended. Raise timeout if it needs longer."
             ) from None
+
+    async def leftovers(self) -> dict[int, str]:
+        """The names, by process number, of all that the last command left running."""
+        return await self._shell.leftovers()
+
+    async def end_processes(self, pids: Iterable[int]) -> None:
+        await self._shell.end_processes(pids)
 
     async def serve(self, command: str, variables: Mapping[str, str], on_output: Callable[[int, bytes], None]) -> int:
         """Runs beside the commands until it exits or is cancelled. Gives its exit status."""

@@ -2,7 +2,8 @@
 
 import asyncio
 import itertools
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -27,6 +28,8 @@ class Completed:
     ended: int
     cut_short: bool = False
     """It was still running at `ended`, and was then stopped."""
+    device_duration_s: float | None = None
+    """How long it took by the device's uptime."""
 
 
 @dataclass(frozen=True)
@@ -130,7 +133,7 @@ class Shell:
         unwanted: asyncio.Future[None],
     ) -> Completed:
         exchange, number = self._exchange, next(self._numbers)
-        line = f"{number} {preparation}; _labd_say begin{number}; exec 3>&-; {command}"
+        line = f"{number} {preparation}; _labd_say_when begin{number}; exec 3>&-; {command}"
 
         def commit() -> None:
             self.busy = True
@@ -138,7 +141,7 @@ class Shell:
 
         with exchange.expecting(f"begin{number}") as begin, exchange.expecting(f"end{number}") as end:
             try:
-                await self._typist.send(f"printf '%s\\n' {wire.quote(line)}", unwanted, commit)
+                await self._typist.send(f"_labd_list; printf '%s\\n' {wire.quote(line)}", unwanted, commit)
                 has_ended = await exchange.arrives(end, timeout, unwanted, *([enough] if enough else []))
             finally:
                 exchange.allow(0)
@@ -146,8 +149,9 @@ class Shell:
             if not has_ended:
                 await self._end(end, f"_labd_end_command {self._executor}")
         self.busy = False
-        ended, status = end.result()
-        started = begin.result()[0] if begin.done() else ended
+        ended, said = end.result()
+        status, _, uptime = said.partition(" ")
+        started, uptime_before = begin.result() if begin.done() else (ended, "")
         if not has_ended:
             if cut_at is None:
                 raise TimeoutError
@@ -155,7 +159,21 @@ class Shell:
         if status == "0" and not begin.done():
             exchange.damaged()
             self.terminal.check()
-        return Completed(int(status), started, ended)
+        lasted_s = float(uptime) - float(uptime_before) if uptime and uptime_before else None
+        return Completed(int(status), started, ended, device_duration_s=lasted_s)
+
+    async def leftovers(self) -> dict[int, str]:
+        """The names, by process number, of all that the last command left running."""
+        name = f"left{next(self._numbers)}"
+        with self._exchange.expecting(name) as left:
+            await self._typist.send(f"_labd_leftovers {name} {self._executor}")
+            _, found = await self._exchange.answer(left)
+        return {int(pid): name for pid, name in re.findall(r"/([0-9]+):([^/]*)", found)}
+
+    async def end_processes(self, pids: Iterable[int]) -> None:
+        """Their descendants end too."""
+        if not await self._succeeds(f"_labd_pids='{' '.join(map(str, pids))}'; _labd_end_with_found none"):
+            raise BenchError(f"{self.terminal.source}: a process that the command left on the device {_STUCK}")
 
     async def job(
         self, script: str, on_line: Callable[[int, str], None], *, root: bool, timeout: float | None, bulk: bool = False

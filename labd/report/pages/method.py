@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator
+from statistics import median
 
 from labd.model.imports import LogOrigin, origin_of
 from labd.model.text import count
@@ -87,8 +88,8 @@ def _measurement(run: StoredRun) -> Iterator[str]:
     if meters:
         yield from _rules(run, "between each span's markers")
         baseline = run.experiment.baseline
-        if baseline.duration_s:
-            yield f"Net energy is less the idle power, measured for {baseline.duration_s:g} s before each trial."
+        if baseline.is_measured:
+            yield _idle_power(run)
         elif baseline.power_w:
             yield f"Net energy is less a fixed idle power of {reading(baseline.power_w, 'W')}."
         else:
@@ -117,3 +118,15 @@ def _keeping(run: StoredRun) -> Iterator[str]:
     if run.run.tags:
         yield f"Tags: {', '.join(f'{key}={value}' for key, value in run.run.tags.items())}."
     yield '"labd export" gives the raw data, from which "labd analyze" works every figure out again.'
+
+
+def _idle_power(run: StoredRun) -> str:
+    trials = run.document.trials
+    before, after = [each.baseline_s for each in trials], [each.rest_after_s for each in trials]
+    measured = [
+        f"{median(lengths):.2g} s {side}"
+        for side, rests in (("before", before), ("after", after))
+        if (lengths := [end - start for start, end in filter(None, rests)])
+    ]
+    how_long = f", measured for about {' and '.join(measured)} each trial" if measured else ""
+    return f"Net energy is less the idle power{how_long}."

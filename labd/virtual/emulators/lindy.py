@@ -44,6 +44,8 @@ class LindyEmulator(HttpEmulator):
     """One more field comes first, as on models that meter residual current."""
     fault: Literal["hang-up", "error", "garbage", "stuck"] | None = None
     """A stuck unit answers, but does not switch."""
+    frozen: bool = False
+    """Set it, and every reading repeats the last."""
     on_switch: Callable[[bool], object] | None = None
     """Called when `outlet` changes its state, before the reply."""
     switched: list[bool] = field(default_factory=list, init=False)
@@ -51,7 +53,7 @@ class LindyEmulator(HttpEmulator):
 
     def __enter__(self) -> Self:
         self._states = dict.fromkeys(range(1, 13), True)
-        self._switching = threading.Lock()
+        self._switching, self._watts = threading.Lock(), 0.0
         return super().__enter__()
 
     def _serve(self, request: BaseHTTPRequestHandler) -> None:
@@ -85,8 +87,9 @@ class LindyEmulator(HttpEmulator):
 
     def _status(self, components: int, at: int) -> dict[str, Any]:
         window = clock.nanoseconds(self.mean_s)
-        watts = mean_power(self.source, at - window, at) if window else self.source.power(at)
-        watts *= self._states[self.outlet]
+        if not self.frozen:
+            self._watts = mean_power(self.source, at - window, at) if window else self.source.power(at)
+        watts = self._watts * self._states[self.outlet]
         outlets = [watts if number == self.outlet else 0.0 for number in range(1, 13)]
         meters = {1: {"A": sum(outlets[:6]), "B": sum(outlets[6:]), "sum": watts}}
         if self.model == "XM":

@@ -33,6 +33,8 @@ class PowerSpyEmulator(SerialEmulator):
     """Frames are held back and sent this many at a time."""
     left_streaming: bool = False
     line_end: bytes = b"\n\r"
+    frozen: bool = False
+    """Set it, and every frame repeats the power of the last."""
     seed: int = 0
     link: socket.socket | None = None
 
@@ -40,7 +42,7 @@ class PowerSpyEmulator(SerialEmulator):
         super().__init__(self.link)
         self.requests: list[str] = []
         """The last hundred."""
-        self._random = random.Random(self.seed)
+        self._random, self._watts = random.Random(self.seed), 0.0
         self._restart()
         if self.left_streaming:
             self.leave_streaming()
@@ -114,7 +116,9 @@ class PowerSpyEmulator(SerialEmulator):
 
     def _frame(self, start: int, end: int) -> bytes:
         volts_per_count, amps_per_count = struct.unpack("<ff", _SCALES_IN_FORCE)
-        watts = mean_power(self.source, start, end) + self._random.gauss(0, self.noise_w)
+        if not self.frozen:
+            self._watts = mean_power(self.source, start, end) + self._random.gauss(0, self.noise_w)
+        watts = self._watts
         voltage = _VOLTS / volts_per_count
         current = abs(watts) / _VOLTS / _POWER_FACTOR / amps_per_count
         means = (voltage**2, current**2, watts / volts_per_count / amps_per_count)

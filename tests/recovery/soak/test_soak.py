@@ -28,7 +28,8 @@ labd-load 4 0.5
 case $fault in
     intruder) printf '@labd stop work ops=10[   12.345678] usb 1-1: reset\n00\n';;
     garbled) echo '@labd stop work ops=100 *22';;
-    none | hole | lost-byte) echo '@labd stop work ops=1000';;
+    none | hole | lost-byte | stall | freeze | fan) echo '@labd stop work ops=1000';;
+    leftover) echo '@labd stop work ops=1000'; labd-load 1 300 & ;;
     *) sleep 300;;
 esac
 """
@@ -39,6 +40,7 @@ class Saboteur:
 
     def __init__(self, board, server, wall, pdu):
         self._board, self._server, self._wall = board, server, wall
+        self.process = None
         pdu.on_switch = lambda on: server.listen() if on else self.reboot()
 
     def cut(self):
@@ -73,8 +75,25 @@ class Saboteur:
         time.sleep(0.2)
         self._wall.lose_byte()
 
+    def stall(self):
+        runner = runner_of(self.process)
+        runner.suspend()
+        time.sleep(1.5)
+        runner.resume()
 
+    def freeze(self):
+        time.sleep(0.2)
+        self._wall.frozen = True
+        time.sleep(2)
+        self._wall.frozen = False
+
+    def fan(self):
+        self._board.fan_w = 0.5 - self._board.fan_w
+
+
+SILENT = ["stall", "freeze", "fan", "leftover"]
 KINDS = ["cut", "stranded", "silence", "reboot", "hang", "lost-meter", "hole", "lost-byte", "intruder", "garbled"]
+KINDS += SILENT
 
 
 def usage(runner):
@@ -122,12 +141,11 @@ def test_every_trial_is_present_and_right_and_nothing_leaks(user):
             matrix={"n": list(range(1, TRIALS + 1))},
             vars={"faults": faults, "governor": "performance"},
             order="listed",
-            baseline="300ms",
             upload="work.sh",
             run=f"grep -q performance {board.sysfs / GOVERNOR}; sh work.sh $n",
         )
         saboteur, usages = Saboteur(board, server, wall, pdu), {}
-        process = user.start("run", "experiment.yaml", "--json", stdout=out, stderr=err)
+        process = saboteur.process = user.start("run", "experiment.yaml", "--json", stdout=out, stderr=err)
         try:
             while process.poll() is None:
                 time.sleep(0.02)
@@ -146,17 +164,19 @@ def test_every_trial_is_present_and_right_and_nothing_leaks(user):
     timelines = {
         n: json.loads(text) for n, text in user.sql("SELECT trial, timeline FROM attempts WHERE status = 'done'")
     }
-    loads, errors = board.loads, {}
+    loads, errors, shares = [load for load in board.loads if load.cores == 4], {}, {}
     for span in spans:
         timeline = timelines[span["trial"]]
         (load,) = (load for load in loads if timeline["quiet_from"] < load.start < timeline["command_end"])
         errors[span["trial"]] = abs(span["net_energy_j"] - load.net_joules) / span["uncertainty_j"]
+        shares[span["trial"]] = abs(span["net_energy_j"] / load.net_joules - 1)
     untouched = [span for span in spans if span["trial"] not in planned]
     print("faults:", Counter(planned.values()), "attempts:", len(user.sql("SELECT 1 FROM attempts")))
     print("flags on untouched trials:", Counter(flag for span in untouched for flag in span["flags"]))
     print("worst unflagged error, in uncertainties:", max(errors[span["trial"]] for span in spans if not span["flags"]))
     print("MiB, threads and open files:", usages)
     assert [span["trial"] for span in spans if errors[span["trial"]] > 3 and not span["flags"]] == []
+    assert [n for n, kind in planned.items() if kind in SILENT and shares[n] > 0.03 and errors[n] > 1.5] == []
     assert sum(bool(span["flags"]) for span in untouched) <= 0.05 * len(untouched)
     (memory, threads, files), (memory_then, threads_then, files_then) = usages[TRIALS], usages[SETTLED]
     assert (memory <= 1.05 * memory_then, threads <= threads_then, files <= files_then) == (True, True, True)

@@ -18,9 +18,15 @@ TOLD = {
     "meter": ["wall (powerspy2)", "is back"],
     "garble": ["cannot read the line"],
     "hole": [],
+    "stall": ["labd was held up"],
+    "lag": ["the link held a marker up"],
+    "freeze": ["The reading froze", "is back"],
+    "fan": ["higher after the command"],
+    "drift": [],
 }
 
 
+@pytest.mark.timeout(600)
 def test_the_example_survives_every_fault(user):
     run = user.json("run", REHEARSAL)
     assert [(trial["params"]["fault"], trial["status"], trial["attempts"]) for trial in run["trials"]] == [

@@ -1,0 +1,156 @@
+"""The first stage of analysis for a trial that labd recorded itself."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from labd.analysis.baseline import Idle
+from labd.analysis.clock import Placed
+from labd.analysis.energy import named
+from labd.analysis.estimate import MeteredSpan
+from labd.analysis.evidence import Evidence, weigh
+from labd.analysis.in_band import with_in_band
+from labd.analysis.integrate import mean_and_max
+from labd.analysis.late_markers import Lateness, check_markers
+from labd.analysis.markers import TIMED_JITTER_S, marker_doubts, spans_of, windowed
+from labd.analysis.meter_checks import Freeze, find_freezes
+from labd.analysis.ops import count_ops
+from labd.analysis.points import gaps_between_points
+from labd.analysis.rails import rails_of
+from labd.analysis.record import TrialRecord
+from labd.analysis.rests import Rest, Rests, measure_rests
+from labd.analysis.spans import Span, clear_stretches
+from labd.analysis.stretch import StretchRequest
+from labd.analysis.trace import Trace, margin_s
+from labd.analysis.weighed_span import WeighedSpan, result_without_energy
+from labd.analysis.witnesses import Disagreement, Stall, about_the_markers, cross_examine
+from labd.model.clock import SECOND, nanoseconds
+from labd.model.records import Timeline
+from labd.model.samples import Channel
+from labd.model.spans import Temperature
+
+# A meter's true rate is fitted better with some frames from before the trial.
+_RATE_HISTORY_S = 20.0
+_SETTLING_SAMPLES = 3  # a step in the load makes a meter change its range
+
+
+@dataclass(frozen=True)
+class _Recorded:
+    """What one meter saw of the trial. Times are seconds from the end of set-up."""
+
+    trace: Trace
+    rests: Rests
+    freezes: Sequence[Freeze] = ()
+
+
+def weigh_on_bench(record: TrialRecord) -> Iterator[WeighedSpan]:
+    """One for each span and power meter."""
+    rig, timeline = record.rig, record.timeline
+    placed, stated = spans_of(record.markers, timeline)
+    meters = _read(record, rig.meters, record.idle_power_w, placed, stated)
+    # A fixed baseline is that of the rails together.
+    sums = {name: _read(record, rails_of(rig, name), None, placed, stated) for name in meters}
+    thermometers = {name: _trace(record, channel) for name, channel in rig.thermometers.items()}
+    thermometers = with_in_band(thermometers, placed.markers, timeline.quiet_from)
+    spans, lateness = _checked(stated, placed, timeline, next(iter(meters.values()), None))
+    clear = clear_stretches(spans, timeline.quiet_from, timeline.quiet_to)
+    counts = count_ops(spans, record.ops, record.trial.variables, placed.markers)
+    command = _seconds(timeline, timeline.command_start, timeline.command_end)
+    stalls = [
+        Stall(each.cause, *_seconds(timeline, each.first, each.last))
+        for each in timeline.holdups
+        if each.cause in ("stall", "suspension")
+    ]
+    for whole, late, room, (ops, ops_doubt) in zip(spans, lateness, clear, counts, strict=True):
+        span, window_doubt = windowed(whole, record.window)
+        if span is not whole and (whole.stated_ops or record.ops):
+            ops *= (span.stop - span.start) / (whole.stop - whole.start)
+        edges = _seconds(timeline, span.start, span.stop)
+        cut, middle = (span.start > whole.start, span.stop < whole.stop or span.cut_short), sum(edges) / 2
+        mistimed = list(about_the_markers(edges[1] - edges[0], late))
+        doubts = [*(each.doubt for each in mistimed), *filter(None, (ops_doubt, window_doubt))]
+        unmetered = result_without_energy(record, span, ops, [*doubts, *marker_doubts(whole, placed)], None, Idle(None))
+        unmetered.temperatures = {name: _temperature(trace, *edges) for name, trace in thermometers.items()}
+        if not meters:
+            unmetered.points = gaps_between_points(span, None, Idle(None), timeline.quiet_from)
+            yield WeighedSpan(unmetered, record.trial.cell, disagreements=mistimed)
+        for name, meter in meters.items():
+            evidence: dict[str, Evidence] = {}
+            found: list[Disagreement] = []
+            for rail, own in (sums[name] or {"": meter}).items():
+                trace, around = _marked_by(span, own.trace), _seconds(timeline, *room)
+                metered = MeteredSpan(trace, *edges, own.rests.at(middle), around, cut, command=command)
+                evidence[rail], seen = cross_examine(weigh(metered), metered, late, stalls, own.freezes)
+                # Any change of idle power is much beside no load at all, as on a rail that the work does not use.
+                matters = evidence[rail].answers is not None or (name == rig.meter and not rail)
+                found += [replace(each, meter=rail or name) for each in seen if matters or each.cause != "idle"]
+            idle = _total_idle(evidence) if sums[name] and timeline.baseline else meter.rests.at(middle)
+            result = unmetered.model_copy()
+            result.meter, result.idle_power_w, result.rated_accuracy = name, idle.power_w, meter.trace.channel.accuracy
+            result.points = gaps_between_points(span, meter.trace, idle, timeline.quiet_from)
+            result.advice = {each.doubt.flag.value: each.doubt.advice for each in found} | result.advice
+            disagreements = [*mistimed, *found]
+            yield WeighedSpan(result, record.trial.cell, evidence, idle, None, disagreements, name == rig.meter)
+
+
+def _seconds(timeline: Timeline, first: int, last: int) -> tuple[float, float]:
+    return (first - timeline.quiet_from) / SECOND, (last - timeline.quiet_from) / SECOND
+
+
+def _checked(
+    spans: Sequence[Span], placed: Placed, timeline: Timeline, headline: _Recorded | None
+) -> tuple[list[Span], list[list[Lateness]]]:
+    checked = []
+    for span, clear in zip(spans, clear_stretches(spans, timeline.quiet_from, timeline.quiet_to), strict=True):
+        middle = sum(_seconds(timeline, span.start, span.stop)) / 2
+        meter = (headline.trace, headline.rests.at(middle)) if headline else None
+        checked.append(check_markers(span, clear, placed, timeline, meter))
+    return [span for span, _ in checked], [late for _, late in checked]
+
+
+def _read(
+    record: TrialRecord, channels: Mapping[str, Channel], idle_w: float | None, placed: Placed, spans: Sequence[Span]
+) -> dict[str, _Recorded]:
+    timeline, meters = record.timeline, {}
+    edges = [marker.device_time for marker in placed.markers if marker.kind in ("start", "stop")]
+    is_timed = bool(edges) and None not in edges and not timeline.cut_short
+    for name, channel in channels.items():
+        pin_edges = [time for span in spans if span.instrument == name for time in (span.start, span.stop)]
+        trace, rests = _trace(record, channel, pin_edges), Rests(Idle(idle_w))
+        if timeline.baseline:
+            after = timeline.rest_after and Rest(trace, *_seconds(timeline, *timeline.rest_after))
+            rests = measure_rests(Rest(trace, *_seconds(timeline, *timeline.baseline)), after)
+        began, ended = _seconds(timeline, timeline.command_start, timeline.command_end)
+        freezes = find_freezes(trace, rests.before, began, ended if timeline.rest_after else None)
+        trace = replace(trace, marker_jitter_s=TIMED_JITTER_S) if is_timed else trace
+        trace = replace(trace, markers_late_s=placed.late_s, markers_early_s=placed.early_s)
+        meters[name] = _Recorded(trace, rests, freezes)
+    return meters
+
+
+def _trace(record: TrialRecord, channel: Channel, pin_edges: Sequence[int] = ()) -> Trace:
+    timeline = record.timeline
+    start = min(timeline.quiet_from, timeline.baseline[0] if timeline.baseline else timeline.quiet_from)
+    start -= nanoseconds(margin_s(channel) + _RATE_HISTORY_S * channel.fixed_rate)
+    start = max(start, timeline.recorded_from.get(channel.name.partition(".")[0], start))
+    end = timeline.recorded_to.get(channel.name, start)
+    return record.samples.trace(StretchRequest(channel, start, end, timeline.quiet_from, pin_edges))
+
+
+def _marked_by(span: Span, trace: Trace) -> Trace:
+    if span.instrument != trace.channel.name.partition(".")[0]:
+        return trace
+    step_s = trace.condensed.step_s if trace.condensed else trace.channel.interval_s
+    return replace(
+        trace, pinned=True, marker_jitter_s=_SETTLING_SAMPLES * step_s, markers_late_s=0.0, markers_early_s=0.0
+    )
+
+
+def _total_idle(rails: Mapping[str, Evidence]) -> Idle:
+    known = [each.idle.power_w for each in rails.values() if each.idle.power_w is not None]
+    doubts = [doubt for name, each in rails.items() for doubt in named(name, each.idle.doubts)]
+    return Idle(sum(known) if len(known) == len(rails) else None, tuple(doubts))
+
+
+def _temperature(trace: Trace, start: float, stop: float) -> Temperature:
+    mean, highest = mean_and_max(trace, start, stop) or (None, None)
+    return Temperature(mean_c=mean, max_c=highest)

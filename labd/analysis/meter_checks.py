@@ -1,0 +1,91 @@
+"""Checks a meter against its witnesses: its own noise, the rest after the command, and the markers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from labd.analysis import noise
+from labd.analysis.baseline import Idle
+from labd.analysis.estimate import MeteredSpan
+from labd.analysis.trace import Trace, margin_s
+
+_FEWEST_REPEATS = 10  # of a reading that had noise
+_NOISE_STEPS, _LAST_DIGITS = 1.5, 1e-6
+_FEWEST_INTERVALS = 4  # in a span, for a live meter surely to answer it
+_CLEAR_LOAD = 4  # times the flicker
+_LONG_WAIT, _LONG_WAIT_S = 0.1, 0.25  # of the span
+_MOST_BURSTS = 2
+
+
+@dataclass(frozen=True)
+class Freeze:
+    """A reading that stood still while the power did not."""
+
+    reading_w: float
+    start: float
+    end: float
+    is_sure: bool
+    """If not, the meter may lag instead, or the load may have run on after the command."""
+
+
+def find_freezes(trace: Trace, idle: Idle, began: float, ended: float | None) -> list[Freeze]:
+    """The command `began` and `ended` then. With no end, the device was not left to rest afterwards."""
+    times, watts = trace.times, trace.values
+    if len(watts) < 2:
+        return []
+    changes = np.abs(np.diff(watts))
+    firsts = np.append(0, np.flatnonzero(changes) + 1)
+    lasts = np.append(firsts[1:], len(watts)) - 1
+    noisy_w = _NOISE_STEPS * (trace.step_w or changes[changes > 0].min(initial=np.inf))
+    at_rest = changes[: max(int(times.searchsorted(began)) - 1, 1)][-_FEWEST_REPEATS:]
+    is_noisy = (idle.noise_w if idle.length_s else float(np.median(at_rest))) > noisy_w
+    is_long = is_noisy & (lasts - firsts >= _FEWEST_REPEATS - 1)
+    outlasts = np.zeros(len(firsts), bool)
+    if ended is not None and idle.power_w is not None:
+        outlasts = (times[firsts] < ended) & (times[lasts] > ended + 2 * margin_s(trace.channel))
+        outlasts &= watts[firsts] - idle.power_w > _CLEAR_LOAD * (idle.noise_w + trace.step_w)
+    found = []
+    for at in np.flatnonzero((is_long | outlasts) & (watts[firsts] > 0)):
+        first, start, end = firsts[at], float(times[firsts[at]]), float(times[lasts[at]])
+        before = changes[max(first - _FEWEST_REPEATS, 0) : first]
+        lost_its_noise = bool(is_long[at] and len(before) > 2 and np.median(before) > noisy_w)
+        if (lost_its_noise or outlasts[at]) and not trace.is_clipped(start, end):
+            found.append(Freeze(float(watts[first]), start, end, lost_its_noise or end == times[-1]))
+    return found
+
+
+def has_noise(span: MeteredSpan) -> bool:
+    """Whether the readings differ from their neighbours both at rest and under load."""
+    trace = span.trace
+    changes = np.abs(np.diff(trace.values[trace.around(span.start, span.stop)]))
+    noisy_w = _NOISE_STEPS * trace.step_w + _LAST_DIGITS * abs(span.idle_w)
+    return len(changes) >= _FEWEST_REPEATS and min(span.idle.noise_w, float(np.median(changes))) > noisy_w
+
+
+def still_s(trace: Trace, span: tuple[float, float], clear: tuple[float, float]) -> float:
+    """For how long the reading stood still, if it did so all through a span that a live meter would answer."""
+    if span[1] - span[0] < _FEWEST_INTERVALS * trace.channel.interval_s:
+        return 0.0
+    answered = span[0] - trace.channel.interval_s, span[1] + margin_s(trace.channel)
+    stood_s = 0.0
+    for near in (trace.around(*answered), trace.around(*clear)):
+        if len(trace.values[near]) < 2 or np.ptp(trace.values[near]):
+            break
+        stood_s = max(stood_s, float(np.ptp(trace.times[near])))
+    return stood_s
+
+
+def answers_the_markers(span: MeteredSpan) -> bool | None:
+    """False if a plain load lies in the span's middle, with long rests at both ends. None if there is no load."""
+    trace = span.trace
+    inside = trace.within(span.start, span.stop)
+    above = trace.values[inside] - span.idle_w
+    if not span.expects_steps or not len(above) or above.max() <= _CLEAR_LOAD * noise.flicker_w(span):
+        return None
+    loaded = np.flatnonzero(above > noise.flicker_w(span, above.max()) / 2)
+    if trace.pinned or any(span.cut) or not loaded[0] or loaded[-1] == len(above) - 1:
+        return True
+    times = trace.times[inside]
+    waited_s = min(times[loaded[0] - 1] - span.start, span.stop - times[loaded[-1] + 1])
+    bursts = 1 + np.count_nonzero(np.diff(loaded) > 1)
+    return bool(waited_s < max(_LONG_WAIT * span.duration, _LONG_WAIT_S) or bursts > _MOST_BURSTS)

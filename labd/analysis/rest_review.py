@@ -1,0 +1,98 @@
+"""Tells, while the device rests, whether its idle power is known well enough."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from labd.analysis.baseline import measure_idle, resting_samples
+from labd.analysis.meter_checks import still_s
+from labd.analysis.record import SampleSource
+from labd.analysis.rests import Rest, measure_rests
+from labd.analysis.stretch import StretchRequest
+from labd.analysis.trace import margin_s
+from labd.model.clock import SECOND, nanoseconds
+from labd.model.records import Rig
+
+_SMALL = 0.008  # of the load
+_LOAD_SEEN_S = 10.0
+_CLEAR_LOAD = 4  # times the flicker
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """On one stretch of rest."""
+
+    excess: float
+    """The doubt about idle power, over what is small beside the load. Up to 1 is enough."""
+    step: Literal["up", "down"] | None = None
+    """Idle power is not what it was before the command."""
+
+
+class RestReview:
+    """It reads only the rests and the end of one span, so a long trial takes no longer."""
+
+    def __init__(self, samples: SampleSource, rig: Rig, *, is_stated: bool) -> None:
+        """A baseline whose length `is_stated` may keep the noise that it has."""
+        self._samples, self._meters, self._headline, self._is_stated = samples, rig.meters, rig.meter, is_stated
+        self._origin = 0
+        self._before: dict[str, Rest] = {}
+        self._loads_w: dict[str, float] = {}
+        self._unanswered_w: float | None = None
+        self._has_waited_for_an_answer = False
+
+    def of_first(self, start: int, end: int) -> Verdict:
+        """Before a command. Until a load has been seen, idle power stands in for it."""
+        assert self._headline
+        self._origin = start
+        idle = measure_idle(*self._rest(self._headline, start, end))
+        if idle.power_w is None:
+            return Verdict(math.inf)
+        # The rest after the command will bring as many samples again.
+        return Verdict(_over(idle.error_w / math.sqrt(2), self._loads_w.get(self._headline, abs(idle.power_w))))
+
+    def take(self, before: tuple[int, int], span: tuple[int, int]) -> None:
+        """After a command, with the rest before it and its longest span."""
+        self._origin, self._before, self._unanswered_w = before[0], {}, None
+        for name in self._meters:
+            rest = self._rest(name, *before)
+            trace, *ends = self._rest(name, max(span[0], span[1] - nanoseconds(_LOAD_SEEN_S)), span[1])
+            idle, watts = measure_idle(*rest), trace.values[trace.around(*ends)]
+            if idle.power_w is None or not len(watts):
+                continue
+            self._loads_w[name] = float(np.abs(watts - idle.power_w).mean())
+            if name == self._headline or self._loads_w[name] > _CLEAR_LOAD * idle.flicker_w(trace):
+                self._before[name] = rest
+            # A meter that refreshes seldom shows the load only afterwards. One long wait in a run finds that out.
+            is_still = name == self._headline and still_s(trace, (ends[0], ends[1]), (ends[0], ends[1]))
+            if is_still and not self._has_waited_for_an_answer:
+                self._unanswered_w, self._has_waited_for_an_answer = float(watts[0]), True
+
+    def of_second(self, start: int, end: int) -> Verdict:
+        """After the command that was last taken."""
+        verdicts = (self._of_meter(name, self._rest(name, start, end)) for name in self._before)
+        return max(verdicts, key=lambda each: each.excess, default=Verdict(0.0))
+
+    def _of_meter(self, name: str, after: Rest) -> Verdict:
+        before, load_w = self._before[name], self._loads_w[name]
+        idle = measure_rests(before, after).at((before.end + after.start) / 2)
+        is_unanswered = name == self._headline and (resting_samples(*after)[1] == self._unanswered_w).all()
+        if is_unanswered or not idle.is_two_sided:
+            return Verdict(math.inf)
+        noise_w = max(idle.error_w - measure_idle(*before).error_w, 0.0) if self._is_stated else idle.error_w
+        excess = _over(noise_w + abs(idle.disputed_w), load_w)
+        if _over(abs(idle.disputed_w), load_w) <= 1:
+            return Verdict(excess)
+        return Verdict(excess, "up" if idle.stepped_w > 0 else "down")
+
+    def _rest(self, name: str, start: int, end: int) -> Rest:
+        channel = self._meters[name]
+        margin = nanoseconds(margin_s(channel))
+        trace = self._samples.trace(StretchRequest(channel, start - margin, end + margin, self._origin))
+        return Rest(trace, (start - self._origin) / SECOND, (end - self._origin) / SECOND)
+
+
+def _over(doubt_w: float, load_w: float) -> float:
+    # Sums of equal readings differ in their last digits.
+    return doubt_w / (_SMALL * load_w + 1e-9)

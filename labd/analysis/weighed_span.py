@@ -1,0 +1,54 @@
+"""What the first stage of analysis hands to the second."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from labd.analysis.baseline import Idle
+from labd.analysis.evidence import Evidence
+from labd.analysis.record import LogFacts, TrialRecord
+from labd.analysis.spans import Span
+from labd.analysis.values import describe_values
+from labd.analysis.witnesses import Disagreement
+from labd.model.clock import SECOND
+from labd.model.flags import Doubt
+from labd.model.samples import Channel
+from labd.model.spans import AppliedWindow, SpanResult
+
+
+@dataclass(frozen=True)
+class WeighedSpan:
+    """A span on one meter after the first stage: its result, still with no energy, and the evidence for that."""
+
+    result: SpanResult
+    cell: int
+    rails: Mapping[str, Evidence] = field(default_factory=dict)
+    idle: Idle = field(default_factory=lambda: Idle(None))
+    log: tuple[LogFacts, Channel] | None = None
+    disagreements: Sequence[Disagreement] = ()
+    is_headline: bool = False
+
+
+def result_without_energy(
+    record: TrialRecord, span: Span, ops: float, doubts: Sequence[Doubt], meter: str | None, idle: Idle
+) -> SpanResult:
+    window = record.window
+    return SpanResult(
+        trial=record.trial.number,
+        params=record.trial.params,
+        name=span.name,
+        meter=meter,
+        start_s=(span.start - record.origin) / SECOND,
+        duration_s=(span.stop - span.start) / SECOND,
+        ops=int(ops) if ops == int(ops) else ops,
+        window=AppliedWindow(skip_s=window.skip, length_s=window.length) if window else None,
+        cut_short=span.cut_short,
+        samples=0 if meter else None,
+        idle_power_w=idle.power_w,
+        mean_power_w=None,
+        gross_energy_j=None,
+        net_energy_j=None,
+        energy_per_op_j=None,
+        uncertainty_j=None,
+        values=describe_values(span.values, record.rig.cycle_rate_hz),
+        advice={doubt.flag.value: doubt.advice for doubt in doubts} | record.timeline.doubts,
+    )

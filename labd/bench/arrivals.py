@@ -1,0 +1,78 @@
+"""Tells from the way that a console's bytes arrived whether its markers had to wait."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from labd.model import clock
+from labd.model.records import Holdup
+
+_BITS_A_BYTE = 10
+_PAUSE = clock.nanoseconds(0.02)  # a USB adapter hands its bytes over every 16 ms
+_HARMLESS = clock.nanoseconds(0.04)
+_SLOWEST_FULL_LINE = 1.5  # times the time that its baud rate allows
+_LARGEST_QUEUE = 65536  # bytes
+_BETWEEN_BURSTS = clock.nanoseconds(0.06)  # a busy host may pause for less in the middle of one
+_BLOCK, _SMALLEST_BLOCK = 4096, 1024  # a C library writes to a pipe in multiples of these
+_PYTHONS_BLOCK = range(8192 - 256, 8192)  # it stops before the text that would not fit
+_LONG_LINE = 256
+
+
+@dataclass
+class _Burst:
+    """Bytes that arrived with no pause between them."""
+
+    previous_end: int
+    began: int
+    end: int
+    size: int = 0
+    has_marker: bool = False
+    ends_with_marker: bool = False
+
+
+class Arrivals:
+    """Watches one console during one command."""
+
+    def __init__(self, began: int, baud: int | None) -> None:
+        self._byte_ns = _BITS_A_BYTE * clock.SECOND / baud if baud else 0.0
+        self._bursts = [_Burst(began, began, began)]
+        self._full_since, self._spare = began, 0.0
+        self._queued: list[Holdup] = []
+
+    def note(self, time: int, data: bytes, *, has_marker: bool) -> None:
+        burst, carrying = self._bursts[-1], len(data) * self._byte_ns
+        previous, spare = burst.end, time - burst.end - _SLOWEST_FULL_LINE * carrying
+        # A marker is stamped as its line began.
+        first_stamp = time - round(carrying + _LONG_LINE * self._byte_ns)
+        if spare > _BETWEEN_BURSTS:
+            self._bursts.append(burst := _Burst(previous, max(first_stamp, previous + 1), time))
+        # A terminal puts a carriage return before each newline.
+        burst.end, burst.size = time, burst.size + len(data) - data.count(b"\r")
+        burst.has_marker |= has_marker
+        burst.ends_with_marker = has_marker and b"@labd" in data.rstrip().rpartition(b"\n")[2]
+
+        self._spare = max(self._spare + spare, 0.0)
+        if self._spare > _PAUSE or not self._byte_ns:
+            self._full_since, self._spare = max(previous, time - round(carrying)), 0.0
+        since = max(self._full_since, time - round(_LARGEST_QUEUE * self._byte_ns))
+        if has_marker and time - since > _HARMLESS:
+            self._queued.append(Holdup("full-line", since, max(since, first_stamp), time))
+
+    def holdups(self) -> Iterator[Holdup]:
+        yield from self._queued
+        sizes = [0, *(burst.size for burst in self._bursts), 0]
+        follows_block = False
+        for burst, *beside in zip(self._bursts, sizes, sizes[2:], strict=False):
+            is_block = burst is not self._bursts[-1] and _is_block(burst, beside)
+            # A program's last block is as short as it happens to be.
+            if burst.has_marker and (is_block or follows_block):
+                yield Holdup("buffer", burst.previous_end, burst.began, burst.end)
+            follows_block = is_block
+
+
+def _is_block(burst: _Burst, sizes_beside: list[int]) -> bool:
+    """Whether a full buffer let it go, and not the program."""
+    size = burst.size
+    if burst.ends_with_marker or not _SMALLEST_BLOCK <= size <= _LARGEST_QUEUE:
+        return False
+    is_like_its_neighbour = size > 0.95 * _BLOCK and any(abs(other - size) < 0.05 * _BLOCK for other in sizes_beside)
+    return size % _SMALLEST_BLOCK == 0 or size in _PYTHONS_BLOCK or is_like_its_neighbour
