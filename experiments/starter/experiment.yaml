@@ -5,7 +5,6 @@ bench: virtual              # built in; describe your own in lab.yaml and name i
 matrix:                     # every combination is run; each name is a shell variable in the commands
   governor: [performance, powersave]    # this one is also applied to the device
 repeat: 3
-baseline: 1s                # idle time before each trial; give a real board 10s
 
 # labd-load is the virtual board's workload: here, 1 s of work for each of 4 cores.
 # Your own program goes in with `upload: [build/program]`, and can print the two markers itself.

@@ -34,12 +34,16 @@ class Idle:
     length_s: float = 0.0
     is_shared: bool = False
     """It was measured once for all the trials."""
-    is_two_sided: bool = False
-    """It was measured before and after, so a neighbouring trial may have half of its samples too."""
+    before_w: float | None = None
+    """That of the rest before alone, if there was one after too."""
     stepped_w: float = 0.0
     """How far it rose from the rest before to the rest after, beyond what noise and a steady drift explain."""
     disputed_w: float = 0.0
     """How far that may put it off during the span. It has the step's sign."""
+
+    @property
+    def is_two_sided(self) -> bool:
+        return self.before_w is not None
 
     def flicker_w(self, trace: Trace) -> float:
         """How far one sample may lie from the idle power, and still be idle."""

@@ -76,8 +76,10 @@ def _with_energy(span: WeighedSpan, rails: dict[str, Energy]) -> SpanResult:
         result.mean_power_w = energy.gross_j / result.duration_s
     if energy.net_j is not None and energy.uncertainty:
         result.energy_per_op_j, result.uncertainty_j = energy.net_j / result.ops, energy.uncertainty.total_j
-    # A disagreement names the cause of what the edges show.
-    doubts = tuple(each for each in energy.doubts if not (span.disagreements and each.flag == Flag.BUSY_EDGES))
+    # A disagreement names the cause of what the edges show, and a stale meter shows the load in the rests.
+    symptoms = {Flag.BUSY_EDGES} if span.disagreements else set()
+    symptoms |= {Flag.UNSTABLE_BASELINE for each in energy.doubts if each.flag == Flag.STALE}
+    doubts = tuple(each for each in energy.doubts if each.flag not in symptoms)
     if span.log:
         log, channel = span.log
         own = log_spans.of_stretch("span", energy.samples, energy.gross_j, channel, log)

@@ -67,7 +67,8 @@ def weigh(span: MeteredSpan) -> Evidence:
         return replace(found, too_short=too_short if duration < enough_s else None)
     found = replace(found, estimate=_by_its_rule(span), too_short=too_short)
     may_be_stale = span.marked and found.estimate and not (trace.is_log and found.samples > _SURELY_FRESH)
-    if may_be_stale and (frozen := frozen_s(trace, start, stop, span.idle.power_w, span.clear[1])):
+    before_w = span.idle.before_w if span.idle.is_two_sided else span.idle.power_w
+    if may_be_stale and (frozen := frozen_s(trace, start, stop, before_w, span.clear[1])):
         refresh_s = min(frozen, trace.changes.closest_s)
         stale = advice.stale(refresh_s, interval, 2 * refresh_s / _MOST_MISSING)
         found = replace(found, doubts=(*doubts, stale), refresh_s=refresh_s)

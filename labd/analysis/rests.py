@@ -55,7 +55,7 @@ def measure_rests(before: Rest, after: Rest | None) -> Rests:
     moved_w = second.power_w - first.power_w
     if abs(moved_w) <= _CLEAR_OF_NOISE * math.hypot(first.error_w, second.error_w) + trace.step_w:
         pooled = idle_of(trace, *map(np.concatenate, zip(*sides, strict=True)))
-        return Rests(replace(pooled, doubts=(*first.doubts, *pooled.doubts), is_two_sided=True))
+        return Rests(replace(pooled, doubts=(*first.doubts, *pooled.doubts), before_w=first.power_w))
 
     centres = float(sides[0][0].mean()), float(sides[1][0].mean())
     apart_s = centres[1] - centres[0]
@@ -65,12 +65,12 @@ def measure_rests(before: Rest, after: Rest | None) -> Rests:
         # A slope that runs against the change, as a tail's does, explains none of it.
         surely_w = max(math.copysign(1, moved_w) * slope - slope_bound, 0.0) * apart_s
         drifted_w = math.copysign(surely_w, moved_w) if surely_w < abs(moved_w) else 0.0
-        return Rests(replace(first, is_two_sided=True), centres, drifted_w, 0.0, moved_w - drifted_w, is_step=True)
+        return Rests(replace(first, before_w=first.power_w), centres, drifted_w, 0.0, moved_w - drifted_w, is_step=True)
     first, second = (
         idle_of(trace, times, watts - moved_w / apart_s * (times - times.mean())) for times, watts in sides
     )
     unexplained_w = math.copysign(min(unexplained_w + slope_bound * apart_s, abs(moved_w)), moved_w)
-    return Rests(replace(first, is_two_sided=True), centres, moved_w, second.error_w, unexplained_w)
+    return Rests(replace(first, before_w=first.power_w), centres, moved_w, second.error_w, unexplained_w)
 
 
 def _slope_within(sides: tuple[tuple[Floats, Floats], ...], step_w: float) -> tuple[float, float]:

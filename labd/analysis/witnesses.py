@@ -78,7 +78,7 @@ def cross_examine(
     if not len(above):
         return evidence, []
     found = list(_holes_of_labds_own(span, stalls))
-    if abs(idle.disputed_w) > _MUCH * float(above.mean()):
+    if not evidence.refresh_s and abs(idle.disputed_w) > _MUCH * float(above.mean()):
         found.append(Disagreement("idle", advice.idle_moved(idle.stepped_w, idle.disputed_w * span.duration)))
     evidence = replace(
         evidence,

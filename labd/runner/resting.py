@@ -21,6 +21,8 @@ _LEAST_S, _LEAST_INTERVALS = 0.5, 2.2
 _LONGEST_S = 10.0
 # So that what the idle device does now and then shows in the rests of a long command, as it does in the command.
 _LEAST_OF_COMMAND = 0.25
+# So that labd's own few commands between two trials stay out of a guard band.
+_BAND_INTERVALS, _BAND_S = 1.6, 0.2
 _GROWTH = 1.6
 _FRESH_S = 5.0
 # A trial begins when a sample has ended the one before, so every span would fall on the same point of the meter's
@@ -52,7 +54,7 @@ class Resting:
         latest, self._latest = self._latest, None
         stagger_s = self._interval_s * ((repetition - 1) * _GOLDEN_RATIO % 1)
         if latest and latest[0] == state and clock.now() - latest[1][1] < clock.nanoseconds(_FRESH_S):
-            await asyncio.sleep(self._brief_margin_s - self._interval_s + stagger_s)
+            await asyncio.sleep(_BAND_INTERVALS * self._interval_s + _BAND_S + stagger_s)
             return latest[1]
         await asyncio.sleep(max(self.margin_s, _SETTLE_S))
         start = clock.now()
@@ -112,8 +114,9 @@ class Resting:
             await self._recording.save()
             length_s = (end - start) / clock.SECOND
             rest, verdict = (start, end), await patiently(partial(review, start, end))
-            if verdict.excess > 1 and length_s >= 2 * self._least_s:
-                later = await patiently(partial(review, middle := (start + end) // 2, end))
+            middle = min((start + end) // 2, end - clock.nanoseconds(self._least_s))
+            if verdict.excess > 1 and middle > start:
+                later = await patiently(partial(review, middle, end))
                 if later.excess * math.sqrt(2) < verdict.excess:
                     rest, verdict = (middle, end), later
             if verdict.excess <= 1 or length_s >= self._longest_s or (stop_if_higher and verdict.step == "up"):

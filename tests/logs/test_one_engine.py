@@ -52,3 +52,33 @@ def test_rows_that_are_means_cover_the_interval_that_ends_at_their_time(tmp_path
     (tmp_path / "p.csv").write_text("time (s),power (W)\n0,9\n1,2\n2,2\n3,4\n")
     energies = [Importer(tmp_path).json("energy", "p.csv", f"--kind={kind}") for kind in ("mean", "Instant")]
     assert [each["gross_energy_j"] for each in energies] == pytest.approx([8, 10.5])
+
+
+def test_a_counters_window_from_row_to_row_is_their_difference(tmp_path):
+    rows = "".join(f"{second},{joules}\n" for second, joules in enumerate([0, 2, 4, 16, 28, 30, 32]))
+    (tmp_path / "c.csv").write_text(f"time_s,energy_j\n{rows}")
+    for flags, truth in ((["--from=1", "--to=5"], 28), (["--from=2", "--to=4"], 24), ([], 32)):
+        found = Importer(tmp_path).json("energy", "c.csv", *flags)
+        assert found["gross_energy_j"] == pytest.approx(truth)
+        assert found["uncertainty_j"] < 0.05 * truth
+
+
+def means_of(*loads):
+    """Rows of 1 s at an idle 2 W. Each load is its watts, its start and its stop."""
+    rows = (2 + sum(w * max(min(t, stop) - max(t - 1, start), 0) for w, start, stop in loads) for t in range(45))
+    return "time (s),power (W)\n" + "".join(f"{second},{watts:.4f}\n" for second, watts in enumerate(rows))
+
+
+@pytest.mark.parametrize("kind", ["mean", "unknown"])
+def test_a_burst_in_the_row_that_holds_the_stop_is_in_the_interval(tmp_path, kind):
+    found = three_ways(
+        tmp_path, means_of((1, 20.2, 25.8), (10, 25.3, 25.8)), 20.2, 25.8, "--idle=0:10", f"--kind={kind}"
+    )
+    assert abs(found["net_energy_j"] - 10.6) <= 1.01 * found["uncertainty_j"]
+
+
+def test_a_burst_in_the_row_that_two_windows_share_is_in_the_interval(tmp_path):
+    text, windows = means_of((5, 20.5, 30.5), (20, 25.1, 25.5)), "start,stop\n20.5,25.5\n25.5,30.5\n"
+    spans = Importer(tmp_path).run(text, "--idle=0:10", "--kind=mean", windows=windows)["spans"]
+    for span, truth in zip(spans, (33, 25), strict=True):
+        assert abs(span["net_energy_j"] - truth) <= span["uncertainty_j"]

@@ -96,3 +96,10 @@ def test_markers_printed_afterwards_on_a_slow_line_are_not_a_wrong_rate():
     arrived_s = 7 + 0.06 * np.arange(7)
     markers = printed([*true_s, 7.42], [*(arrived_s - true_s), 0], kinds=["point"] * 7 + ["clock"])
     assert place(markers, HOST_ZERO).slowness is None
+
+
+def test_many_markers_that_were_printed_at_once_are_not_taken_for_kept_ones():
+    true_s = 1 + np.arange(200) * 0.001
+    late_s = np.where(np.arange(200) // 30 == 3, 0.03 - np.arange(200) % 30 * 0.001, 0)
+    placed = place(printed(true_s, late_s), HOST_ZERO)
+    assert (placed.unanchored, placed.late_s) == (False, pytest.approx(0, abs=0.001))

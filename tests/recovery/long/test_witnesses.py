@@ -239,3 +239,10 @@ def test_a_span_falls_between_two_refreshes_of_a_plug(stage):
         run = stage.run(f"{stage.cue('refresh_seldom(30)')}; sleep 1; {stage.marked(20)}")
     (span,) = run["spans"]
     assert (span["net_energy_j"], "make it refresh faster" in span["advice"]["stale"]) == (None, True)
+
+
+def test_no_later_trial_on_such_a_plug_is_wrong_in_silence(user):
+    stage = Stage(user, "fast")
+    with stage.set_up(noise_w=0):
+        run = stage.run(f"{stage.once('refresh_seldom(7)')}; {stage.marked(3)}", repeat=5)
+    assert [span["flags"] for span in run["spans"] if "stale" not in span["flags"]] == []
