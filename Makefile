@@ -5,7 +5,7 @@ READY := .venv/ready
 # The tests start labd hundreds of times, and each start would compile it anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo serve test test-long soak test-install lint bench lock clean
+.PHONY: demo serve test test-long test-staged soak test-install lint bench lock clean
 
 $(READY): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
@@ -23,11 +23,16 @@ serve: $(READY)
 
 # The tests mostly wait for emulated meters, so more of them run at once than there are cores.
 test: $(READY)
-	$(BIN)/pytest --numprocesses 5 --dist worksteal --ignore tests/install --ignore tests/optee --ignore-glob '*/long' --ignore-glob '*/soak'
+	$(BIN)/pytest --numprocesses 5 --dist worksteal --ignore tests/install --ignore tests/optee --ignore tests/staged --ignore-glob '*/long' --ignore-glob '*/soak'
 
 # Restarts, several hosts, long outages, large simulations and reports, and schemathesis on both databases.
 test-long: $(READY)
 	$(BIN)/pytest --numprocesses 3 --dist worksteal tests/*/long
+
+# Real load shapes and silent faults, played in real time on slow and fast meters. The last keeps both cores busy.
+test-staged: $(READY)
+	$(BIN)/pytest --numprocesses 6 --dist worksteal tests/staged --ignore tests/staged/test_healthy.py
+	$(BIN)/pytest -s tests/staged/test_healthy.py
 
 # 500 trials, with a fault in one first attempt of five. It takes about 20 minutes.
 soak: $(READY)

@@ -15,7 +15,7 @@ from tests.rigs.stage import Stage
 from tests.rigs.terminal import terminal
 
 pytestmark = pytest.mark.timeout(400)
-HELPERS = Path(__file__).parents[3] / "devices/markers"
+HELPERS = Path(__file__).parents[2] / "devices/markers"
 
 
 @pytest.fixture(params=["slow", "fast"])
