@@ -21,9 +21,24 @@ class Deadline:
         return clock.now() >= self._end
 
 
+class Patience(Deadline):
+    """Found long overdue, it starts again once: this process was stopped, and has yet to read what came meanwhile."""
+
+    def renew(self) -> None:
+        super().renew()
+        self._was_excused = False
+
+    @property
+    def passed(self) -> bool:
+        if clock.now() > self._end + clock.nanoseconds(2 * READ_S) and not self._was_excused:
+            self.renew()
+            self._was_excused = True
+        return super().passed
+
+
 def patience(interval_s: float) -> Deadline:
     """Passes once an instrument has been silent too long to be merely late."""
-    return Deadline(3 + 3 * interval_s)
+    return Patience(3 + 3 * interval_s)
 
 
 class Pace:

@@ -21,7 +21,7 @@ from labd_drivers._ppk2_wire import Metadata, SwitchFilter, Words, WordStream, p
 from labd_drivers._pump import Pump
 from labd_drivers._sample_clock import Batch, SampleClock
 from labd_drivers._streams import SerialStream, lost, port_resource
-from labd_drivers._timing import READ_S, Deadline
+from labd_drivers._timing import READ_S, Deadline, Patience
 
 STEP = 10_000
 _METADATA, _START, _STOP, _POWER, _VOLTAGE, _MODE = b"\x19", b"\x06", b"\x07", b"\x0c", b"\x0d", b"\x11"
@@ -135,7 +135,7 @@ class Ppk2:
         self._send(_VOLTAGE + struct.pack(">H", round(settings.voltage * 1000)))
         self._send(_START)
         self.set_power(True)
-        self._heard, self._timed = Deadline(_SILENCE_S), Deadline(_UNTIMED_S)
+        self._heard, self._timed = Patience(_SILENCE_S), Patience(_UNTIMED_S)
         self._host_offset = clock.WALL_OFFSET
         lacking = f"The PPK2 has no calibration for {', '.join(metadata.lacking[:5])}, so it may be 30 % off"
         channel = Channel(

@@ -1,5 +1,6 @@
 """The first stage of analysis for a trial that labd recorded itself."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -120,7 +121,9 @@ def _read(
             after = timeline.rest_after and Rest(trace, *_seconds(timeline, *timeline.rest_after))
             rests = measure_rests(Rest(trace, *_seconds(timeline, *timeline.baseline)), after)
         began, ended = _seconds(timeline, timeline.command_start, timeline.command_end)
-        freezes = find_freezes(trace, rests.before, began, ended if timeline.rest_after else None)
+        freezes = find_freezes(
+            trace, rests.before, began, math.inf if timeline.cut_short and not timeline.rest_after else ended
+        )
         trace = replace(trace, marker_jitter_s=TIMED_JITTER_S) if is_timed else trace
         trace = replace(trace, markers_late_s=placed.late_s, markers_early_s=placed.early_s)
         meters[name] = _Recorded(trace, rests, freezes)

@@ -1,5 +1,6 @@
 """The second stage of analysis, which sees all trials: it tells each meter's kind, and lines a cell's spans up."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -15,6 +16,8 @@ from labd.analysis.weighed_span import WeighedSpan
 from labd.analysis.witnesses import has_plain_load, missed_its_load
 from labd.model.flags import Doubt, Flag
 from labd.model.spans import SpanResult
+
+_MUCH_MORE = 3
 
 
 def analyze(records: Iterable[TrialRecord]) -> list[SpanResult]:
@@ -41,6 +44,7 @@ def settle(spans: Sequence[WeighedSpan]) -> list[SpanResult]:
         cell = [spans[at].rails[rail] for at in members]
         loaded = [*filter(has_plain_load, cell)]
         cell = [_unless_unseen(each, loaded, stale.get((meter, rail))) for each in cell]
+        cell = _with_unrest_seen_elsewhere(cell)
         kind = told.get((meter, rail), "unknown") if cell[0].kind == "unknown" else cell[0].kind
         for at, energy in zip(members, cell_energies(cell, kind), strict=True):
             energies[at][rail] = energy
@@ -54,6 +58,24 @@ def _unless_unseen(own: Evidence, loaded: Sequence[Evidence], stale: Doubt | Non
     if own.still_s and not own.refresh_s and (doubt := stale or missed_its_load(own, loaded)):
         return replace(own, estimate=None, too_short=None, doubts=(*own.doubts, doubt))
     return own
+
+
+def _with_unrest_seen_elsewhere(cell: list[Evidence]) -> list[Evidence]:
+    """Short rests may miss what an idle device does now and then. The cell's longest are then the better witness."""
+    longest = max((each.idle for each in cell), key=lambda idle: idle.length_s * (not idle.stepped_w))
+
+    def revised(own: Evidence) -> Evidence:
+        idle, duration = own.idle, own.place.duration
+        if not (idle.is_two_sided and own.estimate) or idle.stepped_w or longest.length_s < 2 * idle.length_s:
+            return own
+        by_chance_w = longest.scatter.of_mean(idle.length_s)
+        apart_w = abs((longest.power_w or 0.0) - (idle.power_w or 0.0))
+        if by_chance_w < _MUCH_MORE * idle.error_w or not idle.error_w < apart_w < by_chance_w:
+            return own
+        unrest_j = math.hypot(longest.error_w, longest.scatter.of_mean(duration)) * duration
+        return replace(own, idle=replace(longest, doubts=idle.doubts, is_shared=True), unrest_j=unrest_j)
+
+    return [*map(revised, cell)]
 
 
 def _doubt_the_meter(spans: Sequence[WeighedSpan], results: Sequence[SpanResult]) -> None:
@@ -75,10 +97,13 @@ def _with_energy(span: WeighedSpan, rails: dict[str, Energy]) -> SpanResult:
     if energy.gross_j is not None:
         result.mean_power_w = energy.gross_j / result.duration_s
     if energy.net_j is not None and energy.uncertainty:
+        if energy.idle_w is not None:
+            result.idle_power_w = energy.idle_w
         result.energy_per_op_j, result.uncertainty_j = energy.net_j / result.ops, energy.uncertainty.total_j
     # A disagreement names the cause of what the edges show, and a stale meter shows the load in the rests.
     symptoms = {Flag.BUSY_EDGES} if span.disagreements else set()
     symptoms |= {Flag.UNSTABLE_BASELINE for each in energy.doubts if each.flag == Flag.STALE}
+    symptoms |= {Flag.FEW_SAMPLES} if Flag.LATE_MARKERS in result.advice and not result.duration_s else set()
     doubts = tuple(each for each in energy.doubts if each.flag not in symptoms)
     if span.log:
         log, channel = span.log

@@ -61,7 +61,7 @@ def place(markers: Sequence[Marker], command_start: int, earliest: Callable[[int
     if times.min() < -_LINK_DELAY_S - wander:
         raise TrialError(
             f"by their t=, markers begin {-times.min():.3g} s before the command did. "
-            "Give t in nanoseconds, from one clock that does not jump or wrap"
+            "Give t in nanoseconds, from one clock that keeps true time, and does not jump or wrap"
         )
     bursts = np.flatnonzero(np.diff(arrived, prepend=-np.inf) > _BURST_GAP_S)
     lateness = 0.0 if timed[anchor].kind == "clock" else _lateness(np.minimum.reduceat(steadied, bursts))

@@ -32,6 +32,8 @@ class Energy:
     net_j: float | None = None
     uncertainty: Uncertainty | None = None
     shared: SharedDoubt | None = None
+    idle_w: float | None = None
+    """What was subtracted, for a single meter."""
 
 
 def span_energy(span: MeteredSpan) -> Energy:
@@ -116,16 +118,17 @@ def _energy(
     if idle.power_w is None and idle.doubts:
         return found
     noise_j = math.hypot(own.noise_j, own.between_j, own.steady_j)
-    idle_j = abs(idle.disputed_w) * evidence.place.duration
+    idle_j = abs(idle.disputed_w) * evidence.place.duration + evidence.unrest_j
     total_j, baseline_j = own.total_j + evidence.disputed_j + idle_j, own.baseline_j + idle_j
     edges_j = math.sqrt(max(total_j**2 - noise_j**2 - baseline_j**2 - own.gaps_j**2, 0.0))
     return replace(
         found,
+        idle_w=idle.power_w,
         net_j=own.gross_j - (idle.power_w or 0.0) * evidence.place.duration,
         uncertainty=Uncertainty(noise_j=noise_j, baseline_j=baseline_j, edges_j=edges_j, gaps_j=own.gaps_j),
         shared=SharedDoubt(
             samples_j=math.hypot(common_j, own.steady_j, STEADY_LATENESS * own.markers_j, evidence.stale_j),
-            baseline_j=own.baseline_j if idle.is_shared else 0.0,
+            baseline_j=max(own.baseline_j, idle.error_w * evidence.place.duration) if idle.is_shared else 0.0,
             disputed_j=lasting * own.all_disputed_j + evidence.disputed_j + stepped_j,
         ),
     )

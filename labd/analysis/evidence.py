@@ -42,6 +42,8 @@ class Evidence:
     """How seldom the meter's value refreshes, if it is stale."""
     disputed_j: float = 0.0
     """What the witnesses of its markers disagree about."""
+    unrest_j: float = 0.0
+    """What the idle device may have done during it, by another trial's longer rests."""
     load_w: float = 0.0
     still_s: float = 0.0
     """For how long the reading stood still, if it did so all through the span."""

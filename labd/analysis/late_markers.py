@@ -54,9 +54,18 @@ def check_markers(
     for side, stretch in enumerate(stretches):
         if not stretch:
             continue
+        if side and span.cut_short:
+            # The work really ran until labd stopped it, but for longer than was asked.
+            if stretch.cause in ("stall", "suspension"):
+                found.append(Lateness(stretch.cause, (stretch.last - stretch.first) / SECOND, 0.0))
+            continue
         stated, has_room = ends[side], clear[0] <= stretch.first and stretch.last <= clear[1]
         step = _step(span, stretch, side, *meter, timeline.quiet_from) if meter and has_room else None
         ends[side], lateness = _judge(stated, stretch, side, step)
+        if stretch.cause == "late-flush":
+            # Two prompt lines may arrive together too, so only a load that plainly began earlier is a doubt.
+            is_earlier = step and lateness and lateness.is_moved and lateness.loaded_s
+            ends[side], lateness = stated, replace(lateness, is_moved=False) if lateness and is_earlier else None
         if ends[0] >= ends[1] and ends[side] != stated:
             ends[side], lateness = _judge(stated, replace(stretch, last=max(stretch.last, stated)), side, None)
         found += filter(None, [lateness])
@@ -65,9 +74,7 @@ def check_markers(
 
 def _stretch(span: Span, side: int, placed: Placed, timeline: Timeline) -> _Stretch | None:
     stamp = (span.start, span.stop)[side]
-    if side and span.cut_short:
-        return None
-    if span.is_timed:
+    if span.is_timed and not (side and span.cut_short):
         arrived = [placed.arrivals.get(time, time) for time in (span.start, span.stop)]
         # Markers that were kept and printed together say nothing by their arrival.
         came_apart = arrived[1] - arrived[0] >= max((span.stop - span.start) / 2, nanoseconds(_SHORTEST_FOR_RATE_S))
@@ -76,7 +83,7 @@ def _stretch(span: Span, side: int, placed: Placed, timeline: Timeline) -> _Stre
     began = timeline.earliest(timeline.command_start)
     floor = max(timeline.earliest(span.start), began) if side else began
     latest = max(min(stamp, _end_by_the_device(timeline)), floor)
-    if holdup := timeline.holdup_at(stamp):
+    if (holdup := timeline.holdup_at(stamp)) and not (side and holdup.cause == "late-flush"):
         since = max(holdup.since, floor)
         return _Stretch(holdup.cause, since, max(latest, since)) if since < stamp else None
     return _Stretch("link", floor, latest) if latest < stamp else None

@@ -7,9 +7,12 @@ import numpy as np
 from labd.analysis import noise
 from labd.analysis.baseline import Idle
 from labd.analysis.estimate import MeteredSpan
+from labd.analysis.grid import Floats
 from labd.analysis.trace import Trace, margin_s
 
 _FEWEST_REPEATS = 10  # of a reading that had noise
+_FEWEST_FINE_REPEATS, _FINE_STEPS = 4, 20  # if that noise was of so many steps
+_LONG_TAIL_S, _SAME_LEVEL = 1.5, 0.7
 _NOISE_STEPS, _LAST_DIGITS = 1.5, 1e-6
 _FEWEST_INTERVALS = 4  # in a span, for a live meter surely to answer it
 _CLEAR_LOAD = 4  # times the flicker
@@ -28,30 +31,62 @@ class Freeze:
     """If not, the meter may lag instead, or the load may have run on after the command."""
 
 
-def find_freezes(trace: Trace, idle: Idle, began: float, ended: float | None) -> list[Freeze]:
-    """The command `began` and `ended` then. With no end, the device was not left to rest afterwards."""
+def find_freezes(trace: Trace, idle: Idle, began: float, ended: float) -> list[Freeze]:
+    """The command `began` and `ended` then. If it may not have ended, that time is infinite."""
     times, watts = trace.times, trace.values
     if len(watts) < 2:
         return []
     changes = np.abs(np.diff(watts))
     firsts = np.append(0, np.flatnonzero(changes) + 1)
     lasts = np.append(firsts[1:], len(watts)) - 1
-    noisy_w = _NOISE_STEPS * (trace.step_w or changes[changes > 0].min(initial=np.inf))
-    at_rest = changes[: max(int(times.searchsorted(began)) - 1, 1)][-_FEWEST_REPEATS:]
-    is_noisy = (idle.noise_w if idle.length_s else float(np.median(at_rest))) > noisy_w
-    is_long = is_noisy & (lasts - firsts >= _FEWEST_REPEATS - 1)
-    outlasts = np.zeros(len(firsts), bool)
-    if ended is not None and idle.power_w is not None:
-        outlasts = (times[firsts] < ended) & (times[lasts] > ended + 2 * margin_s(trace.channel))
-        outlasts &= watts[firsts] - idle.power_w > _CLEAR_LOAD * (idle.noise_w + trace.step_w)
+    step_w = trace.step_w or changes[changes > 0].min(initial=np.inf)
+    at_rest = max(int(times.searchsorted(began)) - 1, 1)
+    noise_w = idle.noise_w if idle.length_s else float(np.median(changes[:at_rest][-_FEWEST_REPEATS:]))
+    is_long = (noise_w > _NOISE_STEPS * step_w) & (lasts - firsts >= _FEWEST_FINE_REPEATS - 1)
+    # It rose with the command, and did not fall after it.
+    rise_w, margin = watts[firsts] - (idle.power_w if idle.length_s else watts[at_rest - 1]), margin_s(trace.channel)
+    outlasts = (times[firsts] < ended) & (times[lasts] >= ended + margin - trace.channel.lag_s)
+    outlasts &= rise_w > _CLEAR_LOAD * (noise_w + trace.step_w) + _LAST_DIGITS * watts[firsts]
     found = []
     for at in np.flatnonzero((is_long | outlasts) & (watts[firsts] > 0)):
         first, start, end = firsts[at], float(times[firsts[at]]), float(times[lasts[at]])
         before = changes[max(first - _FEWEST_REPEATS, 0) : first]
-        lost_its_noise = bool(is_long[at] and len(before) > 2 and np.median(before) > noisy_w)
+        lost_its_noise = bool(is_long[at] and _rule_out(before, step_w, lasts[at] - first + 1))
         if (lost_its_noise or outlasts[at]) and not trace.is_clipped(start, end):
-            found.append(Freeze(float(watts[first]), start, end, lost_its_noise or end == times[-1]))
+            stays = end == times[-1] and end > ended + 2 * margin
+            found.append(Freeze(float(watts[first]), start, end, lost_its_noise or stays))
     return found
+
+
+def _rule_out(changes: Floats, step_w: float, repeats: int) -> bool:
+    """Whether a reading that changed by that much from one to the next would hardly ever repeat so often."""
+    if len(changes) < 3:
+        return False
+    usual_w = float(np.median(changes))
+    is_fine = changes.all() and usual_w > _FINE_STEPS * step_w
+    return bool(is_fine or (repeats >= _FEWEST_REPEATS and usual_w > _NOISE_STEPS * step_w))
+
+
+def switched_on_w(span: MeteredSpan) -> float:
+    """A level that holds for a while after the command, if the same showed before the span, or as a rise within it.
+
+    That is other work, such as a fan, and no tail of the load's.
+    """
+    trace, margin = span.trace, margin_s(span.trace.channel)
+    if not (span.command and span.idle.is_two_sided) or span.idle.disputed_w:
+        return 0.0
+
+    def above(start: float, stop: float) -> Floats:
+        return trace.values[trace.within(start, stop)] - span.idle_w
+
+    after = above(span.command[1] + margin / 2, span.command[1] + margin + _LONG_TAIL_S)
+    if len(after) < 2 or after.min() <= max(noise.flicker_w(span), _SAME_LEVEL * after.max()):
+        return 0.0
+    quarter, reach = span.duration / 4, span.outward_s[0] + trace.channel.interval_s
+    first, last = above(span.start + reach, span.start + reach + quarter), above(span.stop - quarter, span.stop)
+    level_w, shown = float(after.mean()), [*above(span.start - 3 * reach, span.start)[-1:]]
+    shown += [np.median(last) - np.median(first)] if len(first) and len(last) else []
+    return level_w if any(abs(each / level_w - 1) < 1 - _SAME_LEVEL for each in shown) else 0.0
 
 
 def has_noise(span: MeteredSpan) -> bool:

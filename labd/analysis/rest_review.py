@@ -16,6 +16,7 @@ from labd.model.clock import SECOND, nanoseconds
 from labd.model.records import Rig
 
 _SMALL = 0.008  # of the load
+_NEAR_THE_TOP = 0.7
 _LOAD_SEEN_S = 10.0
 _CLEAR_LOAD = 4  # times the flicker
 
@@ -28,6 +29,8 @@ class Verdict:
     """The doubt about idle power, over what is small beside the load. Up to 1 is enough."""
     step: Literal["up", "down"] | None = None
     """Idle power is not what it was before the command."""
+    has_tail: bool = False
+    """It is furthest from its final level at its beginning, as after a load."""
 
 
 class RestReview:
@@ -46,11 +49,12 @@ class RestReview:
         """Before a command. Until a load has been seen, idle power stands in for it."""
         assert self._headline
         self._origin = start
-        idle = measure_idle(*self._rest(self._headline, start, end))
+        idle = measure_idle(*(rest := self._rest(self._headline, start, end)))
         if idle.power_w is None:
             return Verdict(math.inf)
         # The rest after the command will bring as many samples again.
-        return Verdict(_over(idle.error_w / math.sqrt(2), self._loads_w.get(self._headline, abs(idle.power_w))))
+        excess = _over(idle.error_w / math.sqrt(2), self._loads_w.get(self._headline, abs(idle.power_w)))
+        return Verdict(excess, None, _has_tail(rest))
 
     def take(self, before: tuple[int, int], span: tuple[int, int]) -> None:
         """After a command, with the rest before it and its longest span."""
@@ -83,14 +87,23 @@ class RestReview:
         noise_w = max(idle.error_w - measure_idle(*before).error_w, 0.0) if self._is_stated else idle.error_w
         excess = _over(noise_w + abs(idle.disputed_w), load_w)
         if _over(abs(idle.disputed_w), load_w) <= 1:
-            return Verdict(excess)
-        return Verdict(excess, "up" if idle.stepped_w > 0 else "down")
+            return Verdict(excess, None, _has_tail(after))
+        return Verdict(excess, "up" if idle.stepped_w > 0 else "down", _has_tail(after))
 
     def _rest(self, name: str, start: int, end: int) -> Rest:
         channel = self._meters[name]
         margin = nanoseconds(margin_s(channel))
         trace = self._samples.trace(StretchRequest(channel, start - margin, end + margin, self._origin))
         return Rest(trace, (start - self._origin) / SECOND, (end - self._origin) / SECOND)
+
+
+def _has_tail(rest: Rest) -> bool:
+    """A spike later on is the idle device's own, and goes on during a span too."""
+    watts = resting_samples(*rest)[1]
+    if len(watts) < 3:
+        return False
+    apart = np.abs(watts - np.median(watts[3 * len(watts) // 4 :]))
+    return bool(apart[0] >= _NEAR_THE_TOP * apart.max())
 
 
 def _over(doubt_w: float, load_w: float) -> float:

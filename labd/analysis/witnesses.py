@@ -13,12 +13,12 @@ from labd.analysis import advice
 from labd.analysis.estimate import MeteredSpan
 from labd.analysis.evidence import Evidence
 from labd.analysis.late_markers import SURELY_LATE_S, Cause, Lateness
-from labd.analysis.meter_checks import Freeze, answers_the_markers, has_noise, still_s
+from labd.analysis.meter_checks import Freeze, answers_the_markers, has_noise, still_s, switched_on_w
 from labd.model.flags import Doubt, Flag
 
 _MUCH = 0.02  # of the span's time, or of its net energy
 _PLAIN_STEPS = 10
-_OWN_DOING = ("full-line", "buffer", "rate", "idle", "runs-on")
+_OWN_DOING = ("full-line", "buffer", "late-flush", "rate", "idle", "runs-on")
 
 _USE_T = "give the markers `t=`, as the helpers do"
 _WHAT_HAPPENED: dict[Cause, tuple[str, str]] = {
@@ -26,6 +26,7 @@ _WHAT_HAPPENED: dict[Cause, tuple[str, str]] = {
     "suspension": ("The host was suspended as a marker arrived", "keep it awake while labd runs"),
     "full-line": ("A marker waited behind other output on the serial line", f"print less, raise baud, or {_USE_T}"),
     "buffer": ("The markers left the program in blocks, as through a pipe", "do not pipe it, or flush each marker"),
+    "late-flush": ("The load began before a start marker that came with later output", f"flush it, or {_USE_T}"),
     "link": ("By the device's uptime, the link held a marker up", f"use a steadier link, or {_USE_T}"),
     "rate": ("The markers' t= and their arrivals disagree", "see that t counts true nanoseconds, and print at once"),
     "clocks": ("The device's uptime counted more time than the host did", "keep the host awake, and the link steady"),
@@ -78,10 +79,13 @@ def cross_examine(
     if not len(above):
         return evidence, []
     found = list(_holes_of_labds_own(span, stalls))
+    if other_w := switched_on_w(span):
+        idle = replace(idle, stepped_w=other_w, disputed_w=other_w)
     if not evidence.refresh_s and abs(idle.disputed_w) > _MUCH * float(above.mean()):
         found.append(Disagreement("idle", advice.idle_moved(idle.stepped_w, idle.disputed_w * span.duration)))
     evidence = replace(
         evidence,
+        idle=idle,
         disputed_j=float(np.percentile(above, 90)) * sum(each.loaded_s for each in late) if late else 0.0,
         still_s=still_s(trace, (span.start, span.stop), span.clear) if span.expects_steps else 0.0,
         load_w=float(above.mean()),

@@ -12,7 +12,7 @@ _HARMLESS = clock.nanoseconds(0.04)
 _SLOWEST_FULL_LINE = 1.5  # times the time that its baud rate allows
 _LARGEST_QUEUE = 65536  # bytes
 _BETWEEN_BURSTS = clock.nanoseconds(0.06)  # a busy host may pause for less in the middle of one
-_BLOCK, _SMALLEST_BLOCK = 4096, 1024  # a C library writes to a pipe in multiples of these
+_BLOCK = 1024  # a C library writes to a pipe in multiples of this
 _PYTHONS_BLOCK = range(8192 - 256, 8192)  # it stops before the text that would not fit
 _LONG_LINE = 256
 
@@ -27,6 +27,8 @@ class _Burst:
     size: int = 0
     has_marker: bool = False
     ends_with_marker: bool = False
+    shares_a_write: bool = False
+    """Its first bytes held a marker and later output together, as when a later line's flush lets a marker go."""
 
 
 class Arrivals:
@@ -43,12 +45,15 @@ class Arrivals:
         previous, spare = burst.end, time - burst.end - _SLOWEST_FULL_LINE * carrying
         # A marker is stamped as its line began.
         first_stamp = time - round(carrying + _LONG_LINE * self._byte_ns)
+        ends_with_marker = has_marker and b"@labd" in data.rstrip().rpartition(b"\n")[2]
         if spare > _BETWEEN_BURSTS:
             self._bursts.append(burst := _Burst(previous, max(first_stamp, previous + 1), time))
+            # A serial adapter gathers bytes by itself.
+            burst.shares_a_write = has_marker and not ends_with_marker and not self._byte_ns
         # A terminal puts a carriage return before each newline.
         burst.end, burst.size = time, burst.size + len(data) - data.count(b"\r")
         burst.has_marker |= has_marker
-        burst.ends_with_marker = has_marker and b"@labd" in data.rstrip().rpartition(b"\n")[2]
+        burst.ends_with_marker = ends_with_marker
 
         self._spare = max(self._spare + spare, 0.0)
         if self._spare > _PAUSE or not self._byte_ns:
@@ -59,20 +64,18 @@ class Arrivals:
 
     def holdups(self) -> Iterator[Holdup]:
         yield from self._queued
-        sizes = [0, *(burst.size for burst in self._bursts), 0]
         follows_block = False
-        for burst, *beside in zip(self._bursts, sizes, sizes[2:], strict=False):
-            is_block = burst is not self._bursts[-1] and _is_block(burst, beside)
+        for burst in self._bursts:
+            is_block = burst is not self._bursts[-1] and _is_block(burst)
             # A program's last block is as short as it happens to be.
             if burst.has_marker and (is_block or follows_block):
                 yield Holdup("buffer", burst.previous_end, burst.began, burst.end)
+            elif burst.shares_a_write:
+                yield Holdup("late-flush", burst.previous_end, burst.began, burst.began)
             follows_block = is_block
 
 
-def _is_block(burst: _Burst, sizes_beside: list[int]) -> bool:
+def _is_block(burst: _Burst) -> bool:
     """Whether a full buffer let it go, and not the program."""
-    size = burst.size
-    if burst.ends_with_marker or not _SMALLEST_BLOCK <= size <= _LARGEST_QUEUE:
-        return False
-    is_like_its_neighbour = size > 0.95 * _BLOCK and any(abs(other - size) < 0.05 * _BLOCK for other in sizes_beside)
-    return size % _SMALLEST_BLOCK == 0 or size in _PYTHONS_BLOCK or is_like_its_neighbour
+    is_full = burst.size % _BLOCK == 0 or burst.size in _PYTHONS_BLOCK
+    return is_full and 0 < burst.size <= _LARGEST_QUEUE and not burst.ends_with_marker

@@ -22,6 +22,7 @@ class Guard:
         self.limits: dict[str, tuple[Channel, float]] = {}
         """By the channel's full name."""
         self._named: dict[str, Channel] = {}
+        self._looked = self._awake_since = 0
         self._heard: dict[str, int] = {}
         self._breach: str | None = None
 
@@ -64,7 +65,11 @@ class Guard:
             raise LimitError(f"{self._breach}. Cool the device, or lighten the load.")
 
     def check_heard(self, channel: Channel, failure: BenchError | None, since: int) -> None:
-        silent_s = (clock.now() - self._heard.get(channel.name, since)) / clock.SECOND
+        # After a stall of labd's own, the readings that came meanwhile have yet to be read.
+        if clock.now() - self._looked > clock.SECOND:
+            self._awake_since = clock.now()
+        self._looked = clock.now()
+        silent_s = (clock.now() - max(self._heard.get(channel.name, since), self._awake_since)) / clock.SECOND
         if failure or silent_s > silence_s(channel):
             cause = failure or f"no reading for {silent_s:.0f} s. Check the sensor and its link."
             raise LimitError(f"{channel.name} has a limit, and went silent: {cause}")

@@ -110,7 +110,10 @@ class Recorder:
                 mend = "Check its power, its cable and its settings."
                 self.failure = self.failure or self._error(f"no reading for {patience_s:.0f} s. {mend}")
             self.check()
+            slept_from = clock.now()
             await asyncio.sleep(_POLL_S)
+            # A stall of labd's own is no silence of the instrument's.
+            deadline += max(clock.now() - slept_from - clock.SECOND // 2, 0)
 
     def check(self) -> None:
         if self.failure:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 RunStatus = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 AttemptStatus = Literal["running", "done", "spoiled", "failed", "cancelled", "interrupted"]
 EventKind = Literal["warning", "fault", "recovery", "attention", "limit", "resume"]
-HoldupCause = Literal["stall", "suspension", "full-line", "buffer"]
+HoldupCause = Literal["stall", "suspension", "full-line", "buffer", "late-flush"]
 
 METHOD = 2
 """The version of the method by which samples become figures. It goes up whenever the same samples would give others."""
@@ -202,7 +202,8 @@ class Timeline:
         return min(near, key=attrgetter("since"), default=None)
 
     def earliest(self, stamp: int) -> int:
-        return holdup.since if (holdup := self.holdup_at(stamp)) else stamp
+        holdup = self.holdup_at(stamp)
+        return holdup.since if holdup and holdup.cause != "late-flush" else stamp
 
 
 @dataclass(frozen=True)

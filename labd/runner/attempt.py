@@ -61,7 +61,8 @@ class Attempts:
         self._uploaded: dict[tuple[str, str], str] = {}
         self.rig, self._rig_since = self._bench.rig, clock.now()
         self._writer.put(runs.save_rig, self._run_id, self.rig, self._rig_since)
-        self._resting = Resting(recording, StoredSamples(db, self._run_id), experiment.baseline, self.rig)
+        stored = StoredSamples(db, self._run_id)
+        self._resting = Resting(recording, stored, experiment.baseline, self.rig, journal.run.trial_count)
         self._second_opinion = SecondOpinion(self._bench)
 
     async def make(self, trial: PlannedTrial, number: int, *, is_last: bool) -> tuple[Timeline, list[SpanResult]]:

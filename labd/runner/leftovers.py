@@ -10,6 +10,7 @@ class Leftovers:
 
     def __init__(self, device: Device | Firmware) -> None:
         self.names: set[str] = set()
+        self.were_ended = False
         self._device = device if isinstance(device, Device) else None
         self._pids: list[int] = []
         self._is_unchecked = False
@@ -30,6 +31,7 @@ class Leftovers:
         pids, self._pids = self._pids, []
         if self._device and pids:
             await self._device.end_processes(pids)
+            self.were_ended = True
         return bool(pids)
 
     @property

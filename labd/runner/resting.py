@@ -21,6 +21,7 @@ _LEAST_S, _LEAST_INTERVALS = 0.5, 2.2
 _LONGEST_S = 10.0
 # So that what the idle device does now and then shows in the rests of a long command, as it does in the command.
 _LEAST_OF_COMMAND = 0.25
+_LEAST_IN_A_RUN_S = 6.5  # for the same reason, in all its rests together
 # So that labd's own few commands between two trials stay out of a guard band.
 _BAND_INTERVALS, _BAND_S = 1.6, 0.2
 _GROWTH = 1.6
@@ -35,7 +36,7 @@ _Stretch = tuple[int, int]
 class Resting:
     """The rests of one run."""
 
-    def __init__(self, recording: Recording, samples: SampleSource, baseline: Baseline, rig: Rig) -> None:
+    def __init__(self, recording: Recording, samples: SampleSource, baseline: Baseline, rig: Rig, trials: int) -> None:
         self._recording, self._baseline, self._meters = recording, baseline, rig.meters
         self._review = RestReview(samples, rig, is_stated=not baseline.is_auto)
         self.margin_s = max(map(margin_s, self._meters.values()), default=0.0)
@@ -45,6 +46,7 @@ class Resting:
         self._least_s = max(_LEAST_S, _LEAST_INTERVALS * self._interval_s)
         self._longest_s = max(_LONGEST_S, 3 * self._least_s)
         self._least_before_s = max(2 * _LEAST_S, self._least_s)
+        self._least_first_s = _LEAST_IN_A_RUN_S - trials * self._least_s
         self._latest: tuple[Hashable, _Stretch] | None = None
 
     async def before(self, state: Hashable | None, repetition: int) -> _Stretch | None:
@@ -59,7 +61,8 @@ class Resting:
         await asyncio.sleep(max(self.margin_s, _SETTLE_S))
         start = clock.now()
         if self._baseline.is_auto:
-            rest, _ = await self._until_enough(start, self._least_before_s, self._review.of_first)
+            least_s, self._least_first_s = max(self._least_before_s, self._least_first_s), 0.0
+            rest, _ = await self._until_enough(start, least_s, self._review.of_first)
             await asyncio.sleep(stagger_s)
             return rest
         await asyncio.sleep(stagger_s)
@@ -87,8 +90,8 @@ class Resting:
         if verdict.step == "up":
             start = clock.now() + clock.nanoseconds(self.margin_s) if await quieten() else start
             rest, verdict = await self._until_enough(start, least_s, self._review.of_second)
-        if verdict.step == "down":
-            # Set-up may take that long to die down.
+        if verdict.step == "down" or (verdict.excess > 1 and not verdict.step):
+            # Set-up may take that long to die down, or the idle device may be restless now and then.
             self._least_before_s = self._longest_s
         if state is not None and self._baseline.is_auto and not verdict.step:
             self._latest = state, rest
@@ -106,7 +109,7 @@ class Resting:
     async def _until_enough(
         self, start: int, least_s: float, review: Callable[[int, int], Verdict], *, stop_if_higher: bool = False
     ) -> tuple[_Stretch, Verdict]:
-        """Where the first half of the wait only adds doubt, as a load's tail does, it is left out."""
+        """Where the wait began with a tail, which only adds doubt, only its last half or quarter is kept."""
         length_s = least_s
         while True:
             end = max(start + clock.nanoseconds(length_s), clock.now())
@@ -114,11 +117,12 @@ class Resting:
             await self._recording.save()
             length_s = (end - start) / clock.SECOND
             rest, verdict = (start, end), await patiently(partial(review, start, end))
-            middle = min((start + end) // 2, end - clock.nanoseconds(self._least_s))
-            if verdict.excess > 1 and middle > start:
-                later = await patiently(partial(review, middle, end))
-                if later.excess * math.sqrt(2) < verdict.excess:
-                    rest, verdict = (middle, end), later
+            for kept in (1 / 2, 1 / 4) if verdict.has_tail else ():
+                first = end - clock.nanoseconds(max(kept * length_s, self._least_s))
+                if verdict.excess > 1 and first > start:
+                    later = await patiently(partial(review, first, end))
+                    if later.excess * math.sqrt(2) < verdict.excess:
+                        rest, verdict = (first, end), later
             if verdict.excess <= 1 or length_s >= self._longest_s or (stop_if_higher and verdict.step == "up"):
                 return rest, verdict
             length_s = min(_GROWTH * length_s, self._longest_s)

@@ -32,6 +32,10 @@ from labd.spec.services import ON_THE_DEVICE
 # A second console runs behind the one that carries the commands.
 _SERIAL_QUIET_S, _SERIAL_WAIT_S = 0.25, 5.0
 _TEARDOWN_AFTER_FAILURE_S = 30.0
+_TEARDOWN_FOUND_NOTHING = (
+    "teardown: it failed after labd had ended what `run` left running, and the trial is counted. "
+    "If it ends that process itself, write `kill PID || true`."
+)
 
 
 class TrialSteps:
@@ -86,6 +90,10 @@ class TrialSteps:
         try:
             if experiment.teardown:
                 await self._command("teardown", experiment.teardown, experiment.timeout, self._exports)
+        except TrialError:
+            if not leftovers.were_ended:
+                raise
+            self.warnings.append(_TEARDOWN_FOUND_NOTHING)
         finally:
             if self._bench.has_device and not self._bench.busy and await leftovers.end():
                 self._resting.forget()

@@ -41,10 +41,11 @@ def test_markers_in_a_buffers_blocks_may_be_as_old_as_the_block_before(block):
     "chunks",
     [
         [(1, LINE * 300 + START), (3, STOP)],
-        [(1, START), (3, STOP + LINE * 300)],
+        [(1, START), (3, STOP), (3.001, LINE * 300)],
         [(1, START), (2, STOP + LINE * 100 + START), (3, STOP + LINE * 100 + START), (4, STOP)],
+        [(1, START), (2, LINE * 96), (3, LINE * 96), (4, LINE * 96 + STOP)],
     ],
-    ids=["a log before", "a report after", "a table between"],
+    ids=["a log before", "a report after", "a table between", "equal tables"],
 )
 def test_much_output_beside_a_prompt_marker_is_no_block(chunks):
     assert waits(chunks) == []

@@ -1,5 +1,7 @@
 """How long the device is left idle, and what is ended first, through `labd run` on emulated meters."""
 
+import threading
+
 import numpy as np
 import pytest
 
@@ -67,3 +69,33 @@ def test_only_what_run_left_is_ended_and_teardown_still_finds_it(user):
     assert f"{first_daemon} S" not in (user.folder / "seen").read_text()
     assert " S" in (user.folder / "seen").read_text()
     assert "Start what must live on in `setup` or `services`." in run["warnings"][0]
+
+
+@pytest.mark.parametrize(("every_s", "lasting_s"), [(5, 0.5), (2.5, 0.3)])
+def test_what_the_idle_device_does_now_and_then_is_not_charged_to_the_work(user, every_s, lasting_s):
+    stage, over = Stage(user, "fast"), threading.Event()
+
+    def spike():
+        while not over.wait(every_s - lasting_s):
+            stage.on(0.5, "spike")
+            over.wait(lasting_s)
+            stage.on(0, "spike")
+
+    stage.later(0, spike)
+    with stage.set_up():
+        run = stage.run(stage.marked(5), repeat=5)
+    over.set()
+    for span in run["spans"]:
+        truth = stage.load_w * span["duration_s"]
+        print(span["net_energy_j"], span["uncertainty_j"], truth, span["flags"])
+        assert abs(span["net_energy_j"] - truth) <= max(0.03 * truth, 1.5 * span["uncertainty_j"])
+    energy = run["summary"][0]["net_energy_j"]
+    assert abs(energy["mean"] - truth) <= energy["ci95"]
+
+
+def test_a_teardown_that_finds_its_process_ended_fails_no_trial(user):
+    stage = Stage(user, "fast")
+    left = f"sleep 600 & echo $! > pid; {stage.cue('draw_while_alive($!, 0.4)')}"
+    with stage.set_up():
+        run = stage.run(f"{stage.marked(2)}; {left}", teardown="grep -q sleeping /proc/$(cat pid)/status")
+    assert "teardown: it failed after labd had ended" in run["warnings"][0]

@@ -165,9 +165,9 @@ def test_a_chatty_benchmark_is_piped_so_its_markers_leave_in_blocks(stage):
 def test_a_long_report_right_after_the_stop_marker_is_no_fault(user):
     stage = Stage(user, "fast")
     with stage.set_up():
-        run = stage.run(f"seq 3000; {stage.marked(2)}; seq 2500", repeat=2)
-    assert_right(stage, run, 2)
-    assert (causes(run), run["summary"][0]["flags"]) == ("", [])
+        run = stage.run(f"seq 3000; {stage.marked(4)}; seq 2500", repeat=2)
+    assert_right(stage, run, 4)
+    assert (causes(run), "late-markers" in run["summary"][0]["flags"]) == ("", False)
 
 
 def test_a_meter_freezes_and_the_load_then_doubles(stage):
@@ -246,3 +246,49 @@ def test_no_later_trial_on_such_a_plug_is_wrong_in_silence(user):
     with stage.set_up(noise_w=0):
         run = stage.run(f"{stage.once('refresh_seldom(7)')}; {stage.marked(3)}", repeat=5)
     assert [span["flags"] for span in run["spans"] if "stale" not in span["flags"]] == []
+
+
+def test_a_fan_starts_in_mid_span_and_stops_some_seconds_after_it(stage):
+    fan_off = stage.cue("later(7, on, 0, 'fan')")
+    with stage.set_up():
+        run = stage.run(f"{stage.marked(8, stage.cue('fan(0.3)'))}; {fan_off}")
+    assert_honest(stage, run, 8, "unstable-baseline", "such as a fan")
+
+
+def test_a_start_marker_leaves_only_when_a_later_line_is_flushed(stage):
+    work = f"{stage.cue('on(1)')}; sleep 2.5; printf '@labd start work\\nepoch 1\\n'; sleep 3.5; {stage.cue('on(0)')}"
+    with stage.set_up():
+        run = stage.run(f"{work}; echo @labd stop work")
+    assert_honest(stage, run, 6, "late-markers", "came with later output")
+
+
+def test_a_noisy_meter_freezes_briefly_across_the_start(user):
+    stage = Stage(user, "fast")
+    with stage.set_up():
+        run = stage.run(f"{stage.once('freeze(0.6)')}; {stage.marked(3)}")
+    assert "The reading froze" in causes(run)
+    assert_right(stage, run, 3)
+
+
+def test_a_meter_that_freezes_is_noticed_with_a_fixed_baseline_too(stage):
+    midway = f"{stage.once('freeze(7)')}; {stage.cue('on(2)')}"
+    with stage.set_up():
+        run = stage.run(f"sleep 3; {stage.marked(6, midway)}", baseline=f"{stage.idle_w} W")
+    assert "froze" in causes(run)
+    assert_honest(stage, run, 9)
+
+
+def test_a_long_stall_is_not_blamed_on_a_meter_that_has_a_limit(user):
+    stage = Stage(user, "fast")
+    with stage.set_up(limits={"wall": "50 W"}):
+        run = stage.run(stage.marked(8, stage.once("later(1, stall, 6)")))
+    assert "labd was held up" in causes(run)
+    assert_right(stage, run, 8)
+
+
+def test_a_stall_that_lets_the_work_run_past_until_is_repeated(user):
+    stage = Stage(user, "fast")
+    load = f"sleep 100 & {stage.cue('draw_while_alive($!, 1)')}; wait"
+    with stage.set_up():
+        run = stage.run(f"echo @labd start work; {stage.once('later(3, stall, 2.5)')}; {load}", until="4s")
+    assert_right(stage, run, 4)
