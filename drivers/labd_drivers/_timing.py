@@ -22,17 +22,18 @@ class Deadline:
 
 
 class Patience(Deadline):
-    """Found long overdue, it starts again once: this process was stopped, and has yet to read what came meanwhile."""
+    """Once overdue, it allows one more read: this process may have been stopped, with readings waiting for it."""
 
     def renew(self) -> None:
         super().renew()
-        self._was_excused = False
+        self._was_extended = False
 
     @property
     def passed(self) -> bool:
-        if clock.now() > self._end + clock.nanoseconds(2 * READ_S) and not self._was_excused:
-            self.renew()
-            self._was_excused = True
+        overdue_s = (clock.now() - self._end) / clock.SECOND
+        if overdue_s >= 0 and not self._was_extended:
+            self._end = clock.now() + clock.nanoseconds(min(max(overdue_s, READ_S), self.seconds))
+            self._was_extended = True
         return super().passed
 
 

@@ -15,6 +15,7 @@ _BETWEEN_BURSTS = clock.nanoseconds(0.06)  # a busy host may pause for less in t
 _BLOCK = 1024  # a C library writes to a pipe in multiples of this
 _PYTHONS_BLOCK = range(8192 - 256, 8192)  # it stops before the text that would not fit
 _LONG_LINE = 256
+_AT_ONCE = clock.nanoseconds(0.002)
 
 
 @dataclass
@@ -45,15 +46,16 @@ class Arrivals:
         previous, spare = burst.end, time - burst.end - _SLOWEST_FULL_LINE * carrying
         # A marker is stamped as its line began.
         first_stamp = time - round(carrying + _LONG_LINE * self._byte_ns)
-        ends_with_marker = has_marker and b"@labd" in data.rstrip().rpartition(b"\n")[2]
         if spare > _BETWEEN_BURSTS:
             self._bursts.append(burst := _Burst(previous, max(first_stamp, previous + 1), time))
-            # A serial adapter gathers bytes by itself.
-            burst.shares_a_write = has_marker and not ends_with_marker and not self._byte_ns
         # A terminal puts a carriage return before each newline.
         burst.end, burst.size = time, burst.size + len(data) - data.count(b"\r")
         burst.has_marker |= has_marker
-        burst.ends_with_marker = ends_with_marker
+        if data.strip():
+            burst.ends_with_marker = has_marker and b"@labd" in data.rstrip().rpartition(b"\n")[2]
+        # A serial adapter gathers bytes by itself.
+        if time - burst.began <= _AT_ONCE and not self._byte_ns:
+            burst.shares_a_write = burst.has_marker and not burst.ends_with_marker
 
         self._spare = max(self._spare + spare, 0.0)
         if self._spare > _PAUSE or not self._byte_ns:
@@ -71,7 +73,7 @@ class Arrivals:
             if burst.has_marker and (is_block or follows_block):
                 yield Holdup("buffer", burst.previous_end, burst.began, burst.end)
             elif burst.shares_a_write:
-                yield Holdup("late-flush", burst.previous_end, burst.began, burst.began)
+                yield Holdup("late-flush", burst.previous_end, burst.began, burst.began + _AT_ONCE)
             follows_block = is_block
 
 

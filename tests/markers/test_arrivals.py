@@ -41,7 +41,7 @@ def test_markers_in_a_buffers_blocks_may_be_as_old_as_the_block_before(block):
     "chunks",
     [
         [(1, LINE * 300 + START), (3, STOP)],
-        [(1, START), (3, STOP), (3.001, LINE * 300)],
+        [(1, START), (3, STOP), (3.01, LINE * 300)],
         [(1, START), (2, STOP + LINE * 100 + START), (3, STOP + LINE * 100 + START), (4, STOP)],
         [(1, START), (2, LINE * 96), (3, LINE * 96), (4, LINE * 96 + STOP)],
     ],
@@ -49,3 +49,7 @@ def test_markers_in_a_buffers_blocks_may_be_as_old_as_the_block_before(block):
 )
 def test_much_output_beside_a_prompt_marker_is_no_block(chunks):
     assert waits(chunks) == []
+
+
+def test_a_marker_that_comes_at_once_with_a_later_line_may_have_waited_for_it():
+    assert waits([(1, LINE), (3, START), (3.0002, LINE), (5, STOP)]) == [("late-flush", 1)]

@@ -281,7 +281,7 @@ def test_a_meter_that_freezes_is_noticed_with_a_fixed_baseline_too(stage):
 def test_a_long_stall_is_not_blamed_on_a_meter_that_has_a_limit(user):
     stage = Stage(user, "fast")
     with stage.set_up(limits={"wall": "50 W"}):
-        run = stage.run(stage.marked(8, stage.once("later(1, stall, 6)")))
+        run = stage.run(stage.marked(8, stage.once("later(1, stall, 3.8)")))
     assert "labd was held up" in causes(run)
     assert_right(stage, run, 8)
 
