@@ -45,8 +45,7 @@ class Resting:
         self._brief_margin_s = max((margin_s(replace(each, kind="mean")) for each in self._meters.values()), default=0)
         self._least_s = max(_LEAST_S, _LEAST_INTERVALS * self._interval_s)
         self._longest_s = max(_LONGEST_S, 3 * self._least_s)
-        self._least_before_s = max(2 * _LEAST_S, self._least_s)
-        self._least_first_s = _LEAST_IN_A_RUN_S - trials * self._least_s
+        self._next_before_s = _LEAST_IN_A_RUN_S - trials * self._least_s
         self._latest: tuple[Hashable, _Stretch] | None = None
 
     async def before(self, state: Hashable | None, repetition: int) -> _Stretch | None:
@@ -61,8 +60,10 @@ class Resting:
         await asyncio.sleep(max(self.margin_s, _SETTLE_S))
         start = clock.now()
         if self._baseline.is_auto:
-            least_s, self._least_first_s = max(self._least_before_s, self._least_first_s), 0.0
-            rest, _ = await self._until_enough(start, least_s, self._review.of_first)
+            least_s = max(self._next_before_s, 2 * _LEAST_S, self._least_s)
+            rest, verdict = await self._until_enough(start, least_s, self._review.of_first)
+            if rest[0] == start and verdict.excess <= 1:
+                self._next_before_s = 0.0
             await asyncio.sleep(stagger_s)
             return rest
         await asyncio.sleep(stagger_s)
@@ -92,7 +93,7 @@ class Resting:
             rest, verdict = await self._until_enough(start, least_s, self._review.of_second)
         if verdict.step == "down" or (verdict.excess > 1 and not verdict.step):
             # Set-up may take that long to die down, or the idle device may be restless now and then.
-            self._least_before_s = self._longest_s
+            self._next_before_s = self._longest_s
         if state is not None and self._baseline.is_auto and not verdict.step:
             self._latest = state, rest
         return rest
