@@ -100,7 +100,11 @@ class _Means:
         if factor > self._factor:
             self._factor = factor
             self._merge()
-        firsts = np.union1d(np.arange(-self._count % factor, len(times), factor), np.append(0, apart))
+        is_apart = np.zeros(len(times), bool)
+        is_apart[apart] = True
+        is_first = is_apart.copy()
+        is_first[0] = is_first[-self._count % factor :: factor] = True
+        firsts = np.flatnonzero(is_first)
         sizes = np.diff(firsts, append=len(times))
         if channel.own_clock:
             sums, weights = np.add.reduceat(values, firsts), sizes.astype(np.float64)
@@ -109,7 +113,7 @@ class _Means:
             # The first sample ends no interval, and still needs a weight.
             lengths = np.maximum(steps, 1e-9)
             sums, weights = np.add.reduceat(levels * lengths, firsts), np.add.reduceat(lengths, firsts)
-        self._groups.append((firsts + self._count, np.isin(firsts, apart), times[firsts + sizes - 1], sums, weights))
+        self._groups.append((firsts + self._count, is_apart[firsts], times[firsts + sizes - 1], sums, weights))
         if channel.full_scale and values.max() >= channel.full_scale:
             self._clipped.append(self._groups[-1][2][np.maximum.reduceat(values, firsts) >= channel.full_scale])
         self._last, self._count = (int(times[-1]), float(values[-1])), self._count + len(times)
