@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from labd.model import clock
 from labd.model.errors import BenchError
 from labd.model.samples import Block, Quantity
-from labd_drivers._timing import READ_S, Pace, patience
+from labd_drivers._timing import READ_S, Deadline, Pace, patience
 
 _GIVE_UP_AFTER = 2
 _SWITCH_PAUSES_S = (0, 0.5, 1)
@@ -21,7 +21,8 @@ class Poller:
         """In a row."""
         self._pace = Pace(interval_s)
         self._self_paced = self_paced
-        self._patience = patience(interval_s)
+        # Its failures in a row show already that this process was not merely stopped.
+        self._patience = Deadline(patience(interval_s).seconds)
 
     def read(self, poll: Callable[[], list[Block]]) -> list[Block]:
         if (self.failures or not self._self_paced) and not self._pace.wait():

@@ -12,6 +12,7 @@ from labd.analysis.trace import Trace, margin_s
 
 _FEWEST_REPEATS = 10  # of a reading that had noise
 _FEWEST_FINE_REPEATS, _FINE_STEPS = 4, 20  # if that noise was of so many steps
+_SHORTEST_FREEZE_S = 0.25  # among a fast meter's millions of readings, a few in a row are equal by chance
 _LONG_TAIL_S, _SAME_LEVEL = 1.5, 0.7
 _NOISE_STEPS, _LAST_DIGITS = 1.5, 1e-6
 _FEWEST_INTERVALS = 4  # in a span, for a live meter surely to answer it
@@ -43,6 +44,7 @@ def find_freezes(trace: Trace, idle: Idle, began: float, ended: float) -> list[F
     at_rest = max(int(times.searchsorted(began)) - 1, 1)
     noise_w = idle.noise_w if idle.length_s else float(np.median(changes[:at_rest][-_FEWEST_REPEATS:]))
     is_long = (noise_w > _NOISE_STEPS * step_w) & (lasts - firsts >= _FEWEST_FINE_REPEATS - 1)
+    is_long &= times[lasts] - times[firsts] >= _SHORTEST_FREEZE_S
     # It rose with the command, and did not fall after it.
     rise_w, margin = watts[firsts] - (idle.power_w if idle.length_s else watts[at_rest - 1]), margin_s(trace.channel)
     outlasts = (times[firsts] < ended) & (times[lasts] >= ended + margin - trace.channel.lag_s)
