@@ -26,6 +26,7 @@ Sign = Literal["instant", "mean", "lingers"]
 _FEWEST_SIGNS = 3
 _INSTANT, _MEAN, _MOST_LINGERING = 0.9, 0.6, 0.1  # shares of the signs
 _PARTLY_AVERAGED = 0.1  # of an interval's load: what averaging over only most of the interval may cost a span
+_BURST = 0.1  # of the net energy: a badly timed mean leaves less than this out
 _SLIGHT = 0.005  # of the energy
 _MOST_UNSEEN = 0.02  # of the net energy
 
@@ -109,8 +110,9 @@ def _spanning(span: EitherKind, own: Estimate) -> Estimate:
     rivals = filter(None, (span.as_instant, span.as_mean, own))
     apart_j = max(abs(each.gross_j - own.gross_j) + max(_left_out_j(each) - _left_out_j(own), 0.0) for each in rivals)
     apart_j = max(apart_j, span.shift_j)
-    is_flat_throughout = span.as_flat and not (span.as_mean and _left_out_j(span.as_mean))
-    is_much = not is_flat_throughout and apart_j > _MOST_UNSEEN * abs(own.gross_j - span.idle_j)
+    net_j = abs(own.gross_j - span.idle_j)
+    is_flat_throughout = span.as_flat and not (span.as_mean and _left_out_j(span.as_mean) > _BURST * net_j)
+    is_much = not is_flat_throughout and apart_j > _MOST_UNSEEN * net_j
     doubts = (*own.doubts, advice.unknown_kind(apart_j)) if is_much else own.doubts
     return replace(own, disputed_j=own.disputed_j + apart_j, doubts=doubts)
 

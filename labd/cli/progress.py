@@ -1,6 +1,8 @@
 """The progress bar, on standard error. Where that is not a terminal, a line for each trial."""
 
 import signal
+import sys
+import threading
 from typing import Self
 
 from rich.console import Console
@@ -26,6 +28,7 @@ class ProgressDisplay:
     def __enter__(self) -> Self:
         # As when a CI job is cancelled: the run is stopped as by Ctrl-C.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        sys.unraisablehook = _interrupt_again
         if self._console.is_terminal:
             self._live.start(refresh=True)
         return self
@@ -47,6 +50,14 @@ class ProgressDisplay:
 
     def _say(self, message: str) -> None:
         self._console.print(Text(message), soft_wrap=True)
+
+
+def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a finalizer, such as those of a database's connections."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.01, signal.raise_signal, [signal.SIGTERM]).start()
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def _bar(state: Progress) -> Table:

@@ -72,7 +72,7 @@ def test_a_window_of_a_load_that_until_stops_with_a_tail_and_a_cooldown_that_run
 
     (fixed,) = user.json("analyze", "1", "--baseline=2W", "--meter=wall")["spans"]
     assert fixed["net_energy_j"] == pytest.approx(1.5, rel=0.02)
-    assert "1 s of idle was recorded" in user.labd("analyze", "1", "--baseline=5s", status=2).stderr
+    assert "1 s of idle was recorded" in user.labd("analyze", "1", "--baseline=5s").stdout
     assert user.json("show", "1") == run
 
 
