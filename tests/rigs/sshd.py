@@ -92,6 +92,8 @@ class Sshd:
                 with suppress(psutil.NoSuchProcess):
                     if process.name().startswith("sshd"):
                         self._seen.add(process)
+        # Once psutil has seen a process gone, it signals whoever has that number next.
+        self._seen = {process for process in self._seen if process.is_running()}
         return list(self._seen)
 
 
