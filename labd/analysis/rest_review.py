@@ -87,7 +87,9 @@ class RestReview:
         noise_w = max(idle.error_w - measure_idle(*before).error_w, 0.0) if self._is_stated else idle.error_w
         excess = _over(noise_w + abs(idle.disputed_w), load_w)
         if _over(abs(idle.disputed_w), load_w) <= 1:
-            return Verdict(excess, None, _has_tail(after))
+            # A tail's last sample hardly moves this mean, but would make the rest a noisy one for the next trial.
+            is_cut_too_early = _first_sample_off_w(after) > _SMALL * load_w / 2
+            return Verdict(max(excess, 2.0 * is_cut_too_early), None, is_cut_too_early or _has_tail(after))
         return Verdict(excess, "up" if idle.stepped_w > 0 else "down", _has_tail(after))
 
     def _rest(self, name: str, start: int, end: int) -> Rest:
@@ -95,6 +97,12 @@ class RestReview:
         margin = nanoseconds(margin_s(channel))
         trace = self._samples.trace(StretchRequest(channel, start - margin, end + margin, self._origin))
         return Rest(trace, (start - self._origin) / SECOND, (end - self._origin) / SECOND)
+
+
+def _first_sample_off_w(rest: Rest) -> float:
+    """How far it stands above all the others, beyond their own range."""
+    watts = resting_samples(*rest)[1]
+    return float(watts[0] - watts[1:].max() - np.ptp(watts[1:])) - rest.trace.step_w if len(watts) > 3 else 0.0
 
 
 def _has_tail(rest: Rest) -> bool:
