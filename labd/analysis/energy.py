@@ -10,6 +10,7 @@ from labd.analysis.baseline import Idle
 from labd.analysis.estimate import MEMBERS, STEADY_LATENESS, Estimate, MeteredSpan
 from labd.analysis.evidence import Evidence, weigh
 from labd.analysis.line_up import line_up
+from labd.analysis.scatter import CLEAR_OF_NOISE
 from labd.analysis.unknown_kind import EitherKind, choose
 from labd.model.flags import Doubt, Flag
 from labd.model.samples import SampleKind
@@ -17,7 +18,6 @@ from labd.model.spans import SharedDoubt, Uncertainty
 
 _MOST_WANDER = 0.1  # of the net power
 _FEWEST_STEPS = 10
-_CLEAR_OF_NOISE = 1.5  # times the 95 % bound: about 3 standard errors
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def with_doubts_of_the_load(energy: Energy, rails: Mapping[str, Evidence], idle:
         duration = next(iter(rails.values())).place.duration
         for name, evidence in rails.items():
             doubts += named(name, _faint_load(evidence, energy.net_j / duration))
-        if energy.net_j < -energy.uncertainty.total_j * _CLEAR_OF_NOISE:
+        if energy.net_j < -energy.uncertainty.total_j * CLEAR_OF_NOISE:
             doubts.append(advice.negative_energy(energy.gross_j / duration, idle.power_w))
     return replace(energy, doubts=tuple({each.flag: each for each in (*energy.doubts, *_merged(doubts))}.values()))
 
@@ -136,7 +136,7 @@ def _energy(
 
 def _faint_load(evidence: Evidence, net_w: float) -> Iterator[Doubt]:
     idle, duration = evidence.idle, evidence.place.duration
-    scatter = _CLEAR_OF_NOISE * math.hypot(idle.error_w, idle.scatter.of_mean(duration))
+    scatter = CLEAR_OF_NOISE * math.hypot(idle.error_w, idle.scatter.of_mean(duration))
     if evidence.still_s and not evidence.refresh_s and abs(net_w) <= evidence.step_w:
         yield advice.no_answer(evidence.still_s)
     elif abs(net_w) < _FEWEST_STEPS * evidence.step_w:

@@ -16,7 +16,7 @@ _SHORTEST_FREEZE_S = 0.25  # among a fast meter's millions of readings, a few in
 _LONG_TAIL_S, _SAME_LEVEL = 1.5, 0.7
 _NOISE_STEPS, _LAST_DIGITS = 1.5, 1e-6
 _FEWEST_INTERVALS = 4  # in a span, for a live meter surely to answer it
-_CLEAR_LOAD = 4  # times the flicker
+CLEAR_LOAD = 4  # times the flicker
 _LONG_WAIT, _LONG_WAIT_S = 0.1, 0.25  # of the span
 _MOST_BURSTS = 2
 
@@ -48,7 +48,7 @@ def find_freezes(trace: Trace, idle: Idle, began: float, ended: float) -> list[F
     # It rose with the command, and did not fall after it.
     rise_w, margin = watts[firsts] - (idle.power_w if idle.length_s else watts[at_rest - 1]), margin_s(trace.channel)
     outlasts = (times[firsts] < ended) & (times[lasts] >= ended + margin - trace.channel.lag_s)
-    outlasts &= rise_w > _CLEAR_LOAD * (noise_w + trace.step_w) + _LAST_DIGITS * watts[firsts]
+    outlasts &= rise_w > CLEAR_LOAD * (noise_w + trace.step_w) + _LAST_DIGITS * watts[firsts]
     found = []
     for at in np.flatnonzero((is_long | outlasts) & (watts[firsts] > 0)):
         first, start, end = firsts[at], float(times[firsts[at]]), float(times[lasts[at]])
@@ -117,7 +117,7 @@ def answers_the_markers(span: MeteredSpan) -> bool | None:
     trace = span.trace
     inside = trace.within(span.start, span.stop)
     above = trace.values[inside] - span.idle_w
-    if not span.expects_steps or not len(above) or above.max() <= _CLEAR_LOAD * noise.flicker_w(span):
+    if not span.expects_steps or not len(above) or above.max() <= CLEAR_LOAD * noise.flicker_w(span):
         return None
     loaded = np.flatnonzero(above > noise.flicker_w(span, above.max()) / 2)
     if trace.pinned or any(span.cut) or not loaded[0] or loaded[-1] == len(above) - 1:

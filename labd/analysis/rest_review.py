@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from labd.analysis.baseline import measure_idle, resting_samples
-from labd.analysis.meter_checks import still_s
+from labd.analysis.meter_checks import CLEAR_LOAD, still_s
 from labd.analysis.record import SampleSource
 from labd.analysis.rests import Rest, measure_rests
 from labd.analysis.stretch import StretchRequest
@@ -18,7 +18,6 @@ from labd.model.records import Rig
 _SMALL = 0.008  # of the load
 _NEAR_THE_TOP = 0.7
 _LOAD_SEEN_S = 10.0
-_CLEAR_LOAD = 4  # times the flicker
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ class RestReview:
             if idle.power_w is None or not len(watts):
                 continue
             self._loads_w[name] = float(np.abs(watts - idle.power_w).mean())
-            if name == self._headline or self._loads_w[name] > _CLEAR_LOAD * idle.flicker_w(trace):
+            if name == self._headline or self._loads_w[name] > CLEAR_LOAD * idle.flicker_w(trace):
                 self._before[name] = rest
             # A meter that refreshes seldom shows the load only afterwards. One long wait in a run finds that out.
             is_still = name == self._headline and still_s(trace, (ends[0], ends[1]), (ends[0], ends[1]))

@@ -8,10 +8,8 @@ import numpy as np
 
 from labd.analysis.baseline import Idle, idle_of, measure_idle, resting_samples
 from labd.analysis.grid import Floats
-from labd.analysis.scatter import student
+from labd.analysis.scatter import CLEAR_OF_NOISE, student
 from labd.analysis.trace import Trace
-
-_CLEAR_OF_NOISE = 1.5  # times the 95 % bound
 
 
 class Rest(NamedTuple):
@@ -53,7 +51,7 @@ def measure_rests(before: Rest, after: Rest | None) -> Rests:
         return Rests(first)
     sides = resting_samples(*before), resting_samples(*after)
     moved_w = second.power_w - first.power_w
-    if abs(moved_w) <= _CLEAR_OF_NOISE * math.hypot(first.error_w, second.error_w) + trace.step_w:
+    if abs(moved_w) <= CLEAR_OF_NOISE * math.hypot(first.error_w, second.error_w) + trace.step_w:
         pooled = idle_of(trace, *map(np.concatenate, zip(*sides, strict=True)))
         return Rests(replace(pooled, doubts=(*first.doubts, *pooled.doubts), before_w=first.power_w))
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from labd.analysis.grid import Floats
 
+CLEAR_OF_NOISE = 1.5  # times the 95 % bound: about 3 standard errors
+
 _BINS = 24
 _FEWEST_BLOCKS = 8  # for a spread or a correlation to mean something
 _WAVES_PER_S, _FEWEST_WAVES, _MOST_WAVES = 0.6, 3, 12

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from labd.bench.lines import byte_time_ns
 from labd.model import clock
 from labd.model.records import Holdup
 
-_BITS_A_BYTE = 10
 _PAUSE = clock.nanoseconds(0.02)  # a USB adapter hands its bytes over every 16 ms
 _HARMLESS = clock.nanoseconds(0.04)
 _SLOWEST_FULL_LINE = 1.5  # times the time that its baud rate allows
@@ -36,7 +36,7 @@ class Arrivals:
     """Watches one console during one command."""
 
     def __init__(self, began: int, baud: int | None) -> None:
-        self._byte_ns = _BITS_A_BYTE * clock.SECOND / baud if baud else 0.0
+        self._byte_ns = byte_time_ns(baud)
         self._bursts = [_Burst(began, began, began)]
         self._full_since, self._spare = began, 0.0
         self._queued: list[Holdup] = []

@@ -14,6 +14,11 @@ _ENDING = re.compile(rb"(\r*\n|\r+)")
 _REST_OF_ENDING = re.compile(rb"\A\r*\n?")
 
 
+def byte_time_ns(baud: int | None) -> float:
+    """How long a serial line takes to carry a byte. A link with no baud rate takes no time."""
+    return _BITS_A_BYTE * clock.SECOND / baud if baud else 0.0
+
+
 class Line(NamedTuple):
     text: bytes
     began: int
@@ -29,7 +34,7 @@ class LineSplitter:
     """
 
     def __init__(self, baud: int | None = None) -> None:
-        self._byte_ns = _BITS_A_BYTE * clock.SECOND / baud if baud else 0.0
+        self._byte_ns = byte_time_ns(baud)
         self._partial = bytearray()
         self._interrupted = b""
         self._within_ending = False
