@@ -9,7 +9,9 @@ import numpy as np
 from labd.analysis.baseline import Idle, idle_of, measure_idle, resting_samples
 from labd.analysis.grid import Floats
 from labd.analysis.scatter import CLEAR_OF_NOISE, student
-from labd.analysis.trace import Trace
+from labd.analysis.trace import Trace, margin_s
+
+_FEWEST_FOR_A_SLOPE = 6
 
 
 class Rest(NamedTuple):
@@ -32,6 +34,8 @@ class Rests:
     unexplained_w: float = 0.0
     is_step: bool = False
     """The slope within the rests rules a steady drift out."""
+    reached_w: float = math.inf
+    """The most that idle power can have moved by the end of the command."""
 
     def at(self, time: float) -> Idle:
         idle = self.before
@@ -39,10 +43,11 @@ class Rests:
             return idle
         late = (time - self.centres[0]) / (self.centres[1] - self.centres[0])
         idle = replace(idle, power_w=idle.power_w + late * self.drifted_w, stepped_w=self.unexplained_w)
-        if self.is_step:
-            return replace(idle, disputed_w=self.unexplained_w)
-        error_w = math.hypot((1 - late) * idle.error_w, late * self.after_error_w)
-        return replace(idle, error_w=error_w, disputed_w=max(late, 1 - late) * self.unexplained_w)
+        taken_w = abs(late * self.drifted_w)
+        doubt_w = abs(self.unexplained_w) * (1.0 if self.is_step else max(late, 1 - late))
+        disputed_w = math.copysign(min(doubt_w, max(taken_w, self.reached_w - taken_w)), self.unexplained_w)
+        error_w = idle.error_w if self.is_step else math.hypot((1 - late) * idle.error_w, late * self.after_error_w)
+        return replace(idle, error_w=error_w, disputed_w=disputed_w)
 
 
 def measure_rests(before: Rest, after: Rest | None) -> Rests:
@@ -59,21 +64,37 @@ def measure_rests(before: Rest, after: Rest | None) -> Rests:
     apart_s = centres[1] - centres[0]
     slope, slope_bound = _slope_within(sides, trace.step_w)
     unexplained_w = abs(moved_w - slope * apart_s)
+    reached_w = _reached_w(sides[1], first.power_w, math.copysign(1, moved_w), trace)
     if unexplained_w > slope_bound * apart_s:
         # A slope that runs against the change, as a tail's does, explains none of it.
         surely_w = max(math.copysign(1, moved_w) * slope - slope_bound, 0.0) * apart_s
         drifted_w = math.copysign(surely_w, moved_w) if surely_w < abs(moved_w) else 0.0
-        return Rests(replace(first, before_w=first.power_w), centres, drifted_w, 0.0, moved_w - drifted_w, is_step=True)
+        first = replace(first, before_w=first.power_w)
+        return Rests(first, centres, drifted_w, 0.0, moved_w - drifted_w, is_step=True, reached_w=reached_w)
     first, second = (
         idle_of(trace, times, watts - moved_w / apart_s * (times - times.mean())) for times, watts in sides
     )
     unexplained_w = math.copysign(min(unexplained_w + slope_bound * apart_s, abs(moved_w)), moved_w)
-    return Rests(replace(first, before_w=first.power_w), centres, moved_w, second.error_w, unexplained_w)
+    first = replace(first, before_w=first.power_w)
+    return Rests(first, centres, moved_w, second.error_w, unexplained_w, reached_w=reached_w)
+
+
+def _reached_w(after: tuple[Floats, Floats], before_w: float, direction: float, trace: Trace) -> float:
+    """What the second rest surely gained by itself came after the command, however long labd went on watching."""
+    times, watts = after[0], direction * (after[1] - before_w)
+    if len(times) < _FEWEST_FOR_A_SLOPE:
+        return math.inf
+    slope, bound = _slope_within(((times, watts),), trace.step_w)
+    if slope <= bound:
+        return math.inf
+    # The first readings still show a step that a second one, later in the rest, would hide.
+    at_first_w = max(watts.mean() - (slope - bound) * (times.mean() - times[0]), watts[:3].mean())
+    return float(max(at_first_w - (slope - bound) * margin_s(trace.channel), at_first_w / 2))
 
 
 def _slope_within(sides: tuple[tuple[Floats, Floats], ...], step_w: float) -> tuple[float, float]:
     """The slope that the rests have in common, each about its own mean, and its 95 % bound."""
     times, watts = (np.concatenate([each - each.mean() for each in own]) for own in zip(*sides, strict=True))
-    slope, freedom = float(times @ watts / (times @ times)), len(times) - 3
+    slope, freedom = float(times @ watts / (times @ times)), len(times) - len(sides) - 1
     variance = max(float(np.sum((watts - slope * times) ** 2)) / freedom, step_w**2 / 12)
     return slope, student(min(freedom, 1000)) * math.sqrt(variance / (times @ times))
