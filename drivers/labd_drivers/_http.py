@@ -2,13 +2,17 @@
 
 import json
 import math
+import time
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, SecretStr
 
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, MisconfiguredError
+from labd_drivers._certificates import distrust, pin
+from labd_drivers._digest import DigestLogin
 
 if TYPE_CHECKING:
     import requests
@@ -17,6 +21,15 @@ WRONG_SHAPE = (LookupError, TypeError, AttributeError, OverflowError, ValueError
 """What looking into JSON of another shape raises."""
 
 _LARGEST_REPLY = 1 << 20
+_TOO_MANY_REQUESTS = 429
+# A Shelly whose table of nonces is full gives no new one for 2 s.
+_PAUSE_S, _MOST_PAUSES = 2.2, 2
+
+
+class _Reply(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
 
 
 def _plain_http(url: str) -> str:
@@ -35,7 +48,9 @@ Url = Annotated[str, AfterValidator(_plain_http)]
 
 
 def host(url: str) -> str:
-    return urlsplit(url).netloc.lower()
+    """HOST:PORT. A unit's usual ports for HTTP and HTTPS count as one."""
+    parts = urlsplit(url)
+    return f"{parts.hostname}:{80 if parts.port in (None, 443) else parts.port}"
 
 
 def number(value: Any) -> float | None:
@@ -45,45 +60,93 @@ def number(value: Any) -> float | None:
     return None
 
 
-def new_session() -> "requests.Session":
-    import requests
+class Unit:
+    """One instrument's web server. Any thread may ask it, each on a session of its own."""
 
-    session = requests.Session()
-    # The unit is on the lab's own network: a proxy would add delay and see the password.
-    session.trust_env = False
-    return session
+    def __init__(self, url: str, certificate: str | None, *, kind: str, login_mend: str) -> None:
+        """`kind` is what `url` should name."""
+        self._url, self._certificate = url, certificate
+        self._kind, self._login_mend = kind, login_mend
+        self._basic: tuple[bytes, bytes] | None = None
+        self._digest: DigestLogin | None = None
+
+    def log_in(self, user: str, password: SecretStr, *, digest: bool = False) -> None:
+        if digest:
+            self._digest = self._digest or DigestLogin(user, password)
+        else:
+            self._basic = user.encode(), password.get_secret_value().encode()
+
+    def new_session(self) -> "requests.Session":
+        import requests
+
+        session = requests.Session()
+        # The unit is on the lab's own network: a proxy would add delay and see the password.
+        session.trust_env = False
+        if self._certificate:
+            pin(session, self._certificate)
+        return session
+
+    def fetch(self, session: "requests.Session", path: str, timeout: float, *, patient: bool = False) -> Any:
+        """If `patient`, a unit that asks for a pause gets it. A poll is not, since its stamp would be vague."""
+        reply = self._logged_in(session, path, timeout)
+        for _ in range(_MOST_PAUSES if patient else 0):
+            if reply.status == _TOO_MANY_REQUESTS:
+                time.sleep(_PAUSE_S)
+                reply = self._logged_in(session, path, timeout)
+        url, status = self._url, reply.status
+        if status in (401, 403):
+            raise MisconfiguredError(f"{url} refused the login. {self._login_mend}")
+        if status == _TOO_MANY_REQUESTS:
+            raise BenchError(f"{url} has had too many requests or wrong logins. Stop other programs that ask it")
+        if status != 200:
+            raise BenchError(f"{url} answered with HTTP status {status}. Check that url names {self._kind}")
+        try:
+            return json.loads(reply.body.decode(errors="replace"))
+        except (ValueError, RecursionError):
+            raise BenchError(f"{url} did not answer in JSON. Check that url names {self._kind}") from None
+
+    def _logged_in(self, session: "requests.Session", path: str, timeout: float) -> _Reply:
+        reply = self._get(session, path, timeout)
+        if 300 <= reply.status < 400 and (secure := _same_unit_by_https(self._url, reply.headers.get("Location", ""))):
+            self._url = secure
+            reply = self._get(session, path, timeout)
+        if self._digest and reply.status == 401:
+            self._digest.take(reply.headers.get("WWW-Authenticate", ""))
+            reply = self._get(session, path, timeout)
+        # A dead nonce that is sent again counts as a wrong login, and lengthens the refusal.
+        if self._digest and reply.status in (401, _TOO_MANY_REQUESTS):
+            self._digest.take("")
+        return reply
+
+    def _get(self, session: "requests.Session", path: str, timeout: float) -> _Reply:
+        import requests
+
+        url = self._url
+        headers = self._digest.headers(f"{urlsplit(url).path}/{path}") if self._digest else {}
+        try:
+            with session.get(
+                f"{url}/{path}", headers=headers, auth=self._basic, timeout=timeout, allow_redirects=False, stream=True
+            ) as response:
+                body = b""
+                for chunk in response.iter_content(1 << 16):
+                    body += chunk
+                    if len(body) > _LARGEST_REPLY:
+                        break
+                return _Reply(response.status_code, response.headers, body)
+        except requests.Timeout:
+            raise BenchError(f"{url} did not answer within {timeout:g} s. Check url, and the network") from None
+        except requests.exceptions.SSLError:
+            if cause := distrust(url, self._certificate, timeout):
+                raise MisconfiguredError(cause) from None
+            raise BenchError(f"{url} did not keep to HTTPS. Check url, and try it with http://") from None
+        except (requests.RequestException, ValueError, KeyError):
+            raise BenchError(f"{url} cannot be reached, or hung up. Check url, and that the unit is on") from None
 
 
-def log_in(session: "requests.Session", user: str, password: SecretStr, *, digest: bool = False) -> None:
-    from requests.auth import HTTPBasicAuth, HTTPDigestAuth
-
-    secret = password.get_secret_value()
-    session.auth = HTTPDigestAuth(user, secret) if digest else HTTPBasicAuth(user.encode(), secret.encode())
-
-
-def fetch(session: "requests.Session", url: str, path: str, timeout: float, *, unit: str, login_mend: str) -> Any:
-    """`unit` is what `url` should name."""
-    import requests
-
-    try:
-        with session.get(f"{url}/{path}", timeout=timeout, allow_redirects=False, stream=True) as response:
-            status = response.status_code
-            body = b""
-            for chunk in response.iter_content(1 << 16):
-                body += chunk
-                if len(body) > _LARGEST_REPLY:
-                    break
-    except requests.Timeout:
-        raise BenchError(f"{url} did not answer within {timeout:g} s. Check url, and the network") from None
-    except requests.exceptions.SSLError:
-        raise BenchError(f"{url} has no certificate that can be trusted. Use http://, or install one") from None
-    except (requests.RequestException, ValueError, KeyError):
-        raise BenchError(f"{url} cannot be reached, or hung up. Check url, and that the unit is on") from None
-    if status in (401, 403):
-        raise BenchError(f"{url} refused the login. {login_mend}")
-    if status != 200:
-        raise BenchError(f"{url} answered with HTTP status {status}. Check that url names {unit}")
-    try:
-        return json.loads(body.decode(errors="replace"))
-    except (ValueError, RecursionError):
-        raise BenchError(f"{url} did not answer in JSON. Check that url names {unit}") from None
+def _same_unit_by_https(url: str, location: str) -> str | None:
+    """No other redirect is followed, since the login and the readings belong to this unit."""
+    with suppress(ValueError):
+        old, new = urlsplit(url), urlsplit(location)
+        if (old.scheme, new.scheme, new.hostname) == ("http", "https", old.hostname) and "@" not in new.netloc:
+            return f"https://{new.netloc}{old.path}"
+    return None

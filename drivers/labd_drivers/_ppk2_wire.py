@@ -14,6 +14,7 @@ _VOLTS_PER_COUNT = 1.8 / 163840
 _NOMINAL = {"R": (1031.64, 101.65, 10.15, 0.94, 0.043)} | {
     name: (value,) * _RANGES for name, value in (("GS", 1), ("GI", 1), ("UG", 1), ("O", 0), ("S", 0), ("I", 0))
 }
+_LEAST_GAIN, _MOST_GAIN = 0.9, 1.1
 _IN_A_ROW = 16
 _MASKED, _UNTRUSTED, _TAPS = 3, 2, 256
 
@@ -27,6 +28,11 @@ class Metadata:
             name: np.array([[self._constant(f"{name}{at}", value)] for at, value in enumerate(values)])
             for name, values in _NOMINAL.items()
         }
+        gains = self._constants["UG"]
+        self.gains_were_reset = bool(gains.min() < _LEAST_GAIN or gains.max() > _MOST_GAIN)
+        """As in Nordic's app, one user gain that is out of range discredits all five."""
+        if self.gains_were_reset:
+            gains[:] = 1
 
     def amperes(self, volts: float) -> Floats:
         """For each range and code, in the order of `readings`."""

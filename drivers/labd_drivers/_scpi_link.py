@@ -17,6 +17,10 @@ _LONGEST_REPLY = 1024
 _MOST_LATE_REPLIES = 4
 _IDENTITY = re.compile(r"(?!NAN|INF)[A-Za-z&].*[, ].*")
 _SERIAL = re.compile(r"ASRL(.+?)(?:::INSTR)?", re.IGNORECASE)
+_NETWORK = re.compile(r"TCPIP\d*::(\[.*\]|[^:]+)(?:::(?!INSTR$)([^:]+))?(?:::INSTR|::SOCKET)?", re.IGNORECASE)
+_USUAL_PORT = 5025
+# Rigol's raw socket is at 5555, and Siglent's also at 5024.
+_WHOLE_INSTRUMENT = re.compile(r"|inst0|hislip0|502[45]|5555")
 
 _links: "WeakValueDictionary[str, Link]" = WeakValueDictionary()
 _links_lock = threading.Lock()
@@ -25,6 +29,17 @@ _links_lock = threading.Lock()
 def address(resource: str) -> str:
     """The same for every spelling of a serial port."""
     return port_resource(serial[1]) if (serial := _SERIAL.fullmatch(resource)) else resource.lower()
+
+
+def endpoint(resource: str) -> str:
+    """As `address`, but one instrument on the network is HOST:PORT by whichever protocol it is reached."""
+    if not (found := _NETWORK.fullmatch(resource)):
+        return address(resource)
+    host, service = found[1].lower(), (found[2] or "").lower()
+    if _WHOLE_INSTRUMENT.fullmatch(service):
+        return f"{host}:{_USUAL_PORT}"
+    # Another port or a GPIB address may lead to another instrument, behind a gateway.
+    return f"{host}:{service}" if service.isdigit() else f"{host}:{_USUAL_PORT} {service}"
 
 
 def link_to(resource: str, baud: int) -> "Link":

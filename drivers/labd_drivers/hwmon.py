@@ -10,6 +10,7 @@ from pydantic import Field
 
 from labd.model.errors import BenchError
 from labd.model.instrument import Description, DeviceAccess
+from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
 from labd.model.scan import Match, Seen
 from labd_drivers._counter import Counter
@@ -22,6 +23,10 @@ _PER_UNIT: dict[Quantity, float] = {"power": 1e6, "voltage": 1e3, "current": 1e3
 _STEPS = {"ina219": 10 * 20, "ina220": 10 * 20, "ina226": 2.5 * 25, "ina230": 2.5 * 25, "ina231": 2.5 * 25}
 _INA3221_STEP = 40
 _INSTANT_MS = 40
+# A Jetson's whole input, on an INA3221 beside the rails that it feeds. On a Thor it is the INA238's VIN.
+_MODULE_INPUTS = ("VDD_IN", "POM_5V_IN")
+_BOARD_INPUT = "VIN"
+_FED_BY = {"VDDQ_VDD2_1V8AO": ("VIN_SYS_5V0",)}
 
 
 @dataclass(frozen=True)
@@ -77,11 +82,30 @@ def choose(found: list[Sensor], label: str | None, address: str | None) -> Senso
     raise ValueError(f"has {problem}. Use one of: {', '.join(choices)}")
 
 
+def _rail(chip_name: str, label: str, address: str | None) -> Rail:
+    """A Jetson's rails are known by NVIDIA's labels. Other boards may have one label on several chips."""
+    if (chip_name, label) == ("ina238", _BOARD_INPUT):
+        return Rail(label)
+    name = f"{label} of {chip_name}" + (f" at {address}" if address else "")
+    if chip_name != "ina3221":
+        return Rail(name)
+    if label in _MODULE_INPUTS:
+        return Rail(label, (_BOARD_INPUT,))
+    feeds_another = any(label in feeders for feeders in _FED_BY.values())
+    return Rail(label if feeds_another else name, (*_FED_BY.get(label, ()), *_MODULE_INPUTS, _BOARD_INPUT))
+
+
 class Hwmon(Sampled):
     class Settings(SampledSettings):
         name: str = Field(min_length=1)
         label: str | None = Field(None, min_length=1)
         address: str | None = Field(None, min_length=1)
+
+        def rail(self) -> Rail | None:
+            return _rail(self.name, self.label, self.address) if self.label else None
+
+        def meters_from_inside(self) -> bool:
+            return True
 
     _GIVES = "a reading"
 
@@ -128,7 +152,8 @@ class Hwmon(Sampled):
             "shunt_ohm": shunt / 1e6,
             "update_interval_s": update_ms / 1e3,
         }
-        return Description(channels, {key: value for key, value in identity.items() if value})
+        rail = _rail(self._settings.name, sensor.label or sensor.name, sensor.address)
+        return Description(channels, {key: value for key, value in identity.items() if value}, rail)
 
     def _channels(self, values: tuple[int, ...], shunt: int, update_ms: int) -> list[Channel]:
         files, interval = self._sensor.files, self._interval

@@ -8,8 +8,10 @@ from pydantic import Field, SecretStr, model_validator
 from labd.model import clock
 from labd.model.errors import BenchError
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
+from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
-from labd_drivers._http import WRONG_SHAPE, Url, fetch, host, log_in, new_session, number
+from labd_drivers._certificates import Fingerprint
+from labd_drivers._http import WRONG_SHAPE, Unit, Url, host, number
 from labd_drivers._polling import Poller, insist, midway, no_samples
 
 if TYPE_CHECKING:
@@ -92,6 +94,7 @@ class Lindy:
         switch_outlet: int | None = Field(None, ge=1)
         user: str | None = None
         password: SecretStr | None = None
+        certificate: Fingerprint | None = None
 
         @model_validator(mode="after")
         def _is_complete(self) -> Self:
@@ -108,6 +111,9 @@ class Lindy:
             parts = {("bank", self.bank), ("outlet", self.outlet), ("outlet", self.switch_outlet)}
             return sorted(f"{host(self.url)} {kind} {name}" for kind, name in parts if name)
 
+        def rail(self) -> Rail:
+            return Rail(f"{host(self.url)} " + (f"outlet {self.outlet}" if self.outlet else f"bank {self.bank}"))
+
         def may_measure_power(self) -> bool:
             return bool(self.outlet or self.bank)
 
@@ -119,7 +125,10 @@ class Lindy:
     def __init__(self, settings: Settings, device: DeviceAccess) -> None:
         self._settings = settings
         self._meters = bool(settings.outlet or settings.bank)
-        self._session = self._new_session()
+        self._unit = Unit(settings.url, settings.certificate, kind="an iPower Control", login_mend=_LOGIN_MEND)
+        if settings.user is not None and settings.password is not None:
+            self._unit.log_in(settings.user, settings.password)
+        self._session = self._unit.new_session()
 
     def open(self) -> Description:
         self._poller = Poller(self._settings.interval)
@@ -153,7 +162,7 @@ class Lindy:
 
         def switch() -> None:
             # A session of its own, since a poll may be under way.
-            with self._new_session() as session:
+            with self._unit.new_session() as session:
                 self._fetch(session, f"components={_OUTPUTS}&cmd=1&p={outlet}&s={int(on)}", _REQUEST_S)
                 if self._state(session, outlet) != on:
                     raise BenchError(
@@ -162,15 +171,8 @@ class Lindy:
 
         insist(switch)
 
-    def _new_session(self) -> "requests.Session":
-        session = new_session()
-        if self._settings.user is not None and self._settings.password is not None:
-            log_in(session, self._settings.user, self._settings.password)
-        return session
-
     def _fetch(self, session: "requests.Session", query: str, timeout: float) -> Any:
-        url, path = self._settings.url, f"statusjsn.js?{query}"
-        return fetch(session, url, path, timeout, unit="an iPower Control", login_mend=_LOGIN_MEND)
+        return self._unit.fetch(session, f"statusjsn.js?{query}", timeout)
 
     def _state(self, session: "requests.Session", outlet: int) -> bool:
         url = self._settings.url

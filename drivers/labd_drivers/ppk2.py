@@ -26,7 +26,7 @@ from labd_drivers._timing import READ_S, Deadline, Patience
 STEP = 10_000
 _METADATA, _START, _STOP, _POWER, _VOLTAGE, _MODE = b"\x19", b"\x06", b"\x07", b"\x0c", b"\x0d", b"\x11"
 _MODES = {"ampere": b"\1", "source": b"\2"}
-_MOST_AMPERES = 1.0
+_RATED_AMPERES = {"ampere": 1.0, "source": 0.6}
 _REPLY_S, _SILENCE_S, _UNTIMED_S = 3.0, 3.0, 6.0
 
 
@@ -145,10 +145,12 @@ class Ppk2:
             settings.interval,
             accuracy=0.15,
             own_clock=True,
-            full_scale=_MOST_AMPERES * settings.voltage,
+            full_scale=_RATED_AMPERES[settings.mode] * settings.voltage,
             uncalibrated=f"{lacking}: check it against a known resistor." if metadata.lacking else None,
         )
         chosen = {"voltage_v": settings.voltage, "mode": settings.mode, "filter": "on" if settings.filter else "off"}
+        if metadata.gains_were_reset:
+            chosen["user_gains"] = "taken as 1"
         return Description([channel], {"calibration": _calibration(metadata), **chosen})
 
     def read(self) -> Sequence[Block]:

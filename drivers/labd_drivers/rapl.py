@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from pydantic import Field, field_validator
 
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess
+from labd.model.rails import Rail
 from labd.model.samples import Block, Channel
 from labd.model.scan import Match, Seen
 from labd_drivers._counter import Counter
@@ -17,6 +18,9 @@ _ZONE = re.compile(r"((intel-rapl:\d+)(:\d+)?)/name")
 _LONGEST_INTERVAL_S = 30
 # These always draw power, so a counter that stands still is not counting.
 _NEVER_OFF = ("package", "psys")
+# The kernel's numbers for AMD and Hygon. Their counter is each core's own, and powercap reads only the first core's.
+_COUNTS_ONE_CORE = re.compile(r"cpu:type:x86,ven000[29]")
+_CPU_FOLDER = "devices/system/cpu"
 
 
 class Zone(NamedTuple):
@@ -32,6 +36,17 @@ def _zones(files: Mapping[str, str]) -> list[Zone]:
         for path, name in files.items()
         if (match := _ZONE.fullmatch(path))
     ]
+
+
+def _rail(full_name: str) -> Rail:
+    """`psys` is the whole platform. The kernel lists `dram` under a package, whose counter leaves it out."""
+    package, _, part = full_name.partition("/")
+    within = () if full_name.startswith("psys") else ("psys",)
+    return Rail(full_name, (package, *within) if part in ("core", "uncore") else within)
+
+
+def _is_one_core(zone: Zone, cpu_files: Mapping[str, str]) -> bool:
+    return zone.name == "core" and bool(_COUNTS_ONE_CORE.match(cpu_files.get("modalias", "")))
 
 
 def choose(files: Mapping[str, str], wanted: str | None) -> Zone:
@@ -63,13 +78,24 @@ class Rapl(Sampled):
                 raise ValueError(f"the counter could wrap twice unseen. Use {_LONGEST_INTERVAL_S}s or less")
             return interval
 
+        def rail(self) -> Rail | None:
+            zone = self.zone or "package-0"
+            if ":" in zone:
+                return None
+            # A part's bare name serves only where there is one package.
+            return _rail(f"package-0/{zone}" if zone in ("core", "uncore", "dram") else zone)
+
+        def meters_from_inside(self) -> bool:
+            return True
+
     _GIVES = "a rising count of energy"
 
     @staticmethod
     def scan(seen: Seen) -> Iterator[Match]:
         for zone in _zones(seen.texts("class/powercap", "intel-rapl:*/name")):
             counter = seen.sysfs / "class/powercap" / zone.folder / "energy_uj"
-            yield Match({"zone": zone.full_name}, counter, name=zone.full_name)
+            if not _is_one_core(zone, seen.texts(_CPU_FOLDER, "modalias")):
+                yield Match({"zone": zone.full_name}, counter, name=zone.full_name)
 
     def __init__(self, settings: Settings, device: DeviceAccess) -> None:
         super().__init__(settings, device)
@@ -79,6 +105,9 @@ class Rapl(Sampled):
         folder = f"{self._device.sysfs}/class/powercap"
         files = first_lines(self._device, folder, "intel-rapl:*/name intel-rapl:*/max_energy_range_uj")
         zone = choose(files, self._settings.zone)
+        if _is_one_core(zone, first_lines(self._device, f"{self._device.sysfs}/{_CPU_FOLDER}", "modalias")):
+            package = zone.full_name.partition("/")[0]
+            raise MisconfiguredError(f"on an AMD processor, the zone core counts one core only. Set zone to {package}")
         path = f"{folder}/{zone.folder}/energy_uj"
         limit = files.get(f"{zone.folder}/max_energy_range_uj", "")
         if not self._read_once([path]) or not re.fullmatch(r"[1-9][0-9]{0,19}", limit):
@@ -89,7 +118,7 @@ class Rapl(Sampled):
         self._count: int | None = None
         self._start([path])
         identity: dict[str, str | float] = {"zone": zone.full_name, "range_j": self._range / 1e6}
-        return Description([Channel("power", "power", "mean", self._interval)], identity)
+        return Description([Channel("power", "power", "mean", self._interval)], identity, _rail(zone.full_name))
 
     def _convert(self, reading: Reading) -> list[Block] | None:
         (count,) = reading.values

@@ -11,10 +11,11 @@ from labd.model import clock, quantities
 from labd.model.errors import BenchError
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
 from labd.model.quantities import Percentage
+from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
 from labd.model.scan import Match, Seen
 from labd_drivers._polling import Poller, insist, midway
-from labd_drivers._scpi_link import address, link_to
+from labd_drivers._scpi_link import endpoint, link_to
 from labd_drivers._scpi_profile import Profile, by_name
 
 _USBTMC = (0xFE, 3)
@@ -84,7 +85,10 @@ class Scpi:
         def resources(self) -> list[str]:
             # Only the network has room for a second bench, on another output.
             by_output = self.channel and self.resource.upper().startswith("TCPIP")
-            return [address(self.resource) + (f" channel {self.channel}" if by_output else "")]
+            return [endpoint(self.resource) + (f" channel {self.channel}" if by_output else "")]
+
+        def rail(self) -> Rail:
+            return Rail(endpoint(self.resource) + (f" channel {self.channel}" if self.channel else ""))
 
         def cannot_switch(self) -> str | None:
             return None if self.profile.switch else "its profile cannot switch. Use a supply's, or add switch to it."

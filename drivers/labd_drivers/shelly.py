@@ -1,4 +1,4 @@
-"""Shelly plugs, relays and meters of every generation, read and switched over HTTP."""
+"""Shelly plugs, relays and meters of every generation, read and switched over HTTP or HTTPS."""
 
 import re
 from contextlib import suppress
@@ -9,8 +9,10 @@ from pydantic import Field, SecretStr, model_validator
 from labd.model import clock
 from labd.model.errors import BenchError
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
+from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
-from labd_drivers._http import WRONG_SHAPE, Url, fetch, host, log_in, new_session, number
+from labd_drivers._certificates import Fingerprint
+from labd_drivers._http import WRONG_SHAPE, Unit, Url, host, number
 from labd_drivers._polling import Poller, insist, midway, no_samples
 
 if TYPE_CHECKING:
@@ -97,6 +99,7 @@ class Shelly:
         channel: int | None = Field(None, ge=0)
         user: str | None = None
         password: SecretStr | None = None
+        certificate: Fingerprint | None = None
 
         @model_validator(mode="after")
         def _is_complete(self) -> Self:
@@ -107,12 +110,17 @@ class Shelly:
         def resources(self) -> list[str]:
             return [f"{host(self.url)} channel {self.channel or 0}"]
 
+        def rail(self) -> Rail:
+            return Rail(self.resources()[0])
+
         def cannot_switch(self) -> str | None:
             return None
 
     def __init__(self, settings: Settings, device: DeviceAccess) -> None:
         self._settings = settings
-        self._session = new_session()
+        mend = "Add its password" if settings.password is None else "Check user and password"
+        self._unit = Unit(settings.url, settings.certificate, kind="a Shelly", login_mend=mend)
+        self._session = self._unit.new_session()
 
     def open(self) -> Description:
         self._outlet, identity = self._find(self._session)
@@ -137,7 +145,7 @@ class Shelly:
     def _switch(self, on: bool) -> None:
         url, word = self._settings.url, "on" if on else "off"
         # From the start and on a session of its own, since `open` may have failed, or a poll may be under way.
-        with new_session() as session:
+        with self._unit.new_session() as session:
             outlet, _ = self._find(session)
             channel = outlet.channel
             if not outlet.has_relay:
@@ -156,7 +164,7 @@ class Shelly:
         try:
             generation, identity = decode_identity(self._get(session, "shelly"))
             if settings.password is not None:
-                log_in(session, settings.user or "admin", settings.password, digest=generation > 1)
+                self._unit.log_in(settings.user or "admin", settings.password, digest=generation > 1)
             status = self._get(session, "status" if generation == 1 else "rpc/Shelly.GetStatus")
             return decode_outlet(generation, status, settings.channel), identity
         except ValueError as error:
@@ -165,12 +173,12 @@ class Shelly:
     def _poll(self) -> list[Block]:
         outlet, sent = self._outlet, clock.now()
         method = _METHODS.get(str(outlet.meter))
-        reply = self._get(self._session, f"rpc/{method}.GetStatus?id={outlet.channel}" if method else "status")
+        path = f"rpc/{method}.GetStatus?id={outlet.channel}" if method else "status"
+        reply = self._unit.fetch(self._session, path, _REQUEST_S)
         values = decode_values(reply, outlet)
         if "power" not in values:
             raise BenchError(f"{self._settings.url} answers without a valid power reading. Restart it")
         return midway(sent, values)
 
     def _get(self, session: "requests.Session", path: str) -> Any:
-        mend = "Add its password" if self._settings.password is None else "Check user and password"
-        return fetch(session, self._settings.url, path, _REQUEST_S, unit="a Shelly", login_mend=mend)
+        return self._unit.fetch(session, path, _REQUEST_S, patient=True)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import Future
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from labd.bench.backlog import Backlog
@@ -14,10 +14,11 @@ from labd.bench.device.firmware import Firmware
 from labd.bench.device.qemu import Qemu
 from labd.bench.device.throttling import Throttling
 from labd.bench.guard import Guard
+from labd.bench.locks import Locks, by_name
 from labd.bench.machines import Machines
 from labd.bench.opening import NotConnected, open_all, open_recorders
 from labd.bench.recorder import Recorder
-from labd.bench.resources import bench_locks
+from labd.bench.resources import bench_resources
 from labd.bench.supply import Supply
 from labd.model.document import (
     InstrumentFacts,
@@ -51,9 +52,8 @@ class ConnectedBench:
         self.just_booted = False
         """A device with a shell was reached as it came up, and nothing has been measured on it since."""
         self._supply = Supply(definition, self.recorders.values())
-        self._holder = holder
         self._left_busy = False
-        self._locks: ExitStack | None = None
+        self._locks = Locks(holder)
         self._device: Device | Firmware | None = None
         self._qemu: Qemu | None = None
         self._read_on_device: set[str] = set()
@@ -146,17 +146,17 @@ class ConnectedBench:
 
     def lock(self) -> None:
         """Opening does this too. Raises BenchError, with the holder, if the bench is in use."""
-        if not self._locks:
-            locks = ExitStack()
-            locks.enter_context(bench_locks(self.definition, self._holder))
-            self._locks = locks
+        self._locks.take(by_name(bench_resources(self.definition)))
+
+    async def _lock_present_addresses(self) -> None:
+        self._locks.take(await asyncio.to_thread(by_name, bench_resources(self.definition)))
 
     async def open(self, folder: Path, *, booting: bool = False) -> None:
         """Opens whatever is closed or lost, all at once, so that one message lists all that is wrong.
 
         What does open stays open. `folder` is where a local device's commands start.
         """
-        self.lock()
+        await self._lock_present_addresses()
         if not self.has_device or self.busy or self.lacks_power:
             await self.close_device()
         access: Future[DeviceAccess] = Future()
@@ -170,7 +170,7 @@ class ConnectedBench:
 
     async def open_instruments(self, folder: Path) -> None:
         """As `open`, but the device is left alone unless an instrument is read on it, and no limit is held."""
-        self.lock()
+        await self._lock_present_addresses()
         if not self.has_device or self.lacks_power:
             await self.close_device()
         access: Future[DeviceAccess] = Future()
@@ -204,8 +204,7 @@ class ConnectedBench:
         await self.machines.release()
         if self._qemu:
             self._qemu.close()
-        if self._locks:
-            self._locks.close()
+        self._locks.close()
 
     def _check_device(self) -> None:
         if self._qemu:

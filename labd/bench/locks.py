@@ -5,10 +5,11 @@ import fcntl
 import getpass
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
+from labd.bench.addresses import names_of
 from labd.model.errors import BenchError
 
 # Not TMPDIR, which differs between users; and no folder of our own, which its maker could empty or close to others.
@@ -18,19 +19,45 @@ _held: dict[str, str] = {}
 """The system's locks belong to a process, so they do not keep it from itself."""
 
 
+class Locks:
+    """They end with the process, however it ends, and its children never hold them."""
+
+    def __init__(self, holder: str) -> None:
+        """`holder` is what another labd is told that a resource is in use by."""
+        self._signature = f"{holder} (user {_user()}, pid {os.getpid()})"
+        self._taken: dict[str, tuple[str, ExitStack]] = {}
+        """By name: its resource, and what frees it."""
+
+    def take(self, resources: Mapping[str, str]) -> None:
+        """From `by_name`. It frees an address that a host has left. Raises BenchError if one is in use."""
+        resolved = {resource for name, resource in resources.items() if name != resource}
+        for name, (resource, _) in list(self._taken.items()):
+            if name not in resources and resource in resolved:
+                self._taken.pop(name)[1].close()
+        with ExitStack() as undo:
+            added = {}
+            for name in sorted(resources.keys() - self._taken.keys()):
+                resource, own = resources[name], undo.enter_context(ExitStack())
+                own.enter_context(_lock(name, name if name == resource else f"{resource} ({name})", self._signature))
+                added[name] = resource, own
+            undo.pop_all()
+        self._taken |= added
+
+    def close(self) -> None:
+        while self._taken:
+            self._taken.popitem()[1][1].close()
+
+
+def by_name(resources: Iterable[str]) -> dict[str, str]:
+    """Each resource under all its names. It may wait for a name server."""
+    return {name: resource for resource in resources for name in names_of(resource)}
+
+
 @contextmanager
 def locked(resources: Iterable[str], holder: str) -> Iterator[None]:
-    """The locks end with the process, however it ends, and its children never hold them."""
-    signature = f"{holder} (user {_user()}, pid {os.getpid()})"
-    with ExitStack() as stack:
-        for resource in sorted({_canonical(resource) for resource in resources}):
-            stack.enter_context(_lock(resource, signature))
+    with closing(Locks(holder)) as locks:
+        locks.take(by_name(resources))
         yield
-
-
-def _canonical(resource: str) -> str:
-    is_path = "://" not in resource and ("/" in resource.partition(":")[0] or Path(resource).exists())
-    return os.path.realpath(resource) if is_path else resource
 
 
 def _user() -> str:
@@ -41,31 +68,31 @@ def _user() -> str:
 
 
 @contextmanager
-def _lock(resource: str, signature: str) -> Iterator[None]:
+def _lock(resource: str, shown: str, signature: str) -> Iterator[None]:
     if resource in _held:
-        raise _in_use(resource, _held[resource])
+        raise _in_use(shown, _held[resource])
     path = _FOLDER / f"labd-{hashlib.sha256(os.fsencode(resource)).hexdigest()[:32]}.lock"
     with ExitStack() as stack:
         try:
             descriptor = _open_for_everyone(path)
             stack.callback(os.close, descriptor)
-            _take(descriptor, resource)
+            _take(descriptor, resource, shown)
             os.ftruncate(descriptor, 0)
             os.write(descriptor, os.fsencode(signature))
         except OSError as error:
-            raise BenchError(f"{resource} cannot be locked ({error.strerror}). Check {path}.") from None
+            raise BenchError(f"{shown} cannot be locked ({error.strerror}). Check {path}.") from None
         _held[resource] = signature
         stack.callback(_held.pop, resource)
         yield
 
 
-def _take(descriptor: int, resource: str) -> None:
+def _take(descriptor: int, resource: str, shown: str) -> None:
     try:
         fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, _incarnation(resource))
     except OSError as error:
         if error.errno not in (errno.EACCES, errno.EAGAIN):
             raise
-        raise _in_use(resource, os.read(descriptor, 1024).decode(errors="replace") or "another labd") from None
+        raise _in_use(shown, os.read(descriptor, 1024).decode(errors="replace") or "another labd") from None
 
 
 def _incarnation(resource: str) -> int:

@@ -8,9 +8,10 @@ from concurrent.futures import Future
 from dataclasses import replace
 
 from labd.model import clock
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import Combiner, Description, DeviceAccess, Instrument, Pins, Switch
 from labd.model.markers import Marker
+from labd.model.rails import Rail, counted_twice
 from labd.model.samples import Block, Channel
 from labd.spec.bench import InstrumentEntry
 from labd.spec.drivers import load_driver
@@ -36,6 +37,7 @@ class Recorder:
         """Hears the edges of the instrument's pins, in its thread, before the samples that hold them are taken."""
         self.members: list[Recorder] = []
         """What it adds up. They are opened first, and it is lost with any of them."""
+        self._rail: Rail | None = None
         self._listeners: dict[str, Callable[[Block], None]] = {}
         self._instrument: Instrument | None = None
         self._entry = entry
@@ -78,6 +80,7 @@ class Recorder:
             for channel in description.channels
         ]
         self.about |= description.identity
+        self._rail = description.rail or settings.rail()
         if settings.lag:
             self.about["lag_s"] = settings.lag
         if self.channels:
@@ -143,11 +146,17 @@ class Recorder:
         for member in self.members:
             if not member.measures_power:
                 self.failure = self._error(f'of: "{member.name}" does not measure power. Name only power meters.')
+        if cause := counted_twice(self._rails()):
+            self.failure = self._error(f"of: {cause}", MisconfiguredError)
         self.check()
         self.about["of"] = [member.name for member in self.members]
         instrument.combine([member.channels[0] for member in self.members])
         for member in self.members:
             member._listeners[self.name] = instrument.take
+
+    def _rails(self) -> dict[str, Rail]:
+        own = {self.name: self._rail} if self._rail else {}
+        return own | {name: rail for member in self.members for name, rail in member._rails().items()}
 
     def _record(self, instrument: Instrument, opened: Future[Description], closing: threading.Event) -> None:
         try:
@@ -162,7 +171,8 @@ class Recorder:
                         self._take(replace(block, channel=f"{self.name}.{block.channel}"))
         except Exception as error:
             # A driver may be anyone's, and whatever it raises means that its samples have stopped.
-            failure = self._error(str(error) if isinstance(error, BenchError) else repr(error))
+            kind = MisconfiguredError if isinstance(error, MisconfiguredError) else BenchError
+            failure = self._error(str(error) if isinstance(error, BenchError) else repr(error), kind)
             failure.__cause__ = error
             if not closing.is_set():
                 self.failure = failure
@@ -185,5 +195,5 @@ class Recorder:
         for listener in list(self._listeners.values()):
             listener(block)
 
-    def _error(self, message: str) -> BenchError:
-        return BenchError(f"{self.name} ({self._entry.driver}): {message}")
+    def _error(self, message: str, kind: type[BenchError] = BenchError) -> BenchError:
+        return kind(f"{self.name} ({self._entry.driver}): {message}")

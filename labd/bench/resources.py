@@ -1,17 +1,17 @@
 """All that one bench holds on this host."""
 
-from contextlib import AbstractContextManager
-
 from labd.bench.definition import BenchDefinition
 from labd.bench.device.claims import resources
-from labd.bench.locks import locked
 
 
-def bench_locks(definition: BenchDefinition, holder: str) -> AbstractContextManager[None]:
-    """`holder` is what another labd is told that the bench is in use by. Each virtual bench is a new one."""
+def bench_resources(definition: BenchDefinition) -> list[str]:
+    """Each virtual bench is a new one, so it holds nothing."""
     if definition.virtual:
-        return locked([], holder)
-    settings = definition.settings
-    wanted = resources(settings.device, definition.name)
-    wanted += [resource for entry in settings.instruments.values() for resource in entry.settings.resources()]
-    return locked(wanted, holder)
+        return []
+    device = definition.settings.device
+    instruments = [entry.settings for entry in definition.settings.instruments.values()]
+    held = resources(device, definition.name) + [resource for each in instruments for resource in each.resources()]
+    # Whatever the benches are called, the host's own counters see the work of both.
+    if device.local and any(each.meters_from_inside() for each in instruments):
+        held.append(device.sysfs)
+    return held

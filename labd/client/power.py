@@ -6,8 +6,9 @@ from concurrent.futures import Future
 from contextlib import closing, contextmanager
 
 from labd.bench.definition import BenchDefinition
+from labd.bench.locks import locked
 from labd.bench.opening import AccessOnceOpen, NotConnected
-from labd.bench.resources import bench_locks
+from labd.bench.resources import bench_resources
 from labd.model.errors import BenchError, InputError
 from labd.model.instrument import DeviceAccess, Instrument, Switch
 from labd.spec.drivers import load_driver
@@ -22,7 +23,7 @@ def switch_bench(bench: BenchDefinition, action: str, off_s: float | None, say: 
             f"Add `switch: {able[0]}` to it" if able else "Add an instrument that can switch, and name it as `switch`"
         )
         raise InputError(f"{bench.name} has no switch. {mend} in the lab file.")
-    with bench_locks(bench, f"labd power {bench.name} {action}"), _opened(bench, name) as instrument:
+    with locked(bench_resources(bench), f"labd power {bench.name} {action}"), _opened(bench, name) as instrument:
         assert isinstance(instrument, Switch)
         must_hold = getattr(instrument, "powers_only_while_open", False)
         if action != "on":

@@ -6,6 +6,7 @@ from typing import Protocol, runtime_checkable
 
 from labd.model.markers import Marker
 from labd.model.quantities import Duration, Number, PositiveDuration
+from labd.model.rails import Rail
 from labd.model.samples import Block, Channel
 from labd.model.section import Section
 
@@ -25,8 +26,19 @@ class InstrumentSettings(Section):
     calibration: Calibration = Calibration()
 
     def resources(self) -> list[str]:
-        """The ports and addresses that no other bench on this host may use at the same time."""
+        """The ports and addresses that no other bench on this host may use at the same time.
+
+        Each is a path, HOST:PORT with perhaps a part after a space, or any other name. labd resolves links and hosts.
+        """
         return []
+
+    def meters_from_inside(self) -> bool:
+        """True if it reads the device's own sensors, which two benches on one device would share."""
+        return False
+
+    def rail(self) -> Rail | None:
+        """What it measures, if that is plain before it is opened."""
+        return None
 
     def cannot_switch(self) -> str | None:
         """The cause and the mend, or None if with these settings the driver is a Switch."""
@@ -51,6 +63,8 @@ class Description:
     """Named without the instrument's prefix. The first is the main one. A mere switch has none."""
     identity: Mapping[str, str | float] = field(default_factory=dict)
     """What the instrument says about itself; kept with each run."""
+    rail: Rail | None = None
+    """What it measures, if that is better known now than from its settings."""
 
 
 class LineStream(Protocol):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from labd.model.rails import counted_twice
 from labd.spec.bench import InstrumentEntry
 from labd.spec.problems import Problem
 from labd.spec.spelling import suggest
@@ -14,8 +15,13 @@ def member_problems(entries: _Entries) -> Iterator[Problem]:
     for name in entries:
         counted: dict[str, str] = {}
         for place, member in enumerate(_members(name, entries)):
-            if cause := _unfit(name, member, entries) or _counted_twice(member, entries, counted):
+            if cause := _unfit(name, member, entries) or _named_twice(member, entries, counted):
                 yield Problem(("instruments", name, "of", place), cause, of_value=True)
+        rails = {
+            each: rail for each in sorted(counted) if (entry := entries.get(each)) and (rail := entry.settings.rail())
+        }
+        if cause := counted_twice(rails):
+            yield Problem(("instruments", name, "of"), cause)
 
 
 def _unfit(name: str, member: str, entries: _Entries) -> str | None:
@@ -30,7 +36,7 @@ def _unfit(name: str, member: str, entries: _Entries) -> str | None:
     return None
 
 
-def _counted_twice(member: str, entries: _Entries, counted: dict[str, str]) -> str | None:
+def _named_twice(member: str, entries: _Entries, counted: dict[str, str]) -> str | None:
     """`counted` gives, for each instrument so far, the member that brought it in."""
     if counted.get(member) == member:
         return f'"{member}" is named twice. Name it once.'

@@ -31,10 +31,10 @@ class Board:
 
 
 @contextmanager
-def bench(user, board, pins=None, **keys):
+def bench(user, board, pins=None, mode="source", **keys):
     with Ppk2Emulator(board, pins or board.pins, **keys) as meter:
         meter.on_power = board.switched
-        ppk = {"driver": "ppk2", "port": meter.port, "voltage": "3.3 V", "spans": {"D0": "work"}}
+        ppk = {"driver": "ppk2", "port": meter.port, "voltage": "3.3 V", "mode": mode, "spans": {"D0": "work"}}
         user.write_lab({}, instruments={"ppk": ppk}, switch="ppk", recovery={"off": "0.2s"})
         yield meter
 
@@ -83,3 +83,12 @@ def test_what_needs_a_console_is_refused(user):
         refused = user.labd("check", "experiment.yaml", status=2).stderr
     assert "run: the device has no console" in refused
     assert "until: the device has no console" in refused
+
+
+@pytest.mark.parametrize(("mode", "flags"), [("source", ["over-range"]), ("ampere", [])])
+def test_700_ma_is_past_the_rating_of_a_source_only_and_wild_user_gains_are_not_applied(user, mode, flags):
+    with bench(user, Board(work_s=0.2, work_w=0.7 * 3.3), mode=mode) as meter:
+        meter.user_gains = (1.05, 1.05, 1.05, 1.05, 1.3)
+        (span,) = user.run(until="1s", baseline="none")["spans"]
+    assert span["flags"] == flags
+    assert span["mean_power_w"] == pytest.approx(0.7 * 3.3, rel=0.005)

@@ -4,9 +4,11 @@ import sys
 
 import pytest
 
-from labd.bench.locks import locked
+from labd.bench.locks import Locks, locked
 from labd.model.errors import BenchError
+from labd.spec.drivers import load_driver
 from tests.rigs.needs import ROOT
+from tests.rigs.sshd import free_port
 
 # Its child outlives it, until standard input closes.
 HOLDER = """
@@ -65,3 +67,54 @@ def test_a_process_is_kept_from_itself_but_a_bench_may_name_a_port_twice(port):
     with locked([port, port], "the first"), pytest.raises(BenchError, match="in use by the first"):
         take(port)
     take(port)
+
+
+def instrument(driver, **keys):
+    return load_driver(driver).Settings.model_validate(keys).resources()
+
+
+def supply(resource, channel="1"):
+    return instrument("scpi", resource=resource, profile="multi-supply", channel=channel)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["localhost:{}", "LOCALHOST:{}", "127.1:{}", "[::ffff:127.0.0.1]:{}", "rfc2217://localhost:{}?timeout=3"],
+)
+def test_every_spelling_of_an_address_is_one_resource(spelling):
+    number = free_port()
+    with locked([f"socket://127.0.0.1:{number}"], "the first"):
+        with pytest.raises(BenchError, match=rf"\(127.0.0.1:{number}\) is in use by the first"):
+            take(spelling.format(number))
+        take(spelling.format(number) + " outlet 1", f"127.0.0.2:{number}")
+
+
+def test_a_unit_is_one_resource_by_whichever_protocol_but_its_outputs_are_several():
+    # Nothing is opened. The number only keeps tests that run side by side apart.
+    own = str(os.getpid())
+    held = [*instrument("lindy", url="http://127.0.0.1", outlet=own), *supply("TCPIP::127.0.0.1::5025::SOCKET", own)]
+    with locked(held, "the first"):
+        for same in (
+            instrument("lindy", url="https://localhost:443/", outlet=own),
+            supply("TCPIP0::localhost::INSTR", own),
+            supply("tcpip::localhost::inst0::INSTR", own),
+        ):
+            with pytest.raises(BenchError, match="in use by the first"):
+                take(*same)
+        take(*instrument("lindy", url="http://localhost", outlet=own + "0"))
+        take(*supply("TCPIP::localhost::gpib0,5::INSTR", own))
+
+
+def test_the_locks_follow_a_board_to_its_new_address(stack):
+    name, old, new = (f"{host} of {os.getpid()}" for host in ("board", "old address", "new address"))
+    locks = Locks("the first")
+    stack.callback(locks.close)
+    locks.take({name: name, old: name})
+    # While it has no address at all, it may only be restarting.
+    locks.take({name: name})
+    with pytest.raises(BenchError, match="in use"):
+        take(old)
+    locks.take({name: name, new: name})
+    take(old)
+    with pytest.raises(BenchError, match="in use"):
+        take(new)

@@ -49,6 +49,12 @@ def test_a_second_units_calibration():
     assert not Metadata(captured("metadata-b.txt")).lacking
 
 
+@pytest.mark.parametrize(("last", "applied"), [(0.9, 1.05), (1.1, 1.05), (0.89, 1), (1.11, 1), (-1, 1)])
+def test_one_user_gain_out_of_range_resets_them_all(last, applied):
+    typed = Metadata(f"Calibrated: 0\nUG0: 1.05\nUG4: {last}\nEND")
+    assert typed.amperes(3.3)[1000] == pytest.approx(applied * Metadata("").amperes(3.3)[1000])
+
+
 @pytest.mark.parametrize("size", [1, 2, 5, 48])
 def test_the_filter_agrees_with_nordics_however_the_words_are_cut_up(size):
     words, rows = captured_words("constructed-range-sweep.jsonl")

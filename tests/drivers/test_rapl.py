@@ -164,3 +164,15 @@ def test_a_package_whose_counter_stands_still_is_an_error_and_a_part_of_one_is_o
 
 def test_an_interval_that_could_miss_a_wrap_is_refused():
     assert "30s or less" in refusal(Rapl, interval="5min")
+
+
+@pytest.mark.parametrize("zone", ["core", "intel-rapl:0:0"])
+def test_amds_core_is_refused_as_one_core_only(server, tmp_path, zone):
+    # arch/x86/include/asm/processor.h: X86_VENDOR_INTEL is 0, and X86_VENDOR_AMD is 2.
+    modalias = tmp_path / "devices/system/cpu/modalias"
+    modalias.parent.mkdir(parents=True)
+    modalias.write_text("cpu:type:x86,ven0000fam0006mod008E:feature:,0000,0002\n")
+    with opened(Rapl, server, zone=zone) as (_, description):
+        assert description.identity["zone"] == "package-0/core"
+    modalias.write_text("cpu:type:x86,ven0002fam0019mod0021:feature:,0000,0002\n")
+    assert "one core only. Set zone to package-0" in failure_to_open(Rapl, device=server, zone=zone)

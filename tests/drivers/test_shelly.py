@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from labd.virtual.emulators.source import Steady
 from labd_drivers import _polling
 from labd_drivers.shelly import Outlet, Shelly, decode_identity, decode_outlet, decode_values
 from tests.drivers.support import collect, failure_to_open, opened, refusal
+from tests.rigs.certificate import self_signed
 from tests.rigs.needs import outside_data
 
 PASSWORD = "hûsh-word €"
@@ -148,3 +150,51 @@ def test_a_channel_is_never_guessed():
 def test_bad_settings():
     assert "needs a password" in refusal(Shelly, url="http://plug.invalid", user="admin")
     assert "sh-word" not in refusal(Shelly, url=f"http://admin:{PASSWORD}@plug.invalid")
+    assert "64 hex digits" in refusal(Shelly, url="https://plug.invalid", certificate="plug.pem")
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_plug_that_serves_only_https_is_trusted_by_the_line_that_labd_prints(user, scheme):
+    with ShellyEmulator(Steady(60), password=PASSWORD) as plug:
+        plug.tls, fingerprint = self_signed(user.folder)
+        keys = {"driver": "shelly", "url": plug.url.replace("http", scheme), "password": PASSWORD}
+        user.write_lab(instruments={"plug": keys}, switch="plug")
+        printed = user.labd("power", user.bench, "off", status=1).stderr.partition('add certificate: "')[2][:64]
+        assert (printed, plug.nonces) == (fingerprint.replace(":", "").lower(), {})
+        user.write_lab(instruments={"plug": keys | {"certificate": printed}}, switch="plug")
+        assert user.labd("power", user.bench, "off").stderr == ""
+    assert plug.switched == [(0, False)]
+
+
+def test_only_the_pinned_certificate_is_accepted(tmp_path):
+    with ShellyEmulator(Steady(60)) as plug:
+        plug.tls, fingerprint = self_signed(tmp_path)
+        with opened(Shelly, url=plug.url, certificate=fingerprint, interval="20ms") as (driver, _):
+            assert set(collect(driver, 2)[1]) == {60}
+        plug.tls, _ = self_signed(tmp_path)
+        assert "another certificate" in failure_to_open(Shelly, url=plug.url, certificate=fingerprint)
+
+
+def test_a_redirect_to_another_host_is_not_followed():
+    class Redirecting(ShellyEmulator):
+        def _serve(self, request):
+            request.send_response(307)
+            request.send_header("Location", f"https://localhost:{self.port}/shelly")
+            request.end_headers()
+
+    with Redirecting(Steady()) as plug:
+        assert "HTTP status 307" in failure_to_open(Shelly, url=plug.url)
+
+
+def test_a_cut_needs_no_new_nonce_and_waits_for_one_if_the_plug_has_forgotten_the_old():
+    with (
+        ShellyEmulator(Steady(60), password=PASSWORD) as plug,
+        opened(Shelly, url=plug.url, password=PASSWORD) as (driver, _),
+        ThreadPoolExecutor() as other_thread,
+    ):
+        plug.table_is_full = True
+        other_thread.submit(driver.set_power, False).result()
+        assert (plug.switched, len(plug.nonces), plug.throttled) == ([(0, False)], 1, 0)
+        plug.nonces.clear()
+        other_thread.submit(driver.set_power, True).result()
+        assert (plug.switched[-1], len(plug.nonces), plug.throttled) == ((0, True), 1, 1)

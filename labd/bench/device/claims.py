@@ -9,8 +9,8 @@ from labd.spec.bench import DeviceSettings
 def resources(settings: DeviceSettings, bench_name: str) -> list[str]:
     """What no other bench on this host may use at the same time."""
     if settings.qemu:
-        return [f"qemu:{bench_name}"]
-    found = [f"local:{bench_name}"] if settings.local else []
+        return [f"the QEMU of {bench_name}"]
+    found = [f"the local bench {bench_name}"] if settings.local else []
     if settings.ssh:
         from labd.bench.device.ssh import resolve
 

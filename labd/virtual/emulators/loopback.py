@@ -2,12 +2,15 @@
 
 import json
 import socket
+import ssl
 import threading
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 from typing import Any, Self
+
+_TLS_HANDSHAKE = b"\x16"
 
 
 class _Server(ThreadingTCPServer):
@@ -63,6 +66,9 @@ class TcpEmulator(ABC):
 
 
 class HttpEmulator(TcpEmulator):
+    tls: ssl.SSLContext | None = None
+    """With one, the port serves HTTPS, and redirects plain HTTP there."""
+
     @property
     def url(self) -> str:
         return f"http://127.0.0.1:{self.port}"
@@ -72,12 +78,20 @@ class HttpEmulator(TcpEmulator):
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self) -> None:
-                emulator._serve(self)
+                if emulator.tls and not isinstance(self.connection, ssl.SSLSocket):
+                    self.send_response(307)
+                    self.send_header("Location", f"https://{self.headers['Host']}{self.path}")
+                    self.end_headers()
+                else:
+                    emulator._serve(self)
 
             def log_message(self, *_: Any) -> None:
                 pass
 
-        Handler(client, client.getpeername(), self._server)
+        if self.tls and client.recv(1, socket.MSG_PEEK) == _TLS_HANDSHAKE:
+            client = self.tls.wrap_socket(client.dup(), server_side=True)
+        with client:
+            Handler(client, client.getpeername(), self._server)
 
     def _reply(self, request: BaseHTTPRequestHandler, content: object, kind: str, *, garbled: bool = False) -> None:
         # TCP loses no byte from the middle: the reply ends there.

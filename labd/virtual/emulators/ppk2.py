@@ -22,7 +22,6 @@ _CONSTANTS = {
     "O": (110.0, 72.0, 61.0, 52.0, 84.0),
     "S": (4e-8, 6e-7, 5e-6, 6e-5, 3e-3),
     "I": (-1e-7, -1.5e-6, 3e-5, -4e-4, -9e-3),
-    "UG": (1.0,) * 5,
 }
 
 
@@ -33,6 +32,8 @@ class Ppk2Emulator(SerialEmulator):
         """`pins` gives D0 to D7 at a time. The source draws nothing while the output is off."""
         super().__init__()
         self.on_power: Callable[[bool], None] = lambda _: None
+        self.user_gains = (1.0,) * 5
+        """Only reported: it is for the client to apply them."""
         self._source, self._pins, self._calibrated = source, pins, calibrated
         self._random = np.random.default_rng(seed)
         self._restart()
@@ -74,7 +75,8 @@ class Ppk2Emulator(SerialEmulator):
                 self._unsent += self._metadata().encode()
 
     def _metadata(self) -> str:
-        constants = {f"{name}{at}": f"{each:.9f}" for name, row in _CONSTANTS.items() for at, each in enumerate(row)}
+        rows = _CONSTANTS | {"UG": self.user_gains}
+        constants = {f"{name}{at}": f"{each:.9f}" for name, row in rows.items() for at, each in enumerate(row)}
         if not self._calibrated:
             constants = dict.fromkeys(constants, "-nan")
         fields = {"Calibrated": 0, **constants, "VDD": self.millivolts, "HW": 4321, "mode": self.mode, "IA": 56}
@@ -105,7 +107,7 @@ class Ppk2Emulator(SerialEmulator):
         volts = self.millivolts / 1000
         amperes = np.array([self._source.power(time) / volts * self.powered for time in times])
         ranges = np.searchsorted(_RANGE_TOPS_A, amperes)
-        r, gs, gi, o, s, i, _ = np.array(list(_CONSTANTS.values()))[:, ranges]
+        r, gs, gi, o, s, i = np.array(list(_CONSTANTS.values()))[:, ranges]
         rest = amperes - s * volts - i
         x = 2 * rest / (gi + np.sqrt(gi**2 + 4 * gs * rest))
         exact = np.repeat((x * r * 163840 / 1.8 + o) / 4, _SLOT)

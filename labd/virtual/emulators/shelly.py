@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import os
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
 from http.server import BaseHTTPRequestHandler
@@ -15,7 +16,8 @@ from labd.virtual.emulators.source import Source, mean_power
 
 _VOLTS = 227.9
 _POWER_FACTOR = 0.1
-_REALM, _NONCE = "shellyplusplugs-emulated", "65c3d2a1"
+_REALM = "shellyplusplugs-emulated"
+_THROTTLE_S = 2.0
 
 
 @dataclass(eq=False)
@@ -38,6 +40,13 @@ class ShellyEmulator(HttpEmulator):
     """Called when the source's channel changes its state, before the reply."""
     switched: list[tuple[int, bool]] = field(default_factory=list, init=False)
     """Each channel and the state that it changed to. All start on."""
+    nonces: dict[str, int] = field(default_factory=dict, init=False)
+    """Those that are valid, with the last count that each was used with."""
+    table_is_full: bool = field(default=False, init=False)
+    """As from firmware 2.0, a request for a new nonce then starts 2 s in which all such requests get 429."""
+    throttled: int = field(default=0, init=False)
+    """How many requests got 429."""
+    _throttled_until: int | None = field(default=None, init=False)
 
     def _serve(self, request: BaseHTTPRequestHandler) -> None:
         address = urlsplit(request.path)
@@ -46,16 +55,27 @@ class ShellyEmulator(HttpEmulator):
         if self.fault == "error":
             request.send_error(503)
         elif address.path != "/shelly" and not self._admits(request):
-            digest = f'Digest qop="auth", realm="{_REALM}", nonce="{_NONCE}", algorithm=SHA-256'
-            request.send_response(401)
-            request.send_header("WWW-Authenticate", "Basic" if self.generation == 1 else digest)
-            request.end_headers()
+            self._challenge(request)
         else:
             answer = self._answer_gen1 if self.generation == 1 else self._answer_gen2
             if (content := answer(address.path, dict(parse_qsl(address.query)))) is None:
                 request.send_error(404)
             else:
                 self._reply(request, content, "application/json", garbled=self.fault == "garbage")
+
+    def _challenge(self, request: BaseHTTPRequestHandler) -> None:
+        if self.table_is_full:
+            self._throttled_until = self._throttled_until or clock.now() + clock.nanoseconds(_THROTTLE_S)
+            if clock.now() < self._throttled_until:
+                self.throttled += 1
+                request.send_error(429)
+                return
+            self._throttled_until = None
+        self.nonces[nonce := base64.b64encode(os.urandom(16)).decode()] = 0
+        digest = f'Digest qop="auth", realm="{_REALM}", nonce="{nonce}", algorithm=SHA-256'
+        request.send_response(401)
+        request.send_header("WWW-Authenticate", "Basic" if self.generation == 1 else digest)
+        request.end_headers()
 
     def _admits(self, request: BaseHTTPRequestHandler) -> bool:
         if self.password is None:
@@ -65,7 +85,11 @@ class ShellyEmulator(HttpEmulator):
             return (scheme, given) == ("Basic", base64.b64encode(f"admin:{self.password}".encode()).decode())
         parts = parse_keqv_list(parse_http_list(given)) if scheme == "Digest" else {}
         secret, asked = _sha256("admin", _REALM, self.password), _sha256("GET", request.path)
-        return parts.get("response") == _sha256(secret, _NONCE, parts.get("nc"), parts.get("cnonce"), "auth", asked)
+        nonce, count = parts.get("nonce", ""), int(parts.get("nc", "0"), 16)
+        if count <= self.nonces.get(nonce, count):
+            return False
+        self.nonces[nonce] = count
+        return parts.get("response") == _sha256(secret, nonce, parts.get("nc"), parts.get("cnonce"), "auth", asked)
 
     def _answer_gen1(self, path: str, query: dict[str, str]) -> dict[str, Any] | None:
         channels = range(self.channels)
