@@ -30,18 +30,19 @@ def pin(session: "requests.Session", fingerprint: str) -> None:
     session.verify = False
 
 
-def distrust(url: str, pinned: str | None, timeout: float) -> str | None:
+def distrust(error: Exception, url: str, pinned: str | None, timeout: float) -> str | None:
     """The cause and the mend, after a handshake has failed. None if the certificate is not to blame."""
     import ssl
 
+    # `requests` keeps the cause only as text.
+    if not re.search("CERTIFICATE_VERIFY_FAILED|Fingerprints did not match", str(error)):
+        return None
     parts = urlsplit(url)
     try:
         text = ssl.get_server_certificate((str(parts.hostname), parts.port or 443), timeout=timeout)
     except (OSError, ValueError):
         return None
     shown = hashlib.sha256(ssl.PEM_cert_to_DER_cert(text)).hexdigest()
-    if shown == pinned:
-        return None
     if pinned:
         return f'{url} shows another certificate than before. If the unit got a new one, set certificate: "{shown}"'
     return f'{url} shows a certificate that is not trusted. If it is the unit\'s own, add certificate: "{shown}"'

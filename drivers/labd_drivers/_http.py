@@ -135,8 +135,8 @@ class Unit:
                 return _Reply(response.status_code, response.headers, body)
         except requests.Timeout:
             raise BenchError(f"{url} did not answer within {timeout:g} s. Check url, and the network") from None
-        except requests.exceptions.SSLError:
-            if cause := distrust(url, self._certificate, timeout):
+        except requests.exceptions.SSLError as error:
+            if cause := distrust(error, url, self._certificate, timeout):
                 raise MisconfiguredError(cause) from None
             raise BenchError(f"{url} did not keep to HTTPS. Check url, and try it with http://") from None
         except (requests.RequestException, ValueError, KeyError):

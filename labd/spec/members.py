@@ -17,10 +17,8 @@ def member_problems(entries: _Entries) -> Iterator[Problem]:
         for place, member in enumerate(_members(name, entries)):
             if cause := _unfit(name, member, entries) or _named_twice(member, entries, counted):
                 yield Problem(("instruments", name, "of", place), cause, of_value=True)
-        rails = {
-            each: rail for each in sorted(counted) if (entry := entries.get(each)) and (rail := entry.settings.rail())
-        }
-        if cause := counted_twice(rails):
+        rails = {each: entry.settings.rail() for each in sorted(counted) if (entry := entries.get(each))}
+        if cause := counted_twice({each: rail for each, rail in rails.items() if rail}):
             yield Problem(("instruments", name, "of"), cause)
 
 

@@ -10,19 +10,19 @@ from labd.virtual.emulators.source import Steady
 from tests.rigs.sshd import sshd
 from tests.rigs.user import eventually
 
+SPELLINGS = ("127.0.0.1", "localhost")
+
 
 @contextmanager
 def one_board(folder):
     with sshd() as server:
-        yield [{"device": {"ssh": server.ssh | {"host": host}}} for host in ("127.0.0.1", "localhost")]
+        yield [{"device": {"ssh": server.ssh | {"host": host}}} for host in SPELLINGS]
 
 
 @contextmanager
 def one_outlet(folder):
     with LindyEmulator(Steady(100)) as pdu:
-        meters = [
-            {"driver": "lindy", "url": f"http://{host}:{pdu.port}", "outlet": 1} for host in ("127.0.0.1", "localhost")
-        ]
+        meters = [{"driver": "lindy", "url": f"http://{host}:{pdu.port}", "outlet": 1} for host in SPELLINGS]
         yield [{"device": {"local": True}, "instruments": {"pdu": meter}} for meter in meters]
 
 

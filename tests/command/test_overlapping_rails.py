@@ -27,7 +27,7 @@ def write_sum(user, first, second):
     inner = {"driver": "sum", "of": ["b"]}
     instruments = {"a": first, "b": second, "inner": inner, "total": {"driver": "sum", "of": ["a", "inner"]}}
     user.write_lab({"local": True, "sysfs": user.folder / "sys"}, instruments, meter="total")
-    user.write_experiment(run="true")
+    user.write_experiment(run="touch ran")
 
 
 def refusal(user, first, second):
@@ -94,4 +94,4 @@ def test_sensors_named_by_number_are_refused_before_any_trial(user, first, secon
         stack.enter_context(HwmonEmulator(Steady(2), sysfs, "ina3221"))
         write_sum(user, first | {"interval": "100ms"}, second | {"interval": "100ms"})
         assert f"total (sum): of: {cause}" in user.labd("run", "experiment.yaml", status=1).stderr
-    assert user.sql("SELECT * FROM spans") == []
+    assert not (user.folder / "ran").exists()

@@ -201,13 +201,13 @@ def test_a_unit_comes_back_at_the_same_address():
 def test_a_unit_that_stalls_is_reported_after_12_seconds(monkeypatch):
     now = [0]
 
-    def stall(session, url, path, timeout, **_):
+    def stall(unit, session, path, timeout):
         now[0] += clock.nanoseconds(timeout)
         raise BenchError("no answer")
 
     monkeypatch.setattr(clock, "now", lambda: now[0])
     with LindyEmulator(Steady(60)) as pdu, opened(Lindy, url=pdu.url, outlet="1") as (driver, _):
-        monkeypatch.setattr(lindy, "fetch", stall)
+        monkeypatch.setattr(lindy.Unit, "fetch", stall)
         assert failure_to_read(driver) == "no answer"
     assert now[0] == 12 * clock.SECOND
 
