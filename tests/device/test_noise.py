@@ -111,6 +111,12 @@ def every_tenth():
     return dropping(itertools.cycle([False] * 9 + [True]))
 
 
+def changed_bytes():
+    """Each of the first few times that a figure is typed, one bit of it flips."""
+    flips = iter([b"watts=3.375", b"watts=2.775", b"watts=2.374"])
+    return lambda data: re.sub(rb"watts=2\.375", lambda match: next(flips, match[0]), data)
+
+
 def first_byte():
     return dropping(itertools.chain([True], itertools.repeat(False)))
 
@@ -140,6 +146,15 @@ def test_a_garbled_line_is_sent_again_and_never_run(stack, connect, shell, fault
         assert board.run('printf "%s\\n" "$v" >>ran; exit 9', {"v": value}) == (9, b"")
     assert (board.workdir / "ran").read_text().splitlines() == values
     assert not re.search(rb"(?i)not found|syntax error|incorrect", b"".join(printed))
+
+
+@pytest.mark.parametrize("shell", ["bash", "dash", "busybox"])
+def test_a_typed_byte_that_is_changed_into_another_is_never_run(stack, connect, shell):
+    port = stack.enter_context(terminal(shell))
+    board = connect(serial={"port": port})
+    port.spoil_typed = changed_bytes()
+    assert board.run("echo watts=2.375") == (0, b"watts=2.375\n")
+    assert port.typed.count(b"watts=2.375") > 1
 
 
 def test_a_line_that_starts_to_drop_bytes_in_mid_run(stack, connect):

@@ -10,15 +10,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from labd.bench.device import wire
+from labd.bench.device.hidden_failures import exposing_failures
 from labd.model.environment import child_environment
 from labd.model.errors import BenchError
 
 
 async def run_on_host(key: str, command: str, variables: Mapping[str, str], folder: Path, timeout: float) -> None:
+    steps, command = exposing_failures(command)
     # A file, since a debug server that it leaves behind would hold a pipe open.
     with tempfile.TemporaryFile() as output:
         process = await asyncio.create_subprocess_shell(
-            command,
+            "; ".join([*steps, command]),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

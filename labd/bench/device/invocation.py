@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
+from labd.bench.device.hidden_failures import exposing_failures
 from labd.bench.device.wire import quote
 from labd.model.errors import TrialError
 
@@ -21,7 +22,8 @@ class Invocations:
     ) -> tuple[str, str]:
         """The steps that prepare for it, and the action that runs it."""
         _check_words(command, variables)
-        steps, action = ["set -eu"], 'eval "$_labd_command"'
+        steps, command = exposing_failures(command)
+        steps, action = ["set -eu", *steps], 'eval "$_labd_command"'
         if exports == "keep":
             self._kept_variables = dict(variables)
             # Twice, since the command may either exit early or set a trap of its own.

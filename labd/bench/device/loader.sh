@@ -9,8 +9,8 @@ _labd_read(){ while IFS= read -r _l;do case $_l in "")continue;;
 # Another labd is knocking, so the one that started this has died.
 "  "*\#)break;;:*)_labd_say here;continue;;\#\#*)
 _l=$(printf %s "$_l"|tr -s "\t -~"|tr -d "\t");;esac;
-# A line is "#LENGTH NUMBER:TOTAL OFFSET TEXT." _k is the message in hand, and _t its text so far.
-_p=${_l#* };case $_l in "#${#_p} "*.)_p=${_p%.};;
+# A line is "#CHECK NUMBER:TOTAL OFFSET TEXT." _k is the message in hand, and _t its text so far.
+_p=${_l#* };_labd_check;case $_l in "#$_c "*.)_p=${_p%.};;
 *)_labd_say again;continue;;esac;
 [ "$_k" = "${_p%% *}" ]||_t=;_k=${_p%% *};_p=${_p#* };
 case $_p in "${#_t} "*)_t=$_t${_p#* };

@@ -21,8 +21,7 @@ class SerialTerminal(Terminal):
     """Read by a thread, since not every kind of port has a descriptor to wait on."""
 
     def __init__(self, port: serial.SerialBase, link: str) -> None:
-        super().__init__("serial", link)
-        self.baud = port.baudrate
+        super().__init__("serial", link, port.baudrate)
         self._port = port
         self._loop = asyncio.get_running_loop()
         self._closing = threading.Event()

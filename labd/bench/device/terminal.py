@@ -16,14 +16,11 @@ _KEPT_BYTES = 8192
 
 
 class Terminal(ABC):
-    baud: int | None = None
-    """Set on a line that is slow, and may drop what is typed."""
-
-    def __init__(self, source: str, link: str) -> None:
-        """`link` marks the processes that are started here."""
-        self.source = source
+    def __init__(self, source: str, link: str, baud: int | None = None) -> None:
+        """`link` marks the processes that are started here. A line with a `baud` is slow, and may damage bytes."""
+        self.source, self.baud = source, baud
         self.token = secrets.token_hex(4)
-        self.loader = wire.loader(self.token, link)
+        self.loader = wire.loader(self.token, link, is_noisy=baud is not None)
         self.on_bytes: Callable[[bytes], None] = lambda data: None
         """Sees all that arrives, before the listener."""
         self.on_unheeded: Callable[[int, bytes], None] = lambda stamp, data: None

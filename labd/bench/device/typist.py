@@ -1,4 +1,4 @@
-"""Sends messages to loader.sh, which runs each once and whole, even if the console drops bytes."""
+"""Sends messages to loader.sh, which runs each once and whole, even if the console drops or changes bytes."""
 
 import asyncio
 import itertools
@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Callable
 
+from labd.bench.device import wire
 from labd.bench.device.exchange import Exchange
 from labd.bench.device.pulse import Pulse
 from labd.bench.device.terminal import PATIENCE_S, Terminal
@@ -50,7 +51,7 @@ class Typist:
                 if unwanted and unwanted.done() and not is_committed:
                     raise asyncio.CancelledError
                 size, copies = _STYLES[self._style]
-                line = _line(f"{key} {at} {text[at : at + size]}.", copies)
+                line = _line(f"{key} {at} {text[at : at + size]}.", copies, is_noisy=is_confirmed)
                 if at + size >= len(text) and not is_committed:
                     is_committed = True
                     on_commit()
@@ -92,9 +93,9 @@ class Typist:
         return None
 
 
-def _line(body: str, copies: int) -> bytes:
-    """Its length shows a dropped byte. To a shell that is not labd's, it is a comment."""
-    line = f"#{len(body)} {body}\n"
+def _line(body: str, copies: int, *, is_noisy: bool) -> bytes:
+    """To a shell that is not labd's, it is a comment."""
+    line = f"#{wire.check(body, is_noisy=is_noisy)} {body}\n"
     if copies > 1:
         # The device squeezes each run to one character, so a tab keeps true doubles apart.
         line = "".join(character * copies for character in re.sub(r"(.)(?=\1)", "\\1\t", line))

@@ -1,12 +1,18 @@
 """What labd types on a terminal."""
 
 import re
+from functools import reduce
 from importlib.resources import files
 
 KNOCK = b"     ####"
 """Ends the shell of a labd that died, and is a comment to any other."""
 PROBE = b": labd-probe\n"
 """labd's shell answers it even if bytes are dropped. Any other echoes it."""
+_LENGTH = "_labd_check(){ _c=${#_p};};"
+_CHECKSUM = r"""_labd_check(){ _c=$(printf %s "$_p"|awk "{
+for(i=32;i<127;i++)o[sprintf(\"%c\",i)]=i;n=length(\$0);
+for(i=1;i<=n;i++)c=(c*97+o[substr(\$0,i,1)])%9999991;
+printf(\"%d\",c)}");};"""
 _NEEDS_ESCAPE = re.compile(rb"[^ -~]|[%\\'-]")
 _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*\x07?)|[\x00-\x09\x0b-\x1f]")
 
@@ -28,12 +34,18 @@ def script(name: str) -> str:
     return "\n".join(line for line in lines if line and not line.startswith("#"))
 
 
-def loader(token: str, link: str) -> list[str]:
+def check(body: str, *, is_noisy: bool) -> int:
+    """What the loader works out for a typed line. Only a link that can change a byte is worth a process for each."""
+    return reduce(lambda total, byte: (total * 97 + byte) % 9999991, body.encode(), 0) if is_noisy else len(body)
+
+
+def loader(token: str, link: str, *, is_noisy: bool) -> list[str]:
     """A command that starts a plain sh with no echo, prompt or history, which prints `greeting(token)`.
 
     Its lines may be joined by spaces, and then mean the same to csh and fish. All that it starts inherits `link`.
     """
-    return [f"env LABD_LINK={link} sh -c '_labd_token={token};", *f"{script('loader.sh')}'".splitlines()]
+    body = f"{_CHECKSUM if is_noisy else _LENGTH}\n{script('loader.sh')}'"
+    return [f"env LABD_LINK={link} sh -c '_labd_token={token};", *body.splitlines()]
 
 
 def greeting(token: str) -> bytes:

@@ -1,0 +1,180 @@
+"""Finds the pipelines of a shell command, and where each of their stages begins and ends.
+
+It follows POSIX's rules for tokens and nesting, and passes over bash's additions. It checks no syntax: the shell does.
+"""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+Stage = tuple[int, int]
+
+_BLANK = re.compile(r"(?:[ \t]|\\\n)+|#[^\n]*")
+_REDIRECTION = re.compile(r"[0-9]*(?:<<<|<<-?|[<>]&|>[>|]|<>|[<>](?!\())|&>>?")
+_OPERATOR = re.compile(r";;&?|;&|&&|\|\||\|&?|[;&()\n]")
+_PLAIN = re.compile(r"""[^\s|&;()<>'"`$\\]+""")
+_SEALED = re.compile(r"""\\.|'[^']*'|\$'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])*`""", re.DOTALL)
+_SEALED_IN_QUOTES = re.compile(r"\\.|`(?:\\.|[^`\\])*`", re.DOTALL)
+_BASH_TEST = re.compile(r"\[\[\s.*?\s\]\]", re.DOTALL)
+_FUNCTION_NAME = re.compile(r"function[ \t]+[\w-]+(?: *\(\))?|[\w-]+ *\( *\)")
+_LOOP_VARIABLE = re.compile(r"[ \t]+\w+")
+_CLOSERS = {"{": "}", "if": "fi", "while": "done", "until": "done", "for": "done", "select": "done", "case": "esac"}
+_BEFORE_A_COMMAND = ("then", "else", "elif", "do", "!")
+
+
+@dataclass
+class _Level:
+    """A list of commands, such as the body of a loop."""
+
+    closer: str
+    stages: list[Stage] = field(default_factory=list)
+    start: int | None = None
+    """Of the stage in hand."""
+    words_before_patterns: int | None = None
+    """In a `case`. At 0, a | only stands between patterns."""
+
+
+class Pipeline(NamedTuple):
+    """A single command is a pipeline of one stage."""
+
+    stages: list[Stage]
+    in_background: bool
+
+
+def find_pipelines(command: str) -> list[Pipeline]:
+    reader = _Reader(command)
+    reader.commands("")
+    return reader.found
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self.found: list[Pipeline] = []
+        self._text, self._at = text, 0
+        self._documents: list[re.Pattern[str]] = []
+        """The last line of each here-document that follows the line in hand."""
+
+    def commands(self, closer: str) -> None:
+        """Reads up to `closer` and past it, or to the end."""
+        level, end, is_first_word = _Level(closer), self._at, True
+        if closer == "esac":
+            level.words_before_patterns = 2
+        while self._at < len(self._text):
+            start = self._at
+            if self._take(_BLANK):
+                continue
+            if redirection := self._take(_REDIRECTION):
+                self._redirect(redirection)
+                is_first_word = False
+            elif level.words_before_patterns is not None:
+                if self._pattern_ends_the_case(level):
+                    return
+                continue
+            elif operator := self._take(_OPERATOR):
+                if operator == ")" and closer == ")":
+                    break
+                is_first_word = True
+                if operator != "(":
+                    self._separate(level, operator, end)
+                    continue
+                self._parentheses()
+            else:
+                if is_first_word and self._take(_FUNCTION_NAME):
+                    continue
+                word = (is_first_word and self._take(_BASH_TEST)) or self._word()
+                if is_first_word and word == closer:
+                    break
+                if is_first_word and word in _BEFORE_A_COMMAND:
+                    self._end_pipeline(level, end)
+                    continue
+                if is_first_word and word in _CLOSERS:
+                    if word == "for":
+                        self._take(_LOOP_VARIABLE)
+                    self.commands(_CLOSERS[word])
+                else:
+                    is_first_word = False
+            level.start, end = start if level.start is None else level.start, self._at
+        self._end_pipeline(level, end)
+
+    def _separate(self, level: _Level, operator: str, end: int) -> None:
+        if operator in ("|", "|&") and level.start is not None:
+            level.stages.append((level.start, end))
+            level.start = None
+            return
+        if operator == "\n":
+            self._pass_documents()
+            if level.start is None:
+                return
+        self._end_pipeline(level, end, in_background=operator == "&")
+        if operator.startswith((";;", ";&")):
+            level.words_before_patterns = 0
+
+    def _end_pipeline(self, level: _Level, end: int, *, in_background: bool = False) -> None:
+        if level.start is not None:
+            self.found.append(Pipeline([*level.stages, (level.start, end)], in_background))
+        level.stages, level.start = [], None
+
+    def _pattern_ends_the_case(self, level: _Level) -> bool:
+        operator = self._take(_OPERATOR)
+        if operator == "\n":
+            self._pass_documents()
+        elif operator == ")":
+            level.words_before_patterns = None
+        elif not operator:
+            word, words_left = self._word(), level.words_before_patterns or 0
+            level.words_before_patterns = max(words_left - 1, 0)
+            return word == "esac" and not words_left
+        return False
+
+    def _parentheses(self) -> None:
+        """Just after the opening one. A second one at once opens arithmetic, where | is no pipe."""
+        is_arithmetic, known = self._text.startswith("(", self._at), len(self.found)
+        documents = self._documents.copy()
+        self.commands(")")
+        if is_arithmetic and self._text.endswith("))", 0, self._at):
+            del self.found[known:]
+            self._documents = documents
+
+    def _redirect(self, operator: str) -> None:
+        self._take(_BLANK)
+        target = self._word() if not _OPERATOR.match(self._text, self._at) else ""
+        if operator.lstrip("0123456789") in ("<<", "<<-"):
+            indent, last_line = "\t*" if operator.endswith("-") else "", re.sub(r"""['"\\]""", "", target)
+            self._documents.append(re.compile(f"^{indent}{re.escape(last_line)}$\n?", re.MULTILINE))
+
+    def _pass_documents(self) -> None:
+        while self._documents:
+            last_line = self._documents.pop(0).search(self._text, self._at)
+            self._at = last_line.end() if last_line else len(self._text)
+
+    def _word(self) -> str:
+        start = self._at
+        while self._take(_PLAIN) or self._take(_SEALED) or self._expansion():
+            pass
+        self._at = min(max(self._at, start + 1), len(self._text))
+        return self._text[start : self._at]
+
+    def _expansion(self) -> bool:
+        if self._text.startswith(("$(", "<(", ">("), self._at):
+            self._at += 2
+            self._parentheses()
+        elif self._text.startswith(("${", '"'), self._at):
+            self._enclosed("}" if self._text[self._at] == "$" else '"')
+        elif self._text.startswith("$", self._at):
+            self._at += 1
+        else:
+            return False
+        return True
+
+    def _enclosed(self, closer: str) -> None:
+        self._at += 1
+        while self._at < len(self._text) and self._text[self._at] != closer:
+            is_expansion = self._text[self._at] in '$"'
+            if not (self._take(_SEALED_IN_QUOTES) or (is_expansion and self._expansion())):
+                self._at += 1
+        self._at += 1
+
+    def _take(self, pattern: re.Pattern[str]) -> str:
+        match = pattern.match(self._text, self._at)
+        self._at = match.end() if match else self._at
+        return match[0] if match else ""
