@@ -14,6 +14,7 @@ from labd.model.errors import BenchError
 from labd.model.instrument import DeviceAccess, InstrumentSettings, LineStream
 from labd.model.mends import only_root_reads
 from labd.model.samples import Block
+from labd.model.shell_loop import shell_loop
 from labd_drivers._timing import READ_S, Deadline, patience
 
 UPTIME_TICK = clock.SECOND // 100
@@ -22,9 +23,6 @@ UPTIME_TICK = clock.SECOND // 100
 _STARVED_S = 120
 _CLOCK_MEMORY_S = 60
 _LINE = re.compile(r"((?:(\d{1,10})\.(\d\d)|\S{1,20})((?: -?\d{1,20})+)) \1", re.ASCII)
-# A pipe that is open at both ends never delivers, so `read -t` on it waits without starting a process.
-_OPEN_SILENT_PIPE = "exec 4<<END\n.\nEND\n[ -p /proc/self/fd/4 ] && exec 5<>/proc/self/fd/4 && read -r _ <&5"
-_TIMED_OUT = re.compile(r"waited (1|142)")
 
 
 class Reading(NamedTuple):
@@ -96,11 +94,11 @@ class Sampled(ABC):
         line = self._lines.read(READ_S)
         if line is None:
             if self._silence.passed:
-                raise BenchError(f"{self._paths[0]} was not read for {self._silence.seconds:.0f} s. Check the device")
+                raise BenchError(f"{self._source} was not read for {self._silence.seconds:.0f} s. Check the device")
             return []
         self._silence.renew()
         arrived, text = line
-        if decoded := decode(text, len(self._paths)):
+        if decoded := decode(text, self._values_in_a_line):
             taken = decoded[0] or arrived
             blocks = self._convert(Reading(self._stamps.of(arrived, taken), taken, decoded[1]))
             if blocks is not None:
@@ -108,7 +106,7 @@ class Sampled(ABC):
                 return blocks
         self._failing = self._failing or patience(self._interval)
         if self._failing.passed:
-            raise BenchError(f"{self._paths[0]} no longer gives {self._GIVES}. Look at dmesg on the device")
+            raise BenchError(f"{self._source} no longer gives {self._GIVES}. Look at dmesg on the device")
         return []
 
     def close(self) -> None:
@@ -130,26 +128,25 @@ class Sampled(ABC):
         return None
 
     def _start(self, paths: Sequence[str]) -> None:
-        self._paths = paths
+        commands, more = self._more()
+        loop = shell_loop(commands + _print(paths, more), self._interval, self._device.output)
+        if not loop:
+            raise BenchError("the device's sleep takes whole seconds only. Set interval to 1s or a multiple")
+        self._source, self._values_in_a_line = paths[0] if paths else "the device's /proc", len(paths) + len(more)
         self._stamps = Stamps(self._interval)
         self._failing = None
-        self._lines = self._device.stream(self._loop(_print(paths)))
+        self._lines = self._device.stream(loop)
         self._silence.renew()
 
-    def _loop(self, step: str) -> str:
-        seconds = f"{self._interval:.3f}".rstrip("0").rstrip(".")
-        # dash has no read -t, and in some shells a here-document is no pipe.
-        trial = f'({_OPEN_SILENT_PIPE} && {{ read -r -t 0.01 _ <&5; echo "waited $?"; }}) 2>&1; :'
-        if _TIMED_OUT.fullmatch(self._device.output(trial).strip()):
-            return f"{_OPEN_SILENT_PIPE} && while {step}; do read -r -t {seconds} _ <&5; done"
-        if "." in seconds and "refused" in self._device.output("sleep 0.01 2>/dev/null || echo refused"):
-            raise BenchError("the device's sleep takes whole seconds only. Set interval to 1s or a multiple")
-        return f"while {step} && sleep {seconds}; do :; done"
+    def _more(self) -> tuple[str, Sequence[str]]:
+        """Commands that come before each reading, and the values of theirs that follow the files' own."""
+        return "", ()
 
 
-def _print(paths: Sequence[str]) -> str:
+def _print(paths: Sequence[str], more: Sequence[str] = ()) -> str:
     """Built-in commands only."""
     reads = "".join(
         f'v=; read -r v _ 2>/dev/null < {quote(path)}; t="$t ${{v:-none}}"; ' for path in ("/proc/uptime", *paths)
     )
+    reads += "".join(f't="$t {value}"; ' for value in more)
     return f't=; {reads}echo "$t$t"'

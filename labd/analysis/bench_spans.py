@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from labd.analysis.baseline import Idle
 from labd.analysis.clock import Placed
+from labd.analysis.cpu_means import mean_inside
 from labd.analysis.energy import named
 from labd.analysis.estimate import MeteredSpan
 from labd.analysis.evidence import Evidence, weigh
@@ -52,6 +53,7 @@ def weigh_on_bench(record: TrialRecord) -> Iterator[WeighedSpan]:
     sums = {name: _read(record, rails_of(rig, name), None, placed, stated) for name in meters}
     thermometers = {name: _trace(record, channel) for name, channel in rig.thermometers.items()}
     thermometers = with_in_band(thermometers, placed.markers, timeline.quiet_from)
+    of_the_cpu = {channel.name: _trace(record, channel) for channel in rig.cpu_channels}
     spans, lateness = _checked(stated, placed, timeline, next(iter(meters.values()), None))
     clear = clear_stretches(spans, timeline.quiet_from, timeline.quiet_to)
     counts = count_ops(spans, record.ops, record.trial.variables, placed.markers)
@@ -71,6 +73,7 @@ def weigh_on_bench(record: TrialRecord) -> Iterator[WeighedSpan]:
         doubts = [*(each.doubt for each in mistimed), *filter(None, (ops_doubt, window_doubt))]
         unmetered = result_without_energy(record, span, ops, [*doubts, *marker_doubts(whole, placed)], None, Idle(None))
         unmetered.temperatures = {name: _temperature(trace, *edges) for name, trace in thermometers.items()}
+        unmetered.channels = {name: mean_inside(trace, *edges) for name, trace in of_the_cpu.items()}
         if not meters:
             unmetered.points = gaps_between_points(span, None, Idle(None), timeline.quiet_from)
             yield WeighedSpan(unmetered, record.trial.cell, disagreements=mistimed)

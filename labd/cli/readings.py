@@ -90,6 +90,8 @@ def _figure(value: float | None, unit: str) -> str:
         return ""
     if unit == "°C":
         return f"{value:.1f} {unit}"
+    if not unit:
+        return f"{100 * value:.0f} %"
     unit, scale = prefixed_unit([value], unit)
     return f"{value * scale:#.4g} {unit}"
 

@@ -21,6 +21,7 @@ from labd.report.frames import spans_frame, summary_frame, trials_frame
 from labd.results.stored_run import StoredRun
 
 _COLUMNS = {"power": "power_w", "voltage": "voltage_v", "current": "current_a", "temperature": "temperature_c"}
+_COLUMNS |= {"frequency": "frequency_hz", "utilisation": "utilisation"}
 
 
 class Run:

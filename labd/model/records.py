@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from labd.model.samples import Channel
+from labd.model.samples import CPU_UNITS, Channel
 
 if TYPE_CHECKING:
     from labd.model.document import InstrumentFacts
@@ -148,6 +148,10 @@ class Rig:
     @property
     def thermometers(self) -> dict[str, Channel]:
         return self._recorded("temperature")
+
+    @property
+    def cpu_channels(self) -> list[Channel]:
+        return [each for each in self.channels if each.quantity in CPU_UNITS]
 
     def _recorded(self, quantity: str) -> dict[str, Channel]:
         return {self.label(each): each for each in self.channels if each.quantity == quantity and not each.in_band}

@@ -8,17 +8,20 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Quantity = Literal["power", "voltage", "current", "temperature"]
+Quantity = Literal["power", "voltage", "current", "temperature", "frequency", "utilisation"]
 SampleKind = Literal["instant", "mean", "unknown"]
-UNITS: dict[Quantity, str] = {"power": "W", "voltage": "V", "current": "A", "temperature": "°C"}
+_PHYSICAL_UNITS: dict[Quantity, str] = {"power": "W", "voltage": "V", "current": "A", "temperature": "°C"}
+CPU_UNITS: dict[Quantity, str] = {"frequency": "Hz", "utilisation": ""}
+"""Utilisation is a fraction."""
+UNITS = _PHYSICAL_UNITS | CPU_UNITS
 
 
 def in_channel_unit(value: float, typed_unit: str) -> tuple[float, str]:
-    """Raises ValueError unless it is a quantity that a channel can hold."""
+    """Raises ValueError unless it is a temperature, a power, a voltage or a current."""
     from labd.model.quantities import convert, respelt
 
     typed_unit = respelt(f"{value:g}", typed_unit)
-    for unit in UNITS.values():
+    for unit in _PHYSICAL_UNITS.values():
         with suppress(ValueError):
             return convert(value, typed_unit, unit), unit
     raise ValueError(f'"{typed_unit}" is not a unit of temperature, power, voltage or current, such as degC or mW')
@@ -26,7 +29,7 @@ def in_channel_unit(value: float, typed_unit: str) -> tuple[float, str]:
 
 @dataclass(frozen=True)
 class Channel:
-    """What one series of samples is. Values are in the quantity's unit: W, V, A or °C."""
+    """What one series of samples is. Values are in the quantity's unit: W, V, A, °C or Hz."""
 
     name: str
     quantity: Quantity

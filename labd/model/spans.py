@@ -114,6 +114,8 @@ class SpanResult(Figures[_Number, float | None], _Subject, _OfTrial):
     shared_uncertainty: SharedDoubt | None = None
     rated_accuracy: float | None = None
     temperatures: dict[str, Temperature] = Field(default_factory=dict)
+    channels: dict[str, float | None] = Field(default_factory=dict)
+    """The mean of each channel of the CPU's. None if no sample lies wholly inside the span."""
     values: dict[str, PrintedValue]
     points: list[PointGap] = Field(default_factory=list)
     advice: dict[str, str]
@@ -158,6 +160,8 @@ class Summary(Figures[Statistics, Statistics], _Subject):
 
     n: int
     temperatures: dict[str, Temperature]
+    channels: dict[str, float | None] = Field(default_factory=dict)
+    """The mean of those spans that have one."""
     values: dict[str, ValueStatistics]
     points: list[PointGapSummary]
     advice: dict[str, str]

@@ -129,7 +129,7 @@ def _cells(result: SpanResult | Summary) -> Cells:
 
 def _named_figures(result: SpanResult | Summary) -> Cells:
     """Such as `values.latency.max`. With an underscore, that would clash with a value named `latency_max`."""
-    flat: Cells = {}
+    flat: Cells = {f"channels.{name}": mean for name, mean in result.channels.items()}
     for group, named in (("temperatures", result.temperatures), ("values", result.values)):
         for name, figures in named.items():
             own = figures.model_dump()

@@ -32,6 +32,8 @@ def with_interval(mean: float | None, half_width: float | None = None, scale: fl
 def reading(value: float, unit: str) -> str:
     if unit == "°C":
         return f"{value:.1f} {unit}"
+    if not unit:
+        return f"{100 * value:.0f} %"
     unit, scale = prefixed_unit([value], unit)
     return f"{value * scale:.2f} {unit}"
 

@@ -41,6 +41,7 @@ def headline_metric(span: SpanResult) -> str:
 def _summary(trials: list[list[SpanResult]]) -> Summary:
     spans = [span for trial in trials for span in trial]
     thermometers = dict.fromkeys(name for span in spans for name in span.temperatures)
+    channels = dict.fromkeys(name for span in spans for name in span.channels)
     return Summary(
         params=spans[0].params,
         name=spans[0].name,
@@ -48,6 +49,7 @@ def _summary(trials: list[list[SpanResult]]) -> Summary:
         n=len(trials),
         **{key: across_trials(trials, key) for key in FIGURES},
         temperatures={name: _temperature(spans, name) for name in thermometers},
+        channels={name: _channel_mean(spans, name) for name in channels},
         values=_values(trials),
         points=_points(trials),
         advice={flag: text for span in spans for flag, text in span.advice.items()} | _campaign_advice(trials),
@@ -99,6 +101,11 @@ def _statistics(
     """Trials that got no figure differ from the others, often by being shorter, so the others cannot speak for them."""
     known = [figure for figure in figures if figure is not None]
     return summarize(known, unit, common) if len(known) == len(figures) else Statistics(n=len(known), unit=unit)
+
+
+def _channel_mean(spans: list[SpanResult], name: str) -> float | None:
+    means = [mean for span in spans if (mean := span.channels.get(name)) is not None]
+    return fmean(means) if means else None
 
 
 def _temperature(spans: list[SpanResult], name: str) -> Temperature:

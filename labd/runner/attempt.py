@@ -160,7 +160,7 @@ class Attempts:
             weighed = self._figures.weigh(self._records.of(trial, self.rig, timeline, markers))
             return timeline, weighed, settle(weighed)
 
-        if not (self.rig.meters or self.rig.thermometers):
+        if not (self.rig.meters or self.rig.thermometers or self.rig.cpu_channels):
             return analyse()
         opened = {name: recorder.opened_at for name, recorder in self._bench.recorders.items()}
         timeline = replace(timeline, recorded_from=opened, recorded_to=await self._recording.save())

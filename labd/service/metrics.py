@@ -10,6 +10,7 @@ from labd.store import runs
 from labd.store.database import Database
 
 _UNITS = {"W": "power_watts", "V": "voltage_volts", "A": "current_amperes", "°C": "temperature_celsius"}
+_UNITS |= {"Hz": "frequency_hertz", "": "utilisation_ratio"}
 
 
 class LabCollector(Collector):

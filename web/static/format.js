@@ -16,6 +16,8 @@ export function duration(seconds) {
 
 export function reading(value, unit) {
   if (unit === "°C") return `${value.toFixed(1)} °C`;
+  if (unit === "Hz") return `${(value / 1e6).toFixed(0)} MHz`;
+  if (!unit) return `${(100 * value).toFixed(0)} %`;
   return Math.abs(value) < 0.1 ? `${(value * 1000).toPrecision(3)} m${unit}` : `${value.toPrecision(4)} ${unit}`;
 }
 
