@@ -6,6 +6,7 @@ from collections import defaultdict, deque
 from labd.model.samples import Block
 
 MOST_BYTES = 256 * 2**20
+_IDLE_BYTES = 32 * 2**20
 _BLOCK_BYTES = 500
 """What a block takes besides its samples."""
 _PIECE_SAMPLES = 100_000
@@ -17,13 +18,22 @@ class Backlog:
         """Samples were left out for lack of room. Whoever relies on them clears this first, and checks it after."""
         self._blocks: deque[Block] = deque()
         self._added = self._released = 0
+        self._room = _IDLE_BYTES
         self._lock = threading.Lock()
+
+    def begin_run(self) -> None:
+        """Samples of idle time have little room, and take none of a run's."""
+        with self._lock:
+            self._released, self._room, self.overflowed = self._added, MOST_BYTES, False
+
+    def end_run(self) -> None:
+        self._room = _IDLE_BYTES
 
     def add(self, block: Block) -> None:
         """Called from the instruments' threads."""
         size = _BLOCK_BYTES + block.times.nbytes + block.values.nbytes
         with self._lock:
-            if self._added + size - self._released > MOST_BYTES:
+            if self._added + size - self._released > self._room:
                 self.overflowed = True
             else:
                 self._blocks.append(block)

@@ -23,7 +23,7 @@ from labd.bench.supply import Supply
 from labd.model.document import (
     InstrumentFacts,
 )
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import DeviceAccess
 from labd.model.records import Rig
 from labd.model.samples import Block, Channel
@@ -41,7 +41,7 @@ class ConnectedBench:
         """`holder` is what another labd is told that the bench is in use by."""
         self.definition = definition
         self.on_console: Callable[[str, int, bytes], None] | None = None
-        self.guard, self.backlog = Guard(), Backlog()
+        self.guard, self.backlog = Guard(self._limits, self._channels), Backlog()
         instruments = definition.settings.instruments
         self.recorders = {name: Recorder(name, entry, self._take) for name, entry in instruments.items()}
         for name, entry in instruments.items():
@@ -100,12 +100,11 @@ class ConnectedBench:
 
     @property
     def rig(self) -> Rig:
-        channels = [channel for recorder in self.recorders.values() for channel in recorder.channels]
         return Rig(
             lab=self.definition.lab_text,
             device=self._device.facts if self._device else {},
             instruments={name: InstrumentFacts.model_validate(each.about) for name, each in self.recorders.items()},
-            channels=channels,
+            channels=self._channels(),
             meter=self.definition.settings.meter or next(iter(self._power_meters()), None),
             cycle_rate_hz=self.definition.settings.device.cycle_rate,
         )
@@ -126,8 +125,12 @@ class ConnectedBench:
             recorder.check()
 
     def check_limits(self) -> None:
-        """Raises LimitError. A sensor that is read over a link which is lost waits for that link."""
+        """Raises LimitError."""
         self.guard.check()
+        self.check_sensors()
+
+    def check_sensors(self) -> None:
+        """Raises LimitError if a guarded one is silent. One that is read over a link which is lost waits for it."""
         for channel, _ in self.guard.limits.values():
             recorder = self.recorder_of(channel)
             if (recorder.flowing or recorder.failure) and (
@@ -165,11 +168,13 @@ class ConnectedBench:
         await open_all(device, *openings.values(), *self.machines.openings())
         meter = self.definition.settings.meter
         if meter and meter not in self._power_meters():
-            raise BenchError(f'meter: "{meter}" does not measure power. Name a power meter, or leave `meter` out.')
-        self.guard.arm([*self.definition.settings.limits.items(), *self.own_limits.items()], self.rig.channels)
+            raise MisconfiguredError(
+                f'meter: "{meter}" does not measure power. Name a power meter, or leave `meter` out.'
+            )
+        self.guard.verify()
 
     async def open_instruments(self, folder: Path) -> None:
-        """As `open`, but the device is left alone unless an instrument is read on it, and no limit is held."""
+        """As `open`, but the device is left alone unless an instrument is read on it."""
         await self._lock_present_addresses()
         if not self.has_device or self.lacks_power:
             await self.close_device()
@@ -259,6 +264,12 @@ class ConnectedBench:
             yield
         finally:
             await self.set_power(True)
+
+    def _limits(self) -> list[tuple[str, Limit]]:
+        return [*self.definition.settings.limits.items(), *self.own_limits.items()]
+
+    def _channels(self) -> list[Channel]:
+        return [channel for recorder in self.recorders.values() for channel in recorder.channels]
 
     def _power_meters(self) -> list[str]:
         return [name for name, each in self.recorders.items() if each.measures_power]

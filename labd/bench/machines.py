@@ -17,6 +17,10 @@ class Machines:
     def __getitem__(self, name: str) -> Device:
         return self._open[name]
 
+    @property
+    def wanted(self) -> list[str]:
+        return list(self._wanted)
+
     def want(self, names: Iterable[str]) -> None:
         for name in names:
             machine, secrets = self._bench.machines[name]()
@@ -48,6 +52,6 @@ class Machines:
         except BaseException as error:
             await machine.close()
             if isinstance(error, BenchError):
-                raise BenchError(f"machine {name}: {error}") from None
+                raise type(error)(f"machine {name}: {error}") from None
             raise
         self._open[name] = machine

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Iterable
 from concurrent.futures import Future
 
 from labd.bench.recorder import Recorder
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, LimitError, MisconfiguredError
 from labd.model.instrument import DeviceAccess, LineStream
 
 
@@ -18,7 +18,14 @@ async def open_all(*openings: Awaitable[object]) -> None:
             raise failure
     if failures:
         causes = [each for each in failures if not isinstance(each.__cause__, NotConnected)]
-        raise BenchError("\n".join(map(str, causes or failures)))
+        kind = BenchError if all(map(may_pass, failures)) else MisconfiguredError
+        raise kind("\n".join(map(str, causes or failures)))
+
+
+def may_pass(error: BaseException) -> bool:
+    """Whether the bench may only be away, or too hot. No wait mends a wrong password or setting."""
+    is_lasting = isinstance(error, MisconfiguredError) or isinstance(error.__cause__, MisconfiguredError)
+    return isinstance(error, BenchError | LimitError) and not is_lasting
 
 
 def open_recorders(

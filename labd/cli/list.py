@@ -14,7 +14,7 @@ def list_runs(
     as_json: options.AsJson = False,
 ) -> None:
     """List the stored runs, newest first."""
-    from labd.cli.output import print_json
+    from labd.cli.output import print_json, print_waiting
     from labd.client.runs import open_runs
     from labd.report.table import cell_name
     from labd.report.terminal import print_rows
@@ -39,3 +39,4 @@ def list_runs(
             for run in runs
         ]
         print_rows(["id", "name", "bench", "status", "trials", "started (UTC)", "tags"], rows)
+        print_waiting(source, runs)

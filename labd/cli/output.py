@@ -8,13 +8,16 @@ from typing import TYPE_CHECKING, NoReturn
 
 from labd.model.document import (
     RunDocument,
+    RunHeading,
 )
 from labd.model.result import Result, serialised
+from labd.model.text import printable
 from labd.report.plan import print_warnings
 from labd.report.terminal import print_failures, print_run
 from labd.report.titles import ChartEntry
 
 if TYPE_CHECKING:
+    from labd.client.runs import Runs
     from labd.runner.request import Request
 
 FAILED, INTERRUPTED = 1, 130
@@ -48,6 +51,14 @@ def print_result(run: RunDocument, as_json: bool, unit: str | None) -> None:
         print_run(run, unit)
     sys.stdout.flush()
     print_failures(run)
+
+
+def print_waiting(runs: "Runs", among: Sequence[RunHeading]) -> None:
+    """What each bench's first queued run waits for."""
+    queued = sorted((run for run in among if run.status == "queued"), key=lambda run: (run.priority, -run.id))
+    for run in {run.bench: run for run in queued}.values():
+        if awaited := runs.progress(run.id).waiting_for:
+            print(printable(f"Run {run.id} is waiting for {awaited}."), file=sys.stderr)
 
 
 def run_showing_progress(

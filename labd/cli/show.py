@@ -19,7 +19,7 @@ def show(
     as_json: options.AsJson = False,
 ) -> None:
     """Print a stored run's results."""
-    from labd.cli.output import print_result
+    from labd.cli.output import print_result, print_waiting
     from labd.client.sources import Sources, is_file
 
     if trial is not None and not console:
@@ -30,4 +30,6 @@ def show(
     if console:
         sys.stdout.writelines(sources.stored(run).console(trial) if is_file(run) else sources.runs.console(run, trial))
     else:
-        print_result(sources.document(run), as_json, unit)
+        print_result(found := sources.document(run), as_json, unit)
+        if not is_file(run):
+            print_waiting(sources.runs, [found])

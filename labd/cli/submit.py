@@ -22,7 +22,7 @@ def submit(
     """Queue an experiment at a daemon."""
     request = options.request(file, bench, set_, with_)
 
-    from labd.cli.output import finish, print_json
+    from labd.cli.output import finish, print_json, print_waiting
     from labd.cli.progress import ProgressDisplay
     from labd.client.remote import RemoteRuns
     from labd.client.runs import follow
@@ -38,3 +38,4 @@ def submit(
         print_json(run)
     else:
         print(printable(f"Queued run {run.id} ({run.name}) on {run.bench}: {daemon.url}/#/runs/{run.id}"))
+        print_waiting(daemon, [run])

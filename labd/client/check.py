@@ -44,11 +44,12 @@ def check_request(request: Request, folder: Path, lab: Path | None, *, connect: 
 async def _try_bench(name: str, lab: Path | None, folder: Path) -> BenchAnswers:
     from labd.bench.connected import reserve
     from labd.bench.definition import define
+    from labd.runner.emergency import guarded
 
     with define(name, lab, os.environ) as definition:
         try:
             async with reserve(definition) as bench:
-                await bench.open(folder.resolve())
+                await guarded(bench.open(folder.resolve()), bench, has_workloads=False)
                 rig = bench.rig
                 latest = {
                     name: value for each in bench.recorders.values() for name, (_, value) in each.newest.copy().items()

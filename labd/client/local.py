@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from labd.client.inputs import find_bench, find_lab, read_upload
-from labd.client.runs import FOLLOW_EVERY_S, Watcher, follow
+from labd.client.runs import FOLLOW_EVERY_S, Watcher, follow, look_again
 from labd.client.stored import StoredRuns
 from labd.model.errors import BenchError, InputError, LabdError
 from labd.model.imports import check_resumable
@@ -20,7 +20,7 @@ from labd.runner.job import OWNED, TAKEN, Job, RunnerProcess
 from labd.runner.request import Request
 from labd.store import benches, queue, runs
 from labd.store.database import StoreError, Transaction
-from labd.store.ownership import owning
+from labd.store.ownership import KILLED, owning
 
 
 def run_through_store(
@@ -90,12 +90,11 @@ def measure_here(stored: StoredRuns, job: Job, enqueue: Callable[[Transaction], 
         with stored.db.writing() as tx:
             run_id = enqueue(tx)
             runs.start(tx, run_id)
+            state = progress(tx, find_run(tx, str(run_id)))
         runner.hand(run_id)
         while runner.wait(FOLLOW_EVERY_S) is None:
             with suppress(StoreError):
-                with stored.db.reading() as tx:
-                    state = progress(tx, find_run(tx, str(run_id)))
-                watcher.update(state)
+                watcher.update(state := look_again(stored, state))
     except KeyboardInterrupt:
         if run_id is None:
             raise
@@ -104,10 +103,16 @@ def measure_here(stored: StoredRuns, job: Job, enqueue: Callable[[Transaction], 
         runner.stop()
         status = runner.wait()
     with stored.db.writing() as tx:
-        if status:
+        if status and status < 0:
+            runs.end(tx, run_id, "failed", KILLED)
+        elif status:
             runs.end(tx, run_id, "failed", f"the measuring process ended unexpectedly, with status {status}")
         else:
             runs.end(tx, run_id, "interrupted", None)
+    if status:
+        from labd.runner.killed_runs import announce_killed_if_able
+
+        announce_killed_if_able(stored.db, job.bench)
     return run_id
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,8 +15,9 @@ from labd.bench.guard import silence_s
 from labd.bench.opening import NotConnected
 from labd.bench.recorder import Recorder
 from labd.model import clock
-from labd.model.errors import BenchError, InputError, LabdError
+from labd.model.errors import BenchError, InputError, LabdError, LimitError
 from labd.model.samples import UNITS, Block, Channel
+from labd.runner.emergency import keep_guarding
 from labd.runner.messages import explain
 from labd.runner.tasks import first_of
 
@@ -60,9 +62,18 @@ async def watch(definition: BenchDefinition, every_s: float, length_s: float | N
     async with reserve(definition, ", for labd monitor") as bench:
         bench.lock()
         monitor = _Monitor(bench)
-        await first_of(monitor.keep_open(), monitor.keep_tallying(), monitor.keep_showing(every_s, length_s, show))
+        await first_of(
+            monitor.keep_open(),
+            monitor.keep_tallying(),
+            monitor.keep_showing(every_s, length_s, show),
+            keep_guarding(bench, _warn),
+        )
     if not monitor.has_read:
         raise LabdError(f"{definition.name}: no instrument gave a reading.")
+
+
+async def _warn(breach: LimitError) -> None:
+    print(breach, file=sys.stderr, flush=True)
 
 
 class _Monitor:

@@ -17,7 +17,7 @@ from labd.model.document import (
     RunDocument,
     RunHeading,
 )
-from labd.model.errors import InputError, LabdError, NotFound
+from labd.model.errors import InputError, LabdError, NotFound, StoreAway
 from labd.model.live import (
     Progress,
 )
@@ -76,7 +76,7 @@ class RemoteRuns:
         return self._as(RunDocument, self._ask("POST", path, params={"save": True}))
 
     def progress(self, run_id: int) -> Progress:
-        return self._as(Progress, self._ask("GET", f"/runs/{run_id}/progress"))
+        return self._as(Progress, self._ask("GET", f"/runs/{run_id}/progress", outwaits_store=False))
 
     def cancel(self, reference: str) -> RunDocument:
         return self._as(RunDocument, self._ask("POST", f"/runs/{self.resolve(reference)}/cancel"))
@@ -134,12 +134,14 @@ class RemoteRuns:
     def _ask(self, method: str, path: str, **options: Any) -> Any:
         return self._json(self._request(method, path, **options))
 
-    def _request(self, method: str, path: str, **options: Any) -> requests.Response:
+    def _request(self, method: str, path: str, outwaits_store: bool = True, **options: Any) -> requests.Response:
         deadline = time.monotonic() + _PATIENCE_S * self._has_answered
         while True:
             try:
                 reply = self._session.request(method, f"{self.url}/api{path}", timeout=_TIMEOUT_S, **options)
-                if reply.status_code not in (502, 503, 504) or time.monotonic() > deadline:
+                # The daemon's own 503 is about its store, and a proxy's is about the daemon.
+                is_final = not outwaits_store and reply.headers.get("Content-Type") == "application/json"
+                if is_final or reply.status_code not in (502, 503, 504) or time.monotonic() > deadline:
                     break
             except requests.exceptions.SSLError:
                 mend = "For a certificate of your own, name its authority in REQUESTS_CA_BUNDLE."
@@ -155,6 +157,8 @@ class RemoteRuns:
         detail = self._json(reply).get("detail")
         if reply.status_code in (401, 403):
             raise InputError(f"{self.url}: {detail} Set LABD_TOKEN.")
+        if reply.status_code == 503:
+            raise StoreAway(detail)
         raise (InputError if reply.status_code < 429 else LabdError)(detail)
 
     def _json(self, reply: requests.Response) -> Any:

@@ -8,6 +8,7 @@ from labd.model.document import (
     RunDocument,
     RunHeading,
 )
+from labd.model.errors import StoreAway
 from labd.model.live import (
     Progress,
 )
@@ -47,13 +48,23 @@ def open_runs(db: str | None, url: str | None) -> Runs:
     return StoredRuns(db)
 
 
+def look_again(runs: Runs, state: Progress) -> Progress:
+    """The run waits for a store that is away, and so does whoever follows it."""
+    try:
+        return runs.progress(state.id)
+    except StoreAway as error:
+        return state.model_copy(update={"waiting_for": f"its store: {str(error).removesuffix('.')}"})
+
+
 def follow(runs: Runs, run_id: int, watcher: Watcher) -> None:
     """Until a daemon has ended the run. Ctrl-C stops the run; a second one stops waiting for that."""
 
     def wait() -> None:
-        while (state := runs.progress(run_id)).status in ("queued", "running"):
+        state = runs.progress(run_id)
+        while state.status in ("queued", "running"):
             watcher.update(state)
             time.sleep(FOLLOW_EVERY_S)
+            state = look_again(runs, state)
 
     try:
         wait()

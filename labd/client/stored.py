@@ -8,6 +8,7 @@ from labd.model.document import (
     RunDocument,
     RunHeading,
 )
+from labd.model.errors import StoreAway
 from labd.model.live import (
     Progress,
 )
@@ -18,7 +19,6 @@ from labd.results.progress import progress
 from labd.store import benches, queue, runs
 from labd.store.database import Database, StoreError
 from labd.store.ownership import mark_abandoned_runs
-from labd.store.writer import PATIENCE_S
 
 
 class StoredRuns:
@@ -27,7 +27,7 @@ class StoredRuns:
         self._spare_until = 0.0
         # With the disk full, what is there can still be read.
         with suppress(StoreError):
-            mark_abandoned_runs(self.db)
+            self._find_abandoned_runs()
 
     def __str__(self) -> str:
         return str(self.db)
@@ -57,22 +57,24 @@ class StoredRuns:
         return StoredRun(self.db, run).save_recomputed()
 
     def progress(self, run_id: int) -> Progress:
-        """Of a run at a daemon, which rides out a store that is away for a while."""
-        deadline = time.monotonic() + 2 * PATIENCE_S
-        while True:
-            try:
-                with self.db.reading() as tx:
-                    run = find_run(tx, str(run_id))
-                    bench, state = benches.served(tx).get(run.bench), progress(tx, run)
-                if bench and not bench.online and time.monotonic() > self._spare_until:
-                    mark_abandoned_runs(self.db)
-                return state
-            except StoreError:
-                if time.monotonic() > deadline:
-                    raise
-                self._spare_until = time.monotonic() + benches.OFFLINE_AFTER_S
-                time.sleep(1)
+        try:
+            with self.db.reading() as tx:
+                run = find_run(tx, str(run_id))
+                bench, state = benches.served(tx).get(run.bench), progress(tx, run)
+            if bench and not bench.online and time.monotonic() > self._spare_until:
+                self._find_abandoned_runs()
+        except StoreError as error:
+            # A runner that outlived the store gets the time to take its lock again.
+            self._spare_until = time.monotonic() + benches.OFFLINE_AFTER_S
+            raise StoreAway(str(error)) if error.may_pass else error from None
+        return state
 
     def interrupt(self, run_id: int) -> None:
         with self.db.writing() as tx:
             queue.ask_to_stop(tx, run_id, "interrupted")
+
+    def _find_abandoned_runs(self) -> None:
+        for bench in mark_abandoned_runs(self.db):
+            from labd.runner.killed_runs import announce_killed_if_able
+
+            announce_killed_if_able(self.db, bench)

@@ -14,7 +14,7 @@ class BenchError(LabdError):
 
 
 class MisconfiguredError(BenchError):
-    """The device cannot be used as the lab file describes it, and no wait will mend that."""
+    """The bench cannot be used as the lab file describes it, and no wait will mend that."""
 
 
 class SpoiledError(BenchError):
@@ -31,6 +31,10 @@ class TrialError(LabdError):
 
 class LimitError(LabdError):
     """A guarded channel passed its limit, or can no longer be watched."""
+
+
+class StoreAway(LabdError):
+    """The store does not answer, and may again."""
 
 
 class NotFound(InputError):

@@ -42,4 +42,8 @@ def _waiting_for(tx: Transaction, run: Run) -> str | None:
     if not bench or not bench.online:
         return f"{run.bench}, which is offline"
     ahead = queue.ahead_of(tx, run.id, run.bench, run.priority)
-    return f"{count(ahead, 'run')} ahead of it" if ahead else None
+    awaited = [f"{count(ahead, 'run')} ahead of it"] if ahead else []
+    if error := bench.report.error:
+        cause = " ".join(line.removeprefix(f"{run.bench}:").strip() for line in error.splitlines())
+        awaited.append(f"{run.bench}, which is not ready: {cause.removesuffix('.')}")
+    return ", and for ".join(awaited) or None

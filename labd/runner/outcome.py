@@ -2,21 +2,22 @@
 
 import asyncio
 from contextlib import suppress
-from itertools import takewhile
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
 from labd.bench.device.own_files import scratch_folder
-from labd.model.errors import LabdError
+from labd.model.errors import LabdError, LimitError
 from labd.model.records import RunStatus
 from labd.results.lookup import find_run
 from labd.runner.journal import Journal
 from labd.runner.recording import Recording
-from labd.runner.run import Execution
+from labd.runner.run import BenchAway, Execution
 from labd.runner.tasks import first_of, uninterrupted
 from labd.store import events, queue, runs
 from labd.store.database import Database, StoreError
-from labd.store.ownership import ABANDONED, Confirm
+from labd.store.ownership import Confirm
+from labd.store.writer import Outage, patiently
 
 _ASK_EVERY_S = 0.25
 
@@ -26,29 +27,51 @@ class _AskedToStop(Exception):
         self.status = status
 
 
-async def carry_out(db: Database, recording: Recording, run_id: int) -> None:
-    """The run gets a shell of its own, and leaves no process behind on the device."""
-    definition = recording.bench.definition
+def journal_of(db: Database, recording: Recording, run_id: int) -> Journal:
     with db.reading() as tx:
-        folder = queue.placement(tx, run_id).folder
-        journal = Journal(recording.writer, definition, find_run(tx, str(run_id)), events.of_run(tx, run_id))
+        run, earlier = find_run(tx, str(run_id)), events.of_run(tx, run_id)
+    return Journal(recording.writer, recording.bench.definition, run, earlier)
+
+
+async def carry_out(db: Database, recording: Recording, run_id: int, *, may_wait: bool = False) -> None:
+    """The run gets a shell of its own, and leaves no process behind on the device.
+
+    One that `may_wait` goes back into the queue if its bench is away, and this raises BenchAway.
+    """
+    journal = await patiently(partial(journal_of, db, recording, run_id))
     status: RunStatus = "failed"
     message = None
 
-    def note_outage(seconds: float, error: StoreError) -> None:
-        kept = "" if recording.bench.backlog.overflowed else ", with nothing lost"
-        journal.note("recovery", f"The store is back after {seconds:.0f} s{kept}. {error}")
+    def prepare() -> Execution:
+        with db.reading() as tx:
+            folder = queue.placement(tx, run_id).folder
+        return Execution(db, recording, journal, Path(folder) if folder else scratch_folder(journal.run.bench))
 
-    recording.run_id, recording.writer.on_return = run_id, note_outage
-    recording.bench.backlog.overflowed = False
+    def note_outage(outage: Outage) -> None:
+        kept = "" if recording.bench.backlog.overflowed else ", with nothing lost"
+        journal.note("recovery", f"The store is back after {outage.length_s:.0f} s{kept}. {outage.cause}")
+
+    recording.begin_run(run_id)
+    recording.writer.on_return = note_outage
     try:
-        execution = Execution(db, recording, journal, Path(folder) if folder else scratch_folder(definition.name))
+        execution = await patiently(prepare)
         await first_of(
-            execution.perform(), recording.keep_saving(), recording.watch_backlog(), _watch_for_stop(db, run_id)
+            execution.perform(),
+            recording.keep_saving(),
+            recording.watch_backlog(),
+            recording.keep_telling_of_outages(journal.call_for_a_person),
+            _watch_for_stop(db, run_id),
         )
         status = "done"
+    except BenchAway as away:
+        if may_wait:
+            status = "queued"
+            raise
+        message = journal.explain(away)
     except LabdError as error:
         message = journal.explain(error)
+        if isinstance(error, LimitError):
+            journal.note("limit", message)
     except _AskedToStop as stop:
         status = stop.status
     except asyncio.CancelledError:
@@ -59,26 +82,6 @@ async def carry_out(db: Database, recording: Recording, run_id: int) -> None:
         raise
     finally:
         await uninterrupted(_end(db, recording, journal, status, message))
-
-
-async def announce_abandoned(db: Database, recording: Recording) -> None:
-    """A run that was killed could not call the webhook, so the bench's next runner does, once."""
-    definition = recording.bench.definition
-    if not definition.settings.webhook:
-        return
-    with db.reading() as tx:
-        interrupted = runs.search(tx, status="interrupted", bench=definition.name)
-        run = max(interrupted, key=lambda each: each.ended_at or 0, default=None)
-        if not run or run.error != ABANDONED:
-            return
-        earlier = events.of_run(tx, run.id)
-    mend = f'The run was cut short. "labd resume {run.id}" goes on with it.'
-    since_resumed = takewhile(lambda event: event.kind != "resume", reversed(earlier))
-    if mend not in (event.message for event in since_resumed):
-        journal = Journal(recording.writer, definition, run, earlier)
-        await journal.announce_end(run.status, run.error)
-        journal.note("attention", mend)
-        await recording.writer.commit()
 
 
 async def keep_owning(confirm: Confirm) -> NoReturn:
@@ -99,7 +102,12 @@ async def _end(db: Database, recording: Recording, journal: Journal, status: Run
         with suppress(StoreError), db.writing() as tx:
             runs.end(tx, journal.run.id, status, message)
         raise LabdError(message) from None
-    recording.run_id, recording.writer.on_return = None, lambda *_: None
+    recording.end_run()
+    recording.writer.on_return = lambda _: None
+    if status == "queued":
+        recording.writer.put(queue.put_back, journal.run.id)
+        await recording.writer.commit()
+        return
     recording.writer.put(runs.end, journal.run.id, status, message)
     # First, since whoever the webhook tells may ask for the run at once.
     await recording.writer.commit()

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Coroutine, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from threading import Barrier
 from typing import Any
@@ -16,6 +17,7 @@ from labd.bench.connected import reserve
 from labd.bench.definition import define
 from labd.model.errors import LabdError
 from labd.runner.job import OWNED, TAKEN, Job
+from labd.runner.killed_runs import announce_killed
 from labd.runner.outcome import carry_out, keep_owning
 from labd.runner.recording import Recording
 from labd.runner.station import serve
@@ -24,6 +26,7 @@ from labd.spec.lab import load_lab
 from labd.store import runs
 from labd.store.database import Database, StoreError
 from labd.store.ownership import Confirm, owning
+from labd.store.writer import patiently
 
 # The writer, the watch for a cancellation, and a trial's analysis.
 _CONNECTIONS = 3
@@ -41,13 +44,13 @@ def main() -> None:
         db = Database(job.db)
         db.open_ahead(_CONNECTIONS)
         if job.serving:
-            asyncio.run(_until_told_to_stop(serve(db, job, environ)))
+            asyncio.run(_until_told_to_stop(db, serve(db, job, environ)))
             return
         with owning(db, job.bench) as owned:
             with suppress(BrokenPipeError):
                 os.write(sys.stdout.fileno(), f"{OWNED if owned else TAKEN}\n".encode())
             if owned and (run_id := sys.stdin.readline()):
-                asyncio.run(_until_told_to_stop(_run_one(db, job, environ, int(run_id), owned)))
+                asyncio.run(_until_told_to_stop(db, _run_one(db, job, environ, int(run_id), owned)))
     except LabdError as error:
         sys.exit(str(error))
 
@@ -64,6 +67,7 @@ def _withhold_secrets(job: Job) -> Mapping[str, str]:
 async def _run_one(db: Database, job: Job, environ: Mapping[str, str], run_id: int, confirm: Confirm) -> None:
     try:
         with define(job.bench, Path(job.lab) if job.lab else None, environ) as definition:
+            await patiently(partial(announce_killed, db, definition))
             async with reserve(definition) as bench:
                 await first_of(carry_out(db, Recording(db, bench), run_id), keep_owning(confirm))
     except LabdError as error:
@@ -74,11 +78,12 @@ async def _run_one(db: Database, job: Job, environ: Mapping[str, str], run_id: i
             raise error from None
 
 
-async def _until_told_to_stop(work: Coroutine[Any, Any, None]) -> None:
+async def _until_told_to_stop(db: Database, work: Coroutine[Any, Any, None]) -> None:
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
 
     def stop() -> None:
         loop.remove_reader(sys.stdin)
+        db.is_closing = True
         # Only once: a second cancellation would cut the restoring of the device short.
         if task and not task.cancelling():
             task.cancel()

@@ -1,6 +1,7 @@
 """Moves what the bench yields into the store."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
 from labd.bench.backlog import MOST_BYTES
@@ -12,16 +13,26 @@ from labd.store.database import Database
 from labd.store.writer import Writer
 
 _SAVE_EVERY_S = 0.4
+_CALL_AFTER_S = 60.0
 
 
 class Recording:
     def __init__(self, db: Database, bench: ConnectedBench) -> None:
-        self.writer = Writer(db, bench.definition.name)
+        self.writer = Writer(db, bench.definition.name, bench.definition.settings.recovery.store)
         self.bench = bench
         self.run_id: int | None = None
         """None between runs."""
         self.transcript: Transcript | None = None
         self._saved_to: dict[str, int] = {}
+
+    def begin_run(self, run_id: int) -> None:
+        self._put_samples()
+        self.run_id = run_id
+        self.bench.backlog.begin_run()
+
+    def end_run(self) -> None:
+        self.run_id = None
+        self.bench.backlog.end_run()
 
     async def save(self) -> dict[str, int]:
         """As `flush`, for samples that figures are made from: it raises if any of the run's were left out."""
@@ -30,10 +41,7 @@ class Recording:
 
     async def flush(self) -> dict[str, int]:
         """Gives the time of each channel's last sample that is now in the store."""
-        blocks, mark = self.bench.backlog.take()
-        if blocks:
-            self.writer.put(samples.add, self.bench.definition.name, self.run_id, blocks)
-            self._saved_to |= {block.channel: int(block.times[-1]) for block in blocks}
+        mark = self._put_samples()
         if self.transcript:
             self.transcript.save()
         saved_to = dict(self._saved_to)
@@ -52,6 +60,22 @@ class Recording:
         while True:
             await asyncio.sleep(_SAVE_EVERY_S)
             self._check_backlog()
+
+    async def keep_telling_of_outages(self, tell: Callable[[str], Awaitable[None]]) -> NoReturn:
+        """Once for each that lasts."""
+        after_s = min(_CALL_AFTER_S, self.bench.definition.settings.recovery.store / 2)
+        while True:
+            await asyncio.sleep(_SAVE_EVERY_S)
+            if (outage := self.writer.outage) and outage.length_s > after_s and not outage.was_told:
+                outage.was_told = True
+                await tell(f"Still waiting for the store after {outage.length_s:.0f} s. {outage.cause}")
+
+    def _put_samples(self) -> int:
+        blocks, mark = self.bench.backlog.take()
+        if blocks:
+            self.writer.put(samples.add, self.bench.definition.name, self.run_id, blocks)
+            self._saved_to |= {block.channel: int(block.times[-1]) for block in blocks}
+        return mark
 
     def _check_backlog(self) -> None:
         if self.bench.backlog.overflowed:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from labd.bench.opening import may_pass
 from labd.model import clock
 from labd.model.errors import BenchError, DisputedError, LabdError, SpoiledError, TrialError
 from labd.model.records import Attempt, AttemptKey, PlannedTrial, Rig
@@ -23,6 +24,14 @@ from labd.store import runs, trials
 from labd.store.database import Database
 
 _IN_QEMU = "The device is QEMU: its times and cycles are not a board's, and any energy is its host's."
+
+
+class BenchAway(BenchError):
+    """The run could not begin, for a cause that may pass."""
+
+    def __init__(self, message: str, machines: list[str]) -> None:
+        super().__init__(message)
+        self.machines = machines
 
 
 class Execution:
@@ -55,17 +64,24 @@ class Execution:
                 self._journal.warn(_IN_QEMU)
             bench.own_limits = experiment.limits
             await self._figures.take_up()
-            await bench.open(self._folder)
-            bench.guard.forget_breach()
+            await self._open()
             self._attempts = Attempts(self._db, self._recording, self._journal, experiment, self._figures)
             if experiment.cooldown:
                 watched_channels(experiment.cooldown, bench.rig)
             if self._earlier_rig and _measuring(self._earlier_rig) != _measuring(bench.rig):
                 self._journal.warn("The bench, or its entry in the lab file, changed before the run was resumed.")
-            await guarded(self._all_trials(), bench, self._journal)
+            await guarded(self._all_trials(), bench)
         finally:
             bench.own_limits = {}
             await uninterrupted(self._finish())
+
+    async def _open(self) -> None:
+        bench = self._bench
+        bench.guard.forget_breach()
+        try:
+            await guarded(bench.open(self._folder), bench, has_workloads=False)
+        except BenchError as error:
+            raise BenchAway(str(error), bench.machines.wanted) if may_pass(error) else error from None
 
     async def _finish(self) -> None:
         try:

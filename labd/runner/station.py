@@ -2,29 +2,36 @@
 
 import asyncio
 import socket
+import time
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
 from labd.bench.connected import reserve
 from labd.bench.definition import define
-from labd.bench.device.own_files import scratch_folder
 from labd.model import clock
-from labd.model.errors import InputError, LabdError
+from labd.model.errors import InputError, LabdError, NotFound
 from labd.runner.health import report
+from labd.runner.idle_bench import IdleBench
 from labd.runner.job import Job
-from labd.runner.outcome import announce_abandoned, carry_out, keep_owning
+from labd.runner.killed_runs import announce_killed
+from labd.runner.outcome import carry_out, journal_of, keep_owning
 from labd.runner.recording import Recording
+from labd.runner.run import BenchAway
 from labd.runner.tasks import first_of
-from labd.store import benches, live, queue, runs
-from labd.store.database import Database
+from labd.runner.webhook import post_attention
+from labd.store import benches, events, live, queue, runs
+from labd.store.database import Database, StoreError
 from labd.store.ownership import Confirm, owning
+from labd.store.writer import patiently
 
 _ASK_EVERY_S = 0.2
 _BEAT_EVERY_S = 1.0
 _PRUNE_EVERY_S = 20.0
-# Slow enough in the end that a wrong password does not get the host banned.
-_FIRST_RETRY_S, _SLOWEST_RETRY_S = 2.0, 120.0
+_CALL_AFTER_S = 5.0
+_QUEUE_WAITS = "The queue waits for its bench."
 
 
 async def serve(db: Database, job: Job, environ: Mapping[str, str]) -> None:
@@ -51,8 +58,9 @@ class _Station:
         self._bench = recording.bench
         self._name = recording.bench.definition.name
         self._lab, self._version = lab, version
-        self._failure: LabdError | None = None
-        self._connected = False
+        self._idle = IdleBench(recording.bench)
+        self._first_run: int | None = None
+        self._has_called = False
 
     async def serve(self, confirm: Confirm) -> None:
         try:
@@ -62,13 +70,37 @@ class _Station:
             await self._recording.writer.commit()
 
     async def _take_runs(self) -> None:
-        await announce_abandoned(self._db, self._recording)
+        await patiently(partial(announce_killed, self._db, self._bench.definition))
         while _version(self._lab) == self._version:
-            if (run_id := self._claim()) is None:
-                await first_of(self._wait_for_work(), self._keep_open(), self._recording.keep_saving())
+            if not self._idle.holds_runs and (run_id := await self._claim_if_able()):
+                await self._carry_out(run_id)
             else:
-                self._failure = None
-                await carry_out(self._db, self._recording, run_id)
+                await first_of(
+                    self._wait_for_a_turn(),
+                    self._idle.tend(),
+                    self._recording.keep_saving(),
+                    self._recording.keep_telling_of_outages(self._tell_of_the_store),
+                )
+
+    async def _carry_out(self, run_id: int) -> None:
+        self._first_run = run_id
+        try:
+            self._idle.note_start()
+            await carry_out(self._db, self._recording, run_id, may_wait=True)
+        except BenchAway as away:
+            self._idle.note_absence(away, away.machines)
+        else:
+            self._idle.note_end()
+            self._has_called = False
+
+    async def _claim_if_able(self) -> int | None:
+        """A store that is away is waited for beside the guard."""
+        try:
+            return None if self._recording.writer.outage else await asyncio.to_thread(self._claim)
+        except StoreError as error:
+            if not error.may_pass:
+                raise
+            return None
 
     def _claim(self) -> int | None:
         with self._db.writing() as tx:
@@ -80,33 +112,46 @@ class _Station:
                 return None
         return run_id
 
-    async def _wait_for_work(self) -> None:
-        def has_waiting() -> bool:
-            with self._db.reading() as tx:
-                return queue.has_waiting(tx, self._name)
+    async def _wait_for_a_turn(self) -> None:
+        """Returns when a run can start, or the lab file has changed."""
 
-        while _version(self._lab) == self._version and not await asyncio.to_thread(has_waiting):
+        def first_run() -> int | None:
+            with self._db.reading() as tx:
+                return queue.first(tx, self._name)
+
+        held_since = time.monotonic()
+        while _version(self._lab) == self._version:
+            run_id = await patiently(first_run)
+            if run_id and not (self._idle.holds_runs or self._recording.writer.outage):
+                return
+            if run_id != self._first_run:
+                self._first_run = run_id
+                self._idle.note_new_first_run()
+            if not run_id or not (failure := self._idle.failure):
+                held_since = time.monotonic()
+            elif time.monotonic() - held_since > _CALL_AFTER_S and not self._has_called:
+                self._has_called = True
+                await self._call_for_a_person(run_id, failure)
             await asyncio.sleep(_ASK_EVERY_S)
 
-    async def _keep_open(self) -> NoReturn:
-        pause = _FIRST_RETRY_S
-        while True:
-            try:
-                await self._bench.open(scratch_folder(self._name))
-                await self._bench.cpu.restore()
-                self._failure, self._connected, pause = None, True, _FIRST_RETRY_S
-                while True:
-                    await asyncio.sleep(_ASK_EVERY_S)
-                    self._bench.check()
-            except LabdError as error:
-                self._failure = error
-            await asyncio.sleep(pause)
-            pause = min(2 * pause, _SLOWEST_RETRY_S)
+    async def _call_for_a_person(self, run_id: int, failure: LabdError) -> None:
+        def was_called_for() -> bool:
+            """By a runner before this one."""
+            with self._db.reading() as tx:
+                return bool((event := events.latest(tx, run_id)) and event.message.startswith(_QUEUE_WAITS))
+
+        if not await patiently(was_called_for):
+            with suppress(NotFound):
+                journal = await patiently(partial(journal_of, self._db, self._recording, run_id))
+                await journal.call_for_a_person(f"{_QUEUE_WAITS} {failure}")
+
+    async def _tell_of_the_store(self, message: str) -> None:
+        await asyncio.to_thread(post_attention, self._bench.definition, None, message)
 
     async def _keep_beating(self) -> NoReturn:
         definition, writer = self._bench.definition, self._recording.writer
         while True:
-            health = report(self._bench, self._failure, connected=self._connected)
+            health = report(self._bench, self._idle.failure, connected=self._idle.connected)
             writer.put(benches.publish, self._name, socket.gethostname(), definition.local, definition.vars, health)
             await writer.commit()
             await asyncio.sleep(_ASK_EVERY_S if health.state == "connecting" else _BEAT_EVERY_S)

@@ -128,6 +128,7 @@ class Recovery(Section):
     boot: PositiveDuration = 300.0
     """After the power is back; or in all, with no switch."""
     instrument: PositiveDuration = 1800.0
+    store: PositiveDuration = 1800.0
 
 
 def _webhook(url: SecretStr) -> SecretStr:

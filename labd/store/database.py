@@ -1,6 +1,7 @@
 """Opens the database, bringing it up to date first."""
 
 import fcntl
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -22,6 +23,8 @@ _POSTGRESQL = {
     "pool_pre_ping": True,
     "connect_args": {"connect_timeout": 10, "client_encoding": "utf8", "tcp_user_timeout": 20_000},
 }
+# A refused connection has no code, only PostgreSQL's words.
+_REFUSAL = re.compile(r'authentication failed|pg_hba\.conf|(database|role) ".*" does not exist')
 _MIGRATION_LOCK = int.from_bytes(b"labd")
 
 
@@ -31,13 +34,15 @@ class StoreError(LabdError):
     @property
     def may_pass(self) -> bool:
         """As a lost connection or a full disk may."""
-        return isinstance(self.__cause__, OperationalError | InterfaceError)
+        return isinstance(self.__cause__, OperationalError | InterfaceError) and not _REFUSAL.search(str(self))
 
 
 class Database:
     def __init__(self, address: str | URL | None = None) -> None:
         self.url = address if isinstance(address, URL) else parse_address(address)
         self.is_sqlite = self.url.drivername == "sqlite"
+        self.is_closing = False
+        """The process was told to stop, so the store is no longer waited for at length."""
         options = _SQLITE if self.is_sqlite else _POSTGRESQL
         self._engine = create_engine(self.url, hide_parameters=True, max_overflow=50, **options)
         if self.is_sqlite:

@@ -17,6 +17,7 @@ Confirm = Callable[[], None]
 """Takes the lock again if it was lost. Raises StoreError while the store is away, and BenchError if another has it."""
 
 ABANDONED = "labd was killed, or lost its host or its database, before the run ended"
+KILLED = "the measuring process was killed before the run ended"
 # Someone who only looks for abandoned runs holds the lock for a moment, and a killed labd's runner for a little longer.
 _TRIES, _PAUSE_S = 30, 0.1
 # So that the server lets go of a dead host's locks within half a minute.
@@ -37,15 +38,18 @@ def owning(db: Database, bench: str, tries: int = _TRIES, *, to_serve: bool = Fa
     yield None
 
 
-def mark_abandoned_runs(db: Database, *, spare_online: bool = False) -> None:
-    """A runner that is online may be about to take back a lock that it lost with its connection."""
+def mark_abandoned_runs(db: Database, *, spare_online: bool = False) -> list[str]:
+    """Gives their benches. A runner that is online may be about to take back a lock that went with its connection."""
     with db.reading() as tx:
         busy = {run.bench for run in runs.search(tx, status="running")}
         if spare_online:
             busy -= {name for name, bench in benches.served(tx).items() if bench.online}
+    abandoned = []
     for bench in busy:
-        with owning(db, bench, tries=1):
-            pass
+        with owning(db, bench, tries=1) as was_free:
+            if was_free:
+                abandoned.append(bench)
+    return abandoned
 
 
 def _tidy_up(db: Database, bench: str, to_serve: bool) -> None:

@@ -1,6 +1,6 @@
 """Runs that wait for their bench."""
 
-from sqlalchemy import func, select, update
+from sqlalchemy import exists, func, select, update
 
 from labd.model import clock
 from labd.model.errors import Conflict, QueueFull
@@ -8,7 +8,7 @@ from labd.model.records import Event, NewRun, Placement, RunStatus
 from labd.store import events
 from labd.store import runs as stored_runs
 from labd.store.database import Transaction
-from labd.store.schema import runs
+from labd.store.schema import chunks, rigs, runs
 
 MOST_QUEUED = 10_000
 
@@ -52,13 +52,32 @@ def ahead_of(tx: Transaction, run_id: int, bench: str, priority: int) -> int:
     return tx.execute(select(func.count()).where(runs.c.bench == bench, ahead)).scalar_one()
 
 
+def first(tx: Transaction, bench: str, *, to_claim: bool = False) -> int | None:
+    """The oldest run of the highest priority. Only the bench's owner calls it, between runs."""
+    # One that reads as running is then from a claim whose reply was lost.
+    claimed = select(runs.c.id).filter_by(status="running", bench=bench)
+    queued = select(runs.c.id).where(_QUEUED, runs.c.bench == bench).order_by(runs.c.priority.desc(), runs.c.id)
+    if to_claim:
+        queued = queued.with_for_update(skip_locked=True)
+    run_id: int | None = tx.scalar(claimed) or tx.scalar(queued.limit(1))
+    return run_id
+
+
 def claim(tx: Transaction, bench: str) -> int | None:
-    """Starts the oldest run of the highest priority. Only the bench's owner calls it."""
-    query = select(runs.c.id).where(_QUEUED, runs.c.bench == bench).order_by(runs.c.priority.desc(), runs.c.id)
-    run_id: int | None = tx.scalar(query.limit(1).with_for_update(skip_locked=True))
+    run_id = first(tx, bench, to_claim=True)
     if run_id is not None:
         stored_runs.start(tx, run_id)
     return run_id
+
+
+def put_back(tx: Transaction, run_id: int) -> None:
+    """For a run that was claimed and could not begin. It keeps its place, unless it was asked to stop meanwhile."""
+    this = (runs.c.id == run_id) & (runs.c.status == "running")
+    if not tx.scalar(select(exists().where(rigs.c.run_id == run_id))):
+        tx.execute(update(runs).where(this).values(started_at=None))
+        tx.execute(update(chunks).filter_by(run_id=run_id).values(run_id=None))
+    tx.execute(update(runs).where(this, runs.c.stop_as.is_(None)).values(status="queued"))
+    tx.execute(update(runs).where(this).values(status=runs.c.stop_as, ended_at=clock.now()))
 
 
 def placement(tx: Transaction, run_id: int) -> Placement:

@@ -107,6 +107,16 @@ def search(
     return _load(tx, query)
 
 
+def last_ended_by(tx: Transaction, bench: str, errors: Sequence[str]) -> Run | None:
+    query = select(*_COLUMNS).where(runs.c.bench == bench, runs.c.error.in_(errors)).order_by(runs.c.ended_at.desc())
+    return next(iter(_load(tx, query.limit(1))), None)
+
+
+def lock(tx: Transaction, run_id: int) -> None:
+    """Until the transaction ends. SQLite has one writer anyway."""
+    tx.execute(select(runs.c.id).filter_by(id=run_id).with_for_update())
+
+
 def totals(tx: Transaction) -> dict[tuple[str, str], int]:
     """By bench and status."""
     query = select(runs.c.bench, runs.c.status, func.count()).group_by(runs.c.bench, runs.c.status)

@@ -4,7 +4,8 @@ import asyncio
 import time
 import uuid
 from collections.abc import Callable
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import select
@@ -16,34 +17,44 @@ from labd.store.schema import last_writes
 P = ParamSpec("P")
 T = TypeVar("T")
 
-PATIENCE_S = 60.0
 _RETRY_S = 1.0
+_LAST_CHANCE_S = 10.0
 
 
-async def patiently(action: Callable[[], T], thread: Executor | None = None, patience_s: float = PATIENCE_S) -> T:
-    """Runs `action` in a thread, again and again while the store is away."""
-    deadline = time.monotonic() + patience_s
+async def patiently(action: Callable[[], T]) -> T:
+    """Runs `action` in a thread, again and again while the store is away. It is the Writer that gives up."""
     while True:
         try:
-            return await asyncio.get_running_loop().run_in_executor(thread, action)
+            return await asyncio.to_thread(action)
         except StoreError as error:
-            if not error.may_pass or time.monotonic() >= deadline:
+            if not error.may_pass:
                 raise
         await asyncio.sleep(_RETRY_S)
+
+
+@dataclass
+class Outage:
+    since: float
+    cause: StoreError
+    was_told: bool = False
+
+    @property
+    def length_s(self) -> float:
+        return time.monotonic() - self.since
 
 
 class Writer:
     """What is `put` waits for the next `commit`, and goes in with it as one transaction. None of it is ever skipped."""
 
-    def __init__(self, db: Database, bench: str) -> None:
-        self.on_return: Callable[[float, StoreError], None] = lambda *_: None
-        """Told how many seconds the store was away, and why."""
+    def __init__(self, db: Database, bench: str, patience_s: float = _LAST_CHANCE_S) -> None:
+        self.outage: Outage | None = None
+        self.on_return: Callable[[Outage], None] = lambda _: None
+        self._patience_s = patience_s
         self._db = db
         self._bench = bench
         self._waiting: list[Callable[[Transaction], object]] = []
         self._due: list[Callable[[Transaction], object]] = []
         self._unconfirmed: tuple[str, int] | None = None
-        self._away: tuple[float, StoreError] | None = None
         self._thread = ThreadPoolExecutor(1, "store-writer")
 
     def put(self, write: Callable[Concatenate[Transaction, P], object], *args: P.args, **kwargs: P.kwargs) -> None:
@@ -53,15 +64,23 @@ class Writer:
         """Returns when all that was put so far is on disk. If the wait is cancelled, the next commit writes it."""
         self._due += self._waiting
         self._waiting = []
-        away_s = time.monotonic() - self._away[0] if self._away else 0.0
-        await patiently(self._write, self._thread, PATIENCE_S - away_s)
-        if away := self._away:
-            self._away = None
-            self.on_return(time.monotonic() - away[0], away[1])
+        while True:
+            try:
+                await asyncio.get_running_loop().run_in_executor(self._thread, self._write)
+                break
+            except StoreError as error:
+                patience_s = min(self._patience_s, _LAST_CHANCE_S) if self._db.is_closing else self._patience_s
+                if not error.may_pass or (self.outage and self.outage.length_s >= patience_s):
+                    raise
+            await asyncio.sleep(_RETRY_S)
+        if outage := self.outage:
+            self.outage = None
+            self.on_return(outage)
 
     def _write(self) -> None:
         if not self._due:
             return
+        began = time.monotonic()
         try:
             with self._db.writing() as tx:
                 self._drop_what_was_written(tx)
@@ -70,7 +89,7 @@ class Writer:
                     write(tx)
                 self._sign(tx, count)
         except StoreError as error:
-            self._away = self._away or (time.monotonic(), error)
+            self.outage = self.outage or Outage(began, error)
             raise
         self._unconfirmed = None
         del self._due[:count]

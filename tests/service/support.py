@@ -7,6 +7,7 @@ from pathlib import Path
 import psutil
 
 from tests.rigs.daemon import TOKEN, daemon
+from tests.rigs.sshd import free_port
 from tests.rigs.user import eventually
 
 
@@ -69,7 +70,8 @@ parameters = {{ "body.experiment" = "run: 'true'" }}
 def fuzz(user, address, *options):
     """Generated requests, at a daemon whose only bench cannot run their commands."""
     user.env["LABD_DB"] = address
-    user.write_lab(unplugged(user))
+    # Runs would wait for a device that is only unplugged.
+    user.write_lab({"ssh": {"host": "127.0.0.1", "port": free_port(), "key": "no-such-key"}})
     (user.folder / "schemathesis.toml").write_text(_FUZZING.format(bench=user.bench))
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     with daemon(user) as served:

@@ -12,7 +12,7 @@ def test_a_database_that_is_away_for_half_a_minute(user):
 
 
 def test_a_disk_that_stays_full_stops_the_run_with_its_cause_and_it_can_be_resumed(user):
-    user.write_lab()
+    user.write_lab(recovery={"store": "5s"})
     user.write_experiment(
         matrix={"n": [1, 2, 3]},
         order="listed",
