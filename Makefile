@@ -5,7 +5,7 @@ READY := .venv/ready
 # The tests start labd hundreds of times, and each start would compile it anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo serve test test-long test-staged soak test-install lint bench lock clean
+.PHONY: demo serve test test-long test-staged test-outages soak test-install lint bench lock clean
 
 $(READY): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
@@ -23,7 +23,7 @@ serve: $(READY)
 
 # The tests mostly wait for emulated meters, so more of them run at once than there are cores.
 test: $(READY)
-	$(BIN)/pytest --numprocesses 5 --dist worksteal --ignore tests/install --ignore tests/optee --ignore tests/staged --ignore-glob '*/long' --ignore-glob '*/soak'
+	$(BIN)/pytest --numprocesses 5 --dist worksteal --ignore tests/install --ignore tests/optee --ignore tests/staged --ignore tests/recovery/outages --ignore-glob '*/long' --ignore-glob '*/soak'
 
 # Restarts, several hosts, long outages, large simulations and reports, and schemathesis on both databases.
 test-long: $(READY)
@@ -33,6 +33,10 @@ test-long: $(READY)
 test-staged: $(READY)
 	$(BIN)/pytest --numprocesses 6 --dist worksteal tests/staged --ignore tests/staged/test_healthy.py
 	$(BIN)/pytest -s tests/staged/test_healthy.py
+
+# A board that is away for 5 minutes, and a database for 70 s. They only wait.
+test-outages: $(READY)
+	$(BIN)/pytest tests/recovery/outages
 
 # 500 trials, with a fault in one first attempt of five. It takes about 20 minutes.
 soak: $(READY)

@@ -27,6 +27,7 @@ def run_through_store(
     stored: StoredRuns, request: Request, folder: Path, lab: Path | None, tags: dict[str, str], watcher: Watcher
 ) -> int:
     """Gives the run's id once it has ended. After Ctrl-C, that is when the device has been restored."""
+    stored.create()
     here = Placement(socket.gethostname(), str(folder.resolve()))
     served = _served(stored, request.bench)
     if not served:

@@ -14,16 +14,17 @@ from labd.model.live import (
 )
 from labd.results.console import console_text
 from labd.results.document import document, heading
-from labd.results.lookup import delete_run, find_run
+from labd.results.lookup import find_run
 from labd.results.progress import progress
 from labd.store import benches, queue, runs
 from labd.store.database import Database, StoreError
+from labd.store.deletion import delete_run
 from labd.store.ownership import mark_abandoned_runs
 
 
 class StoredRuns:
     def __init__(self, address: str | None) -> None:
-        self.db = Database(address)
+        self.db = Database(address, create=False)
         self._spare_until = 0.0
         # With the disk full, what is there can still be read.
         with suppress(StoreError):
@@ -31,6 +32,11 @@ class StoredRuns:
 
     def __str__(self) -> str:
         return str(self.db)
+
+    def create(self) -> None:
+        """Before a run is added. Reading creates nothing."""
+        if not self.db.exists:
+            self.db = Database(self.db.url)
 
     def headings(self, limit: int | None) -> list[RunHeading]:
         with self.db.reading() as tx:
@@ -46,8 +52,10 @@ class StoredRuns:
         return console_text(self.db, run, trial)
 
     def delete(self, reference: str) -> RunHeading:
-        with self.db.writing() as tx:
-            return heading(delete_run(tx, reference))
+        with self.db.reading() as tx:
+            run = find_run(tx, reference)
+        delete_run(self.db, run.id)
+        return heading(run)
 
     def save_recomputed(self, reference: str) -> RunDocument:
         from labd.results.stored_run import StoredRun

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from labd.model.errors import Conflict, NotFound
+from labd.model.errors import NotFound
 from labd.model.records import Run
 from labd.model.references import filters_of, missing
 from labd.store import runs
@@ -24,11 +24,3 @@ def matching(
     tags = dict(filters)
     own = {key: tags.pop(key, None) for key in ("name", "bench", "status")}
     return runs.search(tx, **own, tagged=tags, words=words, before=before, limit=limit)
-
-
-def delete_run(tx: Transaction, reference: str) -> Run:
-    run = find_run(tx, reference)
-    if not run.ended:
-        raise Conflict(f"run {run.id} is {run.status}. Stop it first.")
-    runs.remove(tx, run.id)
-    return run

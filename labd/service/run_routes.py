@@ -23,7 +23,7 @@ from labd.report.table import notes, summary_tables
 from labd.results.buckets import MOST_POINTS, find_channel, run_buckets
 from labd.results.console import console_text
 from labd.results.document import document, heading
-from labd.results.lookup import delete_run, find_run, matching
+from labd.results.lookup import find_run, matching
 from labd.results.progress import progress
 from labd.results.stored_run import StoredRun, asked_baseline
 from labd.service import documents
@@ -31,6 +31,7 @@ from labd.service.bodies import LeanRoute
 from labd.service.context import Context, NamedRun, Shared
 from labd.service.submission import Submission, accepted_bench, placement_on, prepare, submit
 from labd.store import files, queue, runs
+from labd.store.deletion import delete_run
 
 router = APIRouter(prefix="/api", tags=["runs"], route_class=LeanRoute)
 
@@ -85,8 +86,8 @@ def get_run(shared: Shared, run: NamedRun) -> Response:
 
 @router.delete("/runs/{id}", response_model=RunHeading)
 def remove_run(shared: Shared, run: NamedRun) -> Response:
-    with shared.db.writing() as tx:
-        return reply(heading(delete_run(tx, str(run.id))))
+    delete_run(shared.db, run.id)
+    return reply(heading(run))
 
 
 @router.post("/runs/{id}/cancel", response_model=RunDocument)

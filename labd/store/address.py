@@ -15,7 +15,7 @@ _MEND = "Write sqlite:///relative/file.db, sqlite:////absolute/file.db or postgr
 
 def parse_address(address: str | None) -> URL:
     if not address:
-        return URL.create("sqlite", database=str(platformdirs.user_data_path("labd", ensure_exists=True) / "labd.db"))
+        return URL.create("sqlite", database=str((platformdirs.user_data_path("labd") / "labd.db").resolve()))
     try:
         url = make_url(address)
     except (ArgumentError, ValueError):

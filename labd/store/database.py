@@ -9,22 +9,27 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, create_engine, event, inspect, text
+from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, inspect, text
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 
 from labd.model.errors import InputError, LabdError
+from labd.model.text import printable
 from labd.store.address import parse_address
-from labd.store.schema import REVISION, VERSION_TABLE
+from labd.store.disk import Reserve, check_local
+from labd.store.schema import REVISION, VERSION_TABLE, metadata
 
 Transaction = Connection
 
-_SQLITE = {"connect_args": {"timeout": 60}}
+_SQLITE = {"max_overflow": 50, "connect_args": {"timeout": 60}}
 _POSTGRESQL = {
+    "max_overflow": 50,
     "pool_pre_ping": True,
     "connect_args": {"connect_timeout": 10, "client_encoding": "utf8", "tcp_user_timeout": 20_000},
 }
 # A refused connection has no code, only PostgreSQL's words.
 _REFUSAL = re.compile(r'authentication failed|pg_hba\.conf|(database|role) ".*" does not exist')
+_ROOM_TO_OPEN = 2**16
+"""For the index of SQLite's log."""
 _MIGRATION_LOCK = int.from_bytes(b"labd")
 
 
@@ -38,27 +43,39 @@ class StoreError(LabdError):
 
 
 class Database:
-    def __init__(self, address: str | URL | None = None) -> None:
+    def __init__(self, address: str | URL | None = None, *, create: bool = True, is_private: bool = False) -> None:
+        """Without `create`, a missing store reads as empty. No other process writes one that `is_private`."""
         self.url = address if isinstance(address, URL) else parse_address(address)
         self.is_sqlite = self.url.drivername == "sqlite"
+        self.exists = True
         self.is_closing = False
         """The process was told to stop, so the store is no longer waited for at length."""
-        options = _SQLITE if self.is_sqlite else _POSTGRESQL
-        self._engine = create_engine(self.url, hide_parameters=True, max_overflow=50, **options)
-        if self.is_sqlite:
-            event.listen(self._engine, "connect", _configure_sqlite)
+        self.reserve: Reserve | None = None
+        self._engine = _engine(self.url, **_SQLITE if self.is_sqlite else _POSTGRESQL)
+        if self.is_sqlite and not is_private:
+            path = Path(str(self.url.database))
+            check_local(path)
+            self.reserve = Reserve(path)
+            self.reserve.leave_free(_ROOM_TO_OPEN)
+            if create:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            elif not path.exists():
+                self._read_as_empty()
+                return
         try:
-            self._migrate()
+            revision = self._revision()
+            self._migrate(revision) if revision or create else self._read_as_empty()
         except StoreError as error:
             raise InputError(f"{error} Mend that, or name another store with --db or LABD_DB.") from None
 
     @classmethod
     def at(cls, path: Path) -> "Database":
-        return cls(URL.create("sqlite", database=str(path)))
+        return cls(URL.create("sqlite", database=str(path)), is_private=True)
 
     def __str__(self) -> str:
         url = self.url
-        return str(url.database) if self.is_sqlite else f"postgresql://{url.host or ''}/{url.database or ''}"
+        is_file = url.drivername == "sqlite"
+        return str(url.database) if is_file else f"postgresql://{url.host or ''}/{url.database or ''}"
 
     @property
     def address(self) -> str:
@@ -79,6 +96,8 @@ class Database:
                 # A transaction that asks for the write lock halfway is refused rather than kept waiting.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+        if self.reserve:
+            self.reserve.top_up()
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
@@ -107,15 +126,27 @@ class Database:
         folder.mkdir(exist_ok=True)
         return folder / name
 
-    def _revision(self) -> str | None:
-        with self.reading() as tx:
-            if not inspect(tx).has_table(VERSION_TABLE):
-                return None
-            revision: str | None = tx.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
-            return revision
+    def _read_as_empty(self) -> None:
+        self.close()
+        self._engine = _engine(URL.create("sqlite"), poolclass=StaticPool, connect_args={"check_same_thread": False})
+        self.exists, self.is_sqlite, self.reserve = False, True, None
+        metadata.create_all(self._engine)
 
-    def _migrate(self) -> None:
-        revision = self._revision()
+    def _revision(self) -> str | None:
+        """None for a database with nothing in it."""
+        with self.reading() as tx:
+            tables = sorted(inspect(tx).get_table_names())
+            if VERSION_TABLE in tables:
+                revision: str | None = tx.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
+                return revision
+        if tables:
+            raise InputError(
+                f'{self}: this is another program\'s database, with tables such as "{printable(tables[0])}". '
+                "It was not changed. Name labd's store, or a new one, with --db or LABD_DB."
+            )
+        return None
+
+    def _migrate(self, revision: str | None) -> None:
         if revision == REVISION:
             return
         if revision and revision > REVISION:
@@ -142,12 +173,23 @@ class Database:
         with self.lock_file("migration").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             with self.connection() as connection:
+                # It takes effect only in a file that is still empty.
+                connection.exec_driver_sql("PRAGMA auto_vacuum=INCREMENTAL")
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
             with self.writing() as tx:
                 yield tx
+
+
+def _engine(url: URL, **options: Any) -> Engine:
+    engine = create_engine(url, hide_parameters=True, **options)
+    if url.drivername == "sqlite":
+        event.listen(engine, "connect", _configure_sqlite)
+    return engine
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: Any) -> None:
     connection.isolation_level = None
     connection.execute("PRAGMA foreign_keys=ON")
     connection.execute("PRAGMA synchronous=FULL")
+    # Debian's build would blank each page that is freed, which takes as much room in the log as is deleted.
+    connection.execute("PRAGMA secure_delete=FAST")

@@ -22,4 +22,4 @@ def open_exported(path: Path, scratch: Path) -> Database:
         raise InputError(f'{path}: this is not a run that labd can read ({error}). "labd export" writes one.') from None
     if (revision or "") < REVISION:
         return Database.at(Path(shutil.copyfile(path, scratch / "run.db")))
-    return Database(URL.create("sqlite", database=address, query={"mode": "ro", "uri": "true"}))
+    return Database(URL.create("sqlite", database=address, query={"mode": "ro", "uri": "true"}), is_private=True)

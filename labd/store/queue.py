@@ -25,6 +25,8 @@ def add_again(tx: Transaction, run_id: int, placement: Placement) -> int:
     _check_room(tx)
     unfinished = runs.c.status.in_(["failed", "cancelled", "interrupted"])
     before = tx.execute(select(runs.c.status, runs.c.error).where(runs.c.id == run_id).with_for_update()).one()
+    if before.error == stored_runs.HALF_DELETED:
+        raise Conflict(f"run {run_id}: {before.error}")
     afresh = {"status": "queued", "error": None, "ended_at": None, "stop_as": None, **vars(placement)}
     if not tx.execute(update(runs).where(runs.c.id == run_id, unfinished).values(afresh)).rowcount:
         raise Conflict(f"run {run_id} is {before.status}, so there is nothing to resume.")

@@ -19,6 +19,7 @@ from labd.store.database import Transaction
 from labd.store.schema import attempts, rigs, runs, sources, tags, trials
 
 MAX_ID = 2**31 - 1
+HALF_DELETED = 'its deletion was cut short. Finish it with "labd delete".'
 
 _COLUMNS = [runs.c[field.name] for field in fields(Run) if field.name != "tags"]
 
@@ -67,11 +68,6 @@ def end(tx: Transaction, run_id: int, status: RunStatus, error: str | None) -> N
     ending = {"status": status, "error": error, "ended_at": clock.now()}
     tx.execute(update(runs).where(runs.c.id == run_id, runs.c.status == "running").values(ending))
     tx.execute(update(attempts).where(attempts.c.run_id == run_id, attempts.c.status == "running").values(ending))
-
-
-def remove(tx: Transaction, run_id: int) -> None:
-    tx.execute(delete(runs).where(runs.c.id == run_id))
-    files.drop_unused(tx)
 
 
 def get(tx: Transaction, run_id: int) -> Run | None:

@@ -66,6 +66,7 @@ def test_a_refused_login_fails_each_run_at_once(user, wrong):
         meter = {
             "driver": "lindy",
             "url": pdu.url,
+            "outlet": 1,
             "user": "admin",
             "password": "wr0ng" if wrong == "meter" else "right",
         }

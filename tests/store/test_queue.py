@@ -18,8 +18,14 @@ def test_runs_are_claimed_by_priority_then_age_and_a_cancelled_one_never(db, add
 
 
 def test_the_database_itself_refuses_two_running_runs_on_a_bench(db, add_run):
-    add_run(), add_run()
+    _, second = add_run(), add_run()
     with db.writing() as tx:
         queue.claim(tx, "pi")
     with pytest.raises(StoreError, match=r"(?i)unique"), db.writing() as tx:
-        queue.claim(tx, "pi")
+        runs.start(tx, second)
+
+
+def test_a_claim_whose_reply_was_lost_is_taken_up_again(db, add_run):
+    first, _ = add_run(), add_run()
+    with db.writing() as tx:
+        assert [queue.claim(tx, "pi"), queue.claim(tx, "pi")] == [first, first]

@@ -3,6 +3,7 @@ from sqlalchemy import func, select
 from labd.model.records import AttemptKey
 from labd.model.samples import Block
 from labd.store import console, files, runs, samples, trials
+from labd.store.deletion import delete_run
 from labd.store.ownership import mark_abandoned_runs, owning
 from labd.store.schema import metadata
 from tests.rigs.user import eventually
@@ -31,9 +32,14 @@ def test_deleting_leaves_nothing_but_what_another_run_shares(db, add_run):
         trials.begin_attempt(tx, AttemptKey(first, 1, 1), 5)
         console.add(tx, AttemptKey(first, 1, 1), 5, "ssh", b"hello")
         samples.add(tx, "pi", first, [Block.of("wall.power", 5, 1.0)])
-        runs.remove(tx, first)
+        for run_id in first, second:
+            runs.start(tx, run_id)
+            runs.end(tx, run_id, "done", None)
+    delete_run(db, first)
+    with db.reading() as tx:
         assert files.get(tx, second, "program").content == b"\x7fELF\0"
-        runs.remove(tx, second)
+    delete_run(db, second)
+    with db.reading() as tx:
         assert {tx.scalar(select(func.count()).select_from(table)) for table in metadata.sorted_tables} == {0}
     assert add_run() == second + 1
 

@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from tests.recovery.support import executions, finished, logs
 from tests.rigs.daemon import daemon
 from tests.rigs.postgresql import postgresql
@@ -11,6 +13,7 @@ from tests.rigs.webhook import webhook
 from tests.service.support import experiment
 
 
+@pytest.mark.timeout(900)
 def test_seven_queued_runs_outlast_a_board_that_is_away_for_five_minutes(user):
     with sshd() as board, webhook() as (url, posts):
         user.write_lab({"ssh": board.ssh, "workdir": user.folder}, webhook=url)
