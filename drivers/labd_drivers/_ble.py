@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import InstrumentSettings
 from labd.model.mends import why_no_bluetooth
 from labd_drivers._streams import SerialStream, lost, port_resource
@@ -143,7 +143,7 @@ class BleStream:
         for gatt in radios:
             if all(client.services.get_characteristic(uuid) for uuid in (gatt.notify, gatt.write) if uuid):
                 return gatt
-        raise BenchError(f"{self._address} lacks this meter's Bluetooth services. Check address and driver")
+        raise MisconfiguredError(f"{self._address} lacks this meter's Bluetooth services. Check address and driver")
 
     async def _disconnect(self) -> None:
         client, self._client = self._client, None

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pydantic import field_validator
 
 from labd.model import clock
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import DeviceAccess, InstrumentSettings, LineStream
 from labd.model.mends import only_root_reads
 from labd.model.samples import Block
@@ -124,14 +124,14 @@ class Sampled(ABC):
                 return decoded[1]
         refuses = "".join(f"[ -r {quote(path)} ] || [ ! -e {quote(path)} ] || echo refused; " for path in paths)
         if "refused" in self._device.output(refuses):
-            raise BenchError(only_root_reads(paths[0]))
+            raise MisconfiguredError(only_root_reads(paths[0]))
         return None
 
     def _start(self, paths: Sequence[str]) -> None:
         commands, more = self._more()
         loop = shell_loop(commands + _print(paths, more), self._interval, self._device.output)
         if not loop:
-            raise BenchError("the device's sleep takes whole seconds only. Set interval to 1s or a multiple")
+            raise MisconfiguredError("the device's sleep takes whole seconds only. Set interval to 1s or a multiple")
         self._source, self._values_in_a_line = paths[0] if paths else "the device's /proc", len(paths) + len(more)
         self._stamps = Stamps(self._interval)
         self._failing = None

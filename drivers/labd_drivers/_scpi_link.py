@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
-from labd.model.errors import BenchError
-from labd_drivers._streams import port_resource, why_not_open
+from labd.model.errors import BenchError, MisconfiguredError
+from labd_drivers._streams import kind_of, port_resource, why_not_open
 
 if TYPE_CHECKING:
     from pyvisa.resources import MessageBasedResource
@@ -93,7 +93,7 @@ class Link:
             import pyvisa
             import pyvisa_py  # type: ignore[import-untyped]  # noqa: F401
         except ImportError:
-            raise BenchError("SCPI needs PyVISA. Install it with: pip install 'labd[scpi]'") from None
+            raise MisconfiguredError("SCPI needs PyVISA. Install it with: pip install 'labd[scpi]'") from None
 
         with self._explained("*IDN?"):
             session = pyvisa.ResourceManager("@py").open_resource(self.resource, open_timeout=round(timeout_s * 1000))
@@ -132,7 +132,7 @@ class Link:
                 check = "that it is on, and resource and baud" if command == "*IDN?" else "that it is on, and profile"
                 raise BenchError(f'{self.resource} did not answer "{command}". Check {check}') from None
             if not self._session and (serial := _SERIAL.fullmatch(self.resource)):
-                raise BenchError(why_not_open(serial[1], error, "Plug it in, or correct resource")) from None
+                raise kind_of(error)(why_not_open(serial[1], error, "Plug it in, or correct resource")) from None
             cause = " ".join(str(error).split()) or type(error).__name__
             mend = "Check resource, and that the instrument is on and this user may open it"
             raise BenchError(f"{self.resource} cannot be reached ({cause}). {mend}") from None

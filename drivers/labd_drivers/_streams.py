@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, MisconfiguredError
 
 _WAIT_S = 0.1
 _WRITE_S = 3.0
@@ -39,7 +39,7 @@ class SerialStream:
         try:
             self._port = serial.serial_for_url(port, baud, timeout=_WAIT_S, exclusive=True)
         except (OSError, ValueError) as error:
-            raise BenchError(why_not_open(port, error, if_missing)) from None
+            raise kind_of(error)(why_not_open(port, error, if_missing)) from None
 
     def read(self) -> bytes:
         try:
@@ -70,7 +70,7 @@ class RfcommStream:
     def __init__(self, address: str) -> None:
         self._name = address
         if not hasattr(socket, "AF_BLUETOOTH"):
-            raise BenchError(
+            raise MisconfiguredError(
                 "this Python was built without Bluetooth sockets. "
                 f"Use port: /dev/rfcomm0 instead, after: sudo rfcomm bind 0 {address}"
             )
@@ -121,6 +121,11 @@ def _connect(address: str) -> socket.socket:
 
 def lost(name: str) -> BenchError:
     return BenchError(f"the link to {name} was lost. Check the instrument's power, and its cable or radio range")
+
+
+def kind_of(error: Exception) -> type[BenchError]:
+    """What is unplugged or in use may come back. What this user may not open stays so."""
+    return MisconfiguredError if getattr(error, "errno", None) == errno.EACCES else BenchError
 
 
 def why_not_open(port: str, error: Exception, if_missing: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import field_validator
 
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import InstrumentSettings
 from labd.model.mends import NO_LIBUSB, usb_denied
 from labd.model.scan import Match, Seen, port_of
@@ -60,7 +60,8 @@ class UsbLink:
         except BaseException as error:
             self.close()
             if isinstance(error, usb.core.USBError):
-                raise BenchError(self._why_not_open(error)) from None
+                kind = MisconfiguredError if error.errno == errno.EACCES else BenchError
+                raise kind(self._why_not_open(error)) from None
             raise
 
     def write(self, data: bytes, timeout_s: float) -> None:
@@ -99,14 +100,14 @@ class UsbLink:
         try:
             found = list(usb.core.find(find_all=True, backend=backend, idVendor=vendor, idProduct=product))
         except usb.core.NoBackendError:
-            raise BenchError(NO_LIBUSB) from None
+            raise MisconfiguredError(NO_LIBUSB) from None
         if not found:
             raise BenchError(f"there is no {self.name}. Connect the meter's HID port, and look for it with: lsusb")
         wanted = self._settings.usb_port
         chosen = [device for device in found if wanted in (None, port_of(device))]
         if len(chosen) != 1:
             problem = f"there is no {self.name} at {wanted}" if wanted else f"more than one {self.name} is connected"
-            raise BenchError(f"{problem}. Set usb_port to one of: {', '.join(map(port_of, found))}")
+            raise MisconfiguredError(f"{problem}. Set usb_port to one of: {', '.join(map(port_of, found))}")
         return chosen[0]
 
     def _claim(self, model: str, interface_class: int) -> None:
@@ -115,7 +116,7 @@ class UsbLink:
         interface = usb.util.find_descriptor(self._device[0], bInterfaceClass=interface_class)
         endpoints = {usb.util.endpoint_direction(end.bEndpointAddress): end for end in interface or ()}
         if len(endpoints) < 2:
-            raise BenchError(f"{self.name} lacks the two-way interface of a {model}. Check usb_id")
+            raise MisconfiguredError(f"{self.name} lacks the two-way interface of a {model}. Check usb_id")
         self._in, self._out = endpoints[usb.util.ENDPOINT_IN], endpoints[usb.util.ENDPOINT_OUT]
         # Only Linux has a kernel driver to ask about.
         with suppress(NotImplementedError):

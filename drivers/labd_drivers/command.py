@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self
 from pydantic import StringConstraints, field_validator, model_validator
 
 from labd.model import clock, quantities
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings, LineStream
 from labd.model.quantities import PositiveDuration
 from labd.model.samples import UNITS, Block, Channel, in_channel_unit
@@ -160,7 +160,7 @@ class Command:
         ended = _ENDED.search(line)
         if (value := self._decode(line[: ended.start()] if ended else line)) is not None:
             if self._held:
-                raise BenchError(
+                raise MisconfiguredError(
                     "the command prints several readings. If it keeps printing, add streams: true. "
                     "If they are of several sensors, pick one with pattern or the command's own options"
                 )

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
@@ -136,7 +136,7 @@ class Hwmon(Sampled):
         paths = [f"{self._folder}/{sensor.chip}/{file}" for file in sensor.files.values()]
         values = self._read_once(paths)
         if not values or ("temp" in sensor.files and celsius(values[0]) is None):
-            raise BenchError(f"{paths[0]} gives no reading. Enable that sensor, or choose another label")
+            raise MisconfiguredError(f"{paths[0]} gives no reading. Enable that sensor, or choose another label")
         facts = first_lines(self._device, f"{self._folder}/{sensor.chip}", f"{sensor.shunt_file} update_interval")
         shunt, update_ms = (
             int(text) if re.fullmatch("[0-9]{1,12}", text := facts.get(file, "")) else 0
@@ -160,7 +160,7 @@ class Hwmon(Sampled):
         if "temp" in files:
             return [Channel("temperature", "temperature", "instant", interval)]
         if update_ms / 1e3 > interval:
-            raise BenchError(
+            raise MisconfiguredError(
                 f"the chip gives a new reading only every {update_ms} ms. Set interval to {update_ms}ms or more, "
                 f"or lower {self._folder}/{self._sensor.chip}/update_interval"
             )
@@ -188,10 +188,12 @@ class Hwmon(Sampled):
         names = first_lines(self._device, self._folder, "hwmon*/name")
         chips = [match[1] for path, name in names.items() if name == settings.name and (match := _CHIP.fullmatch(path))]
         if not names:
-            raise BenchError(f"the device has no chip in {self._folder}. Load its kernel module, or correct sysfs")
+            raise MisconfiguredError(
+                f"the device has no chip in {self._folder}. Load its kernel module, or correct sysfs"
+            )
         if not chips:
             choices = ", ".join(sorted(set(names.values())))
-            raise BenchError(f'there is no hwmon chip "{settings.name}". Set name to one of: {choices}')
+            raise MisconfiguredError(f'there is no hwmon chip "{settings.name}". Set name to one of: {choices}')
         labels = first_lines(self._device, self._folder, " ".join(f"{chip}/*_label" for chip in chips))
         # Only the names of the files: reading one can wake a disk or a graphics card.
         listing = self._device.output(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 from pydantic import Field, SecretStr, model_validator
 
 from labd.model import clock
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
@@ -178,7 +178,7 @@ class Lindy:
         url = self._settings.url
         state = decode_state(self._fetch(session, f"components={_OUTPUTS}", _REQUEST_S), outlet)
         if state is None:
-            raise BenchError(f"{url} has no outlet {outlet} to switch. Correct switch_outlet")
+            raise MisconfiguredError(f"{url} has no outlet {outlet} to switch. Correct switch_outlet")
         return state
 
     def _poll(self) -> list[Block]:

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 from pydantic import Field, field_validator, model_validator
 
 from labd.model import clock
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
 from labd.model.quantities import PositiveDuration
 from labd.model.samples import Block, Channel, Quantity
@@ -168,14 +168,16 @@ class PowerSpy2:
         periods = self._periods(hertz, version)
         self._scales, factory = self._read_scales(_SCALES_IN_FORCE_AT), self._read_scales(_FACTORY_SCALES_AT)
         if not all(0 < scale < math.inf for scale in self._scales):
-            raise BenchError(f"{self._name} holds no valid calibration. Restore it with the maker's program")
+            raise MisconfiguredError(f"{self._name} holds no valid calibration. Restore it with the maker's program")
 
         self._ask("S", "[KZ]")
         time.sleep(0.1)
         interval = periods / hertz
         reply = self._ask(f"J{periods:0{2 * version}X}", f"[KZ]|{_FRAME.pattern}", _REPLY_S + interval)[0]
         if reply == "Z":
-            raise BenchError(f"{self._name} refused to stream as a version {version} meter. Try version: {3 - version}")
+            raise MisconfiguredError(
+                f"{self._name} refused to stream as a version {version} meter. Try version: {3 - version}"
+            )
         self._first_frame_due = reply == "K"
         self._patience = patience(interval)
 
@@ -199,7 +201,7 @@ class PowerSpy2:
             )
         periods = max(round(self._settings.interval * hertz), 1)
         if periods > _MOST_PERIODS[version]:
-            raise BenchError(
+            raise MisconfiguredError(
                 f"{self._name} averages over at most {_MOST_PERIODS[version]} periods. "
                 f"Set interval to {math.floor(_MOST_PERIODS[version] / hertz * 10) / 10:g}s or less"
             )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pydantic import Field, field_validator
 
-from labd.model.errors import BenchError, MisconfiguredError
+from labd.model.errors import MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel
@@ -53,7 +53,7 @@ def choose(files: Mapping[str, str], wanted: str | None) -> Zone:
     """From each zone's `name` file. With none wanted, the only package."""
     zones = _zones(files)
     if not zones:
-        raise BenchError(
+        raise MisconfiguredError(
             "the device has no RAPL zone. On an Intel or AMD processor, try: sudo modprobe intel_rapl_msr. "
             "Virtual machines and most containers have none"
         )
@@ -64,7 +64,9 @@ def choose(files: Mapping[str, str], wanted: str | None) -> Zone:
         problem = f'several RAPL zones are named "{wanted}"' if found else f'there is no RAPL zone "{wanted}"'
     else:
         problem = f"the device has {len(found)} packages"
-    raise BenchError(f"{problem}. Set zone to one of: {', '.join(sorted(zone.full_name for zone in found or zones))}")
+    raise MisconfiguredError(
+        f"{problem}. Set zone to one of: {', '.join(sorted(zone.full_name for zone in found or zones))}"
+    )
 
 
 class Rapl(Sampled):
@@ -111,7 +113,9 @@ class Rapl(Sampled):
         path = f"{folder}/{zone.folder}/energy_uj"
         limit = files.get(f"{zone.folder}/max_energy_range_uj", "")
         if not self._read_once([path]) or not re.fullmatch(r"[1-9][0-9]{0,19}", limit):
-            raise BenchError(f"{folder}/{zone.folder} gives no count of energy, or not its range. Choose another zone")
+            raise MisconfiguredError(
+                f"{folder}/{zone.folder} gives no count of energy, or not its range. Choose another zone"
+            )
         self._range = int(limit)
         self._counter = Counter(self._interval, self._range)
         self._never_off = zone.name.startswith(_NEVER_OFF)

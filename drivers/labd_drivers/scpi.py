@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from labd.model import clock, quantities
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
 from labd.model.quantities import Percentage
 from labd.model.rails import Rail
@@ -160,7 +160,7 @@ class Scpi:
             self._checked(command)
         for query, wanted in self._profile.expect.items():
             if (reply := self._checked(query).strip('"')).upper() not in map(str.upper, wanted):
-                raise BenchError(
+                raise MisconfiguredError(
                     f'{self._settings.resource} answers "{query}" with {reply!a}, not {" or ".join(wanted)}. '
                     "Change that on its panel"
                 )
@@ -203,7 +203,7 @@ class Scpi:
         try:
             return decode(reply, fields)
         except ValueError:
-            raise BenchError(
+            raise MisconfiguredError(
                 f'{self._settings.resource} answers "{self._filled(query)}" with {reply[:80]!a}, '
                 f"not with numbers for {', '.join(fields)}. Check profile"
             ) from None
@@ -211,7 +211,7 @@ class Scpi:
     def _checked(self, command: str) -> str:
         reply = self._send(command)
         if error := self._next_error():
-            raise BenchError(
+            raise MisconfiguredError(
                 f'{self._settings.resource} refused "{self._filled(command)}": {error[:80]!a}. '
                 "Check profile and channel"
             )

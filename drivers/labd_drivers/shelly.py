@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from pydantic import Field, SecretStr, model_validator
 
 from labd.model import clock
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
@@ -149,7 +149,7 @@ class Shelly:
             outlet, _ = self._find(session)
             channel = outlet.channel
             if not outlet.has_relay:
-                raise BenchError(f"{url} has no relay on channel {channel}. Name another switch")
+                raise MisconfiguredError(f"{url} has no relay on channel {channel}. Name another switch")
             if outlet.generation == 1:
                 self._get(session, f"relay/{channel}?turn={word}")
                 reply, key = self._get(session, f"relay/{channel}"), "ison"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from labd.model.errors import BenchError
+from labd.model.errors import MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess
 from labd.model.samples import Block, Channel
 from labd.model.scan import Match, Seen
@@ -42,7 +42,7 @@ class ThermalZone(Sampled):
         path = f"{folder}/thermal_zone{number}/temp"
         values = self._read_once([path])
         if not values or celsius(values[0]) is None:
-            raise BenchError(f"{path} gives no temperature. Choose another zone")
+            raise MisconfiguredError(f"{path} gives no temperature. Choose another zone")
         self._start([path])
         return Description(
             [Channel("temperature", "temperature", "instant", self._interval)], {"zone": str(number), "type": kind}
@@ -58,11 +58,13 @@ class ThermalZone(Sampled):
             (int(match[1]), files.get(f"{path}/type", "")) for path in files if (match := _ZONE.fullmatch(path))
         )
         if not zones:
-            raise BenchError(f"the device has no thermal zone in {folder}. Remove this instrument, or correct sysfs")
+            raise MisconfiguredError(
+                f"the device has no thermal zone in {folder}. Remove this instrument, or correct sysfs"
+            )
         wanted = self._settings.zone
         found = [(number, kind) for number, kind in zones if wanted in (str(number), f"thermal_zone{number}", kind)]
         if len(found) == 1:
             return found[0]
         problem = f'several thermal zones have the type "{wanted}"' if found else f'there is no thermal zone "{wanted}"'
         choices = ", ".join(f"{number} ({kind})" for number, kind in found or zones)
-        raise BenchError(f"{problem}. Set zone to one of: {choices}")
+        raise MisconfiguredError(f"{problem}. Set zone to one of: {choices}")

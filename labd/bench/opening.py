@@ -24,8 +24,7 @@ async def open_all(*openings: Awaitable[object]) -> None:
 
 def may_pass(error: BaseException) -> bool:
     """Whether the bench may only be away, or too hot. No wait mends a wrong password or setting."""
-    is_lasting = isinstance(error, MisconfiguredError) or isinstance(error.__cause__, MisconfiguredError)
-    return isinstance(error, BenchError | LimitError) and not is_lasting
+    return isinstance(error, BenchError | LimitError) and not isinstance(error, MisconfiguredError)
 
 
 def open_recorders(

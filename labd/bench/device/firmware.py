@@ -13,7 +13,7 @@ from labd.bench.device.qemu import Qemu
 from labd.bench.device.serial_line import SerialTerminal, open_port
 from labd.bench.device.shell import Completed
 from labd.model import clock
-from labd.model.errors import BenchError, TrialError
+from labd.model.errors import BenchError, MisconfiguredError, TrialError
 from labd.model.instrument import DeviceAccess
 
 _QUIET_S = 0.5
@@ -70,7 +70,7 @@ class Firmware:
             raise BenchError(f"serial: {self.settings.serial.port} was closed for flashing, which failed.")
 
     def access(self) -> DeviceAccess:
-        raise BenchError("it is read on the device, which has no shell. Remove it from the bench.")
+        raise MisconfiguredError("it is read on the device, which has no shell. Remove it from the bench.")
 
     async def output(self, script: str, *, root: bool = True) -> str:
         """It has no sysfs to ask about."""

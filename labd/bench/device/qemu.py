@@ -15,7 +15,7 @@ from pathlib import Path
 
 from labd.bench.device import wire
 from labd.model.environment import child_environment
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, MisconfiguredError
 from labd.spec.bench import DeviceSettings
 
 _LOOPBACK = "127.0.0.1"
@@ -54,14 +54,14 @@ class Qemu:
     def check(self) -> None:
         if self._process and not self.running:
             said = " ".join(self._complaints.read_text(errors="replace").split())[-400:]
-            raise BenchError(
+            raise MisconfiguredError(
                 f"qemu: it ended with exit status {self._process.returncode}{f' ({said})' if said else ''}. "
                 "Check its command, and that the files it names are built; paths are from the lab file's folder."
             )
 
     def start(self) -> None:
         if "$file" in self._command and not self.firmware.exists():
-            raise BenchError("qemu: its command has $file, and the experiment has no upload. Add one.")
+            raise MisconfiguredError("qemu: its command has $file, and the experiment has no upload. Add one.")
         filled = {"$ssh_port": str(self._ssh_port), "$file": str(self.firmware)}
         program, *options = (
             re.sub(r"\$(?:ssh_port|file)\b", lambda name: filled[name[0]], word) for word in shlex.split(self._command)
@@ -78,7 +78,7 @@ class Qemu:
                     start_new_session=True,
                 )
         except FileNotFoundError:
-            raise BenchError("qemu: setpriv is missing. Install util-linux.") from None
+            raise MisconfiguredError("qemu: setpriv is missing. Install util-linux.") from None
 
     def stop(self) -> None:
         """As pulling the plug does."""

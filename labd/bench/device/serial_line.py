@@ -10,7 +10,7 @@ import serial
 
 from labd.bench.device.terminal import Terminal
 from labd.model import clock
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, MisconfiguredError
 from labd.spec.bench import Serial
 
 _POLL_S = 0.1
@@ -84,7 +84,8 @@ async def open_port(settings: Serial, link: str) -> SerialTerminal:
     try:
         port = await asyncio.to_thread(serial.serial_for_url, settings.port, settings.baud, timeout=_POLL_S)
     except (OSError, ValueError) as error:
-        raise BenchError(f"serial: {settings.port} {_explain(error)}") from None
+        kind = MisconfiguredError if getattr(error, "errno", None) == errno.EACCES else BenchError
+        raise kind(f"serial: {settings.port} {_explain(error)}") from None
     return SerialTerminal(port, link)
 
 
