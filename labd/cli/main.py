@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -15,6 +16,7 @@ from labd.cli.cancel import cancel
 from labd.cli.check import check
 from labd.cli.compare import compare
 from labd.cli.delete import delete
+from labd.cli.each_option_once import EachOptionOnce
 from labd.cli.energy import energy
 from labd.cli.export import export
 from labd.cli.import_log import import_log
@@ -41,27 +43,28 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-app.command()(init)
-app.command()(check)
-app.command()(run)
-app.command()(measure)
-app.command()(resume)
-app.command("list")(list_runs)
-app.command()(show)
-app.command()(compare)
-app.command()(report)
-app.command()(export)
-app.command()(analyze)
-app.command()(energy)
-app.command("import")(import_log)
-app.command()(delete)
-app.command()(serve)
-app.command()(submit)
-app.command()(cancel)
-app.command()(monitor)
-app.command()(power)
-app.command()(calibrate)
-app.command()(scan)
+command = partial(app.command, cls=EachOptionOnce)
+command()(init)
+command()(check)
+command()(run)
+command()(measure)
+command()(resume)
+command("list")(list_runs)
+command()(show)
+command()(compare)
+command()(report)
+command()(export)
+command()(analyze)
+command()(energy)
+command("import")(import_log)
+command()(delete)
+command()(serve)
+command()(submit)
+command()(cancel)
+command()(monitor)
+command()(power)
+command()(calibrate)
+command()(scan)
 
 
 def _print_version(asked: bool) -> None:

@@ -20,7 +20,10 @@ def filters_of(reference: str) -> dict[str, str] | None:
         raise InputError(
             f'{reference!r} does not name a run.{export} Give its id, "last", or "last:name=fw,branch=main".'
         )
-    return {"status": "done"} | {key.strip(): value for key, _, value in pairs}
+    filters = {key.strip(): value for key, _, value in pairs}
+    if len(filters) < len(pairs):
+        raise InputError(f"{reference!r} gives a key twice, but a run has one value for each. Give it once.")
+    return {"status": "done"} | filters
 
 
 def missing(reference: str) -> str:

@@ -1,7 +1,7 @@
 """From an experiment's text to a run that is ready to store."""
 
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from labd.bench.definition import VIRTUAL
@@ -11,6 +11,7 @@ from labd.model.references import RESERVED_TAGS
 from labd.spec.document import Document
 from labd.spec.doubts import doubts_about
 from labd.spec.experiment import Experiment, experiment_in
+from labd.spec.idle_names import refuse_idle_names
 from labd.spec.plan import cells, check_ops, download_patterns, plan, upload_paths
 
 
@@ -56,6 +57,11 @@ class Request:
             for trial in planned
         ]
 
+    def check_names(self, uploads: Iterable[File]) -> None:
+        typed = [self.source.experiment, *(value for row in self.source.overrides.values() for value in row)]
+        texts = [text.encode(errors="replace") for text in typed] + [file.content for file in uploads]
+        refuse_idle_names(self.experiment, self.source.overrides, texts)
+
     def new_run(self, bench_vars: Mapping[str, str], tags: dict[str, str], read_file: Callable[[str], File]) -> NewRun:
         """`read_file` raises InputError with the cause and the mend; the place is added here."""
         check_tags(tags)
@@ -69,6 +75,7 @@ class Request:
                 problems.append(f"{self.experiment.place('upload')}: upload: {error}")
         if problems:
             raise InputError("\n".join(problems))
+        self.check_names(files)
         return NewRun(
             self.experiment.name, self.bench, self.bench == VIRTUAL, seed, tags, self.source, trials, files, self.doubts
         )

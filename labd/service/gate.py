@@ -1,8 +1,8 @@
-"""What every request passes before any of its body is read: the token, and the limit on its size."""
+"""What every request passes before any of its body is read: the token, the limit on its size, and its query."""
 
 from secrets import compare_digest
 
-from starlette.datastructures import Headers, MutableHeaders
+from starlette.datastructures import Headers, MutableHeaders, QueryParams
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -66,4 +66,7 @@ class Gate:
                 return refusal(403, "this token may only read.")
         if int(headers.get("content-length", 0)) > MOST_BODY_BYTES:
             return refusal(413, TOO_LARGE)
+        query = QueryParams(scope["query_string"])
+        if len(query.multi_items()) > len(query):
+            return refusal(422, "a parameter of the query is given twice, but each takes one value. Give it once.")
         return self._app

@@ -77,3 +77,8 @@ def test_runs_are_filtered_searched_and_paged(served, owner):
 
 def test_generated_requests_get_no_server_error_and_replies_fit_the_schema(user):
     fuzz(user, user.env["LABD_DB"], "--seed=1", "--max-examples=8", "--phases=fuzzing")
+
+
+def test_a_query_parameter_given_twice_is_refused(served):
+    reply = served.get("/api/runs?bench=a&bench=b")
+    assert (reply.status_code, "given twice" in reply.json()["detail"]) == (422, True)

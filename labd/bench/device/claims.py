@@ -12,7 +12,7 @@ def resources(settings: DeviceSettings, bench_name: str) -> list[str]:
         return [f"the QEMU of {bench_name}"]
     found = [f"the local bench {bench_name}"] if settings.local else []
     if settings.ssh:
-        from labd.bench.device.ssh import resolve
+        from labd.bench.device.ssh_route import resolve
 
         target = resolve(settings.ssh)
         found.append(f"{target.host.lower()}:{target.port}")

@@ -11,6 +11,7 @@ from typing import Any
 import asyncssh
 
 from labd.bench.device.host_keys import HostKeys
+from labd.bench.device.ssh_route import Hop, address, route
 from labd.bench.device.terminal import PATIENCE_S, StartedTerminal
 from labd.model import clock
 from labd.model.errors import BenchError, MisconfiguredError
@@ -20,19 +21,6 @@ _PIECE = 2**19
 """Of an upload. A probe waits behind it, so it has to cross a slow network within the device's patience."""
 _CONNECT_S = 15
 _KEEPALIVE = b"keepalive@openssh.com"
-
-
-def resolve(settings: Ssh) -> asyncssh.SSHClientConnectionOptions:
-    """The host, port and user, as ~/.ssh/config completes them."""
-    try:
-        # Unlike connect(), this reads no configuration unless asked for the default one.
-        return asyncssh.SSHClientConnectionOptions(**_address(settings), config=(), client_keys=None)
-    except (OSError, ValueError) as error:
-        raise MisconfiguredError(f"ssh: ~/.ssh/config cannot be used ({error}). Correct it.") from None
-
-
-def _address(settings: Ssh) -> dict[str, Any]:
-    return {"host": settings.host, "port": settings.port or (), "username": settings.user or ()}
 
 
 class SshTerminal(StartedTerminal, asyncssh.SSHClientSession[bytes]):
@@ -72,8 +60,8 @@ class SshTerminal(StartedTerminal, asyncssh.SSHClientSession[bytes]):
 
 
 class Connection:
-    def __init__(self, connection: asyncssh.SSHClientConnection) -> None:
-        self._connection = connection
+    def __init__(self, connection: asyncssh.SSHClientConnection, jumps: list[asyncssh.SSHClientConnection]) -> None:
+        self._connection, self._jumps = connection, jumps
 
     async def open_terminal(self, link: str) -> SshTerminal:
         terminal = SshTerminal(self._connection, link)
@@ -112,7 +100,8 @@ class Connection:
 
     def abort(self) -> None:
         """Fails all that waits on it."""
-        self._connection.abort()
+        for connection in (self._connection, *reversed(self._jumps)):
+            connection.abort()
 
     async def close(self) -> None:
         self._connection.close()
@@ -122,21 +111,39 @@ class Connection:
 
 
 async def connect(settings: Ssh, lab_folder: Path) -> Connection:
-    target = resolve(settings)
-    place = f"{target.host}:{target.port}"
-    host_keys = HostKeys(target, settings.host, _path(settings.known_hosts, lab_folder))
-    key = _path(settings.key, lab_folder)
+    """asyncssh would reach jump hosts by itself, but without the lab's keys, and blame the device for their faults."""
+    hops, opened = route(settings), list[asyncssh.SSHClientConnection]()
+    key, known_hosts = _path(settings.key, lab_folder), _path(settings.known_hosts, lab_folder)
+    try:
+        for count in range(1, len(hops) + 1):
+            host_keys = HostKeys(hops[:count], known_hosts, key)
+            opened.append(await _log_in(hops[count - 1], settings, key, host_keys, opened[-1] if opened else None))
+    except BaseException:
+        for jump in reversed(opened):
+            jump.abort()
+        raise
+    return Connection(opened.pop(), opened)
+
+
+async def _log_in(
+    hop: Hop, settings: Ssh, key: Path | None, host_keys: HostKeys, tunnel: asyncssh.SSHClientConnection | None
+) -> asyncssh.SSHClientConnection:
+    target, place = hop.target, hop.place
     passphrase = settings.passphrase.get_secret_value() if settings.passphrase else None
+    # The password is the device's, and no other host's to see.
+    password = settings.password.get_secret_value() if settings.password and not hop.is_jump else None
+    keys = "ProxyJump in ~/.ssh/config" if hop.is_jump else "host and port"
     kind = BenchError
     try:
-        connection = await asyncssh.connect(
-            **_address(settings),
-            **_credentials(key, passphrase),
+        return await asyncssh.connect(
+            **address(hop.typed),
+            **(_jump_credentials(hop, key, passphrase) if hop.is_jump else _credentials(key, passphrase)),
+            tunnel=tunnel,
             # Of those allowed, GCM first: asyncssh takes several times as long over a short packet in ChaCha20.
             encryption_algs=sorted(map(bytes.decode, target.encryption_algs), key=lambda name: "-gcm" not in name),
             # Silence is judged by Pulse, which also hears the serial line.
             keepalive_interval=0,
-            password=settings.password and settings.password.get_secret_value(),
+            password=password,
             known_hosts=host_keys.trusted,
             client_factory=lambda: host_keys,
             connect_timeout=_CONNECT_S,
@@ -144,24 +151,25 @@ async def connect(settings: Ssh, lab_folder: Path) -> Connection:
     except asyncssh.HostKeyNotVerifiable:
         kind, problem = MisconfiguredError, host_keys.refusal()
     except asyncssh.PermissionDenied:
-        kind = MisconfiguredError
-        problem = f"{place} refused the login of {target.username}. Check user, and key or password."
+        mend = "its user and keys in ~/.ssh/config" if hop.is_jump else "user, and key or password"
+        kind, problem = MisconfiguredError, f"{place} refused the login of {target.username}. Check {mend}."
+    except asyncssh.ChannelOpenError as error:
+        problem = f"{place} cannot be reached from the jump host ({error.reason}). Check {keys}, and that it is on."
     except TimeoutError:
-        problem = f"{place} did not answer in {_CONNECT_S} s. Check host and port, and that the device is on."
+        problem = f"{place} did not answer in {_CONNECT_S} s. Check {keys}, and that it is on."
     except OSError as error:
-        problem = _unreachable(place, error)
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror or error
+        problem = f"{place} cannot be reached ({cause}). Check {keys}, and that it runs an SSH server."
         if error.filename:
             kind = MisconfiguredError
             problem = f"{error.filename} cannot be read ({error.strerror}). Check ~/.ssh/config."
     except (asyncssh.Error, ValueError) as error:
-        problem = f"{place} gave no SSH session ({error}). Try: ssh -v -p {target.port} {shlex.quote(settings.host)}"
+        problem = f"{place} gave no SSH session ({error}). Try: ssh -v -p {target.port} {shlex.quote(hop.typed.host)}"
         if isinstance(error, asyncssh.KeyExchangeFailed) and "host key" in error.reason and host_keys.knows_host:
             kind, problem = MisconfiguredError, host_keys.refusal()
         elif "Too many authentication failures" in str(error):
             kind = MisconfiguredError
             problem = f"{place} hung up after too many keys for {target.username}. Name the right one as key."
-    else:
-        return Connection(connection)
     raise kind(f"ssh: {problem}")
 
 
@@ -184,6 +192,12 @@ def _credentials(key: Path | None, passphrase: str | None) -> dict[str, Any]:
         ) from None
 
 
-def _unreachable(place: str, error: OSError) -> str:
-    cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror or error
-    return f"{place} cannot be reached ({cause}). Check host and port, and that the device runs an SSH server."
+def _jump_credentials(hop: Hop, key: Path | None, passphrase: str | None) -> dict[str, Any]:
+    """The lab's key, and the user's own too, since a jump host is often not the lab's."""
+    if key is None:
+        return {"passphrase": passphrase}
+    keys = list(_credentials(key, passphrase)["client_keys"])
+    with suppress(OSError, ValueError):
+        usual = asyncssh.SSHClientConnectionOptions(**address(hop.typed), config=(), passphrase=passphrase)
+        keys += usual.client_keys or ()
+    return {"client_keys": keys}
