@@ -20,12 +20,13 @@ def check_request(request: Request, folder: Path, lab: Path | None, *, connect: 
     entry = find_bench(request, lab)
     experiment = request.experiment
     trials = request.trials(entry.vars if entry else {}, experiment.seed or 0)
-    warnings = list(request.doubts)
+    warnings, files = list(request.doubts), []
     for path in uploads_of(trials):
         try:
-            read_upload(folder, path)
+            files.append(read_upload(folder, path))
         except InputError as error:
             warnings.append(f"{experiment.place('upload')}: upload: {error}")
+    request.check_names(files)
     idle_s = experiment.baseline.duration_s or float(experiment.baseline.is_auto)
     precision = experiment.precision
     return CheckedPlan(
