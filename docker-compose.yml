@@ -24,6 +24,8 @@ services:
     volumes:
       - ./lab:/lab:ro
       - home:/home/labd
+      # Bluetooth LE meters, through the host's BlueZ. The folder, since D-Bus makes a new socket when it restarts.
+      - /run/dbus:/run/dbus:ro
       # USB meters, which get a new device number each time that they are plugged in:
       # - /dev/bus/usb:/dev/bus/usb
     # device_cgroup_rules:
@@ -32,6 +34,8 @@ services:
     # devices:
     #   - /dev/ttyUSB0:/dev/ttyUSB0
     #   - /dev/rfcomm0:/dev/rfcomm0
+    # Where the host has AppArmor, Docker's own profile keeps a container from D-Bus:
+    # security_opt: ["apparmor=unconfined"]
     # The numbers of the host's groups that own them, if those are not Debian's dialout (20) and plugdev (46):
     # group_add: ["986"]
 

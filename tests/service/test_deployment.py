@@ -1,7 +1,9 @@
 """The deployment files, as far as they can be checked with no container engine."""
 
 import os
+import re
 import subprocess
+import tomllib
 
 import pytest
 import yaml
@@ -25,6 +27,20 @@ def test_compose_accepts_the_file_and_both_services_get_the_password(tmp_path):
     services = yaml.safe_load(result.stdout)["services"]
     assert services["labd"]["environment"]["PGPASSWORD"] == "p@ss/word"
     assert services["db"]["environment"]["POSTGRES_PASSWORD"] == "p@ss/word"
+
+
+def test_the_container_reaches_the_hosts_bluez(tmp_path):
+    volumes = yaml.safe_load(compose_config(tmp_path, SECRETS).stdout)["services"]["labd"]["volumes"]
+    # Versions of Compose print a volume as text or as a mapping. Both name its source and its target.
+    assert 2 in [str(volume).count("/run/dbus") for volume in volumes]
+
+
+@pytest.mark.parametrize("steps", ["Dockerfile", "docs/daemon.md"])
+def test_a_deployment_installs_all_that_a_driver_or_an_export_needs(steps):
+    text = (ROOT / steps).read_text()
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"].keys() - {"dev"}
+    assert set(re.search(r"/opt/labd/bin/pip install .*\[(.*)\]", text)[1].split(",")) == extras
+    assert "libusb-1.0-0" in text
 
 
 @pytest.mark.parametrize("name", SECRETS)
