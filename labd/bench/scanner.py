@@ -28,6 +28,8 @@ class Scanner:
         self.until_seen: int | None = None
         """When the `until` pattern matched."""
         self.baud = baud
+        self.has_unchecked_figures = False
+        """A figure came over a serial line with no checksum."""
         self._reader = PatternReader(experiment)
         self._secrets = secrets
         self._splitters = {"serial": LineSplitter(baud)}
@@ -75,18 +77,24 @@ class Scanner:
         self._notice_torn_marker(line.text, is_marker=bool(opening))
         if not (opening or self._reader.patterns) or _SHELL_TRACE.match(line.text):
             return
+        known = len(self.markers)
         try:
             # Also after a problem: the guard needs every `sample`.
             if opening:
                 self.markers.append(parse_marker(line.text[opening.start() :], line.ended))
         except ValueError as error:
-            is_noise = isinstance(error, Garbled if source == "serial" else WrongChecksum)
+            # Noise also makes ops=000 of ops=1000.
+            is_noise = isinstance(error, Garbled if source == "serial" else WrongChecksum) or (
+                source == "serial" and b"ops=00" in line.text
+            )
             self._fail(SpoiledError if is_noise else TrialError, line.text, str(error))
         try:
             if self._reader.patterns and not self._problem:
                 self.markers += self._reader.read(line)
         except ValueError as error:
             self._fail(TrialError, line.text, str(error))
+        if source == "serial" and self.baud and not _CHECKSUM.search(line.text):
+            self.has_unchecked_figures |= any(each.number is not None for each in self.markers[known:])
         self._keep_to_the_limit(line)
         awaited = "until" in self._reader.patterns and self.until_seen is None
         if awaited and (self._problem or "until" not in self._reader.unmatched):

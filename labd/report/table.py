@@ -15,6 +15,7 @@ from labd.model.spans import (
     Statistics,
     Summary,
     Temperature,
+    ValueStatistics,
 )
 from labd.model.text import count
 from labd.report.imported import describe_import
@@ -171,7 +172,7 @@ def _columns(entries: Sequence[Summary], energy_unit: str | None) -> list[Column
     for name, unit in dict.fromkeys((name, value.unit) for entry in entries for name, value in entry.values.items()):
         own = [value if (value := entry.values.get(name)) and value.unit == unit else None for entry in entries]
         shown, scale = prefixed_unit((value.mean for value in own if value), "s") if unit == "s" else (unit, 1.0)
-        cells = [_figure(value, entry, scale) if value else UNKNOWN for value, entry in zip(own, entries, strict=True)]
+        cells = [_value(value, entry, scale) if value else UNKNOWN for value, entry in zip(own, entries, strict=True)]
         columns.append(Column(name, shown, cells))
     for name in dict.fromkeys(name for entry in entries for name in entry.temperatures):
         highest = [entry.temperatures.get(name, Temperature()).max_c for entry in entries]
@@ -196,6 +197,15 @@ def with_own_interval(entry: Summary, key: str) -> Statistics:
         return statistics
     divisor = entry.figure(figure.per).mean if figure.per else None
     return statistics.model_copy(update={"ci95": joules / (divisor or 1)})
+
+
+def _value(value: ValueStatistics, entry: Summary, scale: float) -> str:
+    """A mean of unlike figures, as when a pattern matches the output of two commands, must not pass for one."""
+    text = _figure(value, entry, scale)
+    if value.count <= value.n:
+        return text
+    least, most = (with_interval(each, None, scale) for each in (value.min, value.max))
+    return f"{text} ({round(value.count / value.n, 1):,g} a trial: {least} to {most})"
 
 
 def _figure(statistics: Statistics, entry: Summary, scale: float = 1.0) -> str:

@@ -4,15 +4,12 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
-from pathlib import PurePosixPath
 from typing import NoReturn
 
 from labd.analysis.cell_stage import settle
 from labd.analysis.in_band import in_band_blocks
 from labd.analysis.markers import spans_of
 from labd.analysis.weighed_span import WeighedSpan
-from labd.bench.device.firmware import Firmware
 from labd.bench.scanner import Scanner
 from labd.model import clock
 from labd.model.errors import LabdError, SpoiledError, TrialError
@@ -33,9 +30,9 @@ from labd.runner.second_opinion import SecondOpinion
 from labd.runner.tasks import first_of
 from labd.runner.transcript import Transcript
 from labd.runner.trial import TrialSteps
+from labd.runner.uploads import Uploads
 from labd.spec.experiment import Experiment
-from labd.spec.plan import cpu_settings, upload_machines
-from labd.spec.services import ON_THE_DEVICE
+from labd.spec.plan import cpu_settings
 from labd.store import files, runs, samples
 from labd.store.database import Database
 from labd.store.writer import patiently
@@ -51,14 +48,15 @@ class Attempts:
     def __init__(
         self, db: Database, recording: Recording, journal: Journal, experiment: Experiment, figures: RunFigures
     ) -> None:
-        self._db = db
         self._figures, self._records = figures, BenchRecords(db, journal.run, experiment)
         self._recording = recording
         self._writer, self._bench = recording.writer, recording.bench
         self._journal = journal
         self._run_id = journal.run.id
         self._experiment = experiment
-        self._uploaded: dict[tuple[str, str], str] = {}
+        self._uploads = Uploads(db, recording.bench, experiment, journal)
+        self.had_unchecked_figures = False
+        """In the last attempt, a figure came over a serial line with no checksum."""
         self.rig, self._rig_since = self._bench.rig, clock.now()
         self._writer.put(runs.save_rig, self._run_id, self.rig, self._rig_since)
         stored = StoredSamples(db, self._run_id)
@@ -78,6 +76,7 @@ class Attempts:
         self._bench.check_limits()
         self._bench.check()
         markers = steps.transcript.scanner.markers
+        self.had_unchecked_figures = steps.transcript.scanner.has_unchecked_figures
         timeline, weighed, spans = await self._results(trial, steps.timeline, markers)
         self._second_opinion.ask(trial, weighed, is_last=is_last)
         holed = next((span for span in spans if Flag.GAP in span.flags and span.net_energy_j is None), None)
@@ -92,7 +91,7 @@ class Attempts:
 
     def forget_device(self) -> None:
         """After a fault, it may have lost its uploads, and its idle power may be another."""
-        self._uploaded.clear()
+        self._uploads.forget()
         self._resting.forget()
 
     async def tear_down_late(self, trial: PlannedTrial, number: int) -> None:
@@ -128,22 +127,9 @@ class Attempts:
 
     async def _on_device(self, trial: PlannedTrial, steps: TrialSteps) -> None:
         await self._bench.cpu.apply(*cpu_settings(steps.variables))
-        for machine, path in zip(upload_machines(self._experiment, steps.variables), trial.uploads, strict=True):
-            name = PurePosixPath(path).name
-            target = self._bench.device if machine == ON_THE_DEVICE else self._bench.machines[machine]
-            # Firmware holds one image, whatever its name.
-            slot = machine, "" if isinstance(target, Firmware) else name
-            if self._uploaded.get(slot) != path:
-                file = await patiently(partial(self._stored_file, path))
-                self._uploaded.pop(slot, None)
-                self._resting.forget()
-                await target.upload(name, file.content, file.executable)
-                self._uploaded[slot] = path
+        if await self._uploads.put_in_place(trial, steps.variables):
+            self._resting.forget()
         await steps.perform(cpu_settings(steps.variables))
-
-    def _stored_file(self, path: str) -> File:
-        with self._db.reading() as tx:
-            return files.get(tx, self._run_id, path)
 
     async def _keep_checking(self, steps: TrialSteps) -> NoReturn:
         while True:
@@ -169,12 +155,12 @@ class Attempts:
     def _keep(self, trial: PlannedTrial, steps: TrialSteps, markers: list[Marker]) -> None:
         """What a trial that is done brought besides its spans."""
         definition = self._bench.definition
-        for path, content in {sent_name(path): content for path, content in steps.downloads.items()}.items():
+        for path, content in {sent_name(path): content for path, content in steps.downloads.files.items()}.items():
             file = File(f"trial-{trial.number}/{path}", scrub(content, definition.secrets), executable=False)
             if file.content != content:
                 self._journal.warn(f"download: {path} held one of the bench's secrets, which was masked.", trial.number)
             self._writer.put(files.add, self._run_id, file, trial.number)
-        for warning in steps.warnings:
+        for warning in (*steps.downloads.warnings, *steps.warnings):
             self._journal.warn(warning, trial.number)
         for _, channel, block in in_band_blocks(markers):
             self._writer.put(samples.add, definition.name, self._run_id, [block])

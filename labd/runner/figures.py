@@ -39,6 +39,9 @@ class RunFigures:
     def count(self, trial: int, spans: list[WeighedSpan]) -> None:
         self._counted[trial] = spans
 
+    def uncount(self, trial: int) -> None:
+        self._counted.pop(trial, None)
+
     async def settled(self) -> list[SpanResult]:
         return await asyncio.to_thread(
             settle, [span for trial in sorted(self._counted) for span in self._counted[trial]]

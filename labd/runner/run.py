@@ -15,12 +15,14 @@ from labd.runner.emergency import guarded
 from labd.runner.figures import RunFigures
 from labd.runner.journal import Journal
 from labd.runner.recording import Recording
+from labd.runner.recount import Recount
 from labd.runner.recovery import Recovery
 from labd.runner.repetitions import Repetitions
 from labd.runner.tasks import uninterrupted
+from labd.runner.warmth import Warmth
 from labd.spec.experiment import parse_experiment
 from labd.spec.fit import check_fit
-from labd.store import runs, trials
+from labd.store import files, runs, trials
 from labd.store.database import Database
 
 _IN_QEMU = "The device is QEMU: its times and cycles are not a board's, and any energy is its host's."
@@ -47,7 +49,8 @@ class Execution:
         with db.reading() as tx:
             source, self._earlier_rig = runs.source(tx, run.id), runs.rig(tx, run.id)
             self._trials = trials.planned(tx, run.id)
-            self._earlier = {attempt.trial: attempt for attempt in trials.attempts_of(tx, run)}
+            self._latest = {attempt.trial: attempt for attempt in trials.attempts_of(tx, run)}
+        self._warmth, self._recount = Warmth(self._trials), Recount()
         self._experiment = parse_experiment(source.experiment, source.file_name, source.overrides)
         self._figures = RunFigures(db, self._writer, journal)
         self._recovery = Recovery(self._bench, folder, journal)
@@ -101,18 +104,17 @@ class Execution:
         precision, is_shuffled = self._experiment.precision, self._experiment.order == "shuffled"
         seed = self._run.seed if is_shuffled else None
         repetitions = precision and Repetitions(precision, self._attempts.rig.meter, seed)
-        failed = 0
         # The list grows while it is walked.
         for trial in self._trials:
-            attempt = self._earlier.pop(trial.number, None)
-            if not attempt or attempt.status != "done":
-                attempt = await self._until_unspoiled(trial, attempt.attempt + 1 if attempt else 1)
-            failed += attempt.status != "done"
+            if (attempt := self._latest.get(trial.number)) and attempt.status == "done":
+                self._recount.note(trial, attempt, may_be_damaged=bool(self._bench.definition.settings.device.serial))
+            else:
+                attempt = await self._until_unspoiled(trial)
             if repetitions:
                 repetitions.note(trial, attempt)
-                if trial is self._trials[-1] and (
-                    more := repetitions.next_round(await self._figures.settled(), trial.number + 1)
-                ):
+            if trial is self._trials[-1]:
+                await self._repeat_miscounted()
+                if more := repetitions and repetitions.next_round(await self._figures.settled(), trial.number + 1):
                     self._trials += more
                     self._writer.put(runs.add_trials, self._run.id, more)
         for trial, reached, shared in repetitions.imprecise(await self._figures.settled()) if repetitions else ():
@@ -121,17 +123,32 @@ class Execution:
             if precision and shared > precision.precision:
                 mend = f"its trials share a doubt of {100 * shared:.2g} %, so lengthen the span, or use a finer meter"
             self._journal.warn(f"{seen}, short of its precision: {mend}.")
-        if failed:
+        if failed := sum(attempt.status != "done" for attempt in self._latest.values()):
             raise TrialError(f"{failed:,} of {count(len(self._trials), 'trial')} failed")
 
-    async def _until_unspoiled(self, trial: PlannedTrial, first: int) -> Attempt:
+    async def _repeat_miscounted(self) -> None:
+        for trial, cause in self._recount.pick():
+            if self._experiment.retries:
+                self._journal.note("fault", f"{cause}. The trial is repeated.", trial.number)
+                self._writer.put(trials.spoil_done_attempt, self._run.id, trial.number, f"{cause}.")
+                self._figures.uncount(trial.number)
+                await self._until_unspoiled(trial)
+            else:
+                self._journal.warn(f"Trial {trial.number:,}: {cause}.", trial.number)
+
+    async def _until_unspoiled(self, trial: PlannedTrial) -> Attempt:
         try:
             self._bench.check()
         except BenchError as error:
             self._journal.note("fault", str(error))
             await self._recover(trial, None)
-        number, last, garbled = first, first + self._experiment.retries, None
+        number = self._latest[trial.number].attempt + 1 if trial.number in self._latest else 1
+        last, garbled = number + self._experiment.retries, None
+        if number > 1:
+            self._writer.put(files.drop_downloads, self._run.id, trial.number)
         while True:
+            for warmup in self._warmth.owed_before(trial):
+                await self._until_unspoiled(warmup)
             attempt, fault = await self._attempt(trial, number, is_last=number == last)
             # The very same damage twice is the benchmark's own doing.
             if fault and (number == last or str(fault) == garbled):
@@ -146,6 +163,9 @@ class Execution:
             elif fault:
                 await self._recover(trial, number)
             if attempt.status != "spoiled":
+                self._latest[trial.number] = replace(attempt, timeline=None, spans=[])
+                self._warmth.note(trial)
+                self._recount.note(trial, attempt, may_be_damaged=self._attempts.had_unchecked_figures)
                 return attempt
             number += 1
 
@@ -162,6 +182,7 @@ class Execution:
 
     async def _recover(self, trial: PlannedTrial, spoiled: int | None) -> None:
         self._attempts.forget_device()
+        self._warmth.lose()
         if await self._recovery.recover(trial.number) and spoiled:
             await self._attempts.tear_down_late(trial, spoiled)
 

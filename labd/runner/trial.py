@@ -8,7 +8,6 @@ from dataclasses import replace
 from labd.analysis.markers import spans_of
 from labd.bench.connected import ConnectedBench
 from labd.bench.device.device import Completed
-from labd.bench.device.download import MOST_BYTES
 from labd.bench.device.firmware import Firmware
 from labd.bench.device.invocation import Exports
 from labd.bench.device.throttling import throttled
@@ -17,6 +16,7 @@ from labd.model.errors import LabdError, SpoiledError, TrialError
 from labd.model.flags import Flag
 from labd.model.records import Holdup, Rig, Timeline
 from labd.runner.cooldown import cool_down
+from labd.runner.downloads import Downloads
 from labd.runner.emergency import LOOK_EVERY_S
 from labd.runner.firmware import FirmwareSteps
 from labd.runner.leftovers import Leftovers
@@ -51,7 +51,7 @@ class TrialSteps:
         resting: Resting,
         repetition: int,
     ) -> None:
-        self.downloads: dict[str, bytes] = {}
+        self.downloads = Downloads(bench, download_patterns(experiment, variables))
         self.warnings: list[str] = []
         self._bench = bench
         self._rig = rig
@@ -74,6 +74,7 @@ class TrialSteps:
         """
         experiment, leftovers = self._experiment, Leftovers(self._bench.device)
         changes_state = any((experiment.setup, experiment.teardown, experiment.services, experiment.cooldown))
+        await self.downloads.note_what_is_there()
         try:
             if experiment.setup:
                 await self._command("setup", experiment.setup, experiment.timeout, "keep")
@@ -82,7 +83,7 @@ class TrialSteps:
                     self.timeline = await self._measure(None if changes_state or self._firmware else state, leftovers)
             finally:
                 await self.services.stop()
-            await self._download()
+            await self.downloads.fetch()
         except BaseException as error:
             if self._bench.has_device and not self._bench.busy:
                 await self._clear_up_after(error, leftovers)
@@ -205,14 +206,6 @@ class TrialSteps:
             transcript.scanning = False
             for timer in timers:
                 timer.cancel()
-
-    async def _download(self) -> None:
-        for pattern in download_patterns(self._experiment, self.variables):
-            room = MOST_BYTES - sum(map(len, self.downloads.values()))
-            found = await self._bench.shell_on(ON_THE_DEVICE).download(pattern, room)
-            self.downloads |= found
-            if not found:
-                self.warnings.append(f'download: no file matched "{pattern}".')
 
     async def _command(
         self,

@@ -32,5 +32,9 @@ def listing(tx: Transaction, run_id: int) -> list[FileEntry]:
     return [FileEntry(**row) for row in tx.execute(query.order_by(files.c.path)).mappings()]
 
 
+def drop_downloads(tx: Transaction, run_id: int, trial: int) -> None:
+    tx.execute(delete(files).filter_by(run_id=run_id, trial=trial))
+
+
 def drop_unused(tx: Transaction) -> None:
     tx.execute(delete(blobs).where(~exists().where(files.c.sha256 == blobs.c.sha256)))

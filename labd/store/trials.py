@@ -40,6 +40,11 @@ def end_attempt(tx: Transaction, run: Run, attempt: Attempt) -> None:
     tx.execute(_END_ATTEMPT, {**key, **vars(attempt), "timeline": timeline, "spans": _as_stored(attempt.spans, run)})
 
 
+def spoil_done_attempt(tx: Transaction, run_id: int, trial: int, cause: str) -> None:
+    done = update(attempts).filter_by(run_id=run_id, trial=trial, status="done")
+    tx.execute(done.values(status="spoiled", error=cause, spans=[]))
+
+
 def replace_spans(tx: Transaction, run: Run, spans: Sequence[SpanResult]) -> None:
     """For each trial that has any among these, which come in the order of their trials."""
     its_attempt = update(attempts).filter_by(run_id=run.id, trial=bindparam("of_trial"), status="done")

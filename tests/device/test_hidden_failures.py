@@ -45,6 +45,8 @@ SHAPES = [
     "echo a\\|b '|' \"|\" x#y | % # | %",
     "echo if then { fi } | %",
     "% >|out | %",
+    "{ % | (%) } | %; if % | { %; } then { @; } fi",
+    "f() ( @ ); f | %",
     "false || echo $? | %",
     "set +e; % | %; echo $?; set -e",
 ]
@@ -124,7 +126,13 @@ def test_a_benchmark_that_crashes_before_tee_fails_its_trial(user, stack, shell)
     user.write_lab({"serial": {"port": stack.enter_context(terminal(shell))}, "workdir": user.folder / "work"})
     (user.folder / "bench").write_text('#!/bin/sh\necho half of the work\n[ "$1" = sound ] || kill -SEGV $$\n')
     (user.folder / "bench").chmod(0o755)
-    run = user.run(status=1, matrix={"how": ["crash", "sound"]}, order="listed", upload="bench", run="yes | head -n 1; ./bench $how | tee log")
+    run = user.run(
+        status=1,
+        matrix={"how": ["crash", "sound"]},
+        order="listed",
+        upload="bench",
+        run="yes | head -n 1; ./bench $how | tee log",
+    )
     assert [trial["status"] for trial in run["trials"]] == ["failed", "done"]
     assert "exit status 139" in run["trials"][0]["error"]
     assert "{ PROGRAM || true; }" in run["trials"][0]["error"]

@@ -1,7 +1,7 @@
 """The device under test: its links, and the commands that run on it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from labd.bench.device import download, local, own_files, survey, upload
 from labd.bench.device.access import Access, failure
 from labd.bench.device.claims import link_mark
+from labd.bench.device.file_stamps import stamps_of
 from labd.bench.device.intruders import LogLines
 from labd.bench.device.invocation import Exports, Invocations
 from labd.bench.device.login import Login
@@ -57,6 +58,8 @@ class Device:
             start = lab_folder / Path(settings.workdir).expanduser() if settings.workdir else folder
             self._workdir = str(start.absolute())
         self._opened = AsyncExitStack()
+        self._own_files = own_files.OwnFiles()
+        self._opened.callback(self._own_files.give_back)
         self._open_terminal: Callable[[], Awaitable[Terminal]] | None = None
         self._watched: SerialTerminal | None = None
         self._invocations = Invocations()
@@ -117,10 +120,11 @@ class Device:
             raise ScriptError(failure(outcome))
         return "".join(f"{line}\n" for line in lines)
 
-    async def upload(self, name: str, content: bytes, executable: bool) -> None:
-        path = PurePosixPath(self._workdir, name)
+    async def upload(self, name: str, content: bytes, executable: bool) -> Path | None:
+        """Gives the place that a changed file of that name was moved to, among the user's own files."""
+        path, aside = PurePosixPath(self._workdir, name), None
         if self.settings.local and not self.settings.workdir:
-            await asyncio.to_thread(own_files.claim, Path(path), content)
+            aside = await asyncio.to_thread(self._own_files.make_way, Path(path), content)
         try:
             await upload.upload(partial(self.output, root=False), self._send, path, content, executable)
         except BenchError as error:
@@ -129,14 +133,18 @@ class Device:
                 f"{self._shell.terminal.source}: {path} was not uploaded ({error}). "
                 "Check the link, and that workdir is writable and has room."
             ) from None
+        return aside
 
-    async def download(self, pattern: str, room: int) -> dict[str, bytes]:
+    async def stamps(self, *, names: Iterable[str] = (), patterns: Iterable[str] = ()) -> dict[str, str]:
+        return await stamps_of(partial(self.output, root=False), self._workdir, names=names, patterns=patterns)
+
+    async def download(self, paths: Sequence[str], room: int) -> dict[str, bytes]:
         slow = self._shell.terminal.source == "serial"
         ask = partial(self.output, root=False)
         try:
-            return await download.download(ask, partial(ask, bulk=True), self._workdir, pattern, room, slow=slow)
+            return await download.download(ask, partial(ask, bulk=True), self._workdir, paths, room, slow=slow)
         except ScriptError as error:
-            raise TrialError(f'download: "{pattern}" cannot be read: {error}') from None
+            raise TrialError(f"download: a file cannot be read: {error}") from None
 
     async def run(
         self,

@@ -2,32 +2,27 @@
 
 import base64
 import hashlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Sequence
 from shlex import quote
 
+from labd.bench.device.file_stamps import Ask
 from labd.model.errors import BenchError, TrialError
 
 MOST_BYTES = 64 * 2**20
-
-Ask = Callable[[str], Awaitable[str]]
 
 # A piece takes a few seconds at 115200 baud.
 _SERIAL_PIECE, _PIECE = 2**15, 2**20
 
 
-async def download(ask: Ask, ask_bulk: Ask, workdir: str, pattern: str, room: int, *, slow: bool) -> dict[str, bytes]:
-    """The files that match, by path. Raises TrialError if they are over `room` bytes."""
-    enter = f"set -e; cd {quote(workdir)}; "
-    # With no IFS, a variable is matched against file names and is not split or run.
-    listing = await ask(
-        f"{enter}IFS=; pattern={quote(pattern)}; for file in $pattern; do "
-        '[ ! -f "$file" ] || printf \'%s %s\\n\' "$(wc -c <"$file" | tr -d \' \')" "$file"; done'
-    )
-    sizes = {
-        path: int(size) for size, _, path in (line.partition(" ") for line in listing.split("\n")) if size.isdigit()
-    }
-    if sum(sizes.values()) > room:
-        raise TrialError(f'download: "{pattern}" passes the limit of 64 MiB for a trial. Compress it in `run`')
+async def download(
+    ask: Ask, ask_bulk: Ask, workdir: str, paths: Sequence[str], room: int, *, slow: bool
+) -> dict[str, bytes]:
+    """Raises TrialError if they are over `room` bytes."""
+    enter, sizes = f"set -e; cd {quote(workdir)}; ", {}
+    for path in paths:
+        sizes[path] = int(await ask(f"{enter}wc -c <{quote(path)}"))
+        if (room := room - sizes[path]) < 0:
+            raise TrialError(f"download: {path} passes the limit of 64 MiB for a trial. Compress it in `run`")
     piece = _SERIAL_PIECE if slow else _PIECE
     found = {}
     for path, size in sizes.items():

@@ -29,9 +29,16 @@ class _Level:
     closer: str
     stages: list[Stage] = field(default_factory=list)
     start: int | None = None
+    end: int = 0
     """Of the stage in hand."""
+    is_after_compound: bool = False
+    """As in `{ (a) }`, where a reserved word needs no `;` before it."""
     words_before_patterns: int | None = None
     """In a `case`. At 0, a | only stands between patterns."""
+
+    def take(self, start: int, end: int) -> None:
+        """Adds a token to the stage in hand."""
+        self.start, self.end = start if self.start is None else self.start, end
 
 
 class Pipeline(NamedTuple):
@@ -56,62 +63,64 @@ class _Reader:
 
     def commands(self, closer: str) -> None:
         """Reads up to `closer` and past it, or to the end."""
-        level, end, is_first_word = _Level(closer), self._at, True
-        if closer == "esac":
-            level.words_before_patterns = 2
+        level = _Level(closer, words_before_patterns=2 if closer == "esac" else None)
         while self._at < len(self._text):
-            start = self._at
-            if self._take(_BLANK):
-                continue
-            if redirection := self._take(_REDIRECTION):
-                self._redirect(redirection)
-                is_first_word = False
-            elif level.words_before_patterns is not None:
-                if self._pattern_ends_the_case(level):
-                    return
-                continue
-            elif operator := self._take(_OPERATOR):
-                if operator == ")" and closer == ")":
-                    break
-                is_first_word = True
-                if operator != "(":
-                    self._separate(level, operator, end)
-                    continue
-                self._parentheses()
-            else:
-                if is_first_word and self._take(_FUNCTION_NAME):
-                    continue
-                word = (is_first_word and self._take(_BASH_TEST)) or self._word()
-                if is_first_word and word == closer:
-                    break
-                if is_first_word and word in _BEFORE_A_COMMAND:
-                    self._end_pipeline(level, end)
-                    continue
-                if is_first_word and word in _CLOSERS:
-                    if word == "for":
-                        self._take(_LOOP_VARIABLE)
-                    self.commands(_CLOSERS[word])
-                else:
-                    is_first_word = False
-            level.start, end = start if level.start is None else level.start, self._at
-        self._end_pipeline(level, end)
+            if not self._take(_BLANK) and self._token_closes(level):
+                break
+        self._end_pipeline(level)
 
-    def _separate(self, level: _Level, operator: str, end: int) -> None:
+    def _token_closes(self, level: _Level) -> bool:
+        start = self._at
+        if level.words_before_patterns is not None:
+            return self._pattern_ends_the_case(level)
+        if redirection := self._take(_REDIRECTION):
+            self._redirect(redirection)
+            level.is_after_compound = False
+        elif operator := self._take(_OPERATOR):
+            if operator != "(":
+                self._separate(level, operator)
+                return operator == level.closer
+            self._parentheses()
+            level.is_after_compound = True
+        elif level.start is not None and not level.is_after_compound:
+            self._word()
+        elif self._take(_FUNCTION_NAME):
+            return False
+        else:
+            return self._first_word_closes(level)
+        level.take(start, self._at)
+        return False
+
+    def _first_word_closes(self, level: _Level) -> bool:
+        """Only there is a word such as `if` reserved."""
+        start, word = self._at, self._take(_BASH_TEST) or self._word()
+        if word == "for":
+            self._take(_LOOP_VARIABLE)
+        if word in _CLOSERS:
+            self.commands(_CLOSERS[word])
+        if word not in (level.closer, *_BEFORE_A_COMMAND):
+            level.take(start, self._at)
+        elif word != "!":
+            self._end_pipeline(level)
+        level.is_after_compound = word in _CLOSERS
+        return word == level.closer
+
+    def _separate(self, level: _Level, operator: str) -> None:
         if operator in ("|", "|&") and level.start is not None:
-            level.stages.append((level.start, end))
+            level.stages.append((level.start, level.end))
             level.start = None
             return
         if operator == "\n":
             self._pass_documents()
             if level.start is None:
                 return
-        self._end_pipeline(level, end, in_background=operator == "&")
+        self._end_pipeline(level, in_background=operator == "&")
         if operator.startswith((";;", ";&")):
             level.words_before_patterns = 0
 
-    def _end_pipeline(self, level: _Level, end: int, *, in_background: bool = False) -> None:
+    def _end_pipeline(self, level: _Level, *, in_background: bool = False) -> None:
         if level.start is not None:
-            self.found.append(Pipeline([*level.stages, (level.start, end)], in_background))
+            self.found.append(Pipeline([*level.stages, (level.start, level.end)], in_background))
         level.stages, level.start = [], None
 
     def _pattern_ends_the_case(self, level: _Level) -> bool:

@@ -7,10 +7,9 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path, PurePosixPath
 from shlex import quote
 
+from labd.bench.device.file_stamps import Ask
 from labd.model.errors import BenchError
 
-Ask = Callable[[str], Awaitable[str]]
-"""Runs a script on the device, and gives what it printed."""
 Send = Callable[[bytes, str], Awaitable[object]]
 
 _TYPED_BYTES = 24 * 1024
