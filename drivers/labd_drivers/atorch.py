@@ -112,9 +112,12 @@ class Atorch:
         # The supply may still be off.
         step_w = 0.1 if kind is _MAINS else max(volts, _LEAST_VOLTS) / kind.counts_an_amp
         steps = (step_w, 1 / kind.counts_a_volt, 1 / kind.counts_an_amp)
+        # A steady supply always rounds the same way, so a coarse voltage's step is an error of gain in the power.
+        gain_error = float(f"{steps[1] / max(volts, _LEAST_VOLTS):.1g}") if kind.name == "DC" else None
+        interval = self._settings.interval
         return Description(
             [
-                Channel(name, name, "unknown", self._settings.interval, fixed_rate=True, resolution=step)
+                Channel(name, name, "unknown", interval, fixed_rate=True, resolution=step, accuracy=gain_error)
                 for name, step in zip(_QUANTITIES, steps, strict=True)
             ],
             {"model": f"Atorch {kind.name} meter"},

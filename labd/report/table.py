@@ -126,7 +126,7 @@ def notes(run: RunDocument) -> list[str]:
         lines.append("Net energy, and energy per op, are less the idle power.")
     if any(0 < entry.net_energy_j.n < entry.n for entry in run.summary):
         lines.append("A cell has no energy unless all its trials have one, since the others would give a false mean.")
-    lines += told_kinds(run)
+    lines += [*_cycle_rate(run), *told_kinds(run)]
     for meter, accuracy in {span.meter: span.rated_accuracy for span in run.spans}.items():
         if accuracy:
             lines.append(f"The meter {meter} is rated to {100 * accuracy:g} %, which no interval includes.")
@@ -140,6 +140,13 @@ def notes(run: RunDocument) -> list[str]:
         )
         lines.append(f"{flag} ({number:,} of {total}): {advice}")
     return [*lines, *run.warnings]
+
+
+def _cycle_rate(run: RunDocument) -> list[str]:
+    values = (value for span in run.spans for value in span.values.values())
+    hertz = next((each.cycles.mean / each.mean for each in values if each.cycles and each.mean), None)
+    mend = "For another counter, set the device's cycle_rate."
+    return [f"Cycles are shown as time at {hertz / 1e6:g} MHz. {mend}"] if hertz else []
 
 
 def told_kinds(run: RunDocument) -> list[str]:

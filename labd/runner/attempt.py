@@ -10,6 +10,7 @@ from labd.analysis.cell_stage import settle
 from labd.analysis.in_band import in_band_blocks
 from labd.analysis.markers import spans_of
 from labd.analysis.weighed_span import WeighedSpan
+from labd.bench.device.device import Device
 from labd.bench.scanner import Scanner
 from labd.model import clock
 from labd.model.errors import LabdError, SpoiledError, TrialError
@@ -22,6 +23,7 @@ from labd.model.spans import (
 from labd.model.text import scrub
 from labd.model.uploads import sent_name
 from labd.results.records import BenchRecords, StoredSamples
+from labd.runner.boot import wait_for_end_of_boot
 from labd.runner.figures import RunFigures
 from labd.runner.journal import Journal
 from labd.runner.recording import Recording
@@ -55,6 +57,7 @@ class Attempts:
         self._run_id = journal.run.id
         self._experiment = experiment
         self._uploads = Uploads(db, recording.bench, experiment, journal)
+        self._is_newly_opened = True
         self.had_unchecked_figures = False
         """In the last attempt, a figure came over a serial line with no checksum."""
         self.rig, self._rig_since = self._bench.rig, clock.now()
@@ -66,6 +69,7 @@ class Attempts:
     async def make(self, trial: PlannedTrial, number: int, *, is_last: bool) -> tuple[Timeline, list[SpanResult]]:
         """Raises TrialError if the trial failed by itself, and BenchError if the bench spoiled it."""
         follows_boot, self._bench.just_booted = self._bench.just_booted, False
+        follows_boot &= not await self._boot_has_ended()
         with self._steps(trial, number) as steps:
             try:
                 await first_of(self._on_device(trial, steps), self._keep_checking(steps))
@@ -91,6 +95,7 @@ class Attempts:
 
     def forget_device(self) -> None:
         """After a fault, it may have lost its uploads, and its idle power may be another."""
+        self._is_newly_opened = True
         self._uploads.forget()
         self._resting.forget()
 
@@ -98,6 +103,12 @@ class Attempts:
         """After an attempt that lost its link, so that the next `setup` finds what it expects."""
         with self._steps(trial, number) as steps, suppress(LabdError):
             await steps.tear_down_after_failure("none")
+
+    async def _boot_has_ended(self) -> bool:
+        device, is_new, self._is_newly_opened = self._bench.device, self._is_newly_opened, False
+        if not (is_new and self.rig.meters and isinstance(device, Device)) or device.settings.local:
+            return False
+        return await wait_for_end_of_boot(device, self._bench.definition.settings.recovery.boot)
 
     @contextmanager
     def _steps(self, trial: PlannedTrial, number: int) -> Iterator[TrialSteps]:

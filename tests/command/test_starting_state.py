@@ -144,6 +144,26 @@ def test_a_board_that_rebooted_is_warmed_up_again(user, on_serial):
     assert sorted(values(user.json("show", "last"), "before")) == [2, 2, 2, 3]
 
 
+def test_a_metered_trial_waits_for_the_boot_to_end(user):
+    (user.folder / "bin").mkdir()
+    systemctl = f"echo >>{user.folder}/asked; [ $(wc -l <{user.folder}/asked) -gt 2 ] && echo running || echo starting"
+    (user.folder / "bin/systemctl").write_text(f"#!/bin/sh\n{systemctl}")
+    (user.folder / "bin/systemctl").chmod(0o755)
+    with terminal("dash", env={"PATH": f"{user.folder}/bin"}) as port:
+        meter = {"driver": "command", "run": "echo 2", "unit": "W", "interval": "100ms"}
+        device = {"serial": {"port": port}, "workdir": user.folder}
+        # The board is this host, which has been up for long.
+        user.write_lab(device, {"wall": meter}, recovery={"boot": "360 days"})
+        run = user.run(repeat=2, baseline="none", run="echo @labd value asked $(wc -l <asked)")
+    assert values(run, "asked") == [3, 3]
+
+
+def test_the_table_says_at_which_rate_cycles_became_time(user):
+    user.write_lab({"local": True, "profile": "rpi3b"})
+    user.write_experiment(run="echo @labd value call 960 cycles")
+    assert "Cycles are shown as time at 19.2 MHz" in user.labd("run", "experiment.yaml").stdout
+
+
 def test_the_table_shows_that_one_pattern_matched_unlike_figures(user):
     user.write_lab()
     user.write_experiment(repeat=3, run="echo took 55 ms; echo took 206 ms", values={"took": r"took (\d+) ms"})

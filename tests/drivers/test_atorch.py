@@ -62,6 +62,8 @@ def test_each_kind_of_meter_has_its_own_scales(kind, step):
     with meter, opened(Atorch, port=meter.port) as (driver, description):
         assert collect(driver, 1)[1] == pytest.approx(12.5)
     assert description.channels[0].resolution == step
+    # 0.1 V of 12.5 V.
+    assert description.channels[0].accuracy == (0.008 if kind == "dc" else None)
 
 
 def test_a_model_whose_checksum_always_fails_names_the_setting():
