@@ -12,7 +12,6 @@ from labd.bench.device.cpufreq import CpuFrequency
 from labd.bench.device.device import Device
 from labd.bench.device.firmware import Firmware
 from labd.bench.device.qemu import Qemu
-from labd.bench.device.throttling import Throttling
 from labd.bench.guard import Guard
 from labd.bench.locks import Locks, by_name
 from labd.bench.machines import Machines
@@ -35,7 +34,6 @@ _POLL_S = 0.01
 
 class ConnectedBench:
     cpu: CpuFrequency
-    throttling: Throttling
 
     def __init__(self, definition: BenchDefinition, holder: str) -> None:
         """`holder` is what another labd is told that the bench is in use by."""
@@ -240,7 +238,7 @@ class ConnectedBench:
             if self._qemu and self.definition.abilities.shell:
                 await self._qemu.boot()
             await device.open(booting and not self._qemu)
-            self.cpu, self.throttling = CpuFrequency(device), Throttling(device)
+            self.cpu = CpuFrequency(device)
             await self.cpu.recall()
         except BaseException:
             await device.close()

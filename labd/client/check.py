@@ -13,6 +13,8 @@ from labd.model.plan import BenchAnswers, CheckedPlan, ListedTrial
 from labd.model.samples import UNITS
 from labd.runner.messages import explain
 from labd.runner.request import Request, uploads_of
+from labd.runner.tasks import uninterrupted
+from labd.spec.plan import cpu_cells
 
 
 def check_request(request: Request, folder: Path, lab: Path | None, *, connect: bool) -> CheckedPlan:
@@ -29,6 +31,7 @@ def check_request(request: Request, folder: Path, lab: Path | None, *, connect: 
     request.check_names(files)
     idle_s = experiment.baseline.duration_s or float(experiment.baseline.is_auto)
     precision = experiment.precision
+    connected = asyncio.run(_try_bench(request, lab if entry else None, folder, warnings)) if connect else None
     return CheckedPlan(
         name=experiment.name,
         bench=request.bench,
@@ -38,19 +41,25 @@ def check_request(request: Request, folder: Path, lab: Path | None, *, connect: 
         + (len({trial.cell for trial in trials}) * (precision.max - precision.min) if precision else 0),
         least_duration_s=len(trials) * (idle_s * (entry is None or entry.has_instruments) + experiment.tail),
         warnings=warnings,
-        connected=asyncio.run(_try_bench(request.bench, lab if entry else None, folder)) if connect else None,
+        connected=connected,
     )
 
 
-async def _try_bench(name: str, lab: Path | None, folder: Path) -> BenchAnswers:
+async def _try_bench(request: Request, lab: Path | None, folder: Path, warnings: list[str]) -> BenchAnswers:
     from labd.bench.connected import reserve
     from labd.bench.definition import define
     from labd.runner.emergency import guarded
 
+    name = request.bench
     with define(name, lab, os.environ) as definition:
         try:
             async with reserve(definition) as bench:
                 await guarded(bench.open(folder.resolve()), bench, has_workloads=False)
+                try:
+                    await bench.cpu.try_each(cpu_cells(request.experiment, definition.settings.vars))
+                finally:
+                    await uninterrupted(bench.cpu.restore())
+                warnings += bench.cpu.take_warnings()
                 rig = bench.rig
                 latest = {
                     name: value for each in bench.recorders.values() for name, (_, value) in each.newest.copy().items()

@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import ConfigDict
 
+from labd.model.cpu import ClusterState
 from labd.model.records import METHOD, AttemptStatus, EventKind, RunStatus
 from labd.model.result import AbsentIfEmpty, Result
 from labd.model.samples import Channel
@@ -84,6 +85,8 @@ class TrialResult(Result):
     baseline_s: tuple[float, float] | None
     rest_after_s: tuple[float, float] | None = None
     """When idle power was measured again, after the command."""
+    cpu: list[ClusterState] | None = None
+    """How the CPU was configured, and how fast it ran. None where the device does not show that."""
 
 
 class RunDocument(RunHeading):

@@ -22,6 +22,7 @@ class Flag(StrEnum):
     DOUBTFUL_OFFSET = "doubtful-offset"
     SHORT_WINDOW = "short-window"
     THROTTLED = "throttled"
+    CPU_DIFFERS = "cpu-differs"
     NOT_COOLED = "not-cooled"
     OUTLIER = "outlier"
     SLOW_FIRST = "slow-first"

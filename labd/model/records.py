@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from labd.model.samples import CPU_UNITS, Channel
 
 if TYPE_CHECKING:
+    from labd.model.cpu import ClusterState
     from labd.model.document import InstrumentFacts
     from labd.model.live import BenchReport
     from labd.model.spans import SpanResult
@@ -198,6 +199,7 @@ class Timeline:
     """In the order that they ended."""
     device_duration_s: float | None = None
     """How long the command took by the device's uptime."""
+    cpu: Sequence["ClusterState"] = ()
 
     def holdup_at(self, stamp: int) -> Holdup | None:
         """The longest that may have delayed what has this stamp."""

@@ -84,4 +84,5 @@ def _trial(trial: PlannedTrial, attempts: list[Attempt], origin: int) -> TrialRe
         uncounted=[UncountedAttempt(**vars(each)) for each in attempts[:-1]],
         baseline_s=before,
         rest_after_s=after,
+        cpu=list(last.timeline.cpu) if last and last.timeline and last.timeline.cpu else None,
     )

@@ -34,7 +34,7 @@ from labd.runner.transcript import Transcript
 from labd.runner.trial import TrialSteps
 from labd.runner.uploads import Uploads
 from labd.spec.experiment import Experiment
-from labd.spec.plan import cpu_settings
+from labd.spec.plan import cpu_cells, cpu_settings
 from labd.store import files, runs, samples
 from labd.store.database import Database
 from labd.store.writer import patiently
@@ -64,6 +64,10 @@ class Attempts:
         self._writer.put(runs.save_rig, self._run_id, self.rig, self._rig_since)
         stored = StoredSamples(db, self._run_id)
         self._resting = Resting(recording, stored, experiment.baseline, self.rig, journal.run.trial_count)
+        # In every cell, so that all bear the same cost.
+        self._samples_the_cpu = any(
+            each.frequency for each in cpu_cells(experiment, self._bench.definition.settings.vars)
+        )
         self._second_opinion = SecondOpinion(self._bench)
 
     async def make(self, trial: PlannedTrial, number: int, *, is_last: bool) -> tuple[Timeline, list[SpanResult]]:
@@ -137,7 +141,9 @@ class Attempts:
             transcript.save(final=True)
 
     async def _on_device(self, trial: PlannedTrial, steps: TrialSteps) -> None:
-        await self._bench.cpu.apply(*cpu_settings(steps.variables))
+        await self._bench.cpu.apply(cpu_settings(steps.variables), sampled=self._samples_the_cpu)
+        for warning in self._bench.cpu.take_warnings():
+            self._journal.warn(warning)
         if await self._uploads.put_in_place(trial, steps.variables):
             self._resting.forget()
         await steps.perform(cpu_settings(steps.variables))

@@ -1,5 +1,6 @@
 """A run's trials, one after another, each committed as it ends. Those that are done already are passed over."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from labd.runner.tasks import uninterrupted
 from labd.runner.warmth import Warmth
 from labd.spec.experiment import parse_experiment
 from labd.spec.fit import check_fit
+from labd.spec.plan import cpu_cells
 from labd.store import files, runs, trials
 from labd.store.database import Database
 
@@ -100,7 +102,13 @@ class Execution:
         except LabdError as error:
             self._journal.warn(f"The CPU's settings were not restored; the next run will try again. {error}")
 
+    async def _try_cpu_settings(self) -> None:
+        # A link that is lost now is recovered before the first trial.
+        with suppress(BenchError):
+            await self._bench.cpu.try_each(cpu_cells(self._experiment, self._bench.definition.settings.vars))
+
     async def _all_trials(self) -> None:
+        await self._try_cpu_settings()
         precision, is_shuffled = self._experiment.precision, self._experiment.order == "shuffled"
         seed = self._run.seed if is_shuffled else None
         repetitions = precision and Repetitions(precision, self._attempts.rig.meter, seed)

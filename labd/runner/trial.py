@@ -10,7 +10,6 @@ from labd.bench.connected import ConnectedBench
 from labd.bench.device.device import Completed
 from labd.bench.device.firmware import Firmware
 from labd.bench.device.invocation import Exports
-from labd.bench.device.throttling import throttled
 from labd.model import clock
 from labd.model.errors import LabdError, SpoiledError, TrialError
 from labd.model.flags import Flag
@@ -26,7 +25,7 @@ from labd.runner.services import Services
 from labd.runner.stalls import noting_stalls
 from labd.runner.transcript import Transcript
 from labd.spec.experiment import Experiment
-from labd.spec.plan import download_patterns
+from labd.spec.plan import cpu_settings, download_patterns
 from labd.spec.services import ON_THE_DEVICE
 
 # A second console runs behind the one that carries the commands.
@@ -127,7 +126,7 @@ class TrialSteps:
         await self.services.start()
         if self._firmware:
             await self._firmware.prepare()
-        signs = await self._bench.throttling.read()
+        await self._bench.cpu.watch.begin()
         await self._let_serial_catch_up()
         quiet_from = clock.now()
         baseline = await self._resting.before(state, self._repetition)
@@ -146,10 +145,10 @@ class TrialSteps:
         self._check_output(replace(timeline, quiet_to=settled))
         if experiment.tail:
             await asyncio.sleep(experiment.tail - (clock.now() - completed.ended) / clock.SECOND)
-        if sign := throttled(signs, await self._bench.throttling.read()):
-            advice = f"The device slowed its CPU ({sign}): cool it better, or add a `cooldown` 10 °C below its peak."
-            doubts[Flag.THROTTLED.value] = advice
-        return replace(timeline, doubts=doubts)
+        cpu, cpu_doubts = await self._bench.cpu.watch.end(completed.started, completed.ended)
+        for doubt in cpu_doubts:
+            doubts.setdefault(doubt.flag.value, doubt.advice)
+        return replace(timeline, cpu=cpu, doubts=doubts)
 
     def _timeline_of(
         self, completed: Completed, quiet_from: int, baseline: tuple[int, int] | None, stalls: list[Holdup]
@@ -217,8 +216,9 @@ class TrialSteps:
     ) -> Completed:
         self.transcript.forget_tail()
         device = self._bench.shell_on(ON_THE_DEVICE)
+        cpus = cpu_settings(self.variables).cpus if key == "run" else None
         try:
-            completed = await device.run(command, self.variables, timeout, exports=exports, enough=enough)
+            completed = await device.run(command, self.variables, timeout, exports=exports, enough=enough, cpus=cpus)
         except TrialError as error:
             raise self._failure(f"{key}: {error}") from None
         if completed.status:

@@ -21,7 +21,7 @@ from labd.spec.problems import Keys, Problem, known_keys, validate
 from labd.spec.services import Service
 from labd.spec.spelling import nearest
 from labd.spec.texts import ANY_CASE, Paths, Text
-from labd.spec.variables import Variables
+from labd.spec.variables import CpuVariable, Variables
 
 __all__ = ["Baseline", "Experiment", "MarkerPatterns", "ValuePattern", "parse_baseline", "parse_experiment"]
 
@@ -94,6 +94,9 @@ class Experiment(Section):
     name: Text
     bench: Text | None = None
     vars: Variables = Field(default_factory=dict)
+    governor: CpuVariable = None
+    cpu_frequency: CpuVariable = None
+    pin_cpus: CpuVariable = None
     matrix: Matrix = Field(default_factory=dict)
     exclude: tuple[dict[str, str], ...] = ()
     repeat: Count = 1

@@ -41,8 +41,11 @@ def _firmware_problems(
     for key in ("setup", "teardown", "download"):
         if getattr(experiment, key):
             yield key, "the device has no shell. Remove it."
-    if any(cpu_settings(variables) != (None, None) for variables in cells):
-        yield "matrix", "the device has no shell, so its governor and cpu_frequency cannot be set. Rename them."
+    if any(any(cpu_settings(variables)) for variables in cells):
+        yield (
+            "matrix",
+            "the device has no shell, so its governor, cpu_frequency and pin_cpus cannot be set. Rename them.",
+        )
     if not experiment.until:
         yield "until", "firmware does not exit. Give the pattern or the duration that ends a trial."
     if len(experiment.upload) > 1:

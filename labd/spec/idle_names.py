@@ -9,6 +9,7 @@ from labd.model.errors import InputError
 from labd.spec.document import one_line
 from labd.spec.experiment import Experiment
 from labd.spec.problems import MOST_PROBLEMS
+from labd.spec.variables import CPU_VARIABLES
 
 _ONE_BENCH = "A run has one bench: start one for each with --bench, and give both runs to labd compare"
 _SUPPLY = "labd does not set a supply's voltage from an experiment: set it in the lab file, or by a command in setup"
@@ -32,7 +33,9 @@ def refuse_idle_names(experiment: Experiment, overridden: Collection[str], texts
     names = dict(_variables(experiment))
 
     def is_read(name: str) -> bool:
-        return name == experiment.ops or any(name.encode() in text and _reading(name).search(text) for text in texts)
+        return name in (experiment.ops, *CPU_VARIABLES) or any(
+            name.encode() in text and _reading(name).search(text) for text in texts
+        )
 
     problems = []
     for name, key in names.items():

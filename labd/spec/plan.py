@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from string import Template
 
+from labd.model.cpu import CpuSettings, parse_cpus
 from labd.model.errors import InputError
 from labd.spec.document import one_line
 from labd.spec.experiment import Experiment
@@ -14,7 +15,7 @@ from labd.spec.matrix import list_cells
 from labd.spec.services import ON_THE_DEVICE
 from labd.spec.spelling import nearest, suggest
 from labd.spec.texts import fillable
-from labd.spec.variables import UNCHANGED, cpu_frequency, governor
+from labd.spec.variables import CPU_VARIABLES, UNCHANGED, cpu_frequency, governor
 
 
 @dataclass(frozen=True)
@@ -89,15 +90,21 @@ def firmware_lines(experiment: Experiment, variables: Mapping[str, str]) -> list
     return lines
 
 
-def cpu_settings(variables: Mapping[str, str]) -> tuple[str | None, float | None]:
-    """The governor, and the frequency in Hz."""
-    name, frequency = variables.get("governor"), variables.get("cpu_frequency")
+def cpu_settings(variables: Mapping[str, str]) -> CpuSettings:
+    name, frequency, cpus = map(variables.get, ("governor", "cpu_frequency", "pin_cpus"))
     try:
-        return None if name in (None, UNCHANGED) else governor(str(name)), None if frequency is None else cpu_frequency(
-            frequency
+        return CpuSettings(
+            None if name is None or name == UNCHANGED else governor(name),
+            None if frequency is None else cpu_frequency(frequency),
+            None if cpus is None else parse_cpus(cpus),
         )
     except ValueError as error:
         raise InputError(one_line(str(error))) from None
+
+
+def cpu_cells(experiment: Experiment, bench_vars: Mapping[str, str]) -> list[CpuSettings]:
+    """Each of the cells' settings, once."""
+    return list(dict.fromkeys(cpu_settings({**bench_vars, **own}) for own in cell_variables(experiment)))
 
 
 def check_ops(experiment: Experiment, bench_vars: Mapping[str, str]) -> None:
@@ -136,7 +143,8 @@ def _filled(experiment: Experiment, key: str, typed: str, variables: Mapping[str
 
 
 def _variables(experiment: Experiment, params: dict[str, str]) -> dict[str, str]:
-    variables = experiment.vars | params
+    keys = {name: value for name in CPU_VARIABLES if (value := getattr(experiment, name))}
+    variables = keys | experiment.vars | params
     for name, value in params.items():
         variables |= experiment.matrix[name][value]
     return variables

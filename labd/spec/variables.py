@@ -1,11 +1,12 @@
-"""Shell variables: the names they may have, and the two that also set the CPU."""
+"""Shell variables: the names they may have, and the three that also set the CPU."""
 
 import re
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, ValidationInfo
 
+from labd.model.cpu import parse_cpus
 from labd.model.quantities import parse
 from labd.spec.problems import EXPECTED_MAPPING, EXPECTED_TEXT, NO_VALUE, Problem, Problems
 
@@ -27,14 +28,18 @@ def governor(typed: str) -> str:
     return typed
 
 
-def cpu_frequency(typed: str) -> float:
+def cpu_frequency(typed: str) -> float | Literal["min", "max"]:
+    if (word := typed.strip().lower()) in ("min", "max"):
+        return "min" if word == "min" else "max"
+    if word.isalpha():
+        raise ValueError(f'"{typed}" is not the frequency of a CPU. Write max, min, or one like 600 MHz.')
     hertz = parse(typed, "Hz")
     if not _SLOWEST_CPU_HZ <= hertz <= _FASTEST_CPU_HZ:
         raise ValueError(f'"{typed}" is not the frequency of a CPU. Write it like 600 MHz or 1.2 GHz.')
     return hertz
 
 
-_CPU_SETTINGS = {"governor": governor, "cpu_frequency": cpu_frequency}
+CPU_VARIABLES = {"governor": governor, "cpu_frequency": cpu_frequency, "pin_cpus": parse_cpus}
 
 
 def name_problems(name: str) -> Iterator[Problem]:
@@ -49,9 +54,9 @@ def name_problems(name: str) -> Iterator[Problem]:
 def value_problems(name: str, value: object) -> Iterator[Problem]:
     if not isinstance(value, str):
         yield Problem((), NO_VALUE if value is None else EXPECTED_TEXT)
-    elif name in _CPU_SETTINGS:
+    elif name in CPU_VARIABLES:
         try:
-            _CPU_SETTINGS[name](value)
+            CPU_VARIABLES[name](value)
         except ValueError as error:
             yield Problem((), str(error), of_value=True)
 
@@ -70,4 +75,14 @@ def _checked(typed: object) -> object:
     return typed
 
 
+def _checked_alone(typed: object, info: ValidationInfo) -> object:
+    if isinstance(typed, list):
+        raise ValueError('expected one value. Put several in the matrix, and write a list of cores like "0,2-3".')
+    if problems := list(value_problems(str(info.field_name), typed)):
+        raise Problems(problems)
+    return typed
+
+
+CpuVariable = Annotated[str | None, BeforeValidator(_checked_alone)]
+"""One of those that set the CPU, given as a key of the experiment."""
 Variables = Annotated[dict[str, str], BeforeValidator(_checked)]

@@ -8,8 +8,10 @@ from operator import attrgetter
 from sqlalchemy import bindparam, insert, select, update
 
 from labd.model.clock import SECOND, nanoseconds
+from labd.model.cpu import ClusterState
 from labd.model.markers import Marker
 from labd.model.records import Attempt, AttemptKey, Holdup, PlannedTrial, Run, Timeline
+from labd.model.result import serialised
 from labd.model.spans import (
     SpanResult,
 )
@@ -36,7 +38,7 @@ def begin_attempt(tx: Transaction, key: AttemptKey, time: int) -> None:
 
 def end_attempt(tx: Transaction, run: Run, attempt: Attempt) -> None:
     key = {"of_run": run.id, "of_trial": attempt.trial, "of_attempt": attempt.attempt}
-    timeline = attempt.timeline and vars(attempt.timeline)
+    timeline = attempt.timeline and vars(attempt.timeline) | {"cpu": serialised(attempt.timeline.cpu)}
     tx.execute(_END_ATTEMPT, {**key, **vars(attempt), "timeline": timeline, "spans": _as_stored(attempt.spans, run)})
 
 
@@ -83,7 +85,8 @@ def attempts_of(tx: Transaction, run: Run) -> list[Attempt]:
 
 
 def _timeline(stored: Timeline) -> Timeline:
-    return replace(stored, holdups=[Holdup(*each) for each in stored.holdups])
+    cpu = [*map(ClusterState.model_validate, stored.cpu)]
+    return replace(stored, cpu=cpu, holdups=[Holdup(*each) for each in stored.holdups])
 
 
 def recent(tx: Transaction, run_id: int, limit: int) -> list[tuple[int, int, int | None]]:

@@ -46,6 +46,7 @@ def test_reads_every_key_and_keeps_spellings():
     experiment = parse_experiment(FULL, "e.yaml")
     assert experiment.model_dump() == {
         "services": {},
+        **dict.fromkeys(("governor", "cpu_frequency", "pin_cpus")),
         "name": "primes",
         "bench": "pi3",
         "vars": {"version": "1.10", "turbo": "off", "mode": "010", "size": "1e3", "nothing": "null", "blank": ""},
@@ -163,6 +164,9 @@ def test_unreadable_files(tmp_path, content, cause):
         ("vars: {a: }", "vars.a: has no value"),
         ("vars: {cpu_frequency: 600}", "no unit"),
         ("matrix: {cpu_frequency: [600mhz]}", "MHz"),
+        ("pin_cpus: 5-4", "not a list of cores"),
+        ("pin_cpus: [4, 5]", "expected one value"),
+        ("cpu_frequency: fastest", "Write max, min"),
         ("matrix: {governor: [on demand]}", "not the name of a governor"),
         ("matrix: {a: {fast: {cpu_frequency: 2 Hz}}}", "not the frequency of a CPU"),
         ("matrix: {a: []}", "the row is empty"),

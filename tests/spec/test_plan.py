@@ -65,8 +65,9 @@ def test_uploads_are_filled_in_once():
 
 
 def test_cpu_settings():
-    assert cpu_settings({}) == (None, None)
-    assert cpu_settings({"governor": "userspace", "cpu_frequency": "1.2 GHz"}) == ("userspace", 1.2e9)
+    assert cpu_settings({}) == (None, None, None)
+    assert cpu_settings({"governor": "userspace", "cpu_frequency": "1.2 GHz"}) == ("userspace", 1.2e9, None)
+    assert cpu_settings({"cpu_frequency": "Max", "pin_cpus": "0, 4-6"}) == (None, "max", {0, 4, 5, 6})
     with pytest.raises(InputError, match="no unit"):
         cpu_settings({"cpu_frequency": "600"})
 

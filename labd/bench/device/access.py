@@ -5,11 +5,16 @@ import queue
 from collections.abc import Awaitable, Callable
 from concurrent.futures import CancelledError
 from contextlib import AbstractAsyncContextManager, suppress
+from typing import Protocol
 
 from labd.bench.device.shell import Outcome, Shell
 from labd.model.errors import BenchError
 
 ShellLender = Callable[[], AbstractAsyncContextManager[Shell]]
+
+
+class ScriptRunner(Protocol):
+    def __call__(self, script: str, *, root: bool) -> Awaitable[str]: ...
 
 
 def failure(outcome: Outcome) -> str:
@@ -22,10 +27,10 @@ def failure(outcome: Outcome) -> str:
 class Stream:
     """Made on the event loop; read and closed from a thread."""
 
-    def __init__(self, lend_shell: ShellLender, script: str) -> None:
+    def __init__(self, lend_shell: ShellLender, script: str, root: bool) -> None:
         self._lines: queue.SimpleQueue[tuple[int, str] | None] = queue.SimpleQueue()
         self._cause = "the script on the device was stopped."
-        self._task = asyncio.create_task(self._follow(lend_shell, script))
+        self._task = asyncio.create_task(self._follow(lend_shell, script, root))
         self._task.add_done_callback(lambda _: self._lines.put(None))
 
     def read(self, timeout: float) -> tuple[int, str] | None:
@@ -48,10 +53,10 @@ class Stream:
             self._task.cancel()
         await asyncio.wait([self._task])
 
-    async def _follow(self, lend_shell: ShellLender, script: str) -> None:
+    async def _follow(self, lend_shell: ShellLender, script: str, root: bool) -> None:
         try:
             async with lend_shell() as shell:
-                outcome = await shell.job(script, lambda *line: self._lines.put(line), root=True, timeout=None)
+                outcome = await shell.job(script, lambda *line: self._lines.put(line), root=root, timeout=None)
             self._cause = f"the script on the device ended: {failure(outcome)}"
         except BenchError as error:
             self._cause = str(error)
@@ -62,7 +67,7 @@ class Access:
         self,
         loop: asyncio.AbstractEventLoop,
         sysfs: str,
-        output: Callable[[str], Awaitable[str]],
+        output: ScriptRunner,
         lend_shell: ShellLender,
     ) -> None:
         self.sysfs = sysfs
@@ -71,18 +76,22 @@ class Access:
         self._lend_shell = lend_shell
         self._streams: list[Stream] = []
 
-    def output(self, script: str) -> str:
+    def output(self, script: str, *, root: bool = True) -> str:
         async def ask() -> str:
-            return await self._output(script)
+            return await self._output(script, root=root)
 
         return asyncio.run_coroutine_threadsafe(ask(), self._loop).result()
 
     def stream(self, script: str) -> Stream:
         async def start() -> Stream:
-            self._streams.append(Stream(self._lend_shell, script))
-            return self._streams[-1]
+            return self.start(script, root=True)
 
         return asyncio.run_coroutine_threadsafe(start(), self._loop).result()
+
+    def start(self, script: str, *, root: bool) -> Stream:
+        """As `stream`, but from the event loop."""
+        self._streams.append(Stream(self._lend_shell, script, root))
+        return self._streams[-1]
 
     async def stop_streams(self) -> None:
         await asyncio.gather(*(stream.stop() for stream in self._streams))

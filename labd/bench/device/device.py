@@ -154,8 +154,9 @@ class Device:
         *,
         exports: Exports = "none",
         enough: asyncio.Future[int] | None = None,
+        cpus: frozenset[int] | None = None,
     ) -> Completed:
-        steps, action = self._invocations.of(command, variables, self._workdir, exports)
+        steps, action = self._invocations.of(command, variables, self._workdir, exports, cpus)
         try:
             return await self._while_watched(partial(self._shell.run, steps, action, timeout, enough))
         except TimeoutError:

@@ -18,12 +18,17 @@ class Invocations:
         self._kept_variables: Mapping[str, str] | None = None
 
     def of(
-        self, command: str, variables: Mapping[str, str], workdir: str, exports: Exports = "none"
+        self,
+        command: str,
+        variables: Mapping[str, str],
+        workdir: str,
+        exports: Exports = "none",
+        cpus: frozenset[int] | None = None,
     ) -> tuple[str, str]:
         """The steps that prepare for it, and the action that runs it."""
         _check_words(command, variables)
         steps, command = exposing_failures(command)
-        steps, action = ["set -eu", *steps], 'eval "$_labd_command"'
+        steps, action = ["set -eu", *([pinning(cpus)] if cpus else []), *steps], 'eval "$_labd_command"'
         if exports == "keep":
             self._kept_variables = dict(variables)
             # Twice, since the command may either exit early or set a trap of its own.
@@ -38,6 +43,11 @@ class Invocations:
         if variables:
             steps.append("export " + " ".join(f"{name}={quote(value)}" for name, value in variables.items()))
         return "; ".join(steps), action
+
+
+def pinning(cpus: frozenset[int]) -> str:
+    """Pins the shell that runs it, whose number a subshell's $$ is not. Not every BusyBox takes a list of cores."""
+    return f"read -r _labd_self _ </proc/self/stat; taskset -p {sum(1 << cpu for cpu in cpus):x} $_labd_self >/dev/null"
 
 
 def _check_words(command: str, variables: Mapping[str, str]) -> None:
