@@ -13,6 +13,7 @@ from labd.virtual.emulators.lindy import LindyEmulator
 from labd.virtual.emulators.lm35 import Lm35Emulator
 from labd.virtual.emulators.powerspy2 import PowerSpyEmulator
 from labd.virtual.emulators.source import Steady
+from labd_drivers.cpu import Cpu
 from labd_drivers.km001 import Km001
 from labd_drivers.lindy import Lindy
 from labd_drivers.lm35 import Lm35
@@ -70,6 +71,16 @@ def thermal_zone(load):
         yield Rig(lambda: ThermalZone(settings, device), device.lose_byte, device.vanish, offsets=(1, 7))
 
 
+@contextmanager
+def cpu(_):
+    with tempfile.TemporaryDirectory() as sysfs:
+        policy = Path(sysfs, "devices/system/cpu/cpufreq/policy0")
+        policy.mkdir(parents=True)
+        (policy / "scaling_cur_freq").write_text("1200000\n")
+        device, settings = LocalDevice(sysfs), Cpu.Settings(interval=0.05)
+        yield Rig(lambda: Cpu(settings, device), device.lose_byte, device.vanish, offsets=(12,), load=1.2e9)
+
+
 RIGS = {
     "powerspy2": powerspy2,
     "km001": km001,
@@ -77,6 +88,7 @@ RIGS = {
     "lm35": lm35,
     "sketch": partial(lm35, sketch="T={celsius:.1f}\n", offsets=(2, 4, 6), pattern=r"T=(\S+)", unit="degC"),
     "thermal-zone": thermal_zone,
+    "cpu": cpu,
 }
 
 
