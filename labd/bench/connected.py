@@ -101,11 +101,18 @@ class ConnectedBench:
         return Rig(
             lab=self.definition.lab_text,
             device=self._device.facts if self._device else {},
-            instruments={name: InstrumentFacts.model_validate(each.about) for name, each in self.recorders.items()},
             channels=self._channels(),
+            instruments={name: self._facts(each) for name, each in self.recorders.items()},
             meter=self.definition.settings.meter or next(iter(self._power_meters()), None),
             cycle_rate_hz=self.definition.settings.device.cycle_rate,
+            digest=self.definition.fingerprint.digest if self.definition.fingerprint else None,
         )
+
+    def _facts(self, recorder: Recorder) -> InstrumentFacts:
+        """A driver may be anyone's, and repeat its settings among them."""
+        hide = self.definition.secrets.message
+        said = {key: hide(fact) for key, fact in recorder.about.items() if key != "driver" and isinstance(fact, str)}
+        return InstrumentFacts.model_validate(recorder.about | said)
 
     def recorder_of(self, channel: Channel) -> Recorder:
         return self.recorders[channel.name.partition(".")[0]]

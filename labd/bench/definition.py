@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from labd.model.errors import InputError
+from labd.model.errors import BenchError, InputError
+from labd.model.secrets import Secrets
 from labd.spec.bench import Bench, Machine
 from labd.spec.device import Abilities
 from labd.spec.lab import load_lab
+from labd.spec.stored_lab import Fingerprint
 
 VIRTUAL = "virtual"
 
@@ -18,14 +20,15 @@ VIRTUAL = "virtual"
 class BenchDefinition:
     name: str
     settings: Bench
-    secrets: list[str]
+    secrets: Secrets
     lab_text: str | None
     lab_folder: Path
     vars: dict[str, str]
-    """As typed, without secrets."""
+    """As they may be stored: most values are masked."""
     abilities: Abilities = field(default_factory=Abilities)
-    machines: Mapping[str, Callable[[], tuple[Machine, list[str]]]] = field(default_factory=dict)
+    machines: Mapping[str, Callable[[], tuple[Machine, Secrets]]] = field(default_factory=dict)
     """Each reads its secrets from the environment only when it is needed."""
+    fingerprint: Fingerprint | None = None
 
     @property
     def local(self) -> bool:
@@ -39,18 +42,30 @@ class BenchDefinition:
 
 @contextmanager
 def define(name: str, lab_path: Path | None, environ: Mapping[str, str]) -> Iterator[BenchDefinition]:
-    """The virtual bench, which has no lab file, exists until the block ends."""
+    """A fault leaves the block without the bench's secrets. The virtual bench, with no lab file, ends with it."""
     if lab_path is None:
         from labd.virtual.bench import virtual_bench
 
         with virtual_bench() as settings:
-            yield BenchDefinition(VIRTUAL, settings, [], None, Path.cwd(), {})
+            yield BenchDefinition(VIRTUAL, settings, Secrets(), None, Path.cwd(), {})
     else:
         entry = load_lab(lab_path).benches.get(name)
         if entry is None:
             raise InputError(f'{lab_path} no longer has the bench "{name}". Put it back, or use another.')
         settings, secrets = entry.resolve(environ)
         machines = {each: partial(entry.resolve_machine, environ, each) for each in entry.machine_names}
-        yield BenchDefinition(
-            name, settings, secrets, entry.redacted_text, lab_path.parent, entry.public_vars, entry.abilities, machines
-        )
+        try:
+            yield BenchDefinition(
+                name,
+                settings,
+                secrets,
+                entry.redacted_text,
+                lab_path.parent,
+                entry.public_vars,
+                entry.abilities,
+                machines,
+                entry.fingerprint(environ),
+            )
+        except BenchError as error:
+            error.args = (secrets.message(str(error)),)
+            raise

@@ -24,7 +24,7 @@ class Machines:
     def want(self, names: Iterable[str]) -> None:
         for name in names:
             machine, secrets = self._bench.machines[name]()
-            self._bench.secrets[:] = sorted({*self._bench.secrets, *secrets}, key=len, reverse=True)
+            self._bench.secrets.add(secrets)
             self._wanted[name] = DeviceSettings(ssh=machine.ssh, workdir=machine.workdir, patience=machine.patience)
 
     def openings(self) -> list[Awaitable[None]]:

@@ -1,14 +1,15 @@
 """Finds markers, and what an experiment's own patterns match, in a command's output."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 from labd.bench.lines import Line, LineSplitter
 from labd.bench.patterns import PatternReader
 from labd.model.errors import LabdError, SpoiledError, TrialError
 from labd.model.markers import OPENING, Garbled, Marker, WrongChecksum, parse_marker
-from labd.model.text import INTRUDER, scrub
+from labd.model.secrets import Secrets
+from labd.model.text import INTRUDER
 from labd.spec.experiment import Experiment
 
 MOST_MARKERS = 1_000_000
@@ -23,7 +24,7 @@ _REST_OF_A_MARKER = re.compile(rb"(?: ?(?:ops=|t=)?[.0-9]+)(?: t=[0-9]+)?(?: \*[
 class Scanner:
     """Keeps the first problem rather than raising it, so that the command can run to its end."""
 
-    def __init__(self, experiment: Experiment, secrets: Sequence[str] = (), baud: int | None = None) -> None:
+    def __init__(self, experiment: Experiment, secrets: Secrets | None = None, baud: int | None = None) -> None:
         self.markers: list[Marker] = []
         self.until_seen: int | None = None
         """When the `until` pattern matched."""
@@ -31,7 +32,9 @@ class Scanner:
         self.has_unchecked_figures = False
         """A figure came over a serial line with no checksum."""
         self._reader = PatternReader(experiment)
-        self._secrets = secrets
+        self._secrets = secrets or Secrets()
+        # The experiment finds these markers by their names, and is stored as typed.
+        self._typed_names = {*experiment.values, *experiment.limits, experiment.ops}
         self._splitters = {"serial": LineSplitter(baud)}
         self._last_arrival: dict[str, int] = {}
         self._problem: LabdError | None = None
@@ -53,8 +56,8 @@ class Scanner:
         try:
             marker = opening and parse_marker(line.text[opening.start() :], line.ended)
             if marker and marker.kind == "value":
-                self.markers.append(replace(marker, device_time=None))
-            self.markers += self._reader.values(line)
+                self._add([replace(marker, device_time=None)])
+            self._add(self._reader.values(line))
         except ValueError as error:
             self._fail(TrialError, line.text, str(error))
         self._keep_to_the_limit(line)
@@ -81,7 +84,7 @@ class Scanner:
         try:
             # Also after a problem: the guard needs every `sample`.
             if opening:
-                self.markers.append(parse_marker(line.text[opening.start() :], line.ended))
+                self._add([parse_marker(line.text[opening.start() :], line.ended)])
         except ValueError as error:
             # Noise also makes ops=000 of ops=1000.
             is_noise = isinstance(error, Garbled if source == "serial" else WrongChecksum) or (
@@ -90,7 +93,7 @@ class Scanner:
             self._fail(SpoiledError if is_noise else TrialError, line.text, str(error))
         try:
             if self._reader.patterns and not self._problem:
-                self.markers += self._reader.read(line)
+                self._add(self._reader.read(line))
         except ValueError as error:
             self._fail(TrialError, line.text, str(error))
         if source == "serial" and self.baud and not _CHECKSUM.search(line.text):
@@ -99,6 +102,14 @@ class Scanner:
         awaited = "until" in self._reader.patterns and self.until_seen is None
         if awaited and (self._problem or "until" not in self._reader.unmatched):
             self.until_seen = line.ended
+
+    def _add(self, markers: Iterable[Marker]) -> None:
+        self.markers += map(self._without_secrets, markers) if self._secrets.variables else markers
+
+    def _without_secrets(self, marker: Marker) -> Marker:
+        name = marker.name if marker.name in self._typed_names else self._secrets.name(marker.name)
+        unit = self._secrets.name(marker.unit) if marker.unit and marker.kind == "value" else marker.unit
+        return replace(marker, name=name, unit=unit)
 
     def _keep_to_the_limit(self, line: Line) -> None:
         if len(self.markers) > MOST_MARKERS:
@@ -116,5 +127,5 @@ class Scanner:
             self._open_ended = self._open_ended if self._intruded else None
 
     def _fail(self, kind: type[LabdError], text: bytes, cause: str) -> None:
-        quoted = scrub(text, self._secrets).decode(errors="replace")[-_QUOTED_CHARACTERS:]
+        quoted = self._secrets.console(text).decode(errors="replace")[-_QUOTED_CHARACTERS:]
         self._problem = self._problem or kind(f'cannot read the line "{quoted}": {cause}')

@@ -17,6 +17,7 @@ from labd.cli.check import check
 from labd.cli.compare import compare
 from labd.cli.delete import delete
 from labd.cli.each_option_once import EachOptionOnce
+from labd.cli.encoding import restart_unless_utf8
 from labd.cli.energy import energy
 from labd.cli.export import export
 from labd.cli.import_log import import_log
@@ -89,6 +90,7 @@ def _may_measure_here(words: list[str]) -> bool:
 
 
 def main() -> None:
+    restart_unless_utf8()
     # At Python's usual 700, a tenth of the start and more of a large run's document go on searching for garbage.
     gc.set_threshold(50_000)
     try:

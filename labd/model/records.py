@@ -115,7 +115,7 @@ class ServedBench:
     local: bool
     """Its device is a shell on the host."""
     vars: dict[str, str]
-    """Without secrets."""
+    """Those that are not known to be safe are masked."""
     report: "BenchReport"
     online: bool
 
@@ -125,13 +125,15 @@ class Rig:
     """The bench as a run found it."""
 
     lab: str | None
-    """Its entry in the lab file, without secrets."""
+    """Its entry in the lab file, with only the values that are safe to store."""
     device: dict[str, str]
     instruments: dict[str, "InstrumentFacts"]
     channels: list[Channel]
     """Named `instrument.channel`. An instrument's first is its main one."""
     meter: str | None
     cycle_rate_hz: float | None = None
+    digest: str | None = None
+    """Of the whole entry, with a salt. It never leaves the store."""
 
     def label(self, channel: Channel) -> str:
         """A main channel goes by its instrument's name."""

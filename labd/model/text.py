@@ -1,13 +1,11 @@
 """Text from a device or a user, made safe to keep and to show."""
 
 import re
-from collections.abc import Iterable
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _ESCAPE = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])|\x00")
 INTRUDER = re.compile(rb"(?:<[0-7]>)?\[ *[0-9]+\.[0-9]{6}\](?:\[ *[TC][0-9]+\])? |[EIDFM]/(?:T[CA]|LD):")
 """How a line of the kernel's or OP-TEE's begins. On a console that they share, it can land inside any other."""
-_MASK = b"***"
 
 
 def without_escapes(text: bytes) -> bytes:
@@ -17,13 +15,6 @@ def without_escapes(text: bytes) -> bytes:
 def printable(text: str) -> str:
     """Without the characters that a terminal would obey. Tabs and line ends stay."""
     return _CONTROL.sub("", text)
-
-
-def scrub(text: bytes, secrets: Iterable[str]) -> bytes:
-    # Line by line, since a terminal rewrites line ends; the longest first, since one may hold another.
-    for part in sorted((line for secret in secrets for line in secret.splitlines() if line), key=len, reverse=True):
-        text = text.replace(part.encode(), _MASK)
-    return text
 
 
 def count(number: int, noun: str) -> str:

@@ -20,7 +20,6 @@ from labd.model.records import AttemptKey, File, PlannedTrial, Timeline
 from labd.model.spans import (
     SpanResult,
 )
-from labd.model.text import scrub
 from labd.model.uploads import sent_name
 from labd.results.records import BenchRecords, StoredSamples
 from labd.runner.boot import wait_for_end_of_boot
@@ -173,9 +172,7 @@ class Attempts:
         """What a trial that is done brought besides its spans."""
         definition = self._bench.definition
         for path, content in {sent_name(path): content for path, content in steps.downloads.files.items()}.items():
-            file = File(f"trial-{trial.number}/{path}", scrub(content, definition.secrets), executable=False)
-            if file.content != content:
-                self._journal.warn(f"download: {path} held one of the bench's secrets, which was masked.", trial.number)
+            file = File(f"trial-{trial.number}/{definition.secrets.name(path)}", content, executable=False)
             self._writer.put(files.add, self._run_id, file, trial.number)
         for warning in (*steps.downloads.warnings, *steps.warnings):
             self._journal.warn(warning, trial.number)

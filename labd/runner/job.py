@@ -42,7 +42,7 @@ def runner_loading(wanted: bool = True) -> Iterator[None]:
 def _start(serving: bool) -> subprocess.Popen[bytes]:
     # In a session of its own, a Ctrl-C reaches only the parent. -P: a user's random.py must not shadow Python's.
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "labd.runner"],
+        [sys.executable, "-X", "utf8", "-P", "-m", "labd.runner"],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL if serving else subprocess.PIPE,
         env=child_environment(),

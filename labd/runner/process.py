@@ -15,6 +15,7 @@ from typing import Any
 
 from labd.bench.connected import reserve
 from labd.bench.definition import define
+from labd.model.environment import PLAIN_NAMES
 from labd.model.errors import LabdError
 from labd.runner.job import OWNED, TAKEN, Job
 from labd.runner.killed_runs import announce_killed
@@ -56,10 +57,10 @@ def main() -> None:
 
 
 def _withhold_secrets(job: Job) -> Mapping[str, str]:
-    """Gives the environment as it was, and leaves in it nothing that a local workload must not inherit."""
+    """Gives the environment as it was, and leaves in it none of what the lab file reads from it."""
     environ = dict(os.environ)
     for name in load_lab(Path(job.lab)).environment_names if job.lab else ():
-        if name not in ("HOME", "USER", "PATH"):
+        if name not in PLAIN_NAMES:
             os.environ.pop(name, None)
     return environ
 

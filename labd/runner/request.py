@@ -38,8 +38,6 @@ class Request:
     def trials(self, bench_vars: Mapping[str, str], seed: int) -> list[PlannedTrial]:
         experiment = self.experiment
         check_ops(experiment, bench_vars)
-        # Results are recomputed with no lab file, so the trial keeps the one bench variable that they can need.
-        kept = {name: value for name, value in bench_vars.items() if name == experiment.ops}
         cell_numbers = {tuple(params.values()): number for number, params in enumerate(cells(experiment))}
         planned = plan(experiment, seed)
         for trial in planned if experiment.download else ():
@@ -49,7 +47,7 @@ class Request:
                 number=trial.number,
                 cell=cell_numbers[tuple(trial.params.values())],
                 params=trial.params,
-                variables=kept | trial.variables,
+                variables=trial.variables,
                 uploads=upload_paths(experiment, {**bench_vars, **trial.variables}),
                 repetition=trial.repetition,
                 warmup=trial.warmup,

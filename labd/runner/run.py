@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from labd.bench.connected import ConnectedBench
 from labd.bench.opening import may_pass
 from labd.model import clock
 from labd.model.errors import BenchError, DisputedError, LabdError, SpoiledError, TrialError
@@ -23,7 +24,7 @@ from labd.runner.tasks import uninterrupted
 from labd.runner.warmth import Warmth
 from labd.spec.experiment import parse_experiment
 from labd.spec.fit import check_fit
-from labd.spec.plan import cpu_cells
+from labd.spec.plan import check_ops, cpu_cells
 from labd.store import files, runs, trials
 from labd.store.database import Database
 
@@ -52,8 +53,9 @@ class Execution:
             source, self._earlier_rig = runs.source(tx, run.id), runs.rig(tx, run.id)
             self._trials = trials.planned(tx, run.id)
             self._latest = {attempt.trial: attempt for attempt in trials.attempts_of(tx, run)}
-        self._warmth, self._recount = Warmth(self._trials), Recount()
         self._experiment = parse_experiment(source.experiment, source.file_name, source.overrides)
+        self._keep_ops_variable(self._bench.definition.settings.vars)
+        self._warmth, self._recount = Warmth(self._trials), Recount()
         self._figures = RunFigures(db, self._writer, journal)
         self._recovery = Recovery(self._bench, folder, journal)
 
@@ -73,7 +75,7 @@ class Execution:
             self._attempts = Attempts(self._db, self._recording, self._journal, experiment, self._figures)
             if experiment.cooldown:
                 watched_channels(experiment.cooldown, bench.rig)
-            if self._earlier_rig and _measuring(self._earlier_rig) != _measuring(bench.rig):
+            if self._earlier_rig and _has_changed(bench, self._earlier_rig):
                 self._journal.warn("The bench, or its entry in the lab file, changed before the run was resumed.")
             await guarded(self._all_trials(), bench)
         finally:
@@ -87,6 +89,14 @@ class Execution:
             await guarded(bench.open(self._folder), bench, has_workloads=False)
         except BenchError as error:
             raise BenchAway(str(error), bench.machines.wanted) if may_pass(error) else error from None
+
+    def _keep_ops_variable(self, bench_vars: dict[str, str]) -> None:
+        """Results are worked out again with no lab file, so the trials keep a bench's variable that is their `ops`."""
+        if (name := self._experiment.ops) in bench_vars:
+            check_ops(self._experiment, bench_vars)
+            kept = {str(name): bench_vars[str(name)]}
+            self._trials = [replace(trial, variables=kept | trial.variables) for trial in self._trials]
+            self._writer.put(trials.save_variables, self._run.id, list(self._trials))
 
     async def _finish(self) -> None:
         try:
@@ -195,5 +205,11 @@ class Execution:
             await self._attempts.tear_down_late(trial, spoiled)
 
 
+def _has_changed(bench: ConnectedBench, earlier: Rig) -> bool:
+    fingerprint = bench.definition.fingerprint
+    is_edited = bool(fingerprint and earlier.digest and not fingerprint.matches(earlier.digest))
+    return is_edited or _measuring(earlier) != _measuring(bench.rig)
+
+
 def _measuring(rig: Rig) -> object:
-    return rig.lab, rig.device, [channel for channel in rig.channels if not channel.in_band]
+    return rig.device, [channel for channel in rig.channels if not channel.in_band]

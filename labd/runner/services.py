@@ -12,7 +12,7 @@ from labd.bench.lines import LineSplitter
 from labd.bench.patterns import PATTERN_TIME_LIMIT_S
 from labd.model import clock
 from labd.model.errors import TrialError
-from labd.model.text import scrub
+from labd.model.secrets import Secrets
 from labd.runner.tasks import uninterrupted
 from labd.runner.transcript import Transcript
 from labd.spec.experiment import Experiment
@@ -66,7 +66,7 @@ async def _ended(running: list["_Running"]) -> None:
 class _Running:
     task: asyncio.Task[int]
 
-    def __init__(self, name: str, service: Service, transcript: Transcript, secrets: list[str]) -> None:
+    def __init__(self, name: str, service: Service, transcript: Transcript, secrets: Secrets) -> None:
         self._secrets = secrets
         self.service = service
         self._name = name
@@ -80,7 +80,7 @@ class _Running:
         lines = self._lines.feed(time, data)
         for line in lines:
             self._transcript.scanner.take_values(line)
-            self._tail.append(scrub(line.text, self._secrets)[-200:].decode(errors="replace"))
+            self._tail.append(self._secrets.console(line.text, last=200).decode(errors="replace"))
         if self.service.ready and not self._ready.done():
             # A prompt has no line ending.
             for text in (*(line.text for line in lines), self._lines.unfinished):

@@ -9,7 +9,7 @@ from labd.bench.scanner import Scanner
 from labd.model import clock
 from labd.model.markers import Marker
 from labd.model.records import AttemptKey, Holdup
-from labd.model.text import scrub, without_escapes
+from labd.model.text import without_escapes
 from labd.store import console, trials
 from labd.store.writer import Writer
 
@@ -60,7 +60,7 @@ class Transcript:
             self._arrivals[source].note(time, data, has_marker=any(each.kind in ("start", "stop") for each in found))
             if self.scanner.until_seen:
                 self.have_enough(self.scanner.until_seen)
-        self._tail = (self._tail + data)[-2 * _TAIL_BYTES :]
+        self._tail = (self._tail + data)[-_TAIL_BYTES - self._secrets.reach :]
         self.keep(source, data)
 
     def keep(self, source: str, data: bytes) -> None:
@@ -82,15 +82,15 @@ class Transcript:
 
     def tail(self) -> list[str]:
         """The last lines heard, to show beside a failure."""
-        text = without_escapes(scrub(self._tail, self._secrets)[-_TAIL_BYTES:]).decode(errors="replace")
+        text = without_escapes(self._secrets.console(self._tail, last=_TAIL_BYTES)).decode(errors="replace")
         return [line for line in text.splitlines() if line.strip()][-_TAIL_LINES:]
 
     def save(self, *, final: bool = False) -> None:
         for source, unsaved in self._unsaved.items():
             # An unfinished line may end in the first half of a secret.
-            length = len(unsaved) if final or not self._secrets else unsaved.rfind(b"\n") + 1
+            length = len(unsaved) if final or not self._secrets.variables else unsaved.rfind(b"\n") + 1
             if length:
-                content = scrub(bytes(unsaved[:length]), self._secrets)
+                content = self._secrets.console(bytes(unsaved[:length]))
                 self._writer.put(console.add, self._key, clock.now(), source, content)
                 del unsaved[:length]
         if found := self.scanner.markers[self._saved_markers :]:

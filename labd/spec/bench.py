@@ -146,3 +146,5 @@ class Bench(Section):
     webhook: Annotated[SecretStr, AfterValidator(_webhook)] | None = None
     limits: dict[str, Limit] = Field(default_factory=dict)
     vars: Variables = Field(default_factory=dict)
+    public_vars: list[str] = Field(default_factory=list)
+    """The variables that are no secret."""

@@ -45,3 +45,7 @@ def unset(content: object, environ: Mapping[str, str]) -> Iterator[Problem]:
 
 def fill(text: str, environ: Mapping[str, str]) -> str:
     return REFERENCE.sub(lambda reference: environ.get(reference[1], reference[0]), text)
+
+
+def filled(content: object, environ: Mapping[str, str]) -> Any:
+    return map_texts(content, lambda _, text: fill(text, environ))

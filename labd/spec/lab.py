@@ -4,16 +4,15 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-import yaml
 from pydantic import Field
 
 from labd.model.errors import InputError
 from labd.model.imports import IMPORTED
 from labd.model.instrument import InstrumentSettings
+from labd.model.secrets import Secrets
 from labd.model.section import Section
 from labd.spec import environment
 from labd.spec.bench import Bench, InstrumentEntry, Machine
@@ -22,9 +21,10 @@ from labd.spec.document import Document, read_text
 from labd.spec.drivers import installed_name, load_driver
 from labd.spec.members import member_problems
 from labd.spec.problems import EXPECTED_MAPPING, Keys, Problem, known_keys, unknown_key, validate
-from labd.spec.secrets import masked, secrets_of
+from labd.spec.secrets import secrets_of
 from labd.spec.services import ON_THE_DEVICE
 from labd.spec.spelling import nearest, suggest
+from labd.spec.stored_lab import Fingerprint, safe_text, safe_variables
 
 _NAME = re.compile(r"\w[\w-]*")
 _BENCH_NAME = re.compile(r"\w[\w.-]*")
@@ -32,7 +32,7 @@ _Read = TypeVar("_Read")
 
 
 class BenchEntry:
-    """One bench as typed. Nothing here but `resolve` reads the environment."""
+    """One bench as typed. Only the methods that are given the environment read it."""
 
     def __init__(self, name: str, document: Document) -> None:
         self.name = name
@@ -41,39 +41,41 @@ class BenchEntry:
         self._machines: dict[str, Any] = document.content.get("machines") or {}
         self.machine_names = list(self._machines)
         self.vars: dict[str, str] = dict(self._typed.get("vars") or {})
-        self.public_vars: dict[str, str] = masked(self._typed).get("vars") or {}
+        self.public_vars = safe_variables(self._typed)
         self.has_instruments = bool(self._typed.get("instruments"))
         self.local = is_local(self._typed["device"])
         self.emulated = QEMU in self._typed["device"]
         self.abilities = abilities(self._typed)
 
-    @cached_property
+    @property
     def redacted_text(self) -> str:
-        """A lab file with this bench alone, and no comment or secret."""
-        alone = {"benches": {self.name: masked(self._document.content["benches"][self.name])}}
-        if self._machines:
-            alone["machines"] = {name: masked(typed) for name, typed in self._machines.items()}
-        return str(yaml.safe_dump(alone, width=4096, allow_unicode=True, sort_keys=False))
+        """A lab file with this bench alone, and only the values that are safe to store."""
+        return safe_text(self._alone(self._document.content["benches"][self.name]))
 
-    def resolve(self, environ: Mapping[str, str]) -> tuple[Bench, list[str]]:
+    def fingerprint(self, environ: Mapping[str, str]) -> Fingerprint:
+        return Fingerprint(self._alone(environment.filled(self._document.content["benches"][self.name], environ)))
+
+    def _alone(self, bench: object) -> dict[str, Any]:
+        return {"benches": {self.name: bench}} | ({"machines": self._machines} if self._machines else {})
+
+    def resolve(self, environ: Mapping[str, str]) -> tuple[Bench, Secrets]:
         """The bench with each ${NAME} filled in, and the secrets to scrub from consoles and messages."""
         return self._resolve(self._typed, _read_bench, environ, "benches", self.name)
 
-    def resolve_machine(self, environ: Mapping[str, str], name: str) -> tuple[Machine, list[str]]:
+    def resolve_machine(self, environ: Mapping[str, str], name: str) -> tuple[Machine, Secrets]:
         return self._resolve(self._machines[name], _read_machine, environ, "machines", name)
 
     def _resolve(
         self, typed: Any, read: Callable[[object, list[Problem]], _Read | None], environ: Mapping[str, str], *keys: str
-    ) -> tuple[_Read, list[str]]:
-        filled = environment.map_texts(typed, lambda _, text: environment.fill(text, environ))
+    ) -> tuple[_Read, Secrets]:
         unset = list(environment.unset(typed, environ))
         unfilled = {problem.keys for problem in unset}
         found: list[Problem] = []
-        settings = read(filled, found)
+        settings = read(environment.filled(typed, environ), found)
         problems = unset + [self._unfill(typed, problem, environ) for problem in found if problem.keys not in unfilled]
         self._document.refuse([problem.under(*keys) for problem in problems])
         assert settings is not None
-        return settings, secrets_of(typed, filled, environ)
+        return settings, secrets_of(typed, environ)
 
     @staticmethod
     def _unfill(typed: object, problem: Problem, environ: Mapping[str, str]) -> Problem:
@@ -164,7 +166,14 @@ def _problems_as_typed(typed: object, read: Callable[[object, list[Problem]], ob
     # What kind of device it is must be known before it is opened.
     known_early = {("device", "local"), ("device", "serial", "shell")}
     waiting = {keys for keys, text in environment.texts(typed) if "${" in text} - known_early
-    yield from (problem for problem in found if not (problem.of_value and problem.keys in waiting))
+    yield from (_unquoted(typed, problem) for problem in found if not (problem.of_value and problem.keys in waiting))
+
+
+def _unquoted(typed: object, problem: Problem) -> Problem:
+    """A driver may be anyone's, and quote a secret that it refuses."""
+    if not (problem.of_value and isinstance(typed, dict)):
+        return problem
+    return replace(problem, text=secrets_of(typed, {}, problem.keys).message(problem.text))
 
 
 def _read_machine(typed: object, problems: list[Problem]) -> Machine | None:
@@ -175,7 +184,7 @@ def _read_bench(typed: object, problems: list[Problem]) -> Bench | None:
     if not isinstance(typed, dict):
         problems.append(Problem((), EXPECTED_MAPPING))
         return None
-    problems += device_problems(typed)
+    problems += [*device_problems(typed), *_unknown_variables(typed)]
     instruments = typed.get("instruments") or {}
     entries = {}
     if isinstance(instruments, dict):
@@ -189,6 +198,14 @@ def _read_bench(typed: object, problems: list[Problem]) -> Bench | None:
             problems.append(Problem(("switch",), cause))
         typed = typed | {"instruments": {name: entry for name, entry in entries.items() if entry}}
     return validate(Bench, typed, problems)
+
+
+def _unknown_variables(bench: dict[str, Any]) -> Iterator[Problem]:
+    public, variables = bench.get("public_vars"), bench.get("vars") or {}
+    for index, name in enumerate(public) if isinstance(public, list) and isinstance(variables, dict) else ():
+        if isinstance(name, str) and name not in variables:
+            mend = suggest(name, variables) if variables else "Set it under vars."
+            yield Problem(("public_vars", index), f'the bench has no variable "{name}". {mend}')
 
 
 def _unknown_instruments(bench: dict[str, Any], instruments: dict[str, Any]) -> Iterator[Problem]:

@@ -9,6 +9,7 @@ from string import Template
 
 from labd.model.cpu import CpuSettings, parse_cpus
 from labd.model.errors import InputError
+from labd.model.secrets import MASK
 from labd.spec.document import one_line
 from labd.spec.experiment import Experiment
 from labd.spec.matrix import list_cells
@@ -59,6 +60,12 @@ def upload_paths(experiment: Experiment, variables: Mapping[str, str]) -> list[s
     """The experiment's own, then each service's."""
     typed = [("upload", path) for path in experiment.upload]
     typed += [("services", path) for service in experiment.services.values() for path in service.upload]
+    for key, path in typed:
+        if name := next((name for name in Template(path).get_identifiers() if variables.get(name) == MASK), None):
+            mend = f'Add "public_vars: [{name}]" to the bench in its lab file.'
+            raise _error(
+                experiment, key, f'"{path}" needs the variable "{name}", which the daemon keeps secret. {mend}'
+            )
     paths = [_filled(experiment, key, path, variables) for key, path in typed]
     by_landing: dict[tuple[str, str], str] = {}
     for (key, _), path, machine in zip(typed, paths, upload_machines(experiment, variables), strict=True):
@@ -110,7 +117,7 @@ def cpu_cells(experiment: Experiment, bench_vars: Mapping[str, str]) -> list[Cpu
 def check_ops(experiment: Experiment, bench_vars: Mapping[str, str]) -> None:
     """Raises InputError unless a name in `ops` is that of a value, or of a positive number in every cell.
 
-    A bench's variable that still holds a `${NAME}` passes. So does a name like no other: `@labd value` may give it.
+    A bench's variable that is masked or holds a `${NAME}` passes. So does a name that `@labd value` may give.
     """
     name = experiment.ops
     if not isinstance(name, str):
@@ -128,7 +135,7 @@ def check_ops(experiment: Experiment, bench_vars: Mapping[str, str]) -> None:
             where = "".join(f" with {key}={value}" for key, value in params.items() if experiment.matrix[key][value])
             mend = _variable_mend(name, {**bench_vars, **own, **experiment.values})
             raise _error(experiment, "ops", f'"{name}" names no variable or value{where}. {mend}')
-        elif not _is_positive(typed) and (name in own or "${" not in typed):
+        elif not _is_positive(typed) and (name in own or not (typed == MASK or "${" in typed)):
             shown = f'is "{typed}", which is' if name in own else "of the bench is"
             raise _error(experiment, "ops", f'the variable "{name}" {shown} not a positive number like 1000 or 1e6.')
 

@@ -1,68 +1,104 @@
-"""Finds and masks the secrets in a bench's settings."""
+"""Which texts of a bench are taken out of consoles, names and messages, should a program print them."""
 
-import math
 import re
+import shlex
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from typing import Any
 from urllib.parse import unquote
 
-from labd.spec.environment import REFERENCE, map_texts, names_in, texts
+from labd.model.environment import PLAIN_NAMES
+from labd.model.secrets import MASK, Secrets
+from labd.spec.environment import fill, names_in, texts
 from labd.spec.problems import Keys
+from labd.spec.stored_lab import LOGIN_KEYS, is_public, is_safe
 
-MASK = "***"
+_PLAIN = re.compile(r"[\w ./+-]*")
+_SECRET_NAME = re.compile(r"(?:pass(?:word|wd|phrase|code)?|pwd?|token|secret|key|auth|psk|pin)\d*$", re.IGNORECASE)
+# Such as `key_size` and `passes`.
+_DOUBTFUL_NAME = re.compile(r"pass|pwd|token|secret|key|credential|auth|psk", re.IGNORECASE)
+_LONGEST_PLAIN, _LONGEST_PLAIN_IF_DOUBTFUL = 7, 4
 
-_SECRET_WORD = r"(?:password|passwd|passphrase|token|secret|api_?key|webhook)"
-_SECRET_NAME = re.compile(rf"{_SECRET_WORD}$", re.IGNORECASE)
-# Wider, as masking `key_size` in a stored file is harmless, while scrubbing its "256" from a console is not.
-_DOUBTFUL_NAME = re.compile(r"pass|pwd|token|secret|key|credential", re.IGNORECASE)
-# Scrubbing a size of "1" or an "arm64" would wreck the console.
-_SHORTEST_IF_DOUBTFUL, _SHORTEST = 5, 7
 # Up to the last "@", since people leave "@", "/" and "#" unescaped in passwords.
 _USER_INFO = re.compile(r"(://)(\S{1,2000})(?=@)")
-_IN_QUERY = re.compile(rf'([?&]\w{{0,40}}(?:{_SECRET_WORD}|key)=)([^\s&#"]+)', re.IGNORECASE)
+_IN_QUERY = re.compile(r'(://[^\s?"]{0,2000}\?)([^\s"]+)')
+_URL_PATH = re.compile(r"://[^/]*/([^?]+)")
+
+_PLACES = ("host", "port", "url", "address", "resource", "user", "name", "pattern", "profile", "certificate")
+"""Keys whose values a message needs, to say what failed."""
+_COMMANDS = ("qemu", "flash", "reset", "run", "on", "off")
+_BEFORE_A_LOGIN = re.compile(r"-[puPU]|bearer|basic|authorization", re.IGNORECASE)
+_WORD_OF_A_COMMAND = re.compile(r"[-A-Za-z_]+[:,.;]?|[~.]*/[\w./-]*|[-.0-9]+")
 
 
 def mask_urls(text: str) -> str:
     for credentials in (_USER_INFO, _IN_QUERY):
-        text = credentials.sub(lambda found: found[1] + _mask(found[2]), text)
+        text = credentials.sub(rf"\1{MASK}", text)
     return text
 
 
-def masked(bench: dict[str, Any]) -> Any:
-    """The bench as typed, less its secrets."""
-    secrets = set(_typed_secrets(bench))
-
-    def mask(keys: Keys, text: str) -> str:
-        is_secret_variable = keys[0] == "vars" and (_DOUBTFUL_NAME.search(str(keys[-1])) or text in secrets)
-        return _mask(text) if is_secret_variable or _SECRET_NAME.search(str(keys[-1])) else mask_urls(text)
-
-    return map_texts(bench, mask)
-
-
-def secrets_of(typed: dict[str, Any], filled: dict[str, Any], environ: Mapping[str, str]) -> list[str]:
-    """Longest first, so that scrubbing one leaves no part of another."""
-    secrets = set(_typed_secrets(filled))
-    for key, text in (typed.get("vars") or {}).items():
-        from_environment = {name: environ.get(name, "") for name in names_in(text)}
-        for name, value in (from_environment or {"": text}).items():
-            is_doubtful = _DOUBTFUL_NAME.search(f"{key} {name}")
-            if len(value) >= (_SHORTEST_IF_DOUBTFUL if is_doubtful else _SHORTEST if name else math.inf):
-                secrets.add(value)
-    return sorted(secrets - {""}, key=lambda secret: (-len(secret), secret))
-
-
-def _typed_secrets(bench: dict[str, Any]) -> Iterator[str]:
-    for keys, text in texts(bench):
-        if _SECRET_NAME.search(str(keys[-1])):
-            yield text
-        in_url = [user_info.split(":", 1)[-1] for _, user_info in _USER_INFO.findall(text)]
-        for secret in in_url + [value for _, value in _IN_QUERY.findall(text)]:
-            yield from (secret, unquote(secret))
+def secrets_of(bench: dict[str, Any], environ: Mapping[str, str], under: Keys = ()) -> Secrets:
+    """`bench` is as typed, and may be a machine. Only its values `under` those keys count."""
+    secrets = Secrets()
+    logins = {fill(text, environ) for keys, text in texts(bench) if keys[-1] in LOGIN_KEYS and keys[0] != "vars"}
+    for keys, typed in texts(bench):
+        if keys[: len(under)] != under:
+            continue
+        name, filled = next(key for key in reversed(keys) if isinstance(key, str)), fill(typed, environ)
+        read = sorted(names_in(typed) & environ.keys() - PLAIN_NAMES)
+        from_environment = {environ[each]: f"${{{each}}}" for each in read}
+        if keys[0] == "vars":
+            found = [] if is_public(name, bench) else list(from_environment)
+            if not is_safe(keys, bench) and (filled in logins or not _is_plain(name, filled)):
+                found += [filled, *_in_urls(filled)]
+            secrets.variables |= dict.fromkeys(found, f"${{{name}}}")
+        elif name == "workdir":
+            secrets.variables |= from_environment
+        elif not (is_safe(keys, bench) or _is_login_of_a_link(keys)):
+            secrets.settings |= dict.fromkeys(_of_setting(keys, name, filled), MASK) | from_environment
+    return secrets
 
 
-def _mask(text: str) -> str:
-    """Keeps each ${NAME}, which tells nothing."""
-    pieces = REFERENCE.split(text)
-    pieces[::2] = [typed if typed in ("", ":") else MASK for typed in pieces[::2]]
-    pieces[1::2] = [f"${{{name}}}" for name in pieces[1::2]]
-    return "".join(pieces)
+def _is_login_of_a_link(keys: Keys) -> bool:
+    """labd alone has it, and prints it nowhere."""
+    return keys[0] in ("device", "ssh") and keys[-1] in LOGIN_KEYS
+
+
+def _is_plain(name: str, text: str) -> bool:
+    """A short word or number, such as a size. Taking each "4" or "fast" out of a console would ruin it."""
+    longest = _LONGEST_PLAIN_IF_DOUBTFUL if _DOUBTFUL_NAME.search(name) else _LONGEST_PLAIN
+    return len(text) <= longest and bool(_PLAIN.fullmatch(text)) and not _SECRET_NAME.search(name)
+
+
+def _of_setting(keys: Keys, name: str, text: str) -> Iterator[str]:
+    key = keys[2] if keys[0] == "instruments" and len(keys) > 2 else name
+    yield from _in_urls(text)
+    if key in _COMMANDS:
+        yield from _in_command(text)
+    elif key == "webhook" or key in _PLACES:
+        yield from (path for path in _URL_PATH.findall(text) if key == "webhook" or not _is_plain(name, path))
+    # Several lines where a path belongs are the key itself.
+    elif "\n" in text.strip() or (keys[0] == "instruments" and not _is_plain(name, text)):
+        yield text
+
+
+def _in_urls(text: str) -> Iterator[str]:
+    found = [user_info.split(":", 1)[-1] for _, user_info in _USER_INFO.findall(text)]
+    for _, query in _IN_QUERY.findall(text):
+        found += [value for name, value in re.findall(r"([^&=]*)=([^&#]+)", query) if not _is_plain(name, value)]
+    return (spelling for secret in found for spelling in (secret, unquote(secret)))
+
+
+def _in_command(command: str) -> Iterator[str]:
+    """Its words, but for options, paths, numbers and prose. A program that fails often repeats its arguments."""
+    try:
+        words = " ".join(shlex.split(command)).split()
+    except ValueError:
+        words = command.split()
+    for before, word in pairwise(words):
+        name, value = word.split("=", 1) if "=" in word.rstrip("=") else (before.removesuffix(":"), word)
+        follows_a_name = _BEFORE_A_LOGIN.fullmatch(name) or (":" not in name and _SECRET_NAME.search(name))
+        if follows_a_name or not (_WORD_OF_A_COMMAND.fullmatch(value) or _is_plain(name, value) or len(value) < 3):
+            yield value
+        if follows_a_name and ":" in value:
+            yield value.partition(":")[2]

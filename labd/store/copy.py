@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import insert, null, select
 
 from labd.store.database import Database
-from labd.store.schema import blobs, files, metadata, runs
+from labd.store.schema import blobs, files, metadata, rigs, runs
 
 # They mean something only to the queue that it came from.
 _QUEUES_OWN = ("local_host", "folder", "lab", "stop_as", "idempotency_key", "request_digest")
@@ -22,6 +22,9 @@ def copy_run(source: Database, run_id: int, path: Path) -> None:
                 if table is runs:
                     columns = [null().label(each.name) if each.name in _QUEUES_OWN else each for each in runs.c]
                     query = select(*columns).where(runs.c.id == run_id)
+                elif table is rigs:
+                    # A short secret could be guessed from its digest.
+                    query = select(*(each for each in rigs.c if each.name != "digest")).filter_by(run_id=run_id)
                 elif table is blobs:
                     query = select(blobs).where(blobs.c.sha256.in_(select(files.c.sha256).filter_by(run_id=run_id)))
                 elif "run_id" in table.c:

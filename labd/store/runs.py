@@ -153,6 +153,7 @@ def all_rigs(tx: Transaction, run_id: int) -> dict[int, Rig]:
             [Channel(**each) for each in row.channels],
             row.meter,
             row.cycle_rate_hz,
+            row.digest,
         )
         for row in tx.execute(select(rigs).filter_by(run_id=run_id).order_by(rigs.c.since))
     }

@@ -109,6 +109,7 @@ rigs = Table(
     Column("channels", JSON, nullable=False),
     Column("meter", Text),
     Column("cycle_rate_hz", Double),
+    Column("digest", Text),
 )
 
 blobs = Table(

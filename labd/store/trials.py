@@ -32,6 +32,11 @@ def planned(tx: Transaction, run_id: int, number: int | None = None) -> list[Pla
     return [PlannedTrial(*row) for row in tx.execute(query.order_by(trials.c.number))]
 
 
+def save_variables(tx: Transaction, run_id: int, changed: Sequence[PlannedTrial]) -> None:
+    each = update(trials).filter_by(run_id=run_id, number=bindparam("of_trial"))
+    tx.execute(each, [{"of_trial": trial.number, "variables": trial.variables} for trial in changed])
+
+
 def begin_attempt(tx: Transaction, key: AttemptKey, time: int) -> None:
     tx.execute(insert(attempts), {**vars(key), "status": "running", "started_at": time})
 

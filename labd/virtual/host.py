@@ -9,6 +9,7 @@ import sys
 import threading
 from contextlib import suppress
 
+from labd.model.environment import plain_environment
 from labd.virtual.board import Board
 from labd.virtual.console import Console
 from labd.virtual.emulators.lindy import LindyEmulator
@@ -21,8 +22,6 @@ CHIP_INTERVAL_S = 0.25
 PDU_USER = "labd"
 
 _PR_SET_CHILD_SUBREAPER = 36
-# The rest of the environment may hold a token or a lab's passwords.
-_INHERITED = ("HOME", "LANG", "LC_ALL", "LOGNAME", "TMPDIR", "USER")
 
 
 def main() -> None:
@@ -39,8 +38,7 @@ def main() -> None:
         LindyEmulator(board, login=(PDU_USER, password)) as pdu,
     ):
         board.follow(os.getpid())
-        env = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        console = Console(env | board.env | {"PS1": "virtual$ ", "TERM": "dumb"}, board.folder)
+        console = Console(plain_environment() | board.env | {"PS1": "virtual$ ", "TERM": "dumb"}, board.folder)
         places = {"sysfs": str(board.sysfs), "workdir": str(board.workdir)}
         system = System(board, console)
         pdu.on_switch = system.set_power

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from labd.analysis.spans import find_spans
 from labd.bench.scanner import Scanner
 from labd.model.errors import LabdError, SpoiledError, TrialError
+from labd.model.secrets import Secrets
 from labd.spec.experiment import parse_experiment
 from tests.rigs.needs import outside_data
 
@@ -212,7 +213,7 @@ def test_a_value_may_bring_its_unit():
 
 
 def test_a_secret_is_masked_before_a_long_line_is_cut_for_a_message():
-    reader = Scanner(parse_experiment("run: x", "experiment.yaml"), ["s3cretTOKEN"])
+    reader = Scanner(parse_experiment("run: x", "experiment.yaml"), Secrets({"s3cretTOKEN": "${token}"}))
     reader.feed("ssh", 0, b"s3cretTOKEN" + b"." * 185 + b"@labd oops\n")
     with pytest.raises(TrialError) as failure:
         reader.conclude()

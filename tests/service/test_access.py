@@ -131,7 +131,7 @@ def test_a_shell_on_the_host_is_served_only_with_local_and_by_its_own_daemon(ser
 
 def test_a_workload_inherits_no_token_database_or_password(user, postgresql_server):
     address = postgresql_server.new_database()
-    user.env |= {"LABD_DB": address, "PGPASSWORD": PASSWORD, "BOARD_LOGIN": "b0ard-login", "PLAIN": "inherited"}
+    user.env |= {"LABD_DB": address, "PGPASSWORD": PASSWORD, "BOARD_LOGIN": "b0ard-login", "OTHER": "unnamed"}
     board = {"serial": unplugged(user)["serial"] | {"user": "pi", "password": "${BOARD_LOGIN}"}}
     user.write("lab.yaml", {"benches": {"board": {"device": board}, user.bench: {"device": {"local": True}}}})
     with daemon(user, "--local", "--bench", user.bench, "--bench=virtual") as served:
@@ -140,8 +140,8 @@ def test_a_workload_inherits_no_token_database_or_password(user, postgresql_serv
             served.finished(served.submit(experiment(bench, f"env > {user.folder}/{bench}.env")))
         seen = [(user.folder / name).read_text() for name in (f"{user.bench}.env", "virtual.env", "daemon.log")]
         seen += [" ".join(runner.cmdline()) for runner in served.runners()]
-    assert "PLAIN=inherited" in seen[0]
-    for secret in (TOKEN, READ_TOKEN, PASSWORD, address.rpartition("/")[2], "b0ard-login"):
+    assert f"HOME={user.folder}" in seen[0]
+    for secret in (TOKEN, READ_TOKEN, PASSWORD, address.rpartition("/")[2], "b0ard-login", "unnamed"):
         assert secret not in "".join(seen)
 
 

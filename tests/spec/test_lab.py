@@ -46,14 +46,15 @@ def test_only_the_opened_bench_reads_the_environment(load):
     wall = bench.instruments["wall"].settings
     assert (wall.interval, wall.calibration.gain) == (0.2, 1.02)
     assert bench.vars["licence"] == "id-L1C3NC3"
-    assert set(secrets) == {"hunter2", "p%40ss", "p@ss", "a${PORT}: #b", "t0ken", "L1C3NC3"}
+    assert set(secrets.variables) == {"hunter2", "t0ken", "L1C3NC3", "id-L1C3NC3"}
+    assert set(secrets.settings) == {"p%40ss", "p@ss"}
 
 
 def test_the_redacted_text_is_a_lab_file_with_one_bench_and_no_secret(load):
     text = load(LAB).benches["pi3"].redacted_text
-    for secret in ("swordfish", "hunter2", "p%40ss", "t0ken", "2048"):
+    for secret in ("swordfish", "hunter2", "p%40ss", "t0ken", "2048", "example.org", "~/.ssh/lab", "id-"):
         assert secret not in text
-    for kept in ("${CONSOLE}", "id-${LICENCE}", "arm64", "~/.ssh/lab", "console.example.org:7000"):
+    for kept in ("${CONSOLE}", "${INTERVAL}", "arm64", "powerspy2", "1.02"):
         assert kept in text
     assert list(load(text).benches) == ["pi3"]
 
@@ -108,6 +109,7 @@ LOCAL = "device: {local: true}, "
         (LOCAL + "switch: pdu", 'there is no instrument "pdu"'),
         (LOCAL + "meter: wall", 'there is no instrument "wall"'),
         (LOCAL + "vars: {PS1: '${P}'}", "the shell needs"),
+        (LOCAL + "vars: {size: 1}, public_vars: [sise]", 'no variable "sise". Did you mean "size"?'),
         (LOCAL + "instruments: [a]", "key: value"),
         (LOCAL + "instruments: {a.b: {driver: thermal-zone}}", "cannot name an instrument"),
         (LOCAL + "instruments: {a: {port: x}}", '"driver" is missing'),

@@ -6,7 +6,7 @@ import subprocess
 
 from labd.bench.device.terminal import StartedTerminal
 from labd.model import clock
-from labd.model.environment import child_environment
+from labd.model.environment import plain_environment
 from labd.model.errors import BenchError
 
 
@@ -22,7 +22,7 @@ class LocalTerminal(StartedTerminal):
                 stdin=slave,
                 stdout=slave,
                 stderr=slave,
-                env=child_environment(),
+                env=plain_environment(),
                 start_new_session=True,
             )
         finally:
