@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from labd.model import clock
 from labd.model.errors import BenchError, InputError, LimitError
 from labd.model.markers import Marker
-from labd.model.samples import UNITS, Block, Channel
+from labd.model.samples import CPU_UNITS, UNITS, Block, Channel
 from labd.spec.bench import Limit
 from labd.spec.spelling import suggest
 
@@ -49,7 +49,9 @@ class Guard:
         for name, limit in self._wanted():
             if name not in named:
                 raise InputError(f'limits: there is no channel "{name}". {suggest(name, named)}')
-            if (unit := UNITS[named[name].quantity]) != limit.unit:
+            if (quantity := named[name].quantity) in CPU_UNITS:
+                raise InputError(f"limits: {name} reads the CPU's {quantity}, which takes no limit. Remove it.")
+            if (unit := UNITS[quantity]) != limit.unit:
                 raise InputError(f"limits: {name} reads {unit}, and its limit is in {limit.unit}. Give it in {unit}.")
 
     def forget_breach(self) -> None:
