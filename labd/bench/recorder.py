@@ -22,6 +22,13 @@ _PATIENCE_S = 10.0
 _CLOSE_TIMEOUT_S = 3.0
 
 
+def channels_of(name: str, entry: InstrumentEntry, description: Description) -> list[Channel]:
+    """With their full names, and the lag and calibration of the lab file."""
+    lag, calibration = entry.settings.lag, entry.settings.calibration
+    channels = [replace(each, name=f"{name}.{each.name}", lag_s=each.lag_s + lag) for each in description.channels]
+    return [replace(main, gain=calibration.gain, offset=calibration.offset) for main in channels[:1]] + channels[1:]
+
+
 class Recorder:
     """Its channels are named `instrument.channel`. It may be opened again after it is closed or lost."""
 
@@ -75,18 +82,12 @@ class Recorder:
         self._thread.start()
         description = await asyncio.wrap_future(opened)
         settings = self._entry.settings
-        self.channels = [
-            replace(channel, name=f"{self.name}.{channel.name}", lag_s=channel.lag_s + settings.lag)
-            for channel in description.channels
-        ]
+        self.channels = channels_of(self.name, self._entry, description)
         self.about |= description.identity
         self._rail = description.rail or settings.rail()
         if settings.lag:
             self.about["lag_s"] = settings.lag
         if self.channels:
-            self.channels[0] = replace(
-                self.channels[0], gain=settings.calibration.gain, offset=settings.calibration.offset
-            )
             await self.wait_until(1)
             await self._see_it_thawed()
         self._opened = True

@@ -4,13 +4,18 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
+from dataclasses import replace
+from typing import NoReturn
 
 from labd.bench.definition import BenchDefinition
+from labd.bench.guard import Guard
 from labd.bench.locks import locked
 from labd.bench.opening import AccessOnceOpen, NotConnected
+from labd.bench.recorder import channels_of
 from labd.bench.resources import bench_resources
-from labd.model.errors import BenchError, InputError
+from labd.model.errors import BenchError, InputError, LimitError
 from labd.model.instrument import DeviceAccess, Instrument, Switch
+from labd.model.samples import Channel
 from labd.spec.drivers import load_driver
 
 
@@ -23,7 +28,8 @@ def switch_bench(bench: BenchDefinition, action: str, off_s: float | None, say: 
             f"Add `switch: {able[0]}` to it" if able else "Add an instrument that can switch, and name it as `switch`"
         )
         raise InputError(f"{bench.name} has no switch. {mend} in the lab file.")
-    with locked(bench_resources(bench), f"labd power {bench.name} {action}"), _opened(bench, name) as instrument:
+    holder = f"labd power {bench.name} {action}"
+    with locked(bench_resources(bench), holder), _opened(bench, name) as (instrument, channels):
         assert isinstance(instrument, Switch)
         must_hold = getattr(instrument, "powers_only_while_open", False)
         if action != "on":
@@ -40,11 +46,19 @@ def switch_bench(bench: BenchDefinition, action: str, off_s: float | None, say: 
         if must_hold and action != "off":
             say(f"{name} gives power only while its port is open. Holding it until Ctrl-C, which ends the power.")
             try:
-                _wait(float("inf"), instrument)
-            except KeyboardInterrupt:
+                _hold(name, instrument, Guard(lambda: list(bench.settings.limits.items()), lambda: channels))
+            except (KeyboardInterrupt, LimitError):
                 instrument.set_power(False)
                 say(f"off, through {name}.")
                 raise
+
+
+def _hold(name: str, instrument: Instrument, guard: Guard) -> NoReturn:
+    while True:
+        for block in instrument.read():
+            if len(block.times):
+                guard.see(replace(block, channel=f"{name}.{block.channel}"))
+        guard.check()
 
 
 def _wait(seconds: float, streaming: Instrument | None) -> None:
@@ -57,17 +71,16 @@ def _wait(seconds: float, streaming: Instrument | None) -> None:
 
 
 @contextmanager
-def _opened(bench: BenchDefinition, name: str) -> Iterator[Instrument]:
+def _opened(bench: BenchDefinition, name: str) -> Iterator[tuple[Instrument, list[Channel]]]:
     entry = bench.settings.instruments[name]
     no_device: Future[DeviceAccess] = Future()
     no_device.set_exception(NotConnected())
     access = AccessOnceOpen(bench.settings.device.sysfs, no_device, name, set())
     try:
         with closing(load_driver(entry.driver)(entry.settings, access)) as instrument:
-            if not getattr(instrument, "switches_unopened", False):
-                instrument.open()
-            yield instrument
-    except BrokenPipeError:
+            stays_shut = getattr(instrument, "switches_unopened", False)
+            yield instrument, [] if stays_shut else channels_of(name, entry, instrument.open())
+    except (BrokenPipeError, LimitError):
         raise
     except Exception as error:
         # A driver may be anyone's, and may raise anything.

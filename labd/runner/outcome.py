@@ -48,7 +48,7 @@ async def carry_out(db: Database, recording: Recording, run_id: int, *, may_wait
         return Execution(db, recording, journal, Path(folder) if folder else scratch_folder(journal.run.bench))
 
     def note_outage(outage: Outage) -> None:
-        kept = "" if recording.bench.backlog.overflowed else ", with nothing lost"
+        kept = "" if recording.lost_samples else ", with nothing lost"
         journal.note("recovery", f"The store is back after {outage.length_s:.0f} s{kept}. {outage.cause}")
 
     recording.begin_run(run_id)

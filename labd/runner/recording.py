@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from labd.bench.backlog import MOST_BYTES
 from labd.bench.connected import ConnectedBench
-from labd.model.errors import LabdError
+from labd.model.errors import LabdError, SpoiledError
 from labd.runner.transcript import Transcript
 from labd.store import samples
 from labd.store.database import Database
@@ -24,10 +24,15 @@ class Recording:
         """None between runs."""
         self.transcript: Transcript | None = None
         self._saved_to: dict[str, int] = {}
+        self._overflowed_in_outage = False
+
+    @property
+    def lost_samples(self) -> bool:
+        return self.bench.backlog.overflowed
 
     def begin_run(self, run_id: int) -> None:
         self._put_samples()
-        self.run_id = run_id
+        self.run_id, self._overflowed_in_outage = run_id, False
         self.bench.backlog.begin_run()
 
     def end_run(self) -> None:
@@ -37,7 +42,11 @@ class Recording:
     async def save(self) -> dict[str, int]:
         """As `flush`, for samples that figures are made from: it raises if any of the run's were left out."""
         self._check_backlog()
-        return await self.flush()
+        saved_to = await self.flush()
+        if self._overflowed_in_outage:
+            self._overflowed_in_outage = self.bench.backlog.overflowed = False
+            raise SpoiledError(f"the store was away for so long that its samples passed {MOST_BYTES >> 20} MiB.")
+        return saved_to
 
     async def flush(self) -> dict[str, int]:
         """Gives the time of each channel's last sample that is now in the store."""
@@ -78,7 +87,9 @@ class Recording:
         return mark
 
     def _check_backlog(self) -> None:
-        if self.bench.backlog.overflowed:
+        """A store that is away costs the trial in hand. One that is there and too slow would cost them all."""
+        self._overflowed_in_outage |= self.lost_samples and bool(self.writer.outage)
+        if self.lost_samples and not self._overflowed_in_outage:
             raise LabdError(
                 f"{self.bench.definition.name}: samples came faster than they could be saved, and those that wait "
                 f"reached the limit of {MOST_BYTES >> 20} MiB. Lighten this host's load, read fewer fast meters or "

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from labd.bench.connected import ConnectedBench
+from labd.bench.opening import may_pass
 from labd.model.errors import BenchError
 from labd.runner.journal import Journal
 from labd.runner.tasks import uninterrupted
@@ -12,6 +13,8 @@ from labd.runner.tasks import uninterrupted
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 5.0
 _MOST_CYCLES = 2
 _CALL_AFTER_S = 60.0
+_BOOT_ENDS_S = 60.0
+"""Until its boot has ended, a device may refuse a sound login, or lack a sensor."""
 _SWITCH_TRIES = 3
 
 
@@ -43,7 +46,7 @@ class Recovery:
         waits, has_switch = self._settings.recovery, bool(self._bench.switch)
         began = time.monotonic()
         device_due = began + (waits.reconnect if has_switch else waits.boot)
-        cycles, pause, called = 0, _FIRST_PAUSE_S, False
+        cycles, pause, called, refused_from = 0, _FIRST_PAUSE_S, False, 0.0
         while True:
             if (
                 has_switch
@@ -60,6 +63,10 @@ class Recovery:
             except BenchError as error:
                 cause = error
             waited = time.monotonic() - began
+            if may_pass(cause):
+                refused_from = waited
+            elif waited - refused_from > _BOOT_ENDS_S:
+                raise cause
             is_spent = time.monotonic() > device_due and (not has_switch or cycles == _MOST_CYCLES)
             awaits_instrument = self._bench.has_device or self._bench.lacks_power
             if waited > waits.instrument if awaits_instrument else is_spent:

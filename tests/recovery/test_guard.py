@@ -8,6 +8,7 @@ import pytest
 from labd.model import clock
 from labd.virtual.emulators.lindy import LindyEmulator
 from labd.virtual.emulators.lm35 import Lm35Emulator
+from labd.virtual.emulators.ppk2 import Ppk2Emulator
 from labd.virtual.emulators.source import Steady
 from tests.command.long.test_bench import is_dead
 from tests.recovery.long.test_resume import runner_of
@@ -168,3 +169,13 @@ def test_the_monitor_holds_limits_too(user):
         write_switched_lab(user, {"host": "127.0.0.1", "port": free_port()}, sensor, pdu)
         assert "pdu cut the power" in user.start("monitor", user.bench).stderr.readline()
     assert pdu.switched == [False]
+
+
+def test_power_that_is_held_on_by_hand_is_cut_past_a_limit(user):
+    with Ppk2Emulator(Steady(0.33)) as meter:
+        switched = []
+        meter.on_power = switched.append
+        ppk = {"driver": "ppk2", "port": meter.port, "voltage": "3.3 V"}
+        user.write_lab(None, {"ppk": ppk}, switch="ppk", limits={"ppk.current": "50 mA"})
+        assert "past its limit of 0.05 A" in user.labd("power", user.bench, "on", status=1).stderr
+        eventually(lambda: switched[-2:] == [True, False])

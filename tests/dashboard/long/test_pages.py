@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from tests.rigs.browser import Tab
 from tests.rigs.daemon import READ_TOKEN, TOKEN, daemon
 from tests.rigs.user import eventually
+from tests.service.support import unplugged
 
 HOSTILE = "<script>window.ran=1</script><img src=x>$$x$$"
 POWER = ".plot[data-quantity=power]"
@@ -134,6 +135,19 @@ def test_a_failed_run_is_resumed_and_its_faults_are_listed(tab, served):
     expect(region(page, "Faults and recoveries")).to_contain_text("Resumed, having ended as failed")
     expect(page.get_by_role("button", name="Resume")).to_have_count(0)
     assert tab.errors == []
+
+
+def test_the_queue_says_what_a_run_waits_for(browser, user):
+    user.write_lab(unplugged(user))
+    with daemon(user) as served, Tab(browser, served.url) as tab:
+        served.submit(experiment(bench=user.bench, run="true"))
+        page = tab.sign_in()
+        page.get_by_role("link", name="Queue").click()
+        awaited = f"for {user.bench}, which is not ready: serial: {user.folder}/no-such-port does not exist"
+        expect(region(page, "Running and waiting")).to_contain_text(awaited)
+        region(page, "Running and waiting").get_by_role("link").click()
+        expect(page.locator(".run-heading")).to_contain_text(awaited)
+        assert tab.errors == []
 
 
 def test_errors_in_place_uploads_and_a_failure(tab, served):

@@ -25,6 +25,8 @@ export function waitingRuns({ mayWrite, signal }) {
     const [running, queued] = await Promise.all([withStatus("running"), withStatus("queued")]);
     const waiting = queued.filter(({ id }) => !running.some((run) => run.id === id));
     waiting.sort((a, b) => b.priority - a.priority || a.id - b.id);
+    const firsts = waiting.filter((run) => run === waiting.find(({ bench }) => bench === run.bench));
+    const held = await Promise.all(firsts.map(({ id }) => get(`runs/${id}/progress`, { signal })));
     const rows = [...running, ...waiting].map((run) => [
       ...cells(run),
       run.priority,
@@ -32,6 +34,9 @@ export function waitingRuns({ mayWrite, signal }) {
     ]);
     refill(
       list,
+      held
+        .filter((run) => run.waiting_for && !running.some(({ bench }) => bench === run.bench))
+        .map((run) => h("p", { class: "warning" }, `Run ${run.id} is waiting for ${run.waiting_for}.`)),
       rows.length
         ? table("Runs in the queue", columns, rows)
         : h("p", { class: "muted" }, "Nothing is running or waiting."),
