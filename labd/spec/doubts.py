@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 
-from labd.model.errors import InputError
 from labd.spec.campaign import SOUND_MINIMUM
 from labd.spec.experiment import Experiment
 from labd.spec.variables import CPU_VARIABLES
@@ -14,17 +12,9 @@ _UNNAMED_COUNT = re.compile(r"(?<!\\)\((?:\\d|\[0-9\])\+\)")
 
 
 def doubts_about(experiment: Experiment) -> list[str]:
-    """Raises InputError for a misspelt name of the CPU's settings, which would mislabel every figure."""
     texts = [experiment.run, experiment.setup, experiment.teardown, experiment.ops, *experiment.upload]
     texts += [text for own in experiment.services.values() for text in (own.run, own.machine, *own.upload)]
     used = {*CPU_VARIABLES, *re.findall(r"\w+", " ".join(map(str, [*texts, *experiment.download])))}
-    for key, names in (("vars", experiment.vars), ("matrix", experiment.matrix)):
-        for name in names:
-            is_plain = key == "vars" or not any(experiment.matrix[name].values())
-            # A count such as N_CPUS is no slip for pin_cpus.
-            known = [each for each in CPU_VARIABLES if each != "pin_cpus" or "pin" in name.lower()]
-            if is_plain and name not in used and (meant := get_close_matches(name.lower(), known, 1, 0.75)):
-                raise InputError(f'{experiment.place(key)}: {key}: nothing uses "{name}". Did you mean "{meant[0]}"?')
     doubts = [
         f'No command mentions the parameter "{name}". Unless a program reads it from the environment, it has no effect.'
         for name, row in experiment.matrix.items()

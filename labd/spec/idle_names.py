@@ -11,11 +11,11 @@ from labd.spec.experiment import Experiment
 from labd.spec.problems import MOST_PROBLEMS
 from labd.spec.variables import CPU_VARIABLES
 
-_ONE_BENCH = "A run has one bench: start one for each with --bench, and give both runs to labd compare"
-_SUPPLY = "labd does not set a supply's voltage from an experiment: set it in the lab file, or by a command in setup"
-_FREQUENCY = 'To set the CPU, call it "cpu_frequency"'
-_REPEAT = "To repeat trials, use the experiment's key repeat"
-_OF_THE_BENCH = "It is a key of the lab file: set it there"
+_ONE_BENCH = "A run has one bench: start one for each with --bench, and give both runs to labd compare."
+_SUPPLY = "labd does not set a supply's voltage from an experiment: set it in the lab file, or by a command in setup."
+_FREQUENCY = 'To set the CPU, call it "cpu_frequency".'
+_REPEAT = "To repeat trials, use the experiment's key repeat."
+_OF_THE_BENCH = "It is a key of the lab file: set it there."
 _MENDS = {
     **dict.fromkeys(("bench", "benches", "board"), _ONE_BENCH),
     **dict.fromkeys(("supply_voltage", "supply", "voltage", "vdd", "vcc"), _SUPPLY),
@@ -29,7 +29,7 @@ _NEAR, _MOST_COMPARED = 0.75, 100
 
 
 def refuse_idle_names(experiment: Experiment, overridden: Collection[str], texts: Sequence[bytes]) -> None:
-    """Raises InputError. `texts` are all that may read a variable: the experiment's own, and its uploads."""
+    """Raises InputError. `texts` are all that may read a variable: first the experiment's, then others."""
     names = dict(_variables(experiment))
 
     def is_read(name: str) -> bool:
@@ -40,12 +40,13 @@ def refuse_idle_names(experiment: Experiment, overridden: Collection[str], texts
     problems = []
     for name, key in names.items():
         is_set = name in overridden
-        mend = _mend(name, is_set) or (is_set and _misspelling(name, names))
+        is_new = is_set and not re.search(rf"\b{name}\b".encode(), texts[0])
+        mend = _mend(name, is_set) or (is_new and _misspelling(name, names))
         if mend and not is_read(name):
             place = f"--set {name}" if is_set else f"{experiment.place(key)}: {key}"
             cause = f'"{name}" is only a variable here, and no command reads it, so it changes nothing.'
             problems.append(
-                one_line(f"{place}: {cause} {mend}. If a program does read it, put {name}=${name} before that.")
+                one_line(f"{place}: {cause} {mend} If a program does read it, run it as: {name}=${name} PROGRAM")
             )
     if problems:
         raise InputError("\n".join(problems[:MOST_PROBLEMS]))
@@ -59,18 +60,21 @@ def _variables(experiment: Experiment) -> Iterator[tuple[str, str]]:
 
 
 def _mend(name: str, is_set: bool) -> str | None:
-    """Capitals are for programs that read the environment."""
+    """Only a near miss counts in capitals, which are for programs that read the environment."""
     if name in _MENDS:
         return _MENDS[name]
     if name in Experiment.model_fields and (is_set or name not in _LABELS):
-        return f"To change the experiment's {name}, give it as a key of the file, or use --with {name}=VALUE"
+        return f"To change the experiment's {name}, give it as a key of the file, or use --with {name}=VALUE."
+    # A count such as N_CPUS is no slip for pin_cpus.
+    if mend := _misspelling(name, [each for each in CPU_VARIABLES if each != "pin_cpus" or "pin" in name.lower()]):
+        return mend
     return _SUPPLY if get_close_matches(name.lower(), ["supply_voltage"], 1, 0.8) else None
 
 
 def _misspelling(name: str, names: Iterable[str]) -> str | None:
     folded = {other.lower(): other for other in islice(names, _MOST_COMPARED) if other != name}
     near = get_close_matches(name.lower(), folded, 1, _NEAR)
-    return f'To change "{folded[near[0]]}", spell it so' if near else None
+    return f'Did you mean "{folded[near[0]]}"?' if near else None
 
 
 def _reading(name: str) -> re.Pattern[bytes]:

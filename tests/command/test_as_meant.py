@@ -63,8 +63,9 @@ def test_nor_does_the_name_of_a_run_take_a_key_twice():
         ("run: ./bench\nmatrix: {board: [pi, nuc]}", {}, "--bench"),
         ("run: ./bench\nmatrix: {freq: [600 MHz, 1 GHz]}", {}, '"cpu_frequency"'),
         ("run: ./bench\nmatrix: {mode: {low: {SupplyVoltage: 1.8 V}}}", {}, "supply's voltage"),
-        ("run: ./bench $size\nvars: {size: 1}", {"SIZE": "2,3"}, 'To change "size"'),
-        ("run: ./bench $threads\nmatrix: {threads: [1]}", {"thread": "2,3"}, 'To change "threads"'),
+        ("run: ./bench\nmatrix: {mode: {low: {govenor: powersave}}}", {}, 'Did you mean "governor"?'),
+        ("run: ./bench $size\nvars: {size: 1}", {"SIZE": "2,3"}, 'Did you mean "size"?'),
+        ("run: ./bench $threads\nmatrix: {threads: [1]}", {"thread": "2,3"}, 'Did you mean "threads"?'),
     ],
 )
 def test_a_name_that_looks_like_a_setting_is_refused_with_the_way_to_set_it(text, overrides, mend):
@@ -80,11 +81,16 @@ def test_a_name_that_looks_like_a_setting_is_refused_with_the_way_to_set_it(text
         "run: ./bench\nsetup: psu ${supply_voltage}\nmatrix: {supply_voltage: [1.8, 3]}",
         "run: ./bench $n\nmatrix: {board: {small: {n: 1}, large: {n: 2}}}",
         "run: ./bench\nmatrix: {name: [a, b], SEED: [1, 2]}",
+        "run: ./bench\nmatrix: {pin_cpus: [0, 1], governor: [powersave], N_CPUS: [2]}",
         "run: ./bench\nvars: {ops: 5}\nops: ops",
     ],
 )
 def test_one_that_is_read_or_is_a_plain_label_passes(text):
     assert refusal(text) == ""
+
+
+def test_a_variable_of_the_file_is_no_misspelling_of_another():
+    assert refusal("run: ./bench\nvars: {SIZE_X: 1, SIZE_Y: 1}", SIZE_X="2") == ""
 
 
 @pytest.mark.parametrize("script", [b"sort -R --seed $seed", b'os.environ["seed"]', b"getenv('seed')"])

@@ -89,6 +89,6 @@ def test_what_needs_a_console_is_refused(user):
 def test_700_ma_is_past_the_rating_of_a_source_only_and_wild_user_gains_are_not_applied(user, mode, flags):
     with bench(user, Board(work_s=0.2, work_w=0.7 * 3.3), mode=mode) as meter:
         meter.user_gains = (1.05, 1.05, 1.05, 1.05, 1.3)
-        (span,) = user.run(until="1s", baseline="none")["spans"]
+        (span,) = user.run(until="1s", baseline=f"{IDLE_W} W")["spans"]
     assert span["flags"] == flags
     assert span["mean_power_w"] == pytest.approx(0.7 * 3.3, rel=0.005)

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 import venv
 import zipfile
 
@@ -11,14 +10,6 @@ import pytest
 from tests.rigs.needs import ROOT, program
 
 pytestmark = pytest.mark.timeout(900)
-
-
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    """Built from the source archive, so that it proves both."""
-    folder = tmp_path_factory.mktemp("dist")
-    subprocess.run([sys.executable, "-m", "build", "--outdir", folder, ROOT], check=True, cwd=folder)
-    return next(folder.glob("*.whl"))
 
 
 def test_the_wheel_holds_every_source_file(wheel):
