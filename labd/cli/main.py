@@ -103,6 +103,9 @@ def main() -> None:
     except LabdError as error:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except UnicodeEncodeError as error:
+        print(f"{error.object[:200]!a} is not UTF-8 text. Rename it, or type it in a UTF-8 terminal.", file=sys.stderr)
+        sys.exit(2)
     except OSError as error:
         if error.filename is None and error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
