@@ -1,6 +1,7 @@
 """HTTP's Digest login with SHA-256 (RFC 7616), on one nonce for all threads."""
 
 import hashlib
+import re
 import secrets
 import threading
 
@@ -13,15 +14,13 @@ class DigestLogin:
     def __init__(self, user: str, password: SecretStr) -> None:
         self._user, self._password = user, password
         self._lock = threading.Lock()
-        self._challenge: dict[str, str | None] = {}
+        self._challenge: dict[str, str] = {}
         self._uses = 0
 
     def take(self, challenge: str) -> None:
         """From the header WWW-Authenticate. An empty one forgets the nonce."""
-        from requests.utils import parse_dict_header
-
         with self._lock:
-            self._challenge, self._uses = parse_dict_header(challenge.partition(" ")[2]), 0
+            self._challenge, self._uses = dict(re.findall(r'(\w+)="?([^",]*)', challenge)), 0
 
     def headers(self, target: str) -> dict[str, str]:
         """For one GET of that path and query."""

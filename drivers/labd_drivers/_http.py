@@ -16,6 +16,7 @@ from labd_drivers._digest import DigestLogin
 
 if TYPE_CHECKING:
     import requests
+    from requests.auth import HTTPBasicAuth
 
 WRONG_SHAPE = (LookupError, TypeError, AttributeError, OverflowError, ValueError)
 """What looking into JSON of another shape raises."""
@@ -67,14 +68,16 @@ class Unit:
         """`kind` is what `url` should name."""
         self._url, self._certificate = url, certificate
         self._kind, self._login_mend = kind, login_mend
-        self._basic: tuple[bytes, bytes] | None = None
+        self._basic: HTTPBasicAuth | None = None
         self._digest: DigestLogin | None = None
 
     def log_in(self, user: str, password: SecretStr, *, digest: bool = False) -> None:
         if digest:
             self._digest = self._digest or DigestLogin(user, password)
         else:
-            self._basic = user.encode(), password.get_secret_value().encode()
+            from requests.auth import HTTPBasicAuth
+
+            self._basic = HTTPBasicAuth(user.encode(), password.get_secret_value().encode())
 
     def new_session(self) -> "requests.Session":
         import requests
