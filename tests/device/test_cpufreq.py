@@ -96,6 +96,20 @@ def test_what_the_device_does_not_offer_is_refused(cpu, policies):
     assert state(policies) == ORIGINAL
 
 
+def test_max_is_the_highest_frequency_that_can_be_asked_for(cpu, policies):
+    # acpi-cpufreq counts the turbo range in, and has no step for it.
+    (policies[0] / "cpuinfo_max_freq").write_text("4500000\n")
+    for name in ("scaling_available_frequencies", "cpuinfo_max_freq"):
+        (policies[1] / name).unlink()
+    (policies[1] / "base_frequency").write_text("1100000\n")
+    (intel := policies[1].parents[1] / "intel_pstate").mkdir()
+    (intel / "no_turbo").write_text("1\n")
+    board = cpu()
+    board.apply("performance", "max")
+    assert state(policies) == [("performance", "1400000", "1400000"), ("performance", "1100000", "1100000")]
+    board.restore()
+
+
 def test_a_device_without_cpufreq_fails_only_when_asked_to_use_it(cpu):
     board = cpu()
     board.apply(None, None)

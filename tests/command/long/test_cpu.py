@@ -205,6 +205,15 @@ def test_a_pis_flags_are_seen_though_they_are_cleared_every_two_seconds(user, bo
     assert "reported under-voltage and throttling" in run["spans"][0]["advice"]["throttled"]
 
 
+def test_with_no_driver_to_clear_them_only_a_pis_new_flags_count(user):
+    (file := user.folder / f"sys/{PI_5}/get_throttled").parent.mkdir(parents=True)
+    file.write_text("50000\n")
+    user.write_lab({"local": True, "sysfs": user.folder / "sys"})
+    run = user.run(matrix={"bits": ["50000", "d0000"]}, order="listed", run=f"echo $bits >draft; mv draft {file}")
+    assert flags(run) == [[], ["throttled"]]
+    assert "reported its soft temperature limit" in run["spans"][1]["advice"]["throttled"]
+
+
 @pytest.mark.parametrize("shell", ["dash", "busybox"])
 def test_each_cluster_has_its_own_limits_and_only_the_pinned_one_is_set(user, boot, shell):
     if not {0, 1} <= os.sched_getaffinity(0):
