@@ -8,7 +8,9 @@ from ipaddress import ip_address
 from pathlib import Path
 
 # HOST:PORT, perhaps inside a URL, and perhaps followed by a part of the unit, such as " outlet 3".
-_ON_THE_NETWORK = re.compile(r"(?:\w+://)?\[?(?P<host>[^\s/\[\]]+?)\]?:0*(?P<port>[0-9]+)(?:[/?]\S*)?(?P<part> .*)?")
+_ON_THE_NETWORK = re.compile(
+    r"(?:\w+://(?:.*@)?)?\[?(?P<host>[^\s/@\[\]]+?)\]?:0*(?P<port>[0-9]+)(?:[/?]\S*)?(?P<part> .*)?"
+)
 _BLUETOOTH = re.compile(r"\w\w(:\w\w){5}")
 
 

@@ -79,7 +79,14 @@ def supply(resource, channel="1"):
 
 @pytest.mark.parametrize(
     "spelling",
-    ["localhost:{}", "LOCALHOST:{}", "127.1:{}", "[::ffff:127.0.0.1]:{}", "rfc2217://localhost:{}?timeout=3"],
+    [
+        "localhost:{}",
+        "LOCALHOST:{}",
+        "socket://me:secret@localhost:{}",
+        "127.1:{}",
+        "[::ffff:127.0.0.1]:{}",
+        "rfc2217://localhost:{}?timeout=3",
+    ],
 )
 def test_every_spelling_of_an_address_is_one_resource(spelling):
     number = free_port()
