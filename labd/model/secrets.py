@@ -15,7 +15,7 @@ MASK = "***"
 
 # Shells, JSON and Python each escape these in their own way.
 _QUOTING = r"""[\s'"\\]+"""
-_QUOTED = rb"""(?:[ \t'"\\+]|\\t|%2[027]|%5[Cc])"""
+_QUOTES, _BLANKS = rb"""['"\\]|%2[27]|%5[Cc]""", rb"|[ \t+]|\\t|%20"
 _LONGEST_ESCAPE = 16
 _SHORTEST_WITHIN_A_WORD = 4
 _SHORTEST_PART = 6
@@ -120,7 +120,8 @@ def _spelt(piece: str) -> bytes:
     if raw.isalnum():
         return raw
     if re.fullmatch(_QUOTING, piece):
-        return b"(?:%s|%s{1,%d})" % (re.escape(raw), _QUOTED, _LONGEST_ESCAPE * len(piece))
+        either = _QUOTES + (_BLANKS if re.search(r"\s", piece) else b"")
+        return b"(?:%s|(?:%s){1,%d})" % (re.escape(raw), either, _LONGEST_ESCAPE * len(piece))
     escaped = (json.dumps(piece)[1:-1].encode(), *(b"".join(form % n for n in raw) for form in (b"\\%03o", b"%%%02X")))
     return rb"(?:\\{0,3}%s|(?i:%s))" % (re.escape(raw), b"|".join(map(re.escape, escaped)))
 

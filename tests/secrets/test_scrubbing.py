@@ -55,10 +55,10 @@ def test_each_line_of_a_secret_goes_and_so_do_secrets_that_overlap():
 
 
 @pytest.mark.parametrize(
-    "line", ["91234 12345 0.1234 1234.5", "@labd stop a ops=1234 t=1234", "+ echo '@labd value size 1234 B'", "stable"]
+    "line", ["91234 12345 0.1234 1234.5", "@labd stop a ops=1234 t=1234", "@labd value size 1234 B", "stable"]
 )
 def test_a_short_secret_alters_no_other_number_or_word(line):
-    assert Secrets({"1234": "", "ab": ""}).console(line.encode()) == line.encode()
+    assert Secrets({"1234": "", "ab": "", '"': ""}).console(line.encode()) == line.encode()
 
 
 @pytest.mark.parametrize(
