@@ -46,14 +46,16 @@ def switch_bench(bench: BenchDefinition, action: str, off_s: float | None, say: 
         if must_hold and action != "off":
             say(f"{name} gives power only while its port is open. Holding it until Ctrl-C, which ends the power.")
             try:
-                _hold(name, instrument, Guard(lambda: list(bench.settings.limits.items()), lambda: channels))
-            except (KeyboardInterrupt, LimitError):
+                own = [each for each in bench.settings.limits.items() if each[0].partition(".")[0] == name]
+                _hold(name, instrument, Guard(lambda: own, lambda: channels))
+            except (KeyboardInterrupt, InputError, LimitError):
                 instrument.set_power(False)
                 say(f"off, through {name}.")
                 raise
 
 
 def _hold(name: str, instrument: Instrument, guard: Guard) -> NoReturn:
+    guard.verify()
     while True:
         for block in instrument.read():
             if len(block.times):
@@ -80,7 +82,7 @@ def _opened(bench: BenchDefinition, name: str) -> Iterator[tuple[Instrument, lis
         with closing(load_driver(entry.driver)(entry.settings, access)) as instrument:
             stays_shut = getattr(instrument, "switches_unopened", False)
             yield instrument, [] if stays_shut else channels_of(name, entry, instrument.open())
-    except (BrokenPipeError, LimitError):
+    except (BrokenPipeError, InputError, LimitError):
         raise
     except Exception as error:
         # A driver may be anyone's, and may raise anything.

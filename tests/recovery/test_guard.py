@@ -176,6 +176,6 @@ def test_power_that_is_held_on_by_hand_is_cut_past_a_limit(user):
         switched = []
         meter.on_power = switched.append
         ppk = {"driver": "ppk2", "port": meter.port, "voltage": "3.3 V"}
-        user.write_lab(None, {"ppk": ppk}, switch="ppk", limits={"ppk.current": "50 mA"})
-        assert "past its limit of 0.05 A" in user.labd("power", user.bench, "on", status=1).stderr
+        user.write_lab(None, {"ppk": ppk}, switch="ppk", limits={"ppk": "200 mW"})
+        assert "past its limit of 0.2 W" in user.labd("power", user.bench, "on", status=1).stderr
         eventually(lambda: switched[-2:] == [True, False])
