@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from labd.bench.device.hidden_failures import HIDDEN_FAILURE
 from labd.bench.lines import Line, LineSplitter
 from labd.bench.patterns import PatternReader
 from labd.model.errors import LabdError, SpoiledError, TrialError
@@ -15,6 +16,15 @@ from labd.spec.experiment import Experiment
 MOST_MARKERS = 1_000_000
 
 _QUOTED_CHARACTERS = 200
+_MOST_WARNINGS = 5
+_WENT_ON = (
+    "run: a program before a | or a & failed where that does not end the command, as in a condition or a $( ). "
+    "The trial is counted: see its console. If the failure is meant, write { PROGRAM || true; }"
+)
+_RENAMED = (
+    'The name "{}" held the value of a secret variable, so it may stand for another name in another run. '
+    "If that value is no secret, list the variable in the bench's public_vars."
+)
 # `set -x` shows each command before it runs. Counting that copy of a marker would double `ops`.
 _SHELL_TRACE = re.compile(rb"\++ .*\b(?:echo|printf)\b")
 _CHECKSUM = re.compile(rb" \*[0-9A-Fa-f]{2}\Z")
@@ -31,6 +41,7 @@ class Scanner:
         self.baud = baud
         self.has_unchecked_figures = False
         """A figure came over a serial line with no checksum."""
+        self.warnings: set[str] = set()
         self._reader = PatternReader(experiment)
         self._secrets = secrets or Secrets()
         # The experiment finds these markers by their names, and is stored as typed.
@@ -78,6 +89,8 @@ class Scanner:
     def _scan(self, source: str, line: Line) -> None:
         opening = OPENING.search(line.text)
         self._notice_torn_marker(line.text, is_marker=bool(opening))
+        if line.text.startswith(HIDDEN_FAILURE.encode()):
+            self.warnings.add(_WENT_ON)
         if not (opening or self._reader.patterns) or _SHELL_TRACE.match(line.text):
             return
         known = len(self.markers)
@@ -109,6 +122,8 @@ class Scanner:
     def _without_secrets(self, marker: Marker) -> Marker:
         name = marker.name if marker.name in self._typed_names else self._secrets.name(marker.name)
         unit = self._secrets.name(marker.unit) if marker.unit and marker.kind == "value" else marker.unit
+        if name != marker.name and len(self.warnings) < _MOST_WARNINGS:
+            self.warnings.add(_RENAMED.format(name))
         return replace(marker, name=name, unit=unit)
 
     def _keep_to_the_limit(self, line: Line) -> None:

@@ -17,7 +17,7 @@ MASK = "***"
 _QUOTING = r"""[\s'"\\]+"""
 _QUOTES, _BLANKS = rb"""['"\\]|%2[27]|%5[Cc]""", rb"|[ \t+]|\\t|%20"
 _LONGEST_ESCAPE = 16
-_SHORTEST_WITHIN_A_WORD = 4
+_SHORTEST_WITHIN_A_WORD, _SHORTEST_NUMBER_IN_A_WORD = 4, 3
 _SHORTEST_PART = 6
 _BEFORE_A_QUOTATION, _AFTER_A_QUOTATION = b"'\"( \n", b"'\"\\)\n"
 _MARKERS_NUMBER = re.compile(rb"(?: ops=| t=|@labd (?:value|sample) \S+ )[-+]?[.0-9]+(?:[eE][-+]?[0-9]+)?(?![^\s'\"])")
@@ -110,7 +110,7 @@ def _spellings(secret: str) -> tuple[bytes, re.Pattern[bytes]]:
     if re.fullmatch(r"[0-9]+(?:\.[0-9]+)?", secret):
         # Part of a longer number is another number.
         body = rb"(?<![0-9])(?<![0-9]\.)(?:%s)+(?!\.?[0-9])" % body
-    elif secret.isalpha() and len(secret) < _SHORTEST_WITHIN_A_WORD:
+    if len(secret) < (_SHORTEST_WITHIN_A_WORD if secret.isalpha() else _SHORTEST_NUMBER_IN_A_WORD * secret.isdigit()):
         body = rb"(?<![A-Za-z])%s(?![A-Za-z])" % body
     return max(re.findall(r"[A-Za-z0-9]+", secret), key=len, default="").encode(), re.compile(body)
 

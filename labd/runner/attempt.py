@@ -174,7 +174,7 @@ class Attempts:
         for path, content in {sent_name(path): content for path, content in steps.downloads.files.items()}.items():
             file = File(f"trial-{trial.number}/{definition.secrets.name(path)}", content, executable=False)
             self._writer.put(files.add, self._run_id, file, trial.number)
-        for warning in (*steps.downloads.warnings, *steps.warnings):
+        for warning in (*steps.downloads.warnings, *steps.warnings, *sorted(steps.transcript.scanner.warnings)):
             self._journal.warn(warning, trial.number)
         for _, channel, block in in_band_blocks(markers):
             self._writer.put(samples.add, definition.name, self._run_id, [block])

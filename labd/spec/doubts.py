@@ -27,10 +27,7 @@ def doubts_about(experiment: Experiment) -> list[str]:
 
 def _about_commands(experiment: Experiment) -> Iterator[str]:
     if piped := _PIPED.search(experiment.run or ""):
-        yield (
-            f"run: through `| {piped[1]}`, a program that fails still passes, and its markers may come late. "
-            "Remove the pipe: the console is kept anyway."
-        )
+        yield f"run: through `| {piped[1]}`, markers may come late. Remove the pipe: the console is kept anyway."
     if isinstance(experiment.ops, str) and experiment.ops not in experiment.values:
         name = re.escape(experiment.ops)
         assigned = re.compile(rf'(?:^|[;&]|\bexport)[ \t]*{name}=(?!"?\$\{{?{name}\b)', re.MULTILINE)

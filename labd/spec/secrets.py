@@ -28,7 +28,9 @@ _PLACES = ("host", "port", "url", "address", "resource", "user", "name", "patter
 """Keys whose values a message needs, to say what failed."""
 _COMMANDS = ("qemu", "flash", "reset", "run", "on", "off")
 _BEFORE_A_LOGIN = re.compile(r"-[puPU]|bearer|basic|authorization", re.IGNORECASE)
-_WORD_OF_A_COMMAND = re.compile(r"[-A-Za-z_]+[:,.;]?|[~.]*/[\w./-]*|[-.0-9]+")
+_OPTION_WITH_ITS_VALUE = re.compile(r"(-[A-Za-z])([A-Za-z_]{8,})")
+_OPTION_PATH_OR_NUMBER = re.compile(r"-[-A-Za-z_]+|[~.]*/[\w./-]*|[-.0-9]+")
+_WORD_OF_A_COMMAND = re.compile(rf"[-A-Za-z_]+[:,.;]?|{_OPTION_PATH_OR_NUMBER.pattern}")
 
 
 def mask_urls(text: str) -> str:
@@ -98,7 +100,12 @@ def _in_command(command: str) -> Iterator[str]:
     for before, word in pairwise(words):
         name, value = word.split("=", 1) if "=" in word.rstrip("=") else (before.removesuffix(":"), word)
         follows_a_name = _BEFORE_A_LOGIN.fullmatch(name) or (":" not in name and _SECRET_NAME.search(name))
-        if follows_a_name or not (_WORD_OF_A_COMMAND.fullmatch(value) or _is_plain(name, value) or len(value) < 3):
+        if joined := _OPTION_WITH_ITS_VALUE.fullmatch(value):
+            name, value = joined.groups()
+        harmless = (
+            _OPTION_PATH_OR_NUMBER if re.fullmatch("-[A-Za-z]", name) and value[-1:] != ":" else _WORD_OF_A_COMMAND
+        )
+        if follows_a_name or not (harmless.fullmatch(value) or _is_plain(name, value) or len(value) < 3):
             yield value
         if follows_a_name and ":" in value:
             yield value.partition(":")[2]

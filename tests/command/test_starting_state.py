@@ -66,6 +66,16 @@ def test_a_file_that_the_user_changes_in_mid_run_is_neither_measured_nor_lost(us
     assert (user.folder / "bench.sh").read_text() == "echo @labd value build 2\n"
 
 
+@pytest.mark.parametrize(("upload", "repeat"), [("input", 2), ("data/input", 1)])
+def test_the_next_run_does_not_start_from_what_a_workload_left(user, upload, repeat):
+    (user.folder / "data").mkdir()
+    (user.folder / upload).write_text("1\n" * 1000)
+    user.write_lab()
+    for _ in range(2):
+        run = user.run(upload=upload, repeat=repeat, run="echo @labd value lines $(wc -l <input); echo >input")
+        assert values(run, "lines") == [1000] * repeat
+
+
 def test_a_trial_downloads_only_what_it_wrote(user, anywhere):
     command = "[ $n = 2 ] || echo same >result.csv; echo $n >part-$n.txt"
     run = user.run(

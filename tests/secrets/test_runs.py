@@ -46,6 +46,14 @@ def test_spans_that_are_named_after_two_secrets_stay_two(user):
     assert [span["name"] for span in run["spans"]] == ["${home_psk}", "${work_psk}"]
 
 
+def test_a_digit_from_the_environment_renames_no_word_and_a_changed_name_is_told(user):
+    user.env["THREADS"] = "2"
+    user.write_lab(vars={"threads": "${THREADS}"})
+    run = user.run(run='for it in conv2 conv4 on-$threads; do echo "@labd start $it"; echo "@labd stop $it"; done')
+    assert [span["name"] for span in run["spans"]] == ["conv2", "conv4", "on-${threads}"]
+    assert ["public_vars" in warning for warning in run["warnings"]] == [True]
+
+
 def test_a_local_workload_has_a_plain_environment_and_what_the_lab_file_passes_on(user):
     user.env |= {"CLOUD_LOGIN": "unnamed", "OMP_NUM_THREADS": "3"}
     user.write_lab(vars={"OMP_NUM_THREADS": "${OMP_NUM_THREADS}"}, public_vars=["OMP_NUM_THREADS"])

@@ -19,6 +19,7 @@ from labd.bench.device.shell import Completed, Shell
 from labd.bench.device.terminal import PATIENCE_S, Terminal
 from labd.model.errors import BenchError, MisconfiguredError, TrialError
 from labd.model.instrument import DeviceAccess
+from labd.model.records import File
 from labd.spec.bench import DeviceSettings, Serial, Ssh
 
 __all__ = ["Completed", "Device", "ScriptError"]
@@ -124,7 +125,7 @@ class Device:
         """Gives the place that a changed file of that name was moved to, among the user's own files."""
         path, aside = PurePosixPath(self._workdir, name), None
         if self.settings.local and not self.settings.workdir:
-            aside = await asyncio.to_thread(self._own_files.make_way, Path(path), content)
+            aside = await asyncio.to_thread(self._own_files.make_way, Path(path), File(name, content, executable))
         try:
             await upload.upload(partial(self.output, root=False), self._send, path, content, executable)
         except BenchError as error:

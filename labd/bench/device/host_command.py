@@ -16,7 +16,7 @@ from labd.model.errors import BenchError
 
 
 async def run_on_host(key: str, command: str, variables: Mapping[str, str], folder: Path, timeout: float) -> None:
-    steps, command = exposing_failures(command)
+    steps, command = exposing_failures(command, {})
     # A file, since a debug server that it leaves behind would hold a pipe open.
     with tempfile.TemporaryFile() as output:
         process = await asyncio.create_subprocess_shell(

@@ -27,8 +27,8 @@ class Invocations:
     ) -> tuple[str, str]:
         """The steps that prepare for it, and the action that runs it."""
         _check_words(command, variables)
-        steps, command = exposing_failures(command)
-        steps, action = ["set -eu", *([pinning(cpus)] if cpus else []), *steps], 'eval "$_labd_command"'
+        watching, command = exposing_failures(command, variables)
+        steps, action = ["set -eu", *([pinning(cpus)] if cpus else [])], 'eval "$_labd_command"'
         if exports == "keep":
             self._kept_variables = dict(variables)
             # Twice, since the command may either exit early or set a trap of its own.
@@ -42,7 +42,7 @@ class Invocations:
         steps += [f"cd {quote(workdir)}", f"_labd_command={quote(command)}"]
         if variables:
             steps.append("export " + " ".join(f"{name}={quote(value)}" for name, value in variables.items()))
-        return "; ".join(steps), action
+        return "; ".join([*steps, *watching]), action
 
 
 def pinning(cpus: frozenset[int]) -> str:

@@ -33,19 +33,28 @@ class _Level:
     """Of the stage in hand."""
     is_after_compound: bool = False
     """As in `{ (a) }`, where a reserved word needs no `;` before it."""
+    list_start: int | None = None
+    """Of the pipelines in hand that `&&` and `||` join."""
+    condition_from: int | None = None
+    """How many pipelines were known when the condition in hand began."""
+    is_negated: bool = False
     words_before_patterns: int | None = None
     """In a `case`. At 0, a | only stands between patterns."""
 
     def take(self, start: int, end: int) -> None:
         """Adds a token to the stage in hand."""
         self.start, self.end = start if self.start is None else self.start, end
+        self.list_start = start if self.list_start is None else self.list_start
 
 
 class Pipeline(NamedTuple):
     """A single command is a pipeline of one stage."""
 
     stages: list[Stage]
-    in_background: bool
+    is_tested: bool
+    """It follows a `!`, or stands in the condition of an `if` or a loop."""
+    job: Stage | None
+    """All that goes to the background, if a `&` follows it."""
 
 
 def find_pipelines(command: str) -> list[Pipeline]:
@@ -61,9 +70,10 @@ class _Reader:
         self._documents: list[re.Pattern[str]] = []
         """The last line of each here-document that follows the line in hand."""
 
-    def commands(self, closer: str) -> None:
+    def commands(self, closer: str, *, opens_with_condition: bool = False) -> None:
         """Reads up to `closer` and past it, or to the end."""
         level = _Level(closer, words_before_patterns=2 if closer == "esac" else None)
+        level.condition_from = len(self.found) if opens_with_condition else None
         while self._at < len(self._text):
             if not self._take(_BLANK) and self._token_closes(level):
                 break
@@ -97,11 +107,16 @@ class _Reader:
         if word == "for":
             self._take(_LOOP_VARIABLE)
         if word in _CLOSERS:
-            self.commands(_CLOSERS[word])
+            self.commands(_CLOSERS[word], opens_with_condition=word in ("if", "while", "until"))
         if word not in (level.closer, *_BEFORE_A_COMMAND):
             level.take(start, self._at)
-        elif word != "!":
+        elif word == "!":
+            level.is_negated = True
+        else:
             self._end_pipeline(level)
+            if (known := level.condition_from) is not None:
+                self.found[known:] = (each._replace(is_tested=True) for each in self.found[known:])
+            level.condition_from = len(self.found) if word == "elif" else None
         level.is_after_compound = word in _CLOSERS
         return word == level.closer
 
@@ -114,14 +129,16 @@ class _Reader:
             self._pass_documents()
             if level.start is None:
                 return
-        self._end_pipeline(level, in_background=operator == "&")
+        self._end_pipeline(level, operator)
         if operator.startswith((";;", ";&")):
             level.words_before_patterns = 0
 
-    def _end_pipeline(self, level: _Level, *, in_background: bool = False) -> None:
-        if level.start is not None:
-            self.found.append(Pipeline([*level.stages, (level.start, level.end)], in_background))
-        level.stages, level.start = [], None
+    def _end_pipeline(self, level: _Level, operator: str = ";") -> None:
+        if level.start is not None and level.list_start is not None:
+            job = (level.list_start, level.end) if operator == "&" else None
+            self.found.append(Pipeline([*level.stages, (level.start, level.end)], level.is_negated, job))
+        level.stages, level.start, level.is_negated = [], None, False
+        level.list_start = level.list_start if operator in ("&&", "||") else None
 
     def _pattern_ends_the_case(self, level: _Level) -> bool:
         operator = self._take(_OPERATOR)
