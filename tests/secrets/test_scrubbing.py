@@ -89,6 +89,6 @@ def test_a_message_keeps_what_it_needs_of_a_command_and_none_of_its_logins():
     assert secrets.message("+ curl --fail -u me:pw -H Authorization: Bearer abc --password=x1 -o /dev/null") == (
         "+ curl --fail -u *** -H Authorization: *** *** --password=*** -o /dev/null"
     )
-    snmp = secrets_of({"instruments": {"wall": {"run": "query -pMysqlpass -c privatecommunity"}}}, {})
-    assert snmp.message("bad: -pMysqlpass -c privatecommunity") == "bad: -p*** -c ***"
+    snmp = secrets_of({"instruments": {"wall": {"run": "query -pOpensesame -c privatecommunity"}}}, {})
+    assert snmp.message("bad: -pOpensesame -c privatecommunity") == "bad: -p*** -c ***"
     assert secrets.message("http://meter.example.org is away") == "${METER} is away"
