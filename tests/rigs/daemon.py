@@ -65,7 +65,7 @@ def daemon(user, *arguments):
     """On a free port, unless the arguments name one. Its log is `user.folder / "daemon.log"`."""
     user.env |= {"LABD_TOKEN": TOKEN, "LABD_READ_TOKEN": READ_TOKEN}
     log = user.folder / "daemon.log"
-    port = [] if "--port" in arguments else ["--port=0"]
+    port = [] if any(str(each).startswith("--port") for each in arguments) else ["--port=0"]
     with log.open("a") as errors, user.start("serve", *port, *arguments, stderr=errors) as process:
         try:
             with Daemon(process) as client:

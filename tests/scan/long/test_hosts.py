@@ -35,6 +35,9 @@ def test_each_line_for_sysfs_opens_its_own_sensor(user):
         # This host's energy counters stand still.
         lines = [each["line"] for each in found if each["settings"]["driver"] in ("hwmon", "thermal-zone")]
         paste(user, "".join(f"      {line}\n" for line in lines))
+        # A local device's shell has a plain environment, so umockdev cannot redirect its /sys.
+        lab = user.folder / "lab.yaml"
+        lab.write_text(lab.read_text().replace("local: true", 'local: true, sysfs: "${UMOCKDEV_DIR}/sys"'))
         checked = json.loads(labd_on(host, user, bus, "check", "experiment.yaml", "--connect", "--json").stdout)
     readings = checked["connected"]["readings"]
     assert [each["value"] for each in readings.values()] == pytest.approx([1, 1, 3.1, 3.1, *[48.312] * 3])
