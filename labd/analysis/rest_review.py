@@ -18,6 +18,7 @@ from labd.model.records import Rig
 _SMALL = 0.008  # of the load
 _NEAR_THE_TOP = 0.7
 _LOAD_SEEN_S = 10.0
+_STANDARD_ERRORS = 3
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class RestReview:
         excess = _over(noise_w + abs(idle.disputed_w), load_w)
         if _over(abs(idle.disputed_w), load_w) <= 1:
             # A tail's last sample hardly moves this mean, but would make the rest a noisy one for the next trial.
-            is_cut_too_early = _first_sample_off_w(after) > _SMALL * load_w / 2
+            is_cut_too_early = max(_first_sample_off_w(after), _surely_higher_w(before, after)) > _SMALL * load_w / 2
             return Verdict(max(excess, 2.0 * is_cut_too_early), None, is_cut_too_early or _has_tail(after))
         return Verdict(excess, "up" if idle.stepped_w > 0 else "down", _has_tail(after))
 
@@ -102,6 +103,13 @@ def _first_sample_off_w(rest: Rest) -> float:
     """How far it stands above all the others, beyond their own range."""
     watts = resting_samples(*rest)[1]
     return float(watts[0] - watts[1:].max() - np.ptp(watts[1:])) - rest.trace.step_w if len(watts) > 3 else 0.0
+
+
+def _surely_higher_w(before: Rest, after: Rest) -> float:
+    """Judged by the earlier rest's noise alone, since the fall of a tail would pass for noise and so hide itself."""
+    earlier, watts = resting_samples(*before)[1], resting_samples(*after)[1]
+    noise_w = _STANDARD_ERRORS * earlier.std() * math.sqrt(1 / len(watts) + 1 / len(earlier))
+    return float(watts.mean() - earlier.mean() - noise_w) - after.trace.step_w
 
 
 def _has_tail(rest: Rest) -> bool:

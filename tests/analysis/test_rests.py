@@ -3,8 +3,11 @@
 import numpy as np
 import pytest
 
+from labd.analysis.rest_review import RestReview
 from labd.analysis.rests import Rest, measure_rests
 from labd.analysis.trace import Trace
+from labd.model.clock import SECOND, nanoseconds
+from labd.model.records import Rig
 from labd.model.samples import Channel
 
 LOAD_W = 2.46
@@ -39,3 +42,31 @@ def test_the_interval_reaches_the_truth_whenever_and_however_a_fan_starts(begins
         for after_s in LENGTHS_S:
             idle = idle_in_the_span(idle_w, before_s, after_s, seed=1)
             assert abs(idle.power_w - true_w) <= 4 * idle.error_w + abs(idle.disputed_w), (before_s, after_s)
+
+
+class Recorded:
+    def __init__(self, times, watts):
+        self.times, self.watts = times, watts
+
+    def trace(self, request):
+        return Trace(request.channel, self.times - request.origin / SECOND, self.watts)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_end_of_a_tail_is_not_yet_a_rest(seed):
+    """The device idles at 0.78 W, works from 5 to 7 s, and then falls back in steps for 3 s."""
+    times = np.arange(0, 20, 0.1) + 0.05
+    steps = np.floor(4 * (times - 7))
+    tail_w = np.where((steps >= 0) & (steps < 12), 0.4 * 0.7**steps, 0)
+    watts = 0.78 + LOAD_W * (abs(times - 6) < 1) + tail_w + np.random.default_rng(seed).normal(0, 0.005, len(times))
+    rig = Rig(None, {}, {"wall": None}, [Channel("wall.power", "power", "mean", 0.1)], "wall")
+    review = RestReview(Recorded(times, watts), rig, is_stated=False)
+    review.take((0, nanoseconds(4.5)), (nanoseconds(5), nanoseconds(7)))
+    taken = [
+        watts[(start < times) & (times < start + length)].mean()
+        for start in np.arange(7.5, 12, 0.1)
+        for length in (0.5, 0.8, 1.3)
+        if review.of_second(nanoseconds(start), nanoseconds(start + length)).excess <= 1
+    ]
+    assert len(taken) > 50
+    assert max(taken) - 0.78 < 0.01 * LOAD_W

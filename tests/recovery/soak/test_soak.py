@@ -144,12 +144,14 @@ def test_every_trial_is_present_and_right_and_nothing_leaks(user):
             upload="work.sh",
             run=f"grep -q performance {board.sysfs / GOVERNOR}; sh work.sh $n",
         )
-        saboteur, usages = Saboteur(board, server, wall, pdu), {}
+        saboteur, usages, unfinished = Saboteur(board, server, wall, pdu), {}, ""
         process = saboteur.process = user.start("run", "experiment.yaml", "--json", stdout=out, stderr=err)
         try:
             while process.poll() is None:
                 time.sleep(0.02)
-                for n, kind in map(str.split, log.readlines()):
+                # A line that crosses a page of the file can be seen half written.
+                *lines, unfinished = (unfinished + log.read()).split("\n")
+                for n, kind in map(str.split, lines):
                     getattr(saboteur, kind.replace("-", "_"), lambda: None)()
                     if int(n) in (SETTLED, TRIALS):
                         usages[int(n)] = usage(runner_of(process))
