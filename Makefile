@@ -23,7 +23,7 @@ serve: $(READY)
 
 # The tests mostly wait for emulated meters, so more of them run at once than there are cores.
 test: $(READY)
-	$(BIN)/pytest --numprocesses 5 --dist worksteal --ignore tests/install --ignore tests/optee --ignore tests/staged --ignore tests/recovery/outages --ignore-glob '*/long' --ignore-glob '*/soak'
+	$(BIN)/pytest --numprocesses 5 --dist worksteal --ignore tests/install --ignore tests/devices/optee --ignore tests/analysis/staged --ignore tests/runner/outages --ignore-glob '*/long' --ignore-glob '*/soak'
 
 # Restarts, several hosts, long outages, large simulations and reports, and schemathesis on both databases.
 test-long: $(READY)
@@ -31,16 +31,16 @@ test-long: $(READY)
 
 # Real load shapes and silent faults, played in real time on slow and fast meters. The last keeps both cores busy.
 test-staged: $(READY)
-	$(BIN)/pytest --numprocesses 6 --dist worksteal tests/staged --ignore tests/staged/test_healthy.py
-	$(BIN)/pytest -s tests/staged/test_healthy.py
+	$(BIN)/pytest --numprocesses 6 --dist worksteal tests/analysis/staged --ignore tests/analysis/staged/test_healthy.py
+	$(BIN)/pytest -s tests/analysis/staged/test_healthy.py
 
 # A board that is away for 5 minutes, and a database for 70 s. They only wait.
 test-outages: $(READY)
-	$(BIN)/pytest tests/recovery/outages
+	$(BIN)/pytest tests/runner/outages
 
 # 500 trials, with a fault in one first attempt of five. It takes about 20 minutes.
 soak: $(READY)
-	$(BIN)/pytest -s tests/recovery/soak
+	$(BIN)/pytest -s tests/runner/soak
 
 # Installs labd into new environments, from a wheel and from a git URL. Needs the package index.
 test-install: $(READY)
@@ -58,7 +58,7 @@ optee-image: $(READY)
 	flock build/optee.lock $(MAKE) --no-print-directory -f devices/optee/image/image.mk PYTHON3=$(abspath $(BIN)/python)
 
 test-optee: optee-image
-	$(BIN)/pytest --numprocesses 2 --dist worksteal tests/optee
+	$(BIN)/pytest --numprocesses 2 --dist worksteal tests/devices/optee
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -15,7 +15,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from tests.command.test_limits import CASES, DEEP, MIB, TOO_DEEP, filled, prepare
+from tests.cli.test_limits import CASES, DEEP, MIB, TOO_DEEP, filled, prepare
 from tests.rigs.daemon import Daemon, daemon
 from tests.rigs.user import User
 

@@ -15,9 +15,9 @@ from benchmarks.figures import Goals, figure, interleave, ratio, seconds, show
 from labd.model.clock import SECOND
 from labd.model.document import InstrumentFacts
 from labd.model.markers import Marker
-from labd.model.records import Attempt, AttemptKey, Rig, Source, Timeline
+from labd.model.records import Attempt, AttemptKey, BenchSnapshot, ExperimentSource, Timeline
 from labd.model.samples import Block, Channel
-from labd.runner.request import Request
+from labd.runner.request import RunRequest
 from labd.store import runs, samples, trials
 from labd.store.database import Database
 from tests.rigs.daemon import daemon
@@ -69,11 +69,11 @@ def writing(goals: Goals, folder: Path) -> None:
 def store_trial(path: Path, length_s: int) -> None:
     db = Database.at(path)
     experiment = json.dumps({"name": "hour", "run": "./work", "baseline": "5s"})
-    new = Request.read(Source("experiment.yaml", experiment, {}), "virtual").new_run({}, {}, None)
+    new = RunRequest.read(ExperimentSource("experiment.yaml", experiment, {}), "virtual").new_run({}, {}, None)
     with db.writing() as tx:
         run_id = runs.create(tx, new)
         runs.start(tx, run_id)
-        runs.save_rig(tx, run_id, Rig(None, {}, {"ppk": InstrumentFacts(driver="ppk2")}, [POWER], "ppk"))
+        runs.save_rig(tx, run_id, BenchSnapshot(None, {}, {"ppk": InstrumentFacts(driver="ppk2")}, [POWER], "ppk"))
         origin = runs.get(tx, run_id).started_at
     for block in chunks(origin, length_s):
         with db.writing() as tx:

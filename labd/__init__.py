@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from labd.model.errors import InputError, LabdError
 
 if TYPE_CHECKING:
-    from labd.client.api import Run, load, run
+    from labd.api.python import Run, load, run
 
 __all__ = ["InputError", "LabdError", "Run", "load", "run"]
 
@@ -14,7 +14,7 @@ __all__ = ["InputError", "LabdError", "Run", "load", "run"]
 def __getattr__(name: str) -> Any:
     # The command imports this package too, and must not wait for pandas.
     if name in __all__:
-        return getattr(import_module("labd.client.api"), name)
+        return getattr(import_module("labd.api.python"), name)
     raise AttributeError(f"module 'labd' has no attribute {name!r}")
 
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from labd.host.hints import why_no_bluetooth
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import InstrumentSettings
-from labd.model.mends import why_no_bluetooth
 from labd_drivers._streams import SerialStream, lost, port_resource
 
 if TYPE_CHECKING:

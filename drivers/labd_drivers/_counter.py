@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from labd.model import clock
 from labd.model.samples import Block
-from labd_drivers._sampler import UPTIME_TICK, Reading
+from labd_drivers._sampler import UPTIME_TICK, SampledLine
 
 _IMPOSSIBLE_W = 10_000
 _MOST_RISE = 3
@@ -18,7 +18,7 @@ class _Step(NamedTuple):
     watts: float
 
 
-class Counter:
+class CounterPower:
     """Power × the time between stamps is the counter's difference. Where that is in doubt, there is no sample."""
 
     def __init__(self, interval_s: float, range_uj: int = 0) -> None:
@@ -27,13 +27,13 @@ class Counter:
         self._range_uj = range_uj
         # A longer silence could hide a whole turn of the counter.
         self._longest_s = max(2 * interval_s, range_uj * _MICRO / _IMPOSSIBLE_W) if range_uj else math.inf
-        self._last: Reading | None = None
+        self._last: SampledLine | None = None
         self._in_step = False
         self._peak_w = 0.0
         self._doubtful: _Step | None = None
         self._since, self._joules = 0, 0.0
 
-    def take(self, reading: Reading) -> list[Block]:
+    def take(self, reading: SampledLine) -> list[Block]:
         last, self._last = self._last, reading
         # The first lines may be late, with no prompter one before them to show it.
         if last and abs((reading.stamp - last.stamp) - (reading.taken - last.taken)) <= 2 * UPTIME_TICK:

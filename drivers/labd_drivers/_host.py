@@ -8,8 +8,8 @@ import tempfile
 from collections import deque
 from contextlib import suppress
 
+from labd.host.environment import child_environment
 from labd.model import clock
-from labd.model.environment import child_environment
 from labd.model.errors import BenchError
 from labd_drivers._timing import Deadline
 

@@ -61,7 +61,7 @@ def number(value: Any) -> float | None:
     return None
 
 
-class Unit:
+class WebServer:
     """One instrument's web server. Any thread may ask it, each on a session of its own."""
 
     def __init__(self, url: str, certificate: str | None, *, kind: str, login_mend: str) -> None:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from labd.model.captures import whole_number
 from labd.model.errors import BenchError
+from labd.model.number_captures import whole_number
 
 _LIMIT_S = 0.25
 

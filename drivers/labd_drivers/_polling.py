@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from labd.model import clock
 from labd.model.errors import BenchError
 from labd.model.samples import Block, Quantity
-from labd_drivers._timing import READ_S, Deadline, Pace, patience
+from labd_drivers._timing import READ_S, Deadline, PollGrid, patience
 
 _GIVE_UP_AFTER = 2
 _SWITCH_PAUSES_S = (0, 0.5, 1)
@@ -19,7 +19,7 @@ class Poller:
         """An instrument that is `self_paced` holds its reply back until it has a new reading."""
         self.failures = 0
         """In a row."""
-        self._pace = Pace(interval_s)
+        self._pace = PollGrid(interval_s)
         self._self_paced = self_paced
         # Its failures in a row show already that this process was not merely stopped.
         self._patience = Deadline(patience(interval_s).seconds)

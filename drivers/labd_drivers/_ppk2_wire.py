@@ -6,8 +6,9 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
+from labd.model.samples import Floats
+
 Words = NDArray[np.uint32]
-Floats = NDArray[np.float64]
 
 _CODES, _RANGES, _COUNTS = 2**14, 5, 64
 _VOLTS_PER_COUNT = 1.8 / 163840

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from pydantic import field_validator
 
+from labd.host.hints import only_root_reads
 from labd.model import clock
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import DeviceAccess, InstrumentSettings, LineStream
-from labd.model.mends import only_root_reads
 from labd.model.samples import Block
 from labd.model.shell_loop import shell_loop
 from labd_drivers._timing import READ_S, Deadline, patience
@@ -25,7 +25,7 @@ _CLOCK_MEMORY_S = 60
 _LINE = re.compile(r"((?:(\d{1,10})\.(\d\d)|\S{1,20})((?: -?\d{1,20})+)) \1", re.ASCII)
 
 
-class Reading(NamedTuple):
+class SampledLine(NamedTuple):
     stamp: int
     taken: int
     """By the device's clock, whose zero is arbitrary."""
@@ -100,7 +100,7 @@ class Sampled(ABC):
         arrived, text = line
         if decoded := decode(text, self._values_in_a_line):
             taken = decoded[0] or arrived
-            blocks = self._convert(Reading(self._stamps.of(arrived, taken), taken, decoded[1]))
+            blocks = self._convert(SampledLine(self._stamps.of(arrived, taken), taken, decoded[1]))
             if blocks is not None:
                 self._failing = None
                 return blocks
@@ -115,7 +115,7 @@ class Sampled(ABC):
             lines.close()
 
     @abstractmethod
-    def _convert(self, reading: Reading) -> list[Block] | None:
+    def _convert(self, reading: SampledLine) -> list[Block] | None:
         """None if the values are no reading."""
 
     def _read_once(self, paths: Sequence[str]) -> tuple[int, ...] | None:

@@ -17,7 +17,7 @@ _RFCOMM_CONNECT_S = 10.0
 _RFCOMM_PAUSES_S = (0, 1, 2)
 
 
-class Stream(Protocol):
+class ByteStream(Protocol):
     def read(self) -> bytes:
         """What has arrived, as soon as anything has; nothing after a short wait."""
 

@@ -42,7 +42,7 @@ def patience(interval_s: float) -> Deadline:
     return Patience(3 + 3 * interval_s)
 
 
-class Pace:
+class PollGrid:
     """Keeps polls to one grid. Turns missed behind a slow reply are not made up."""
 
     def __init__(self, interval_s: float) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import field_validator
 
+from labd.host.hints import NO_LIBUSB, usb_denied
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import InstrumentSettings
-from labd.model.mends import NO_LIBUSB, usb_denied
 from labd.model.scan import Match, Seen, port_of
 
 

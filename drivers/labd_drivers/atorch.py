@@ -20,39 +20,39 @@ _LEAST_VOLTS = 5.0
 _QUANTITIES: tuple[Quantity, ...] = ("power", "voltage", "current")
 
 
-class Kind(NamedTuple):
+class MeterModel(NamedTuple):
     name: str
     counts_a_volt: int
     counts_an_amp: int
     minutes_at: int
 
 
-_MAINS = Kind("mains", 10, 1000, 28)
-_KINDS = {1: _MAINS, 2: Kind("DC", 10, 1000, 28), 3: Kind("USB", 100, 100, 25)}
+_MAINS = MeterModel("mains", 10, 1000, 28)
+_KINDS = {1: _MAINS, 2: MeterModel("DC", 10, 1000, 28), 3: MeterModel("USB", 100, 100, 25)}
 
 
-class Reading(NamedTuple):
+class AtorchReading(NamedTuple):
     power: float
     voltage: float
     current: float
-    kind: Kind
+    kind: MeterModel
 
 
 def checksum_holds(report: bytes) -> bool:
     return (sum(report[2:-1]) & 0xFF) ^ 0x44 == report[-1]
 
 
-def decode(report: bytes) -> Reading | None:
+def decode(report: bytes) -> AtorchReading | None:
     kind = _KINDS.get(report[3]) if len(report) == _REPORT_BYTES and report.startswith(_REPORT) else None
     if not kind or max(report[kind.minutes_at : kind.minutes_at + 2]) > 59:
         return None
     first, second, third = (int.from_bytes(report[at : at + 3]) for at in (4, 7, 10))
     volts, amps = first / kind.counts_a_volt, second / kind.counts_an_amp
     # On the mains, voltage × current would leave out the power factor.
-    return Reading(third / 10 if kind is _MAINS else volts * amps, volts, amps, kind)
+    return AtorchReading(third / 10 if kind is _MAINS else volts * amps, volts, amps, kind)
 
 
-class Splitter:
+class ReportSplitter:
     """Finds reports, with when they arrived. One counts only if silence or a header follows it.
 
     Some models have no usable checksum, and a report that lost a byte would be filled up from the next.
@@ -104,8 +104,8 @@ class Atorch:
     def open(self) -> Description:
         """Waits for a first report, which tells the kind of meter."""
         self._stream = self._settings.connect([Gatt("ffe1")], 9600, "Bind it with: sudo rfcomm bind 0 <address>")
-        self._splitter = Splitter()
-        self._kind: Kind | None = None
+        self._splitter = ReportSplitter()
+        self._kind: MeterModel | None = None
         self._failed_checksums = 0
         self._listener = Listener(self._settings.interval, self._receive, self._why_no_reading)
         _, volts, _, kind = self._listener.first(self.close)
@@ -134,7 +134,7 @@ class Atorch:
             self._stream.close()
             self._stream = None
 
-    def _receive(self) -> list[tuple[int, Reading]]:
+    def _receive(self) -> list[tuple[int, AtorchReading]]:
         assert self._stream
         readings = []
         for arrived, report in self._splitter.feed(self._stream.read(), clock.now()):

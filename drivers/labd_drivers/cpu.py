@@ -10,7 +10,7 @@ from labd.model.cpu import format_cpus, parse_cpus
 from labd.model.errors import BenchError
 from labd.model.instrument import Description, DeviceAccess
 from labd.model.samples import Block, Channel
-from labd_drivers._sampler import Reading, Sampled, SampledSettings, first_lines
+from labd_drivers._sampler import Sampled, SampledLine, SampledSettings, first_lines
 
 # A line of /proc/stat has the ticks spent as user, nice, system, idle, iowait, irq, softirq and steal.
 _TICKS = "read -r n u l s i w h q x _"
@@ -36,7 +36,7 @@ class Cpu(Sampled):
         self._cpus = parse_cpus(settings.cpus) if settings.cpus else None
 
     def open(self) -> Description:
-        self._last: Reading | None = None
+        self._last: SampledLine | None = None
         beside = quote(f"{self._device.sysfs}/../proc/stat")
         self._stat = self._device.output(f"[ -r {beside} ] && echo {beside} || echo /proc/stat").strip()
         listed = self._device.output(f"sed -n 's/^cpu\\([0-9][0-9]*\\) .*/\\1/p' {quote(self._stat)}")
@@ -73,7 +73,7 @@ class Cpu(Sampled):
             count = f"{_TICKS} && {_ADD}"
         return f"a=0 b=0; {{ {count}; }} <{quote(self._stat)}; ", ("$b", "$a")
 
-    def _convert(self, reading: Reading) -> list[Block]:
+    def _convert(self, reading: SampledLine) -> list[Block]:
         *kilohertz, busy, total = reading.values
         blocks = [Block.of("frequency", reading.stamp, 1000 * fmean(kilohertz, self._weights))] if kilohertz else []
         last, self._last = self._last, reading

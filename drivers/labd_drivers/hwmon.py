@@ -13,8 +13,8 @@ from labd.model.instrument import Description, DeviceAccess
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
 from labd.model.scan import Match, Seen
-from labd_drivers._counter import Counter
-from labd_drivers._sampler import Reading, Sampled, SampledSettings, celsius, first_lines
+from labd_drivers._counter import CounterPower
+from labd_drivers._sampler import Sampled, SampledLine, SampledSettings, celsius, first_lines
 
 _CHIP = re.compile(r"(hwmon\d+)/name")
 _FILE = re.compile(r"((power|energy|temp|curr)(\d+))_(input|average)")
@@ -143,7 +143,7 @@ class Hwmon(Sampled):
             for file in (sensor.shunt_file, "update_interval")
         )
         channels = self._channels(values, shunt, update_ms)
-        self._counter = Counter(self._interval)
+        self._counter = CounterPower(self._interval)
         self._start(paths)
         identity: dict[str, str | float] = {
             "name": self._settings.name,
@@ -172,7 +172,7 @@ class Hwmon(Sampled):
             Channel(name, name, kind, interval) for name in _PER_UNIT if name != "power" and name in files
         ]
 
-    def _convert(self, reading: Reading) -> list[Block] | None:
+    def _convert(self, reading: SampledLine) -> list[Block] | None:
         raw = dict(zip(self._sensor.files, reading.values, strict=True))
         if "energy" in raw:
             return self._counter.take(reading)

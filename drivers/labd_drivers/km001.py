@@ -41,18 +41,18 @@ def rate_command(interval: float) -> bytes:
 READ_COMMAND = encode(bytes.fromhex("22050b00"))
 
 
-class Reading(NamedTuple):
+class Km001Reading(NamedTuple):
     power: float
     voltage: float
     current: float
 
 
-def decode(report: bytes) -> Reading | None:
+def decode(report: bytes) -> Km001Reading | None:
     """Other makers' meters share the USB id, so only the whole prefix makes a sample."""
     if len(report) != _REPORT_BYTES or not report.startswith(_SAMPLE_PREFIX):
         return None
     microvolts, microamps, microwatts = struct.unpack_from("<iii", report, len(_SAMPLE_PREFIX))
-    return Reading(microwatts / 1e6, microvolts / 1e6, microamps / 1e6)
+    return Km001Reading(microwatts / 1e6, microvolts / 1e6, microamps / 1e6)
 
 
 class Km001:
@@ -76,7 +76,7 @@ class Km001:
         self._settings = settings
         self._backend = backend
         self._link: UsbLink | None = None
-        self._samples: list[tuple[int, Reading]] = []
+        self._samples: list[tuple[int, Km001Reading]] = []
         self._patience = patience(settings.interval)
         self._ask_again = Deadline(_ASK_AGAIN_S)
 

@@ -14,7 +14,7 @@ from labd.model.quantities import PositiveDuration
 from labd.model.samples import Block, Channel, Quantity
 from labd.model.scan import Match, Seen
 from labd_drivers._km003c_wire import GET, QUEUE, RATE_CODES, SNAPSHOT, Conversation, decode_queue, decode_snapshot
-from labd_drivers._timing import Deadline, Pace, patience
+from labd_drivers._timing import Deadline, PollGrid, patience
 from labd_drivers._usb import UsbLink, UsbSettings, usb_matches
 
 _KM002C = "5fc9:0061"
@@ -92,7 +92,7 @@ class Km003c:
         settings = self._settings
         model = "KM002C" if settings.usb_id == _KM002C else "KM003C"
         self._meter = meter = Conversation(UsbLink(settings, self._backend, model, _VENDOR_CLASS))
-        self._pace = Pace(_FETCH_S if self._queued else settings.interval)
+        self._pace = PollGrid(_FETCH_S if self._queued else settings.interval)
         self._newest = 0
         try:
             meter.drain()
@@ -126,7 +126,7 @@ class Km003c:
             self._clock, self._emptied = MeterClock(), clock.now()
             meter.start_queue(round(self._settings.interval, 9))
         self._patience.renew()
-        settling, pace = Deadline(_SETTLE_S if self._queued else 0), Pace(_FETCH_S)
+        settling, pace = Deadline(_SETTLE_S if self._queued else 0), PollGrid(_FETCH_S)
         while not (pace.wait() and self._take(meter) and settling.passed):
             self._check_patience(meter)
 

@@ -11,7 +11,7 @@ from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
 from labd_drivers._certificates import Fingerprint
-from labd_drivers._http import WRONG_SHAPE, Unit, Url, host, number
+from labd_drivers._http import WRONG_SHAPE, Url, WebServer, host, number
 from labd_drivers._polling import Poller, insist, midway, no_samples
 
 if TYPE_CHECKING:
@@ -29,21 +29,21 @@ _REQUEST_S = 8.0
 _LOGIN_MEND = "Check user and password, and that it allows Basic logins"
 
 
-class Column(NamedTuple):
+class ReplyColumn(NamedTuple):
     position: int
     step: float | None
 
 
-class Layout(NamedTuple):
+class ReplyLayout(NamedTuple):
     """Where one meter's readings lie in a reply. The order of the fields differs between models."""
 
     block_type: int
     row: int
     width: int
-    columns: dict[Quantity, Column]
+    columns: dict[Quantity, ReplyColumn]
 
 
-def decode_layout(reply: Any, meter: str, row: int) -> Layout:
+def decode_layout(reply: Any, meter: str, row: int) -> ReplyLayout:
     """For the `meter` ("outlet" or "bank") in `row`, from 0. Raises ValueError with the cause and the mend."""
     try:
         blocks = {block["type"]: block for block in reply["sensor_descr"]}
@@ -51,7 +51,7 @@ def decode_layout(reply: Any, meter: str, row: int) -> Layout:
         rows = len(block["properties"]) if block else 0
         fields = block["fields"] if block else []
         columns = {
-            quantity: Column(position, 10.0 ** -field["decPrecision"] if "decPrecision" in field else None)
+            quantity: ReplyColumn(position, 10.0 ** -field["decPrecision"] if "decPrecision" in field else None)
             for quantity, wanted in _FIELDS.items()
             for position, field in enumerate(fields)
             if (field["name"].lower(), field["unit"]) == wanted
@@ -64,10 +64,10 @@ def decode_layout(reply: Any, meter: str, row: int) -> Layout:
         raise ValueError(f"meters {rows} {meter}s. Correct {meter}")
     if len(columns) < len(_FIELDS):
         raise ValueError(f"does not give watts, volts and amperes for its {meter}s. Use another meter")
-    return Layout(_BLOCK_TYPES[meter], row, len(fields), columns)
+    return ReplyLayout(_BLOCK_TYPES[meter], row, len(fields), columns)
 
 
-def decode_values(reply: Any, layout: Layout) -> dict[Quantity, float]:
+def decode_values(reply: Any, layout: ReplyLayout) -> dict[Quantity, float]:
     """Leaves out what is not a number, and all of a row that does not fit the layout."""
     values: dict[Quantity, float] = {}
     with suppress(*WRONG_SHAPE):
@@ -125,7 +125,7 @@ class Lindy:
     def __init__(self, settings: Settings, device: DeviceAccess) -> None:
         self._settings = settings
         self._meters = bool(settings.outlet or settings.bank)
-        self._unit = Unit(settings.url, settings.certificate, kind="an iPower Control", login_mend=_LOGIN_MEND)
+        self._unit = WebServer(settings.url, settings.certificate, kind="an iPower Control", login_mend=_LOGIN_MEND)
         if settings.user is not None and settings.password is not None:
             self._unit.log_in(settings.user, settings.password)
         self._session = self._unit.new_session()
@@ -192,7 +192,7 @@ class Lindy:
             raise BenchError(f"{self._settings.url} answers without a power reading. Restart the unit")
         return midway(sent, values)
 
-    def _describe(self, reply: Any) -> Layout:
+    def _describe(self, reply: Any) -> ReplyLayout:
         outlet, bank = self._settings.outlet, self._settings.bank
         meter, row = ("outlet", outlet - 1) if outlet else ("bank", "AB".index(str(bank)))
         try:

@@ -28,7 +28,7 @@ _OWN_LINE = re.compile(
 )
 
 
-class Splitter:
+class Lm35LineSplitter:
     """Finds the lines in a stream, however it is cut up. Empty and overlong lines are dropped."""
 
     def __init__(self, skip_first: bool) -> None:
@@ -44,13 +44,13 @@ class Splitter:
         return [line.decode(errors="replace") for line in lines if 0 < len(line) <= _LONGEST_LINE]
 
 
-class Reading(NamedTuple):
+class Lm35Reading(NamedTuple):
     celsius: float
     vref_mv: int | None = None
     bits: int | None = None
 
 
-def decode_own(line: str) -> Reading | None:
+def decode_own(line: str) -> Lm35Reading | None:
     match = _OWN_LINE.search(line)
     if not match or reduce(xor, match["text"].encode()) != int(match["checksum"], 16):
         return None
@@ -58,18 +58,18 @@ def decode_own(line: str) -> Reading | None:
     # At either end of the converter's range, the sensor is unplugged or the reading is clipped.
     if not 0 < code < 2**bits - 1:
         return None
-    return _if_rated(Reading(code * vref_mv / 2**bits / 10, vref_mv, bits))
+    return _if_rated(Lm35Reading(code * vref_mv / 2**bits / 10, vref_mv, bits))
 
 
-def decode_sketch(line: str, pattern: str, unit: Unit) -> Reading | None:
+def decode_sketch(line: str, pattern: str, unit: Unit) -> Lm35Reading | None:
     text = captured(pattern, line)
     if not _NUMBER.fullmatch(text):
         return None
     number = float(text)
-    return _if_rated(Reading({"degC": number, "degF": (number - 32) / 1.8, "mV": number / 10}[unit]))
+    return _if_rated(Lm35Reading({"degC": number, "degF": (number - 32) / 1.8, "mV": number / 10}[unit]))
 
 
-def _if_rated(reading: Reading) -> Reading | None:
+def _if_rated(reading: Lm35Reading) -> Lm35Reading | None:
     return reading if _RATED_C[0] <= reading.celsius <= _RATED_C[1] else None
 
 
@@ -121,7 +121,7 @@ class Lm35:
             settings.port, settings.baud, "Plug the board in, and look for its port with: ls /dev/serial/by-id"
         )
         # The first line may be the tail of one. Only a checksum would tell.
-        self._splitter = Splitter(skip_first=settings.pattern is not None)
+        self._splitter = Lm35LineSplitter(skip_first=settings.pattern is not None)
         self._check = DamageCheck()
         self._unread_line: str | None = None
         self._listener = Listener(settings.interval, self._receive, self._why_no_reading)
@@ -144,7 +144,7 @@ class Lm35:
             self._stream.close()
             self._stream = None
 
-    def _receive(self) -> list[tuple[int, Reading]]:
+    def _receive(self) -> list[tuple[int, Lm35Reading]]:
         assert self._stream
         data = self._stream.read()
         arrived, readings = clock.now(), []
@@ -157,7 +157,7 @@ class Lm35:
             self._unread_line = None
         return readings
 
-    def _decode(self, line: str) -> Reading | None:
+    def _decode(self, line: str) -> Lm35Reading | None:
         pattern, unit = self._settings.pattern, self._settings.unit
         if not (pattern and unit):
             return decode_own(line)

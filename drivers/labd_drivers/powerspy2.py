@@ -15,7 +15,7 @@ from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
 from labd.model.quantities import PositiveDuration
 from labd.model.samples import Block, Channel, Quantity
-from labd_drivers._streams import RfcommStream, SerialStream, Stream, port_resource
+from labd_drivers._streams import ByteStream, RfcommStream, SerialStream, port_resource
 from labd_drivers._timing import READ_S, Deadline, patience
 
 _LONGEST_MESSAGE = 64
@@ -30,7 +30,7 @@ _REPLY_S = 3.0
 _QUANTITIES: tuple[Quantity, ...] = ("power", "voltage", "current")
 
 
-class Splitter:
+class FrameSplitter:
     """Finds the text of each `<…>` in a stream, however it is cut up."""
 
     def __init__(self) -> None:
@@ -53,18 +53,18 @@ class Scales(NamedTuple):
         return cls(*struct.unpack("<ff", data))
 
 
-class Reading(NamedTuple):
+class PowerSpyReading(NamedTuple):
     power: float
     voltage: float
     current: float
 
 
-def decode_frame(message: str, scales: Scales) -> Reading | None:
+def decode_frame(message: str, scales: Scales) -> PowerSpyReading | None:
     if not (match := _FRAME.fullmatch(message)):
         return None
     # Power is signed and takes no square root, whatever the maker's specification says.
     voltage_squared, current_squared, power = struct.unpack(">IIi", bytes.fromhex("".join(match.groups())))
-    return Reading(
+    return PowerSpyReading(
         power * scales.voltage * scales.current,
         math.sqrt(voltage_squared) * scales.voltage,
         math.sqrt(current_squared) * scales.current,
@@ -109,12 +109,12 @@ class PowerSpy2:
     def __init__(self, settings: Settings, device: DeviceAccess) -> None:
         self._settings = settings
         self._name = settings.address or str(settings.port)
-        self._stream: Stream | None = None
+        self._stream: ByteStream | None = None
         self._first_frame_due = True
         self._patience = patience(settings.interval)
 
     def open(self) -> Description:
-        self._splitter = Splitter()
+        self._splitter = FrameSplitter()
         self._inbox: deque[tuple[int, str]] = deque()
         if self._settings.address:
             self._stream = RfcommStream(self._name)

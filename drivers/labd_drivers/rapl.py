@@ -11,8 +11,8 @@ from labd.model.instrument import Description, DeviceAccess
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel
 from labd.model.scan import Match, Seen
-from labd_drivers._counter import Counter
-from labd_drivers._sampler import Reading, Sampled, SampledSettings, first_lines
+from labd_drivers._counter import CounterPower
+from labd_drivers._sampler import Sampled, SampledLine, SampledSettings, first_lines
 
 _ZONE = re.compile(r"((intel-rapl:\d+)(:\d+)?)/name")
 _LONGEST_INTERVAL_S = 30
@@ -117,14 +117,14 @@ class Rapl(Sampled):
                 f"{folder}/{zone.folder} gives no count of energy, or not its range. Choose another zone"
             )
         self._range = int(limit)
-        self._counter = Counter(self._interval, self._range)
+        self._counter = CounterPower(self._interval, self._range)
         self._never_off = zone.name.startswith(_NEVER_OFF)
         self._count: int | None = None
         self._start([path])
         identity: dict[str, str | float] = {"zone": zone.full_name, "range_j": self._range / 1e6}
         return Description([Channel("power", "power", "mean", self._interval)], identity, _rail(zone.full_name))
 
-    def _convert(self, reading: Reading) -> list[Block] | None:
+    def _convert(self, reading: SampledLine) -> list[Block] | None:
         (count,) = reading.values
         if not 0 <= count <= self._range or (self._never_off and count == self._count):
             return None

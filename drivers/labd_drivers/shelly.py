@@ -12,7 +12,7 @@ from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
 from labd_drivers._certificates import Fingerprint
-from labd_drivers._http import WRONG_SHAPE, Unit, Url, host, number
+from labd_drivers._http import WRONG_SHAPE, Url, WebServer, host, number
 from labd_drivers._polling import Poller, insist, midway, no_samples
 
 if TYPE_CHECKING:
@@ -119,7 +119,7 @@ class Shelly:
     def __init__(self, settings: Settings, device: DeviceAccess) -> None:
         self._settings = settings
         mend = "Add its password" if settings.password is None else "Check user and password"
-        self._unit = Unit(settings.url, settings.certificate, kind="a Shelly", login_mend=mend)
+        self._unit = WebServer(settings.url, settings.certificate, kind="a Shelly", login_mend=mend)
         self._session = self._unit.new_session()
 
     def open(self) -> Description:

@@ -15,7 +15,7 @@ from labd.model.scan import Match, Seen
 from labd_drivers._ble import BleStream, Gatt, PortOrAddress
 from labd_drivers._codes import crc16_modbus, decrypt
 from labd_drivers._streams import SerialStream
-from labd_drivers._timing import Deadline, Pace, patience
+from labd_drivers._timing import Deadline, PollGrid, patience
 
 BLUETOOTH_REQUEST, SERIAL_REQUEST = b"bgetva\r\n", b"getva"
 
@@ -28,7 +28,7 @@ _RADIOS = (Gatt("ffe4", "ffe9", with_response=True), Gatt("ffe1", "ffe2"))
 _STEPS: dict[Quantity, float] = {"power": 1e-4, "voltage": 1e-4, "current": 1e-5}
 
 
-class Reading(NamedTuple):
+class Tc66cReading(NamedTuple):
     power: float
     voltage: float
     current: float
@@ -37,7 +37,7 @@ class Reading(NamedTuple):
     serial: int
 
 
-def decode(reply: bytes) -> Reading | None:
+def decode(reply: bytes) -> Tc66cReading | None:
     if len(reply) != _REPLY_BYTES:
         return None
     clear = decrypt(_KEY, reply)
@@ -46,7 +46,7 @@ def decode(reply: bytes) -> Reading | None:
             return None
     model, firmware, serial, volts, amps, watts = struct.unpack_from("<4x4s4sI32xIII", clear)
     names = model.decode(errors="replace"), firmware.decode(errors="replace")
-    return Reading(watts / 1e4, volts / 1e4, amps / 1e5, *names, serial)
+    return Tc66cReading(watts / 1e4, volts / 1e4, amps / 1e5, *names, serial)
 
 
 class Tc66c:
@@ -88,7 +88,7 @@ class Tc66c:
             self.close()
             raise
         self._patience = patience(settings.interval)
-        self._pace = Pace(settings.interval)
+        self._pace = PollGrid(settings.interval)
         reading = polled[0]
         return Description(
             [Channel(name, name, "unknown", settings.interval, resolution=step) for name, step in _STEPS.items()],
@@ -106,7 +106,7 @@ class Tc66c:
             self._stream.close()
             self._stream = None
 
-    def _poll(self) -> tuple[Reading, int, int] | None:
+    def _poll(self) -> tuple[Tc66cReading, int, int] | None:
         """A reading, when it was asked for, and how long that took."""
         assert self._stream
         # A reply has no header. A late one left here would put every later reading one poll behind.

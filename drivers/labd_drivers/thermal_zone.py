@@ -9,7 +9,7 @@ from labd.model.errors import MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess
 from labd.model.samples import Block, Channel
 from labd.model.scan import Match, Seen
-from labd_drivers._sampler import Reading, Sampled, SampledSettings, celsius, first_lines
+from labd_drivers._sampler import Sampled, SampledLine, SampledSettings, celsius, first_lines
 
 _ZONE = re.compile(r"thermal_zone(\d+)")
 
@@ -48,7 +48,7 @@ class ThermalZone(Sampled):
             [Channel("temperature", "temperature", "instant", self._interval)], {"zone": str(number), "type": kind}
         )
 
-    def _convert(self, reading: Reading) -> list[Block] | None:
+    def _convert(self, reading: SampledLine) -> list[Block] | None:
         value = celsius(reading.values[0])
         return None if value is None else [Block.of("temperature", reading.stamp, value)]
 

@@ -4,27 +4,27 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from labd.analysis.baseline import Idle
-from labd.analysis.clock import Placed
 from labd.analysis.cpu_means import mean_inside
-from labd.analysis.energy import named
-from labd.analysis.estimate import MeteredSpan
-from labd.analysis.evidence import Evidence, weigh
-from labd.analysis.in_band import with_in_band
-from labd.analysis.integrate import mean_and_max
-from labd.analysis.late_markers import Lateness, check_markers
-from labd.analysis.markers import TIMED_JITTER_S, marker_doubts, spans_of, windowed
-from labd.analysis.meter_checks import Freeze, find_freezes
-from labd.analysis.ops import count_ops
-from labd.analysis.points import gaps_between_points
+from labd.analysis.energy.estimate import MeteredSpan
+from labd.analysis.energy.evidence import Evidence, weigh
+from labd.analysis.energy.integrate import mean_and_max
+from labd.analysis.energy.span_energy import named
+from labd.analysis.idle.baseline import Idle
+from labd.analysis.idle.rests import Rest, Rests, measure_rests
+from labd.analysis.in_band_readings import with_in_band
+from labd.analysis.op_counts import count_ops
 from labd.analysis.rails import rails_of
 from labd.analysis.record import TrialRecord
-from labd.analysis.rests import Rest, Rests, measure_rests
-from labd.analysis.spans import Span, clear_stretches
 from labd.analysis.stretch import StretchRequest
 from labd.analysis.trace import Trace, margin_s
+from labd.analysis.trace_points import gaps_between_points
 from labd.analysis.weighed_span import WeighedSpan, result_without_energy
-from labd.analysis.witnesses import Disagreement, Stall, about_the_markers, cross_examine
+from labd.analysis.witnesses.agreement import Disagreement, Stall, about_the_markers, cross_examine
+from labd.analysis.witnesses.late_markers import Lateness, check_markers
+from labd.analysis.witnesses.meter_checks import Freeze, find_freezes
+from labd.markers.device_clock import PlacedMarkers
+from labd.markers.pairing import Span, clear_stretches
+from labd.markers.trial_spans import TIMED_JITTER_S, marker_doubts, spans_of, windowed
 from labd.model.clock import SECOND, nanoseconds
 from labd.model.records import Timeline
 from labd.model.samples import Channel
@@ -101,7 +101,7 @@ def _seconds(timeline: Timeline, first: int, last: int) -> tuple[float, float]:
 
 
 def _checked(
-    spans: Sequence[Span], placed: Placed, timeline: Timeline, headline: _Recorded | None
+    spans: Sequence[Span], placed: PlacedMarkers, timeline: Timeline, headline: _Recorded | None
 ) -> tuple[list[Span], list[list[Lateness]]]:
     checked = []
     for span, clear in zip(spans, clear_stretches(spans, timeline.quiet_from, timeline.quiet_to), strict=True):
@@ -112,7 +112,11 @@ def _checked(
 
 
 def _read(
-    record: TrialRecord, channels: Mapping[str, Channel], idle_w: float | None, placed: Placed, spans: Sequence[Span]
+    record: TrialRecord,
+    channels: Mapping[str, Channel],
+    idle_w: float | None,
+    placed: PlacedMarkers,
+    spans: Sequence[Span],
 ) -> dict[str, _Recorded]:
     timeline, meters = record.timeline, {}
     edges = [marker.device_time for marker in placed.markers if marker.kind in ("start", "stop")]

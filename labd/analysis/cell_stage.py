@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from labd.analysis import log_spans
-from labd.analysis.advice import DOUBTFUL_METER
-from labd.analysis.energy import Energy, cell_energies, total_energy, with_doubts_of_the_load
-from labd.analysis.evidence import Evidence
+from labd.analysis.energy.advice import DOUBTFUL_METER
+from labd.analysis.energy.evidence import Evidence
+from labd.analysis.energy.span_energy import Energy, cell_energies, total_energy, with_doubts_of_the_load
+from labd.analysis.energy.unknown_kind import EitherKind, Sign, tell_kind
 from labd.analysis.record import TrialRecord
 from labd.analysis.span_stage import SpanStage
-from labd.analysis.unknown_kind import EitherKind, Sign, tell_kind
 from labd.analysis.weighed_span import WeighedSpan
-from labd.analysis.witnesses import has_plain_load, missed_its_load
+from labd.analysis.witnesses.agreement import has_plain_load, missed_its_load
 from labd.model.flags import Doubt, Flag
 from labd.model.spans import SpanResult
 

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from labd.analysis.baseline import Idle, idle_within
+from labd.analysis.idle.baseline import Idle, idle_within
 from labd.analysis.record import LogFacts, TrialRecord
-from labd.analysis.spans import Span
 from labd.analysis.stretch import StretchRequest
 from labd.analysis.trace import JITTER_S, MARKER_JITTER_S, Trace, margin_s
+from labd.markers.pairing import Span
 from labd.model.clock import SECOND, nanoseconds
 from labd.model.flags import Doubt, Flag
 from labd.model.imports import MarkerTiming

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from labd.model.records import Rig
+from labd.model.records import BenchSnapshot
 from labd.model.samples import Channel
 
 
-def rails_of(rig: Rig, name: str) -> dict[str, Channel]:
+def rails_of(rig: BenchSnapshot, name: str) -> dict[str, Channel]:
     """Their main channels, with the sum's own lag and calibration on top of theirs. Empty unless it is a sum."""
     about, meters = rig.instruments[name], rig.meters
     rails: dict[str, Channel] = {}

@@ -8,7 +8,7 @@ from labd.analysis.stretch import StretchRequest
 from labd.analysis.trace import Trace
 from labd.model.imports import MarkerTiming
 from labd.model.markers import Marker
-from labd.model.records import PlannedTrial, Rig, Timeline
+from labd.model.records import BenchSnapshot, PlannedTrial, Timeline
 from labd.spec.campaign import Window
 
 
@@ -38,7 +38,7 @@ class TrialRecord:
     """All that a trial's figures are worked out from."""
 
     trial: PlannedTrial
-    rig: Rig
+    rig: BenchSnapshot
     timeline: Timeline
     markers: Sequence[Marker]
     samples: SampleSource

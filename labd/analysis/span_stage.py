@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from labd.analysis import log_spans
-from labd.analysis.baseline import Idle
 from labd.analysis.bench_spans import weigh_on_bench
-from labd.analysis.estimate import MeteredSpan
-from labd.analysis.evidence import weigh
-from labd.analysis.markers import spans_of
-from labd.analysis.points import gaps_between_points
+from labd.analysis.energy.estimate import MeteredSpan
+from labd.analysis.energy.evidence import weigh
+from labd.analysis.idle.baseline import Idle
 from labd.analysis.record import LogFacts, TrialRecord
+from labd.analysis.trace_points import gaps_between_points
 from labd.analysis.weighed_span import WeighedSpan, result_without_energy
+from labd.markers.trial_spans import spans_of
 from labd.model.clock import SECOND
 from labd.model.flags import Flag
 

@@ -35,13 +35,13 @@ class StretchRequest:
 
 
 def gather(request: StretchRequest, blocks: Iterable[Block]) -> Trace:
-    gatherer = Gatherer(request)
+    gatherer = StretchGatherer(request)
     for block in blocks:
         gatherer.add(block)
     return gatherer.trace()
 
 
-class Gatherer:
+class StretchGatherer:
     def __init__(self, request: StretchRequest) -> None:
         self._request, channel = request, request.channel
         self._raw: list[Block] = []

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from labd.analysis.grid import LATEST_S, Floats, fit_grid
-from labd.model.samples import Channel
+from labd.analysis.meters.frame_grid import LATEST_S, fit_grid
+from labd.model.samples import Channel, Floats
 
 JITTER_S = 0.04
 """How late a busy host may stamp a marker or a reading."""

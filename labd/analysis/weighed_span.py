@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from labd.analysis.baseline import Idle
-from labd.analysis.evidence import Evidence
+from labd.analysis.energy.evidence import Evidence
+from labd.analysis.idle.baseline import Idle
+from labd.analysis.printed_values import describe_values
 from labd.analysis.record import LogFacts, TrialRecord
-from labd.analysis.spans import Span
-from labd.analysis.values import describe_values
-from labd.analysis.witnesses import Disagreement
+from labd.analysis.witnesses.agreement import Disagreement
+from labd.markers.pairing import Span
 from labd.model.clock import SECOND
 from labd.model.flags import Doubt
 from labd.model.samples import Channel

@@ -7,12 +7,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from labd.bench.backlog import Backlog
-from labd.bench.definition import BenchDefinition
-from labd.bench.device.cpufreq import CpuFrequency
-from labd.bench.device.device import Device
-from labd.bench.device.firmware import Firmware
-from labd.bench.device.qemu import Qemu
-from labd.bench.guard import Guard
+from labd.bench.guard import LimitGuard
 from labd.bench.locks import Locks, by_name
 from labd.bench.machines import Machines
 from labd.bench.opening import NotConnected, open_all, open_recorders
@@ -24,22 +19,27 @@ from labd.model.document import (
 )
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import DeviceAccess
-from labd.model.records import Rig
+from labd.model.records import BenchSnapshot
 from labd.model.samples import Block, Channel
 from labd.spec.bench import Limit
+from labd.spec.definition import BenchDefinition
 from labd.spec.services import ON_THE_DEVICE
+from labd.target.cpu.configuration import CpuConfiguration
+from labd.target.device import Device
+from labd.target.firmware import Firmware
+from labd.target.links.qemu import Qemu
 
 _POLL_S = 0.01
 
 
 class ConnectedBench:
-    cpu: CpuFrequency
+    cpu: CpuConfiguration
 
     def __init__(self, definition: BenchDefinition, holder: str) -> None:
         """`holder` is what another labd is told that the bench is in use by."""
         self.definition = definition
         self.on_console: Callable[[str, int, bytes], None] | None = None
-        self.guard, self.backlog = Guard(self._limits, self._channels), Backlog()
+        self.guard, self.backlog = LimitGuard(self._limits, self._channels), Backlog()
         instruments = definition.settings.instruments
         self.recorders = {name: Recorder(name, entry, self._take) for name, entry in instruments.items()}
         for name, entry in instruments.items():
@@ -97,8 +97,8 @@ class ConnectedBench:
         return self._device.busy if self._device else self._left_busy
 
     @property
-    def rig(self) -> Rig:
-        return Rig(
+    def rig(self) -> BenchSnapshot:
+        return BenchSnapshot(
             lab=self.definition.lab_text,
             device=self._device.facts if self._device else {},
             channels=self._channels(),
@@ -245,7 +245,7 @@ class ConnectedBench:
             if self._qemu and self.definition.abilities.shell:
                 await self._qemu.boot()
             await device.open(booting and not self._qemu)
-            self.cpu = CpuFrequency(device)
+            self.cpu = CpuConfiguration(device)
             await self.cpu.recall()
         except BaseException:
             await device.close()

@@ -18,7 +18,7 @@ def silence_s(channel: Channel) -> float:
     return _SILENT_INTERVALS * channel.interval_s + _SILENT_S
 
 
-class Guard:
+class LimitGuard:
     def __init__(
         self, wanted: Callable[[], Sequence[tuple[str, Limit]]], channels: Callable[[], Sequence[Channel]]
     ) -> None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Awaitable, Iterable
 
-from labd.bench.definition import BenchDefinition
-from labd.bench.device.device import Device
 from labd.model.errors import BenchError
 from labd.spec.bench import DeviceSettings
+from labd.spec.definition import BenchDefinition
+from labd.target.device import Device
 
 
 class Machines:

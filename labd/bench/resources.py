@@ -1,7 +1,7 @@
 """All that one bench holds on this host."""
 
-from labd.bench.definition import BenchDefinition
-from labd.bench.device.claims import resources
+from labd.spec.definition import BenchDefinition
+from labd.target.lock_names import resources
 
 
 def bench_resources(definition: BenchDefinition) -> list[str]:

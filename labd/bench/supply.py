@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 
-from labd.bench.definition import BenchDefinition
 from labd.bench.recorder import Recorder
 from labd.model import clock
 from labd.model.errors import BenchError, MisconfiguredError
+from labd.spec.definition import BenchDefinition
 
 _FIRMWARE_BOOT_S = 10.0
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 2.0

@@ -21,7 +21,7 @@ def analyze(
     as_json: options.AsJson = False,
 ) -> None:
     """Work a run's results out again from its raw data. Without --save, nothing stored is changed."""
+    from labd.api.runs.sources import RunSources
     from labd.cli.output import print_result
-    from labd.client.sources import Sources
 
-    print_result(Sources(db, url).analyzed(run, baseline, meter, save=save), as_json, unit)
+    print_result(RunSources(db, url).analyzed(run, baseline, meter, save=save), as_json, unit)

@@ -28,17 +28,17 @@ def calibrate(
     """Step the device's load, and report a meter's rate, noise, step size and lag."""
     import sys
 
+    from labd.api.bench_lookup import named_bench
+    from labd.api.experiments.calibrate import calibration_request
+    from labd.api.runs.stored import StoredRuns
     from labd.cli.output import exit_as, print_json, run_showing_progress
-    from labd.client.benches import named_bench
-    from labd.client.calibrate import calibration_request
-    from labd.client.stored import StoredRuns
+    from labd.queries.calibration import calibration
+    from labd.queries.lookup import find_run
+    from labd.queries.stored_run import StoredRun
     from labd.report.calibration import print_calibration
     from labd.report.numbers import duration
     from labd.report.plan import print_warnings
     from labd.report.terminal import print_failures
-    from labd.results.calibration import calibration
-    from labd.results.lookup import find_run
-    from labd.results.stored_run import StoredRun
 
     step_s = bench_options.seconds("--step", step, least=0.2, most=3600)
     with named_bench(bench, lab) as definition:

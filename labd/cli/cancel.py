@@ -5,8 +5,8 @@ from labd.cli import options
 
 def cancel(run: options.RunReference, url: options.Url = None, as_json: options.AsJson = False) -> None:
     """Cancel a queued or running run at a daemon. Its finished trials are kept."""
+    from labd.api.runs.remote import RemoteRuns
     from labd.cli.output import print_json
-    from labd.client.remote import RemoteRuns
 
     found = RemoteRuns(url).cancel(run)
     if as_json:

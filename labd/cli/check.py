@@ -19,8 +19,8 @@ def check(
     """Validate an experiment without touching hardware, and list its trials."""
     request = options.request(file, bench, set_, with_)
 
+    from labd.api.experiments.check import check_request
     from labd.cli.output import print_json
-    from labd.client.check import check_request
     from labd.report.plan import print_plan, print_warnings
 
     plan = check_request(request, file.parent, lab, connect=connect)

@@ -26,19 +26,19 @@ def compare(
     as_json: options.AsJson = False,
 ) -> None:
     """Compare runs, or the cells of one. The first is the reference."""
+    from labd.analysis.statistics import comparison
+    from labd.api.runs.sources import RunSources
     from labd.cli.output import FAILED, print_json
-    from labd.client.sources import Sources
     from labd.model.quantities import percentage
     from labd.report.comparison import with_verdicts
     from labd.report.plan import print_warnings
     from labd.report.terminal import print_comparison
-    from labd.results import comparison
 
     try:
         limit = None if fail_above is None else percentage(fail_above)
     except ValueError as error:
         raise InputError(f"--fail-above: {error}") from None
-    found = comparison.compare(Sources(db, url).documents(runs), by, metric, limit)
+    found = comparison.compare(RunSources(db, url).documents(runs), by, metric, limit)
     if as_json:
         print_json(with_verdicts(found))
     else:

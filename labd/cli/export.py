@@ -22,15 +22,15 @@ def export(
     as_json: options.AsJson = False,
 ) -> None:
     """Write a run's tables, raw data and downloads, and a run.db that holds it whole."""
+    from labd.api.runs.sources import RunSources
     from labd.cli.output import WrittenExport, print_json
-    from labd.client.sources import Sources
     from labd.model.text import count, printable
     from labd.report.export import folder
     from labd.report.plan import print_warnings
     from labd.report.titles import run_state, run_title
 
     chosen = folder.choose_formats(formats or [])
-    stored = Sources(db, url).stored(run)
+    stored = RunSources(db, url).stored(run)
     written = folder.export(stored, output, chosen, unit, force=force)
     if as_json:
         print_json(WrittenExport(id=stored.run.id, simulated=stored.run.simulated, folder=str(output), files=written))

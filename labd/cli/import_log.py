@@ -44,9 +44,9 @@ def import_log(
     as_json: options.AsJson = False,
 ) -> None:
     """Keep another program's power log as a run. With no --console or --windows, it is one span."""
+    from labd.api.imports.importer import import_run
+    from labd.api.imports.request import ImportRequest
     from labd.cli.output import print_result
-    from labd.client.import_request import ImportRequest
-    from labd.client.import_run import import_run
     from labd.report.plan import print_warnings
 
     request = ImportRequest.read(

@@ -14,8 +14,8 @@ def list_runs(
     as_json: options.AsJson = False,
 ) -> None:
     """List the stored runs, newest first."""
+    from labd.api.runs.interface import open_runs
     from labd.cli.output import print_json, print_waiting
-    from labd.client.runs import open_runs
     from labd.report.table import cell_name
     from labd.report.terminal import print_rows
 

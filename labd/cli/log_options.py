@@ -9,8 +9,8 @@ from labd.cli.options import pairs
 from labd.model.errors import InputError
 
 if TYPE_CHECKING:
-    from labd.logs.energy import Question
-    from labd.logs.log import Choices
+    from labd.logs.energy import EnergyQuestion
+    from labd.logs.log import LogOptions
 
 Time = Annotated[
     str | None,
@@ -52,14 +52,16 @@ def choices(
     counter: str | None,
     where: list[str] | None,
     kind: Kind,
-) -> "Choices":
-    from labd.logs.log import Choices
+) -> "LogOptions":
+    from labd.logs.log import LogOptions
 
-    return Choices(time, power, current, voltage, counter, pairs("--where", where), kind)
+    return LogOptions(time, power, current, voltage, counter, pairs("--where", where), kind)
 
 
-def question(start: str | None, stop: str | None, idle: str | None, watts: str | None, ops: str | None) -> "Question":
-    from labd.logs.energy import Question
+def question(
+    start: str | None, stop: str | None, idle: str | None, watts: str | None, ops: str | None
+) -> "EnergyQuestion":
+    from labd.logs.energy import EnergyQuestion
 
     if idle is not None and watts is not None:
         raise InputError("--idle and --idle-power both give the idle power. Give one.")
@@ -79,7 +81,7 @@ def question(start: str | None, stop: str | None, idle: str | None, watts: str |
     operations = None if ops is None else _amount("--ops", ops, "")
     if operations is not None and operations < 1e-9:
         raise InputError("--ops: there must be more than 0 operations.")
-    return Question(*window, stretch, None if watts is None else _amount("--idle-power", watts, "W"), operations)
+    return EnergyQuestion(*window, stretch, None if watts is None else _amount("--idle-power", watts, "W"), operations)
 
 
 def _amount(flag: str, typed: str, unit: str) -> float:

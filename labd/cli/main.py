@@ -34,7 +34,7 @@ from labd.cli.serve import serve
 from labd.cli.show import show
 from labd.cli.submit import submit
 from labd.model.errors import InputError, LabdError
-from labd.runner.job import runner_loading
+from labd.runner.process.start import runner_loading
 
 app = typer.Typer(
     add_completion=False,

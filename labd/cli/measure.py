@@ -32,13 +32,13 @@ def measure(
     """Measure commands with no experiment file, and compare them with the first."""
     from contextlib import suppress
 
+    from labd.analysis.statistics.comparison import ComparedWithin, compare
+    from labd.api.experiments.measure import default_bench, measure_request
     from labd.cli.output import exit_as, print_result, run_showing_progress
-    from labd.client.measure import default_bench, measure_request
     from labd.model.errors import InputError
     from labd.report.comparison import with_verdicts
     from labd.report.plan import print_warnings
     from labd.report.terminal import print_comparison
-    from labd.results.comparison import ComparedWithin, compare
 
     keys = {"repeat": repeat, "warmup": warmup, "baseline": baseline, "setup": setup, "upload": upload}
     keys |= {"ops": ops, "until": until, "timeout": timeout}

@@ -24,9 +24,9 @@ def monitor(
 
     from rich.console import Console
 
-    from labd.cli.readings import Lines, Panel
-    from labd.client.benches import named_bench
-    from labd.client.monitor import watch
+    from labd.api.bench_lookup import named_bench
+    from labd.cli.readings import PanelDisplay, PlainDisplay
+    from labd.runner.monitor import watch
 
     console = Console()
     is_live = console.is_terminal and not console.is_dumb_terminal
@@ -35,5 +35,5 @@ def monitor(
     bench_options.stop_on_sigterm()
     with named_bench(bench, lab) as definition:
         title = bench_options.label(bench, definition.virtual or bool(definition.settings.device.qemu))
-        with Panel(title, console) if is_live else Lines(title) as display:
+        with PanelDisplay(title, console) if is_live else PlainDisplay(title) as display:
             asyncio.run(watch(definition, every_s, length_s, display.show))

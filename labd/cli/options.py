@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from labd.host.garbage_collection import loading_for_good
 from labd.model.errors import InputError
-from labd.model.startup import loading_for_good
 
 if TYPE_CHECKING:
-    from labd.runner.request import Request
+    from labd.runner.request import RunRequest
 
 ExperimentFile = Annotated[Path, Argument(metavar="FILE", help="The experiment file.")]
 _RUN = 'An id, "last", "last:name=fw,branch=main", or the path of a run.db.'
@@ -79,9 +79,9 @@ def overrides(typed: list[str] | None) -> dict[str, list[str]]:
     return {name: values.split(",") for name, values in pairs("--set", typed).items()}
 
 
-def request(file: Path, bench: str | None, set_: list[str] | None, with_: list[str] | None) -> "Request":
+def request(file: Path, bench: str | None, set_: list[str] | None, with_: list[str] | None) -> "RunRequest":
     """Called before a command's other imports, so that a bad file is refused without waiting for them."""
     with loading_for_good():
-        from labd.client.experiment_file import read_request
+        from labd.api.experiments.from_file import read_request
 
         return read_request(file, bench, overrides(set_), pairs("--with", with_))

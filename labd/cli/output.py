@@ -17,8 +17,8 @@ from labd.report.terminal import print_failures, print_run
 from labd.report.titles import ChartEntry
 
 if TYPE_CHECKING:
-    from labd.client.runs import Runs
-    from labd.runner.request import Request
+    from labd.api.runs.interface import Runs
+    from labd.runner.request import RunRequest
 
 FAILED, INTERRUPTED = 1, 130
 
@@ -62,15 +62,15 @@ def print_waiting(runs: "Runs", among: Sequence[RunHeading]) -> None:
 
 
 def run_showing_progress(
-    request: "Request", folder: Path, lab: Path | None, tags: dict[str, str], db: str | None, url: str | None
+    request: "RunRequest", folder: Path, lab: Path | None, tags: dict[str, str], db: str | None, url: str | None
 ) -> RunDocument:
     from labd.runner.request import check_tags
 
     # Before the store's libraries load, which takes longer than all else that a refusal needs.
     check_tags(tags)
+    from labd.api.runs.interface import open_runs
+    from labd.api.runs.launch import launch
     from labd.cli.progress import ProgressDisplay
-    from labd.client.launch import launch
-    from labd.client.runs import open_runs
 
     print_warnings(request.doubts)
     runs = open_runs(db, url)

@@ -16,8 +16,8 @@ def power(
     lab: options.Lab = None,
 ) -> None:
     """Switch the device's power through the bench's switch."""
-    from labd.client.benches import named_bench
-    from labd.client.power import switch_bench
+    from labd.api.bench_lookup import named_bench
+    from labd.bench.power import switch_bench
     from labd.model.errors import InputError
 
     if off is not None and action != "cycle":

@@ -10,9 +10,9 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from labd.client.monitor import Reading
 from labd.model.text import printable
 from labd.report.numbers import prefixed_unit
+from labd.runner.monitor import ChannelTurn
 
 _BARS = "▁▂▃▄▅▆▇█"
 _MOST_TURNS = 60
@@ -28,7 +28,7 @@ def sparkline(means: Sequence[float | None]) -> str:
     return "".join(" " if mean is None else _BARS[round((mean - low) * scale)] for mean in means)
 
 
-class Lines:
+class PlainDisplay:
     """Causes go to standard error, once each."""
 
     def __init__(self, title: str) -> None:
@@ -42,7 +42,7 @@ class Lines:
     def __exit__(self, *_: object) -> None:
         pass
 
-    def show(self, seconds: float, readings: list[Reading]) -> None:
+    def show(self, seconds: float, readings: list[ChannelTurn]) -> None:
         cells = [f"{each.label} {_figure(each.mean, each.unit) or each.state}" for each in readings]
         print(f"{seconds:.1f} s", *cells, sep="  ", flush=True)
         causes = _causes(readings)
@@ -52,11 +52,11 @@ class Lines:
         self._told = causes
 
 
-class Panel:
+class PanelDisplay:
     def __init__(self, title: str, console: Console) -> None:
         self._title = title
         self._live = Live(Text(f"{title}: connecting…"), console=console, auto_refresh=False)
-        self._history: dict[str, deque[Reading]] = defaultdict(lambda: deque(maxlen=_MOST_TURNS))
+        self._history: dict[str, deque[ChannelTurn]] = defaultdict(lambda: deque(maxlen=_MOST_TURNS))
 
     def __enter__(self) -> Self:
         self._live.start(refresh=True)
@@ -65,7 +65,7 @@ class Panel:
     def __exit__(self, *_: object) -> None:
         self._live.stop()
 
-    def show(self, seconds: float, readings: list[Reading]) -> None:
+    def show(self, seconds: float, readings: list[ChannelTurn]) -> None:
         table = Table("", box=None, pad_edge=False)
         for title in ("now", "least", "most"):
             table.add_column(title, justify="right", min_width=10, no_wrap=True)
@@ -96,5 +96,5 @@ def _figure(value: float | None, unit: str) -> str:
     return f"{value * scale:#.4g} {unit}"
 
 
-def _causes(readings: list[Reading]) -> list[str]:
+def _causes(readings: list[ChannelTurn]) -> list[str]:
     return list(dict.fromkeys(line for each in readings for line in printable(each.cause or "").splitlines()))

@@ -24,13 +24,13 @@ def report(
     as_json: options.AsJson = False,
 ) -> None:
     """Write a report of one run or several, or one of its figures."""
+    from labd.api.runs.sources import RunSources
     from labd.cli.output import WrittenReport, print_json
-    from labd.client.sources import Sources
     from labd.model.text import printable
     from labd.report.plan import print_warnings
 
     kind = "" if list_figures else _kind(output, figure)
-    stored = Sources(db, url).all_stored(runs)
+    stored = RunSources(db, url).all_stored(runs)
 
     from labd.report.publication import Publication
 

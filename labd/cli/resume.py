@@ -12,10 +12,10 @@ def resume(
     as_json: options.AsJson = False,
 ) -> None:
     """Run the trials that a run is missing, on its bench as the lab file now has it."""
+    from labd.api.runs import launch
+    from labd.api.runs.interface import open_runs
     from labd.cli.output import finish
     from labd.cli.progress import ProgressDisplay
-    from labd.client import launch
-    from labd.client.runs import open_runs
 
     runs = open_runs(db, url)
     with ProgressDisplay() as display:

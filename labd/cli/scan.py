@@ -18,11 +18,11 @@ def scan(
     as_json: options.AsJson = False,
 ) -> None:
     """List this host's instruments, as lines to paste into lab.yaml."""
+    from labd.bench.scan.lab_text import lines
+    from labd.bench.scan.survey import survey
     from labd.cli.output import print_json
     from labd.model.quantities import parse
     from labd.report.plan import print_warnings
-    from labd.scan.survey import survey
-    from labd.scan.text import lines
 
     try:
         listen_s = parse(listen, "s")

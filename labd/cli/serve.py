@@ -10,7 +10,7 @@ from typer import Option
 from labd.cli import options
 
 if TYPE_CHECKING:
-    from labd.service.context import Context
+    from labd.service.context import ServiceContext
     from labd.service.tokens import Tokens
 
 
@@ -30,9 +30,9 @@ def serve(
     """Serve the benches: a queue, a REST API and the dashboard."""
     import asyncio
 
-    from labd.client.inputs import find_lab
+    from labd.api.experiments.inputs import find_lab
     from labd.service import daemon
-    from labd.service.choice import take_benches
+    from labd.service.served_benches import take_benches
     from labd.service.tokens import daemon_tokens
     from labd.store.database import Database
 
@@ -41,7 +41,7 @@ def serve(
     shown_host = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}.get(host, host)
     url = f"http://{f'[{shown_host}]' if ':' in shown_host else shown_host}:{listener.getsockname()[1]}"
 
-    def announce(context: "Context") -> None:
+    def announce(context: "ServiceContext") -> None:
         print(f"Serving {', '.join(job.bench for job in jobs) or 'no bench of its own'} at {url}")
         if left_out:
             print(f"Left out, as each is a shell on this host: {', '.join(left_out)}. --local serves them.")
@@ -68,7 +68,7 @@ def _link(url: str, token: str) -> str:
     return f"{url}/#token={quote(token, safe='')}"
 
 
-def _start_demo(context: "Context", link: str) -> None:
+def _start_demo(context: "ServiceContext", link: str) -> None:
     import threading
     import webbrowser
     from importlib.resources import files

@@ -19,14 +19,14 @@ def show(
     as_json: options.AsJson = False,
 ) -> None:
     """Print a stored run's results."""
+    from labd.api.runs.sources import RunSources, is_file
     from labd.cli.output import print_result, print_waiting
-    from labd.client.sources import Sources, is_file
 
     if trial is not None and not console:
         raise InputError("--trial goes with --console. Add that, or leave it out.")
     if console and as_json:
         raise InputError("--console prints text, not JSON. Leave one of the two out.")
-    sources = Sources(db, url)
+    sources = RunSources(db, url)
     if console:
         sys.stdout.writelines(sources.stored(run).console(trial) if is_file(run) else sources.runs.console(run, trial))
     else:

@@ -22,10 +22,10 @@ def submit(
     """Queue an experiment at a daemon."""
     request = options.request(file, bench, set_, with_)
 
+    from labd.api.runs.interface import follow
+    from labd.api.runs.remote import RemoteRuns
     from labd.cli.output import finish, print_json, print_waiting
     from labd.cli.progress import ProgressDisplay
-    from labd.client.remote import RemoteRuns
-    from labd.client.runs import follow
     from labd.model.text import printable
 
     daemon = RemoteRuns(url)

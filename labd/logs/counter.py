@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from labd.analysis.grid import Floats
 from labd.logs.log import Chunk, Finding
-from labd.logs.order import strays
+from labd.logs.row_order import strays
 from labd.logs.tally import Tally
 from labd.model.flags import Flag
+from labd.model.samples import Floats
 from labd.model.text import count
 
 # In the counter's own unit. RAPL counts microjoules, and wraps just short of a power of two in joules.
@@ -15,7 +15,7 @@ _NEIGHBOURS = 5
 _MOST_FALLS, _FEW_FALLS = 0.2, 3
 
 
-class Counter:
+class EnergyCounter:
     """Raises ValueError."""
 
     def __init__(self, joules: float) -> None:

@@ -7,25 +7,25 @@ from dataclasses import dataclass, replace
 from labd.analysis import log_spans
 from labd.analysis.cell_stage import analyze
 from labd.analysis.record import LogFacts, TrialRecord
-from labd.analysis.spans import Span
-from labd.analysis.stretch import Gatherer, StretchRequest
+from labd.analysis.stretch import StretchGatherer, StretchRequest
 from labd.analysis.trace import Trace
-from labd.logs import import_trials
-from labd.logs.import_spans import Marked
 from labd.logs.log import LONGEST_S, Log
 from labd.logs.outline import Outline
+from labd.logs.spans.marked import MarkedSpan
+from labd.logs.spans.trials import markers_of, planned_trials, timelines
+from labd.markers.pairing import Span
 from labd.model.clock import SECOND, nanoseconds
 from labd.model.document import InstrumentFacts
 from labd.model.errors import InputError
 from labd.model.flags import Doubt, Flag
 from labd.model.imports import METER
-from labd.model.records import Rig
+from labd.model.records import BenchSnapshot
 from labd.model.result import Result
 from labd.model.spans import AppliedWindow, SpanResult
 
 
 @dataclass(frozen=True)
-class Question:
+class EnergyQuestion:
     """What is asked of a log. Times are seconds from the first sample."""
 
     start: float = 0.0
@@ -57,13 +57,13 @@ class _Excerpts:
     """The stretches that were gathered in the one pass, as a `SampleSource`."""
 
     def __init__(self, requests: Iterable[StretchRequest]) -> None:
-        self.gatherers = {request.start: Gatherer(request) for request in requests}
+        self.gatherers = {request.start: StretchGatherer(request) for request in requests}
 
     def trace(self, request: StretchRequest) -> Trace:
         return self.gatherers[request.start].trace()
 
 
-def measure(log: Log, asked: Question, outline: Outline | None = None) -> LogSpan:
+def measure(log: Log, asked: EnergyQuestion, outline: Outline | None = None) -> LogSpan:
     """Raises InputError."""
     window, idle = _stretch(asked.start, asked.stop), _stretch(*asked.idle) if asked.idle else None
     requests = [log_spans.span_request(log.channel, *window, 0, None)]
@@ -80,10 +80,10 @@ def measure(log: Log, asked: Question, outline: Outline | None = None) -> LogSpa
     doubts = _about(log, facts, "window", "--from", window if asked.stop < math.inf else (window[0], last))
     doubts += _about(log, facts, "idle stretch", "--idle", idle) if idle else []
     span = Span(log.path.name, window[0], min(window[1], last))
-    (trial,) = import_trials.planned_trials([Marked(span)])
-    (timeline,) = import_trials.timelines([span], 0, last, idle and (idle[0], min(idle[1], last)))
-    rig = Rig(None, {}, {METER: InstrumentFacts(driver="import")}, [log.channel], METER)
-    timeline, markers = replace(timeline, doubts=_advice(doubts)), import_trials.markers_of(span, asked.ops)
+    (trial,) = planned_trials([MarkedSpan(span)])
+    (timeline,) = timelines([span], 0, last, idle and (idle[0], min(idle[1], last)))
+    rig = BenchSnapshot(None, {}, {METER: InstrumentFacts(driver="import")}, [log.channel], METER)
+    timeline, markers = replace(timeline, doubts=_advice(doubts)), markers_of(span, asked.ops)
     (found,) = analyze([TrialRecord(trial, rig, timeline, markers, excerpts, 0, asked.idle_power_w, log=facts)])
 
     if not asked.ops:

@@ -7,12 +7,11 @@ from typing import Literal
 
 import numpy as np
 
-from labd.analysis.grid import Floats
 from labd.model.clock import SECOND
 from labd.model.errors import InputError
 from labd.model.flags import Doubt, Flag
 from labd.model.imports import METER
-from labd.model.samples import Block, Channel, SampleKind
+from labd.model.samples import Block, Channel, Floats, SampleKind
 
 Role = Literal["time", "power", "current", "voltage", "counter"]
 Chunk = tuple[Floats, Floats]
@@ -22,7 +21,7 @@ LONGEST_S = 4e9
 
 
 @dataclass(frozen=True)
-class Choices:
+class LogOptions:
     """The flags that settle a doubt, as typed: `COL` or `COL:UNIT`. Whatever is None, the file has to say."""
 
     time: str | None = None
@@ -35,7 +34,7 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class Used:
+class ColumnRole:
     role: Role
     column: str | None
     """None where no column holds it, as for a voltage that was typed."""
@@ -46,7 +45,7 @@ class Used:
 
 
 @dataclass(frozen=True)
-class Origin:
+class TimeOrigin:
     """The first sample's time, on the log's own clock."""
 
     seconds: float
@@ -72,8 +71,8 @@ class Finding:
 class Log:
     path: Path
     format: str
-    used: list[Used]
-    origin: Origin
+    used: list[ColumnRole]
+    origin: TimeOrigin
     kind: SampleKind
     """As a channel's: a `mean` is of the interval that ends at its time."""
     interval_s: float

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from labd.analysis.grid import Floats
 from labd.model.live import Buckets
+from labd.model.samples import Floats
 
 
 class Outline:

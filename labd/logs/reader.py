@@ -3,17 +3,17 @@
 from dataclasses import replace
 from pathlib import Path
 
-from labd.logs.energyrunner import read_energyrunner, sample_rate
-from labd.logs.layout import find_layout
-from labd.logs.log import Choices, Log
-from labd.logs.not_tables import refuse_other_text
-from labd.logs.powerz import SQLITE, read_powerz
-from labd.logs.ptdaemon import labelled
+from labd.logs.formats.energyrunner import read_energyrunner, sample_rate
+from labd.logs.formats.powerz import SQLITE, read_powerz
+from labd.logs.formats.ptdaemon import labelled
+from labd.logs.formats.unreadable import refuse_other_text
+from labd.logs.formats.wattsup import is_wattsup, read_wattsup
+from labd.logs.log import Log, LogOptions
 from labd.logs.stream import Format, make_log
-from labd.logs.table import read_table
-from labd.logs.text import blocks
-from labd.logs.timing import fixed_interval
-from labd.logs.wattsup import is_wattsup, read_wattsup
+from labd.logs.table.layout import find_layout
+from labd.logs.table.reader import read_table
+from labd.logs.text_blocks import blocks
+from labd.logs.times.time_column import fixed_interval
 from labd.model.errors import InputError
 from labd.model.samples import SampleKind
 from labd.model.text import printable
@@ -22,7 +22,7 @@ _HEAD = 2**18
 _MOST_NOT_TEXT = 0.2
 
 
-def open_log(path: Path, choices: Choices) -> Log:
+def open_log(path: Path, choices: LogOptions) -> Log:
     """Reads only as much as it takes to know the columns. Raises InputError."""
     try:
         if not path.is_file():
@@ -36,7 +36,7 @@ def open_log(path: Path, choices: Choices) -> Log:
         raise InputError(printable(str(error))) from None
 
 
-def _format(path: Path, choices: Choices) -> Format:
+def _format(path: Path, choices: LogOptions) -> Format:
     with path.open("rb") as file:
         start = file.read(len(SQLITE))
     if start == SQLITE:
@@ -72,7 +72,7 @@ def _of_kind(found: Format, kind: SampleKind | None) -> Format:
     return replace(found, values=kind)
 
 
-def _without_columns(found: Format, choices: Choices) -> Format:
+def _without_columns(found: Format, choices: LogOptions) -> Format:
     unused = [
         f"--{flag} is not used, since this format leaves no choice." for flag, value in vars(choices).items() if value
     ]

@@ -7,12 +7,12 @@ from typing import Literal
 
 import numpy as np
 
-from labd.analysis.grid import Floats
-from labd.logs.counter import Counter
-from labd.logs.log import Chunk, Finding, Log, Origin, Used
-from labd.logs.order import Ordering, Pace, Rows
-from labd.logs.watch import Watch
+from labd.logs.counter import EnergyCounter
+from labd.logs.log import Chunk, ColumnRole, Finding, Log, TimeOrigin
+from labd.logs.plausibility import PlausibilityCheck
+from labd.logs.row_order import Ordering, RowPace, Rows
 from labd.model.errors import InputError
+from labd.model.samples import Floats
 
 _PACE_ROWS = 20_000
 _MOST_BACKWARDS, _FEW = 0.25, 3
@@ -24,13 +24,13 @@ class Format:
     """What a format's reader found out."""
 
     name: str
-    used: list[Used]
+    used: list[ColumnRole]
     rows: Callable[[], Iterator[Rows]]
     values: Literal["instant", "mean", "unknown", "held", "counter"] = "unknown"
     """Watts, unless they are a `counter`. Each `held` value lasts until the next row."""
     joules: float = 1.0
     """Of one count."""
-    clock: Origin = field(default_factory=lambda: Origin(0))
+    clock: TimeOrigin = field(default_factory=lambda: TimeOrigin(0))
     time_flag: str = "--time COL"
     notes: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -46,7 +46,7 @@ def make_log(path: Path, found: Format) -> Log:
     if np.count_nonzero(steps < 0) > max(_FEW, _MOST_BACKWARDS * len(steps)):
         mend = "Sort the rows by time, pick one series with --where COL=VALUE, or name another column with --time."
         raise InputError(f"{path}: time runs backwards on {np.count_nonzero(steps < 0):,} rows. {mend}")
-    pace, origin, notes = Pace.of(times), replace(found.clock, seconds=float(times[0])), list(found.notes)
+    pace, origin, notes = RowPace.of(times), replace(found.clock, seconds=float(times[0])), list(found.notes)
     is_shared = len(steps) >= _MANY and np.mean(steps == 0) >= _SHARED_STAMPS and found.values != "counter"
     # Pairs of rows with one stamp may instead draw the upright edges of steps.
     draws_steps = not np.diff(values)[steps > 0].any() and np.all(steps[1:] + steps[:-1])
@@ -64,8 +64,12 @@ def make_log(path: Path, found: Format) -> Log:
     return log
 
 
-def _chunks(found: Format, pace: Pace, is_coarse: bool, log: Log) -> Iterator[Chunk]:
-    ordering, counter, watch = Ordering(log.origin, pace, found.time_flag), Counter(found.joules), Watch(pace)
+def _chunks(found: Format, pace: RowPace, is_coarse: bool, log: Log) -> Iterator[Chunk]:
+    ordering, counter, watch = (
+        Ordering(log.origin, pace, found.time_flag),
+        EnergyCounter(found.joules),
+        PlausibilityCheck(pace),
+    )
     held: Floats = np.empty(0)
     for rows in found.rows():
         times, values = ordering.take(rows)

@@ -9,7 +9,7 @@ from labd.logs.log import Role
 
 
 @dataclass(frozen=True)
-class Unit:
+class HeaderUnit:
     symbol: str
     role: Role
     factor: float
@@ -19,7 +19,7 @@ class Unit:
     def is_mega(self) -> bool:
         return self.symbol.startswith("M")
 
-    def times(self, factor: float) -> "Unit | None":
+    def times(self, factor: float) -> "HeaderUnit | None":
         """The unit that is so many times as large, if there is one."""
         return next(
             (each for each in _ALL if each.role == self.role and math.isclose(each.factor, self.factor * factor)), None
@@ -39,13 +39,13 @@ _BASES: list[tuple[str, Role, float, str]] = [
     ("d", "time", 86400, ""),
 ]
 _ALL = [
-    Unit(prefix + symbol, role, _PREFIXES[prefix] * factor)
+    HeaderUnit(prefix + symbol, role, _PREFIXES[prefix] * factor)
     for symbol, role, factor, prefixes in _BASES
     for prefix in ["", *prefixes]
 ]
 _BY_SYMBOL = {unit.symbol: unit for unit in _ALL}
 _BY_LOWER_CASE = {unit.symbol.lower(): unit for unit in _ALL if not unit.is_mega}
-SI: dict[Role, Unit] = {unit.role: unit for unit in _ALL if unit.factor == 1}
+SI: dict[Role, HeaderUnit] = {unit.role: unit for unit in _ALL if unit.factor == 1}
 _WORDS = {
     "^(micro|u|μ)": "µ",
     "^milli": "m",
@@ -65,7 +65,7 @@ _WORDS = {
 }
 
 
-def unit_of(text: str) -> Unit | None:
+def unit_of(text: str) -> HeaderUnit | None:
     """A capital M is mega before W, J and Wh. Nobody means megaamperes, megavolts or megaseconds."""
     typed = re.sub(r"[\s_·.-]", "", unicodedata.normalize("NFKC", text[:40]))
     folded = typed.casefold()

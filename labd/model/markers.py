@@ -10,6 +10,8 @@ from typing import Literal
 from labd.model.samples import in_channel_unit
 
 MarkerKind = Literal["start", "stop", "value", "sample", "point", "clock"]
+HIDDEN_FAILURE = "labd: a program before a | or a & failed"
+"""Begins the line that a command prints for each such failure, whether or not it then goes on."""
 
 # Not the shell prompt of a host named labd: `[pi@labd ~]$`.
 OPENING = re.compile(rb"@labd(?!\S)(?! [^\s\[]*\])")

@@ -25,7 +25,7 @@ _MOST_OVERLAPPING = 16  # holdups
 
 
 @dataclass(frozen=True)
-class Run:
+class RunRecord:
     id: int
     name: str
     bench: str
@@ -53,7 +53,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Source:
+class ExperimentSource:
     """The experiment as it was asked for."""
 
     file_name: str
@@ -62,7 +62,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class File:
+class UploadedFile:
     path: str
     content: bytes
     executable: bool
@@ -87,14 +87,14 @@ class NewRun:
     simulated: bool
     seed: int
     tags: dict[str, str]
-    source: Source
+    source: ExperimentSource
     trials: list[PlannedTrial]
-    files: list[File]
+    files: list[UploadedFile]
     warnings: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
-class Placement:
+class HostPlacement:
     """Of a run on a bench that is a shell on a host."""
 
     local_host: str | None
@@ -105,7 +105,7 @@ class Placement:
     """The lab file that `labd run` used, for `labd resume`."""
 
 
-NOWHERE = Placement(None, None)
+NOWHERE = HostPlacement(None, None)
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ class ServedBench:
 
 
 @dataclass(frozen=True)
-class Rig:
+class BenchSnapshot:
     """The bench as a run found it."""
 
     lab: str | None

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+Floats = NDArray[np.float64]
 Quantity = Literal["power", "voltage", "current", "temperature", "frequency", "utilisation"]
 SampleKind = Literal["instant", "mean", "unknown"]
 _PHYSICAL_UNITS: dict[Quantity, str] = {"power": "W", "voltage": "V", "current": "A", "temperature": "°C"}

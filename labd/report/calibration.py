@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from labd.analysis.advice import rounded_up
+from labd.analysis.energy.advice import rounded_up
 from labd.model.text import printable
+from labd.queries.calibration import MeterCalibration, OtherMeter
 from labd.report.numbers import reading, with_interval
-from labd.results.calibration import MeterCalibration, OtherMeter
 
 _LIMITS = {
     "samples": "its interval",

@@ -1,10 +1,10 @@
 """A comparison in plain words."""
 
+from labd.analysis.statistics.comparison import CellRatio, Comparison
 from labd.model.figures import FIGURES
 from labd.model.spans import Statistics
 from labd.report.numbers import prefixed_unit, with_interval
 from labd.report.table import SIMULATED, Column, Table
-from labd.results.comparison import CellRatio, Comparison
 
 
 def verdict(entry: CellRatio, metric: str) -> str:

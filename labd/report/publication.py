@@ -7,8 +7,10 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
+from labd.analysis.statistics.comparison import Comparison, compare
 from labd.model.errors import InputError, NotFound
 from labd.model.result import serialised
+from labd.queries.stored_run import StoredRun
 from labd.report.figures.canvas import Canvas, Chart, image
 from labd.report.figures.catalogue import Catalogue
 from labd.report.figures.cells import MOST_SERIES, Cells
@@ -17,8 +19,6 @@ from labd.report.pages.contents import contents, simulated_notes
 from labd.report.pages.html import html
 from labd.report.pages.pdf import pdf
 from labd.report.titles import ChartEntry
-from labd.results.comparison import Comparison, compare
-from labd.results.stored_run import StoredRun
 
 
 class Publication:

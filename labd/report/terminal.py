@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
+from labd.analysis.statistics.comparison import Comparison
 from labd.model.document import (
     RunDocument,
 )
@@ -18,7 +19,6 @@ from labd.report.comparison import comparison_notes, comparison_table
 from labd.report.failures import failures
 from labd.report.table import Table, detail_tables, notes, summary_tables, timeline_table
 from labd.report.titles import run_subject
-from labd.results.comparison import Comparison
 
 _SHOWN_FAILURES = 5
 _SHOWN_EVENTS = 30

@@ -8,17 +8,17 @@ from labd.analysis.span_stage import SpanStage
 from labd.analysis.weighed_span import WeighedSpan
 from labd.model.records import METHOD
 from labd.model.spans import SpanResult
-from labd.results.stored_run import StoredRun
+from labd.queries.stored_run import StoredRun
 from labd.runner.journal import Journal
 from labd.store import runs, trials
 from labd.store.database import Database
-from labd.store.writer import Writer, patiently
+from labd.store.writer import StoreWriter, patiently
 
 _REWORKED = "The method has changed since this run began, so the trials that it had were worked out again."
 
 
 class RunFigures:
-    def __init__(self, db: Database, writer: Writer, journal: Journal) -> None:
+    def __init__(self, db: Database, writer: StoreWriter, journal: Journal) -> None:
         self._db, self._writer, self._journal = db, writer, journal
         self._stage = SpanStage()
         self._counted: dict[int, list[WeighedSpan]] = {}

@@ -2,18 +2,18 @@
 
 import asyncio
 
-from labd.bench.definition import BenchDefinition
 from labd.model import clock
 from labd.model.errors import LabdError
-from labd.model.records import Event, EventKind, Run, RunStatus
+from labd.model.records import Event, EventKind, RunRecord, RunStatus
 from labd.runner.messages import explain
 from labd.runner.webhook import post_attention, post_end
+from labd.spec.definition import BenchDefinition
 from labd.store import events
-from labd.store.writer import Writer
+from labd.store.writer import StoreWriter
 
 
 class Journal:
-    def __init__(self, writer: Writer, definition: BenchDefinition, run: Run, earlier: list[Event]) -> None:
+    def __init__(self, writer: StoreWriter, definition: BenchDefinition, run: RunRecord, earlier: list[Event]) -> None:
         self.run = run
         self._writer = writer
         self._definition = definition

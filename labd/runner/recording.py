@@ -7,10 +7,10 @@ from typing import NoReturn
 from labd.bench.backlog import MOST_BYTES
 from labd.bench.connected import ConnectedBench
 from labd.model.errors import LabdError, SpoiledError
-from labd.runner.transcript import Transcript
+from labd.runner.attempt.transcript import Transcript
 from labd.store import samples
 from labd.store.database import Database
-from labd.store.writer import Writer
+from labd.store.writer import StoreWriter
 
 _SAVE_EVERY_S = 0.4
 _CALL_AFTER_S = 60.0
@@ -18,7 +18,7 @@ _CALL_AFTER_S = 60.0
 
 class Recording:
     def __init__(self, db: Database, bench: ConnectedBench) -> None:
-        self.writer = Writer(db, bench.definition.name, bench.definition.settings.recovery.store)
+        self.writer = StoreWriter(db, bench.definition.name, bench.definition.settings.recovery.store)
         self.bench = bench
         self.run_id: int | None = None
         """None between runs."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from labd.analysis.damaged_counts import Count, damaged_counts
+from labd.analysis.witnesses.damaged_counts import OpCount, damaged_counts
 from labd.model.records import Attempt, PlannedTrial
 
 
@@ -10,7 +10,7 @@ class Recount:
     """A count that comes out the same way twice is the benchmark's own, so no trial is picked twice."""
 
     def __init__(self) -> None:
-        self._counts: dict[int, dict[int, list[Count]]] = defaultdict(dict)
+        self._counts: dict[int, dict[int, list[OpCount]]] = defaultdict(dict)
         self._suspects: dict[int, PlannedTrial] = {}
         self._picked: set[int] = set()
 
@@ -19,7 +19,7 @@ class Recount:
             return
         spans = [span for span in attempt.spans if span.meter == attempt.spans[0].meter]
         self._counts[trial.cell][trial.number] = [
-            Count(trial.number, span.name, span.ops, span.duration_s) for span in spans
+            OpCount(trial.number, span.name, span.ops, span.duration_s) for span in spans
         ]
         if may_be_damaged and trial.number not in self._picked:
             self._suspects[trial.number] = trial

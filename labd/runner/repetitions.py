@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from labd.analysis.statistics.summary import across_trials, by_name_and_meter, common_doubt, headline_metric
 from labd.model.records import Attempt, PlannedTrial
 from labd.model.spans import SpanResult
-from labd.results.summary import across_trials, by_name_and_meter, common_doubt, headline_metric
 from labd.spec.campaign import Precision
 
 

@@ -4,20 +4,20 @@ import secrets
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
-from labd.bench.definition import VIRTUAL
 from labd.model.errors import InputError
-from labd.model.records import File, NewRun, PlannedTrial, Source
-from labd.model.references import RESERVED_TAGS
+from labd.model.records import ExperimentSource, NewRun, PlannedTrial, UploadedFile
+from labd.model.run_references import RESERVED_TAGS
+from labd.spec.definition import VIRTUAL
 from labd.spec.document import Document
-from labd.spec.doubts import doubts_about
 from labd.spec.experiment import Experiment, experiment_in
-from labd.spec.idle_names import refuse_idle_names
+from labd.spec.experiment_doubts import doubts_about
 from labd.spec.plan import cells, check_ops, download_patterns, plan, upload_paths
+from labd.spec.unused_variables import refuse_idle_names
 
 
 @dataclass(frozen=True)
-class Request:
-    source: Source
+class RunRequest:
+    source: ExperimentSource
     experiment: Experiment
     bench: str
     bench_place: str
@@ -25,7 +25,7 @@ class Request:
     doubts: list[str]
 
     @classmethod
-    def read(cls, source: Source, bench: str | None, document: Document | None = None) -> "Request":
+    def read(cls, source: ExperimentSource, bench: str | None, document: Document | None = None) -> "RunRequest":
         """`bench` overrides the experiment's. `document` is the source's text, if that has been read already."""
         experiment = experiment_in(document or Document(source.experiment, source.file_name), source.overrides)
         name = bench or experiment.bench
@@ -55,12 +55,14 @@ class Request:
             for trial in planned
         ]
 
-    def check_names(self, uploads: Iterable[File]) -> None:
+    def check_names(self, uploads: Iterable[UploadedFile]) -> None:
         typed = [self.source.experiment, *(value for row in self.source.overrides.values() for value in row)]
         texts = [text.encode(errors="replace") for text in typed] + [file.content for file in uploads]
         refuse_idle_names(self.experiment, self.source.overrides, texts)
 
-    def new_run(self, bench_vars: Mapping[str, str], tags: dict[str, str], read_file: Callable[[str], File]) -> NewRun:
+    def new_run(
+        self, bench_vars: Mapping[str, str], tags: dict[str, str], read_file: Callable[[str], UploadedFile]
+    ) -> NewRun:
         """`read_file` raises InputError with the cause and the mend; the place is added here."""
         check_tags(tags)
         seed = secrets.randbelow(2**31) if self.experiment.seed is None else self.experiment.seed

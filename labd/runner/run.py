@@ -8,11 +8,11 @@ from labd.bench.connected import ConnectedBench
 from labd.bench.opening import may_pass
 from labd.model import clock
 from labd.model.errors import BenchError, DisputedError, LabdError, SpoiledError, TrialError
-from labd.model.records import Attempt, AttemptKey, PlannedTrial, Rig
+from labd.model.records import Attempt, AttemptKey, BenchSnapshot, PlannedTrial
 from labd.model.text import count
 from labd.report.table import cell_name
-from labd.runner.attempt import Attempts
-from labd.runner.cooldown import watched_channels
+from labd.runner.attempt.attempts import Attempts
+from labd.runner.attempt.cooldown import watched_channels
 from labd.runner.emergency import guarded
 from labd.runner.figures import RunFigures
 from labd.runner.journal import Journal
@@ -22,8 +22,8 @@ from labd.runner.recovery import Recovery
 from labd.runner.repetitions import Repetitions
 from labd.runner.tasks import uninterrupted
 from labd.runner.warmth import Warmth
+from labd.spec.bench_fit import check_fit
 from labd.spec.experiment import parse_experiment
-from labd.spec.fit import check_fit
 from labd.spec.plan import check_ops, cpu_cells
 from labd.store import files, runs, trials
 from labd.store.database import Database
@@ -39,7 +39,7 @@ class BenchAway(BenchError):
         self.machines = machines
 
 
-class Execution:
+class RunExecution:
     _attempts: Attempts
 
     def __init__(self, db: Database, recording: Recording, journal: Journal, folder: Path) -> None:
@@ -205,11 +205,11 @@ class Execution:
             await self._attempts.tear_down_late(trial, spoiled)
 
 
-def _has_changed(bench: ConnectedBench, earlier: Rig) -> bool:
+def _has_changed(bench: ConnectedBench, earlier: BenchSnapshot) -> bool:
     fingerprint = bench.definition.fingerprint
     is_edited = bool(fingerprint and earlier.digest and not fingerprint.matches(earlier.digest))
     return is_edited or _measuring(earlier) != _measuring(bench.rig)
 
 
-def _measuring(rig: Rig) -> object:
+def _measuring(rig: BenchSnapshot) -> object:
     return rig.device, [channel for channel in rig.channels if not channel.in_band]

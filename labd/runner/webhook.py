@@ -3,26 +3,26 @@
 from dataclasses import replace
 from typing import Literal
 
-from labd.bench.definition import BenchDefinition
 from labd.model.errors import LabdError
-from labd.model.records import Run, RunStatus
+from labd.model.records import RunRecord, RunStatus
 from labd.runner.messages import explain
+from labd.spec.definition import BenchDefinition
 
 _TIMEOUT_S = 10
 
 
-def post_end(bench: BenchDefinition, run: Run, status: RunStatus, error: str | None) -> str | None:
+def post_end(bench: BenchDefinition, run: RunRecord, status: RunStatus, error: str | None) -> str | None:
     """Each of these blocks, and gives a warning if the post failed."""
     news = f"ended as {status}" + (f": {error}" if error else ".")
     return _post(bench, "ended", news, replace(run, status=status, error=error))
 
 
-def post_attention(bench: BenchDefinition, run: Run | None, message: str) -> str | None:
+def post_attention(bench: BenchDefinition, run: RunRecord | None, message: str) -> str | None:
     return _post(bench, "attention" if run else "bench", f"needs a person: {message}", run and replace(run, error=None))
 
 
 def _post(
-    bench: BenchDefinition, event: Literal["ended", "attention", "bench"], news: str, run: Run | None
+    bench: BenchDefinition, event: Literal["ended", "attention", "bench"], news: str, run: RunRecord | None
 ) -> str | None:
     if not (webhook := bench.settings.webhook):
         return None

@@ -10,10 +10,10 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import generate_latest
 
-from labd.service import bench_routes, documents, report_routes, run_routes
-from labd.service.context import Context, Shared
+from labd.service import bench_routes, replies, report_routes, run_routes
+from labd.service.context import ServiceContext, Shared
 from labd.service.errors import explain_errors
-from labd.service.gate import Gate
+from labd.service.gate import RequestGate
 from labd.service.metrics import LabCollector
 from labd.service.tokens import Tokens
 from labd.store.database import StoreError
@@ -29,9 +29,9 @@ _daemon = APIRouter(tags=["daemon"])
 
 
 @_daemon.get("/api/session")
-async def get_session(request: Request) -> documents.Session:
+async def get_session(request: Request) -> replies.Session:
     """What this token may do."""
-    return documents.Session(may_write=request.scope["may_write"], version=version("labd"))
+    return replies.Session(may_write=request.scope["may_write"], version=version("labd"))
 
 
 @_daemon.get("/metrics", response_class=PlainTextResponse)
@@ -39,17 +39,17 @@ def get_metrics(shared: Shared) -> Response:
     return Response(generate_latest(LabCollector(shared.db)), media_type="text/plain; version=0.0.4; charset=utf-8")
 
 
-def create_app(context: Context, tokens: Tokens) -> FastAPI:
+def create_app(context: ServiceContext, tokens: Tokens) -> FastAPI:
     # FastAPI's pages of documentation load their scripts from the internet.
     app = FastAPI(title="labd", version=version("labd"), docs_url=None, redoc_url=None)
     app.state.context = context
-    app.add_middleware(Gate, tokens=tokens)
+    app.add_middleware(RequestGate, tokens=tokens)
     explain_errors(app)
     for router in (run_routes.router, report_routes.router, bench_routes.router, _daemon):
         # The gate checks the token. This tells OpenAPI so.
         app.include_router(router, dependencies=[Depends(HTTPBearer(auto_error=False))], responses=_REFUSALS)
 
-    @app.get("/healthz", tags=["daemon"], responses={503: {"model": documents.Refusal}})
+    @app.get("/healthz", tags=["daemon"], responses={503: {"model": replies.Refusal}})
     def get_health() -> dict[str, str]:
         """Open to all. Fails while the store cannot be reached."""
         try:

@@ -11,8 +11,8 @@ from labd.model.live import (
 )
 from labd.model.records import ServedBench
 from labd.model.result import serialised
-from labd.results.benches import describe_benches
-from labd.service.context import Context, Shared
+from labd.queries.benches import describe_benches
+from labd.service.context import ServiceContext, Shared
 from labd.spec.document import one_line
 from labd.spec.spelling import suggest
 from labd.store import benches, live, queue
@@ -55,12 +55,12 @@ def watch_all(shared: Shared, history: _History = 0) -> Response:
     return _events(shared, None, history)
 
 
-def _events(shared: Context, bench: str | None, history_s: float) -> Response:
+def _events(shared: ServiceContext, bench: str | None, history_s: float) -> Response:
     # The header keeps nginx from holding events back.
     return _Events(shared.hub.watch(bench, history_s), headers={"X-Accel-Buffering": "no"})
 
 
-def _find(shared: Context, name: str) -> ServedBench:
+def _find(shared: ServiceContext, name: str) -> ServedBench:
     with shared.db.reading() as tx:
         served = benches.served(tx)
     if name not in served:

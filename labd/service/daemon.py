@@ -9,11 +9,11 @@ from contextlib import contextmanager
 import uvicorn
 
 from labd.model.errors import InputError
-from labd.runner.job import Job
+from labd.runner.process.start import Job
 from labd.runner.tasks import first_of
 from labd.service.app import create_app
-from labd.service.context import Context
-from labd.service.live import Hub
+from labd.service.context import ServiceContext
+from labd.service.live import LiveHub
 from labd.service.supervisor import keep_running, keep_sweeping
 from labd.service.tokens import Tokens
 from labd.store.database import Database
@@ -38,9 +38,13 @@ class _Server(uvicorn.Server):
 
 
 async def serve(
-    db: Database, listener: socket.socket, jobs: Sequence[Job], tokens: Tokens, on_ready: Callable[[Context], None]
+    db: Database,
+    listener: socket.socket,
+    jobs: Sequence[Job],
+    tokens: Tokens,
+    on_ready: Callable[[ServiceContext], None],
 ) -> None:
-    context = Context(db, {job.bench for job in jobs}, Hub(db))
+    context = ServiceContext(db, {job.bench for job in jobs}, LiveHub(db))
     config = uvicorn.Config(
         create_app(context, tokens), log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=2
     )

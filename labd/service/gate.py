@@ -6,7 +6,7 @@ from starlette.datastructures import Headers, MutableHeaders, QueryParams
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from labd.model.uploads import MOST_SENT_BYTES
+from labd.model.upload_names import MOST_SENT_BYTES
 from labd.service.errors import refusal
 from labd.service.tokens import Tokens
 
@@ -26,7 +26,7 @@ _HEADERS = {
 }
 
 
-class Gate:
+class RequestGate:
     def __init__(self, app: ASGIApp, tokens: Tokens) -> None:
         self._app = app
         self._tokens = tokens

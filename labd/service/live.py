@@ -13,8 +13,8 @@ from labd.model.live import (
 )
 from labd.model.records import ServedBench
 from labd.model.result import Result
-from labd.results.benches import describe_benches
-from labd.results.buckets import buckets
+from labd.queries.benches import describe_benches
+from labd.queries.buckets import buckets
 from labd.store import benches, live
 from labd.store.database import Database, StoreError, Transaction
 
@@ -40,7 +40,7 @@ class _Viewer:
     waiting: asyncio.Queue[bytes | None] = field(default_factory=asyncio.Queue)
 
 
-class Hub:
+class LiveHub:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._viewers: set[_Viewer] = set()

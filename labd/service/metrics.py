@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from labd.results.benches import describe_benches
+from labd.queries.benches import describe_benches
 from labd.store import runs
 from labd.store.database import Database
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
-from labd.model.records import Run
+from labd.model.records import RunRecord
 from labd.model.result import serialised
+from labd.queries.stored_run import StoredRun
 from labd.report.titles import ChartEntry
-from labd.results.stored_run import StoredRun
-from labd.service.context import Context, NamedRun, Shared
+from labd.service.context import NamedRun, ServiceContext, Shared
 from labd.service.run_routes import attachment
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def get_export(shared: Shared, run: NamedRun, format: Literal["zip", "db"] = "zi
         return StreamingResponse(_pieces(path.open("rb")), media_type=_TYPES[format], headers=headers)
 
 
-def _publication(shared: Context, run: Run, by: str | None) -> "Publication":
+def _publication(shared: ServiceContext, run: RunRecord, by: str | None) -> "Publication":
     from labd.report.publication import Publication
 
     return Publication({f"run {run.id}": StoredRun(shared.db, run)}, by)

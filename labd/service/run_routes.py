@@ -18,17 +18,17 @@ from labd.model.live import (
 )
 from labd.model.records import RunStatus
 from labd.model.result import Result, serialised
-from labd.model.uploads import sent_name
+from labd.model.upload_names import sent_name
+from labd.queries.buckets import MOST_POINTS, find_channel, run_buckets
+from labd.queries.console import console_text
+from labd.queries.document import document, heading
+from labd.queries.lookup import find_run, matching
+from labd.queries.progress import progress
+from labd.queries.stored_run import StoredRun, asked_baseline
 from labd.report.table import notes, summary_tables
-from labd.results.buckets import MOST_POINTS, find_channel, run_buckets
-from labd.results.console import console_text
-from labd.results.document import document, heading
-from labd.results.lookup import find_run, matching
-from labd.results.progress import progress
-from labd.results.stored_run import StoredRun, asked_baseline
-from labd.service import documents
+from labd.service import replies
 from labd.service.bodies import LeanRoute
-from labd.service.context import Context, NamedRun, Shared
+from labd.service.context import NamedRun, ServiceContext, Shared
 from labd.service.submission import Submission, accepted_bench, placement_on, prepare, submit
 from labd.store import files, queue, runs
 from labd.store.deletion import delete_run
@@ -49,10 +49,10 @@ def submit_run(
 
 
 @router.post("/check")
-def check_run(shared: Shared, submission: Submission) -> documents.Plan:
+def check_run(shared: Shared, submission: Submission) -> replies.Plan:
     """Validates as submitting does, and queues nothing."""
     new, _ = prepare(shared, submission)
-    return documents.Plan(name=new.name, bench=new.bench, trial_count=len(new.trials))
+    return replies.Plan(name=new.name, bench=new.bench, trial_count=len(new.trials))
 
 
 @router.get("/runs", response_model=list[RunHeading])
@@ -128,12 +128,12 @@ def get_progress(shared: Shared, run: NamedRun) -> Response:
         return reply(progress(tx, run))
 
 
-@router.get("/runs/{id}/table", response_model=documents.Tables)
+@router.get("/runs/{id}/table", response_model=replies.Tables)
 def get_table(shared: Shared, run: NamedRun) -> Response:
     """The summary as `labd show` rounds it."""
     with shared.db.reading() as tx:
         whole = document(tx, run)
-    return reply(documents.Tables(tables=summary_tables(whole), notes=notes(whole)))
+    return reply(replies.Tables(tables=summary_tables(whole), notes=notes(whole)))
 
 
 @router.get("/runs/{id}/samples", response_model=Buckets)
@@ -182,6 +182,6 @@ def attachment(name: str) -> dict[str, str]:
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
 
 
-def _document(shared: Context, run_id: int, status: int = 200) -> Response:
+def _document(shared: ServiceContext, run_id: int, status: int = 200) -> Response:
     with shared.db.reading() as tx:
         return reply(document(tx, find_run(tx, str(run_id))), status)

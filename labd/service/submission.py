@@ -10,10 +10,10 @@ from fastapi import HTTPException
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from labd.model.errors import Conflict, InputError
-from labd.model.records import NOWHERE, File, NewRun, Placement, ServedBench, Source
-from labd.model.uploads import MOST_SENT_BYTES, sent_name, stays_inside
-from labd.runner.request import Request
-from labd.service.context import Context
+from labd.model.records import NOWHERE, ExperimentSource, HostPlacement, NewRun, ServedBench, UploadedFile
+from labd.model.upload_names import MOST_SENT_BYTES, sent_name, stays_inside
+from labd.runner.request import RunRequest
+from labd.service.context import ServiceContext
 from labd.service.gate import TOO_LARGE
 from labd.spec.document import one_line
 from labd.spec.spelling import suggest
@@ -41,32 +41,32 @@ class Submission(BaseModel):
     tags: dict[_Line, Text] = {}
     files: dict[_Line, str] = Field({}, description="The uploads by path, in base64.")
 
-    def request(self) -> Request:
+    def request(self) -> RunRequest:
         overrides = {
             name: [str(value) for value in (row if isinstance(row, list) else str(row).split(","))]
             for name, row in self.set.items()
         }
         # An error's line is read from its "NAME:LINE: ".
         file_name = one_line(self.file_name).replace(": ", ":")
-        return Request.read(Source(file_name, self.experiment, overrides), self.bench)
+        return RunRequest.read(ExperimentSource(file_name, self.experiment, overrides), self.bench)
 
 
-def prepare(context: Context, submission: Submission) -> tuple[NewRun, Placement]:
+def prepare(context: ServiceContext, submission: Submission) -> tuple[NewRun, HostPlacement]:
     """Raises InputError with all that is wrong."""
     sent = _decoded(submission.files)
     request = submission.request()
     bench = accepted_bench(context, request.bench, request.bench_place)
 
-    def read_file(path: str) -> File:
+    def read_file(path: str) -> UploadedFile:
         if (content := sent.get(sent_name(path))) is None:
             raise InputError(one_line(f'"{sent_name(path)}" was not sent with the experiment. Add it to the files.'))
         # A request does not say which files are programs.
-        return File(path, content, executable=True)
+        return UploadedFile(path, content, executable=True)
 
     return request.new_run(bench.vars, submission.tags, read_file), placement_on(bench)
 
 
-def submit(context: Context, submission: Submission, key: str | None) -> int:
+def submit(context: ServiceContext, submission: Submission, key: str | None) -> int:
     new, placement = prepare(context, submission)
     digest = hashlib.sha256(submission.model_dump_json().encode()).hexdigest() if key else ""
     with context.db.writing() as tx:
@@ -80,7 +80,7 @@ def submit(context: Context, submission: Submission, key: str | None) -> int:
     return run_id
 
 
-def accepted_bench(context: Context, name: str, place: str) -> ServedBench:
+def accepted_bench(context: ServiceContext, name: str, place: str) -> ServedBench:
     with context.db.reading() as tx:
         served = benches.served(tx)
     if name not in served:
@@ -95,8 +95,8 @@ def accepted_bench(context: Context, name: str, place: str) -> ServedBench:
     return bench
 
 
-def placement_on(bench: ServedBench) -> Placement:
-    return Placement(bench.host, None) if bench.local else NOWHERE
+def placement_on(bench: ServedBench) -> HostPlacement:
+    return HostPlacement(bench.host, None) if bench.local else NOWHERE
 
 
 def _decoded(files: dict[str, str]) -> dict[str, bytes]:

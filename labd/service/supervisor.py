@@ -5,7 +5,7 @@ import logging
 import time
 from typing import NoReturn
 
-from labd.runner.job import Job, RunnerProcess
+from labd.runner.process.start import Job, RunnerProcess
 from labd.store.database import Database, StoreError
 from labd.store.ownership import mark_abandoned_runs
 

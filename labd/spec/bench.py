@@ -119,7 +119,7 @@ class Limit(Section):
         raise ValueError("expected a temperature, power, voltage or current with its unit, such as 85 degC.")
 
 
-class Recovery(Section):
+class RecoverySettings(Section):
     """How long a run waits."""
 
     reconnect: PositiveDuration = 20.0
@@ -142,7 +142,7 @@ class Bench(Section):
     instruments: dict[str, InstrumentEntry] = Field(default_factory=dict)
     meter: str | None = None
     switch: str | None = None
-    recovery: Recovery = Recovery()
+    recovery: RecoverySettings = RecoverySettings()
     webhook: Annotated[SecretStr, AfterValidator(_webhook)] | None = None
     limits: dict[str, Limit] = Field(default_factory=dict)
     vars: Variables = Field(default_factory=dict)

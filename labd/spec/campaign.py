@@ -10,7 +10,7 @@ from labd.model import quantities
 from labd.model.quantities import Duration, Percentage, PositiveDuration
 from labd.model.section import Section
 from labd.spec.patterns import Pattern
-from labd.spec.problems import Problem, Problems
+from labd.spec.problems import FileProblem, FileProblems
 
 MOST_TRIALS = 100_000
 SOUND_MINIMUM = 10
@@ -85,19 +85,19 @@ def _cooldown(typed: object) -> object:
         return typed
     below = {name: text for name, text in typed.items() if name != "timeout"}
     if problems := list(_temperature_problems(below)):
-        raise Problems(problems)
+        raise FileProblems(problems)
     timeout = {"timeout": typed["timeout"]} if "timeout" in typed else {}
     return {"below_c": {name: quantities.parse(text, "degC") for name, text in below.items()}, **timeout}
 
 
-def _temperature_problems(below: dict[str, object]) -> Iterator[Problem]:
+def _temperature_problems(below: dict[str, object]) -> Iterator[FileProblem]:
     if not below:
-        yield Problem((), "it names no thermometer. Write it like {chip: 45 degC, timeout: 15min}.")
+        yield FileProblem((), "it names no thermometer. Write it like {chip: 45 degC, timeout: 15min}.")
     for name, text in below.items():
         try:
             quantities.parse(text, "degC")
         except ValueError as error:
-            yield Problem((name,), str(error))
+            yield FileProblem((name,), str(error))
 
 
 TypedCooldown = Annotated[Cooldown | None, BeforeValidator(_cooldown)]

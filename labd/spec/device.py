@@ -8,7 +8,7 @@ from typing import Any
 
 from labd.spec.bench import DeviceSettings, Serial
 from labd.spec.document import Document
-from labd.spec.problems import Problem, validate
+from labd.spec.problems import FileProblem, validate
 from labd.spec.spelling import suggest
 
 QEMU = "qemu"
@@ -81,43 +81,43 @@ def abilities(bench: dict[str, Any]) -> Abilities:
     )
 
 
-def device_problems(bench: dict[str, Any]) -> Iterator[Problem]:
+def device_problems(bench: dict[str, Any]) -> Iterator[FileProblem]:
     """`bench` is completed."""
     device = bench.get("device")
     if isinstance(device, dict) and device.keys() <= DeviceSettings.model_fields.keys():
         yield from (problem.under("device") for problem in (*_profile_problems(device), *_link_problems(bench)))
 
 
-def _profile_problems(device: dict[str, Any]) -> Iterator[Problem]:
+def _profile_problems(device: dict[str, Any]) -> Iterator[FileProblem]:
     if isinstance(name := device.get("profile"), str) and name not in _profiles():
-        yield Problem(("profile",), f'there is no profile "{name}". {suggest(name, _profiles())}', named=True)
+        yield FileProblem(("profile",), f'there is no profile "{name}". {suggest(name, _profiles())}', named=True)
 
 
-def _link_problems(bench: dict[str, Any]) -> Iterator[Problem]:
+def _link_problems(bench: dict[str, Any]) -> Iterator[FileProblem]:
     device = bench["device"]
     links = [link for link in (QEMU, *_LINKS) if device.get(link) is not None]
     if not validate(DeviceSettings, {"local": device.get("local")}, []):
         return
     if is_local(device) and links:
-        yield Problem(("local",), f'a local device cannot also have "{links[0]}". Remove one.')
+        yield FileProblem(("local",), f'a local device cannot also have "{links[0]}". Remove one.')
     elif not is_local(device) and not links and not _names_spans(bench.get("instruments")):
-        yield Problem(
+        yield FileProblem(
             (), 'the device has no link. Give it "ssh", "serial", "qemu" or "local: true", or a meter with "spans".'
         )
     elif QEMU in device:
         yield from _qemu_problems(device, abilities(bench))
     elif abilities(bench).shell:
         for key in device.keys() & {"flash", "reset"}:
-            yield Problem((key,), 'only firmware takes it. Give serial "shell: false", or remove it.')
+            yield FileProblem((key,), 'only firmware takes it. Give serial "shell: false", or remove it.')
 
 
-def _qemu_problems(device: dict[str, Any], able: Abilities) -> Iterator[Problem]:
+def _qemu_problems(device: dict[str, Any], able: Abilities) -> Iterator[FileProblem]:
     for key in device.keys() & {"flash", "reset"}:
-        yield Problem((key,), "labd restarts QEMU itself, with the upload as $file in its command. Remove it.")
+        yield FileProblem((key,), "labd restarts QEMU itself, with the upload as $file in its command. Remove it.")
     for link, key in (("serial", "port"), ("ssh", "host"), ("ssh", "port")):
         if isinstance(device.get(link), dict) and device[link].get(key, QEMU) != QEMU:
-            yield Problem((link, key), "labd chooses it for QEMU. Remove it.")
+            yield FileProblem((link, key), "labd chooses it for QEMU. Remove it.")
     if "ssh" in device and "$ssh_port" not in str(device[QEMU]):
-        yield Problem((QEMU,), "SSH needs a way in. Add hostfwd=tcp:127.0.0.1:$ssh_port-:22 to its -netdev.")
+        yield FileProblem((QEMU,), "SSH needs a way in. Add hostfwd=tcp:127.0.0.1:$ssh_port-:22 to its -netdev.")
     if able.shell and "$file" in str(device[QEMU]):
-        yield Problem((QEMU,), '$file is the upload of firmware. Give the device "serial: {shell: false}".')
+        yield FileProblem((QEMU,), '$file is the upload of firmware. Give the device "serial: {shell: false}".')

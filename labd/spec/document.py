@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from labd.model.errors import InputError
-from labd.spec.problems import EXPECTED_MAPPING, MOST_PROBLEMS, Keys, Problem
+from labd.spec.problems import EXPECTED_MAPPING, MOST_PROBLEMS, FileProblem, Keys
 from labd.spec.secrets import mask_urls
-from labd.spec.tree import MOST_BYTES, Node, TreeReader, Unreadable, given_twice
+from labd.spec.yaml_tree import MOST_BYTES, TreeReader, UnreadableYaml, YamlNode, given_twice
 
 _TOO_LARGE = "larger than the limit of 1 MiB. Is this the right file?"
 _LONGEST_MESSAGE = 400
@@ -42,7 +42,7 @@ class Document:
         reader = TreeReader(text)
         try:
             self._root = reader.read()
-        except Unreadable as error:
+        except UnreadableYaml as error:
             raise self._error([*reader.faults, (error.line, error.cause)]) from None
         self._faults = reader.faults
         if not isinstance(self._root.value, dict):
@@ -60,12 +60,12 @@ class Document:
     def place(self, *keys: str | int) -> str:
         return f"{self.source}:{self._find(keys)[0].line}"
 
-    def refuse(self, problems: Sequence[Problem], also: str = "") -> None:
+    def refuse(self, problems: Sequence[FileProblem], also: str = "") -> None:
         """Raises InputError if the file has any problem, or there is `also` one from outside it."""
         if self._faults or problems or also:
             raise self._error([*self._faults, *map(self._describe, problems)], also)
 
-    def _respelt(self, node: Node, keys: Keys, known: KnownKeys) -> Node:
+    def _respelt(self, node: YamlNode, keys: Keys, known: KnownKeys) -> YamlNode:
         """A copy, since an alias may put the same mapping where its keys are a user's."""
         if not isinstance(node.value, dict):
             return node
@@ -73,16 +73,16 @@ class Document:
         if any(key != key.lower() for key in node.value):
             texts = {key.lower(): each.value for key, each in node.value.items() if isinstance(each.value, str)}
             own = known(keys, texts)
-        entries: dict[str, Node] = {}
+        entries: dict[str, YamlNode] = {}
         for typed, inner in node.value.items():
             key = typed.lower() if typed not in own and typed.lower() in own else typed
             if key in entries:
                 self._faults += given_twice(key, entries[key], inner)
             else:
                 entries[key] = self._respelt(inner, (*keys, key), known)
-        return Node(entries, node.line)
+        return YamlNode(entries, node.line)
 
-    def _find(self, keys: Keys) -> tuple[Node, list[str]]:
+    def _find(self, keys: Keys) -> tuple[YamlNode, list[str]]:
         """The deepest node along `keys`, and the names that lead to it."""
         node, names = self._root, []
         for key in keys:
@@ -95,7 +95,7 @@ class Document:
                 break
         return node, names
 
-    def _describe(self, problem: Problem) -> tuple[int, str]:
+    def _describe(self, problem: FileProblem) -> tuple[int, str]:
         node, names = self._find(problem.keys)
         label = "" if problem.named else ".".join(names[-2:])
         return node.line, f"{label}: {problem.text}" if label else problem.text

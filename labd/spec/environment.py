@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from labd.spec.problems import Keys, Problem
+from labd.spec.problems import FileProblem, Keys
 
 REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 
@@ -30,17 +30,19 @@ def names_in(content: object) -> set[str]:
     return {name for _, text in texts(content) for name in REFERENCE.findall(text)}
 
 
-def malformed(content: object) -> Iterator[Problem]:
+def malformed(content: object) -> Iterator[FileProblem]:
     for keys, text in texts(content):
         if "${" in REFERENCE.sub("-", text):
-            yield Problem(keys, '"${" must start a plain ${NAME}. Put any other such text in an environment variable.')
+            yield FileProblem(
+                keys, '"${" must start a plain ${NAME}. Put any other such text in an environment variable.'
+            )
 
 
-def unset(content: object, environ: Mapping[str, str]) -> Iterator[Problem]:
+def unset(content: object, environ: Mapping[str, str]) -> Iterator[FileProblem]:
     for keys, text in texts(content):
         for name in REFERENCE.findall(text):
             if name not in environ:
-                yield Problem(keys, f"the environment variable {name} is not set. Set it with: export {name}=…")
+                yield FileProblem(keys, f"the environment variable {name} is not set. Set it with: export {name}=…")
 
 
 def fill(text: str, environ: Mapping[str, str]) -> str:

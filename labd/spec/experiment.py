@@ -17,7 +17,7 @@ from labd.spec.campaign import MOST_TRIALS, Count, Precision, TypedCooldown, Unt
 from labd.spec.document import Document
 from labd.spec.matrix import MOST_COMBINATIONS, Matrix
 from labd.spec.patterns import MarkerPatterns, ValuePattern
-from labd.spec.problems import Keys, Problem, known_keys, validate
+from labd.spec.problems import FileProblem, Keys, known_keys, validate
 from labd.spec.services import Service
 from labd.spec.spelling import nearest
 from labd.spec.texts import ANY_CASE, Paths, Text
@@ -151,7 +151,7 @@ def experiment_in(document: Document, overrides: Mapping[str, Sequence[str]]) ->
     if typed.get("name") is None:
         typed["name"] = PurePath(source).stem.strip() or "experiment"
 
-    problems: list[Problem] = []
+    problems: list[FileProblem] = []
     typed_matrix = matrices.read_matrix(typed.pop("matrix", None), problems)
     try:
         matrix, refused_overrides = matrices.override(typed_matrix, overrides), ""
@@ -169,7 +169,7 @@ def experiment_in(document: Document, overrides: Mapping[str, Sequence[str]]) ->
         typed["repeat"] = precision and precision.min
     experiment = validate(Experiment, typed, problems)
     if typed.get("run") is None and typed.get("until") is None and not nearest("run", typed.keys() - {"run"}):
-        problems.append(Problem((), 'the key "run" is missing or empty. Give it a value.'))
+        problems.append(FileProblem((), 'the key "run" is missing or empty. Give it a value.'))
     if matrix_is_sound:
         rounds = experiment.warmup + (precision.max if precision else experiment.repeat) if experiment else 1
         problems += _size_problems(matrix, rules, rounds)
@@ -189,22 +189,22 @@ def _known_keys(keys: Keys, _typed: object) -> list[str]:
     return known_keys(Precision, ()) if keys == ("repeat",) else known_keys(Experiment, keys)
 
 
-def _time_problems(experiment: Experiment) -> Iterator[Problem]:
+def _time_problems(experiment: Experiment) -> Iterator[FileProblem]:
     duration = experiment.until and experiment.until.duration
     if duration and "timeout" in experiment.model_fields_set and experiment.timeout <= duration:
-        yield Problem(("timeout",), "it would fail the trial before `until` ends it. Raise it, or leave it out.")
+        yield FileProblem(("timeout",), "it would fail the trial before `until` ends it. Raise it, or leave it out.")
     if duration and experiment.window and experiment.window.skip >= duration:
-        yield Problem(("window",), "`until` ends the command before the window opens. Lengthen it, or skip less.")
+        yield FileProblem(("window",), "`until` ends the command before the window opens. Lengthen it, or skip less.")
 
 
-def _size_problems(matrix: Matrix, rules: matrices.Rules, rounds: int) -> Iterator[Problem]:
+def _size_problems(matrix: Matrix, rules: matrices.Rules, rounds: int) -> Iterator[FileProblem]:
     limit = f"The limit is {MOST_TRIALS:,} trials in a run. Split the experiment."
     if matrices.combinations(matrix) > MOST_COMBINATIONS:
-        yield Problem(("matrix",), f"the matrix has more than {MOST_COMBINATIONS:,} cells. {limit}", named=True)
+        yield FileProblem(("matrix",), f"the matrix has more than {MOST_COMBINATIONS:,} cells. {limit}", named=True)
         return
     cells = matrices.count_cells(matrix, rules)
     if not cells:
-        yield Problem(("exclude",), "every cell is excluded, so there is nothing to run. Exclude less.")
+        yield FileProblem(("exclude",), "every cell is excluded, so there is nothing to run. Exclude less.")
     elif cells * rounds > MOST_TRIALS:
         key = "matrix" if cells > rounds else "repeat"
-        yield Problem((key,), f"cells × (repeat + warmup) is {cells:,} × {rounds:,}. {limit}", named=True)
+        yield FileProblem((key,), f"cells × (repeat + warmup) is {cells:,} × {rounds:,}. {limit}", named=True)

@@ -16,11 +16,11 @@ from labd.model.secrets import Secrets
 from labd.model.section import Section
 from labd.spec import environment
 from labd.spec.bench import Bench, InstrumentEntry, Machine
+from labd.spec.combined_instruments import member_problems
 from labd.spec.device import QEMU, abilities, completed, device_problems, is_local
 from labd.spec.document import Document, read_text
 from labd.spec.drivers import installed_name, load_driver
-from labd.spec.members import member_problems
-from labd.spec.problems import EXPECTED_MAPPING, Keys, Problem, known_keys, unknown_key, validate
+from labd.spec.problems import EXPECTED_MAPPING, FileProblem, Keys, known_keys, unknown_key, validate
 from labd.spec.secrets import secrets_of
 from labd.spec.services import ON_THE_DEVICE
 from labd.spec.spelling import nearest, suggest
@@ -66,11 +66,15 @@ class BenchEntry:
         return self._resolve(self._machines[name], _read_machine, environ, "machines", name)
 
     def _resolve(
-        self, typed: Any, read: Callable[[object, list[Problem]], _Read | None], environ: Mapping[str, str], *keys: str
+        self,
+        typed: Any,
+        read: Callable[[object, list[FileProblem]], _Read | None],
+        environ: Mapping[str, str],
+        *keys: str,
     ) -> tuple[_Read, Secrets]:
         unset = list(environment.unset(typed, environ))
         unfilled = {problem.keys for problem in unset}
-        found: list[Problem] = []
+        found: list[FileProblem] = []
         settings = read(environment.filled(typed, environ), found)
         problems = unset + [self._unfill(typed, problem, environ) for problem in found if problem.keys not in unfilled]
         self._document.refuse([problem.under(*keys) for problem in problems])
@@ -78,7 +82,7 @@ class BenchEntry:
         return settings, secrets_of(typed, environ)
 
     @staticmethod
-    def _unfill(typed: object, problem: Problem, environ: Mapping[str, str]) -> Problem:
+    def _unfill(typed: object, problem: FileProblem, environ: Mapping[str, str]) -> FileProblem:
         """The problem with ${NAME} in place of whatever it quotes from the environment."""
         values = {
             environ[name]: f"${{{name}}}"
@@ -114,7 +118,7 @@ class _LabFile(Section):
 def load_lab(path: Path) -> Lab:
     document = Document(read_text(path), str(path))
     document.respell(_known_keys)
-    problems: list[Problem] = []
+    problems: list[FileProblem] = []
     validate(_LabFile, document.content, problems)
     benches = document.content.get("benches")
     if not isinstance(benches, dict):
@@ -143,25 +147,25 @@ def _known_keys(keys: Keys, texts: Mapping[str, str]) -> list[str]:
     return known_keys(_LabFile, keys)
 
 
-def _typed_bench_problems(name: str, typed: object) -> Iterator[Problem]:
+def _typed_bench_problems(name: str, typed: object) -> Iterator[FileProblem]:
     if name == "virtual":
-        yield Problem((), 'the name "virtual" is reserved for the built-in bench. Choose another.', named=True)
+        yield FileProblem((), 'the name "virtual" is reserved for the built-in bench. Choose another.', named=True)
     elif name == IMPORTED:
-        yield Problem((), f'the name "{name}" is reserved for imported logs. Choose another.', named=True)
+        yield FileProblem((), f'the name "{name}" is reserved for imported logs. Choose another.', named=True)
     elif not _BENCH_NAME.fullmatch(name):
-        yield Problem((), f'"{name}" cannot name a bench. Use letters, digits, ".", "-" and "_".', named=True)
+        yield FileProblem((), f'"{name}" cannot name a bench. Use letters, digits, ".", "-" and "_".', named=True)
     yield from _problems_as_typed(typed, _read_bench)
 
 
-def _typed_machine_problems(name: str, typed: object) -> Iterator[Problem]:
+def _typed_machine_problems(name: str, typed: object) -> Iterator[FileProblem]:
     if name == ON_THE_DEVICE:
-        yield Problem((), f'"{name}" stands for the bench\'s own device. Choose another name.', named=True)
+        yield FileProblem((), f'"{name}" stands for the bench\'s own device. Choose another name.', named=True)
     yield from _problems_as_typed(typed, _read_machine)
 
 
-def _problems_as_typed(typed: object, read: Callable[[object, list[Problem]], object]) -> Iterator[Problem]:
+def _problems_as_typed(typed: object, read: Callable[[object, list[FileProblem]], object]) -> Iterator[FileProblem]:
     yield from environment.malformed(typed)
-    found: list[Problem] = []
+    found: list[FileProblem] = []
     read({} if typed is None else typed, found)
     # What kind of device it is must be known before it is opened.
     known_early = {("device", "local"), ("device", "serial", "shell")}
@@ -169,73 +173,73 @@ def _problems_as_typed(typed: object, read: Callable[[object, list[Problem]], ob
     yield from (_unquoted(typed, problem) for problem in found if not (problem.of_value and problem.keys in waiting))
 
 
-def _unquoted(typed: object, problem: Problem) -> Problem:
+def _unquoted(typed: object, problem: FileProblem) -> FileProblem:
     """A driver may be anyone's, and quote a secret that it refuses."""
     if not (problem.of_value and isinstance(typed, dict)):
         return problem
     return replace(problem, text=secrets_of(typed, {}, problem.keys).message(problem.text))
 
 
-def _read_machine(typed: object, problems: list[Problem]) -> Machine | None:
+def _read_machine(typed: object, problems: list[FileProblem]) -> Machine | None:
     return validate(Machine, typed, problems)
 
 
-def _read_bench(typed: object, problems: list[Problem]) -> Bench | None:
+def _read_bench(typed: object, problems: list[FileProblem]) -> Bench | None:
     if not isinstance(typed, dict):
-        problems.append(Problem((), EXPECTED_MAPPING))
+        problems.append(FileProblem((), EXPECTED_MAPPING))
         return None
     problems += [*device_problems(typed), *_unknown_variables(typed)]
     instruments = typed.get("instruments") or {}
     entries = {}
     if isinstance(instruments, dict):
         for name, settings in instruments.items():
-            found: list[Problem] = []
+            found: list[FileProblem] = []
             entries[name] = _read_instrument(name, {} if settings is None else settings, found)
             problems += [problem.under("instruments", name) for problem in found]
         problems += [*_unknown_instruments(typed, instruments), *member_problems(entries)]
         switch = entries.get(str(typed.get("switch")))
         if switch and (cause := switch.settings.cannot_switch()):
-            problems.append(Problem(("switch",), cause))
+            problems.append(FileProblem(("switch",), cause))
         typed = typed | {"instruments": {name: entry for name, entry in entries.items() if entry}}
     return validate(Bench, typed, problems)
 
 
-def _unknown_variables(bench: dict[str, Any]) -> Iterator[Problem]:
+def _unknown_variables(bench: dict[str, Any]) -> Iterator[FileProblem]:
     public, variables = bench.get("public_vars"), bench.get("vars") or {}
     for index, name in enumerate(public) if isinstance(public, list) and isinstance(variables, dict) else ():
         if isinstance(name, str) and name not in variables:
             mend = suggest(name, variables) if variables else "Set it under vars."
-            yield Problem(("public_vars", index), f'the bench has no variable "{name}". {mend}')
+            yield FileProblem(("public_vars", index), f'the bench has no variable "{name}". {mend}')
 
 
-def _unknown_instruments(bench: dict[str, Any], instruments: dict[str, Any]) -> Iterator[Problem]:
+def _unknown_instruments(bench: dict[str, Any], instruments: dict[str, Any]) -> Iterator[FileProblem]:
     named: dict[Keys, object] = {(key,): bench.get(key) for key in ("meter", "switch")}
     if isinstance(limits := bench.get("limits"), dict):
         named |= {("limits", channel): channel.partition(".")[0] for channel in limits}
     for keys, name in named.items():
         if isinstance(name, str) and name not in instruments:
-            yield Problem(keys, f'there is no instrument "{name}". {suggest(name, instruments)}', of_value=True)
+            yield FileProblem(keys, f'there is no instrument "{name}". {suggest(name, instruments)}', of_value=True)
 
 
-def _read_instrument(name: str, typed: object, problems: list[Problem]) -> InstrumentEntry | None:
+def _read_instrument(name: str, typed: object, problems: list[FileProblem]) -> InstrumentEntry | None:
     if not _NAME.fullmatch(name):
         text = f'"{name}" cannot name an instrument. Use letters, digits, "-" and "_": a dot starts a channel\'s name.'
-        problems.append(Problem((), text, named=True))
+        problems.append(FileProblem((), text, named=True))
     if not isinstance(typed, dict):
-        problems.append(Problem((), f"{EXPECTED_MAPPING} One of them is the driver."))
+        problems.append(FileProblem((), f"{EXPECTED_MAPPING} One of them is the driver."))
         return None
     settings = dict(typed)
     driver_name = settings.pop("driver", None)
     if not isinstance(driver_name, str):
         misspelt = nearest("driver", settings)
-        missing = Problem((), 'the key "driver" is missing or empty. Give it the name of one driver.')
+        missing = FileProblem((), 'the key "driver" is missing or empty. Give it the name of one driver.')
         problems.append(unknown_key((misspelt,), ["driver"]) if misspelt else missing)
         return None
     driver_name = installed_name(driver_name)
     try:
         driver = load_driver(driver_name)
     except InputError as error:
-        problems.append(Problem(("driver",), str(error), of_value=True, named=True))
+        problems.append(FileProblem(("driver",), str(error), of_value=True, named=True))
         return None
     valid = validate(driver.Settings, settings, problems)
     return InstrumentEntry(driver=driver_name, settings=valid) if valid else None

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from labd.model.errors import InputError
 from labd.spec.document import one_line
-from labd.spec.problems import EXPECTED_MAPPING, MOST_PROBLEMS, Problem
+from labd.spec.problems import EXPECTED_MAPPING, MOST_PROBLEMS, FileProblem
 from labd.spec.spelling import suggest
-from labd.spec.tree import NOT_TEXT
 from labd.spec.variables import name_problems, value_problems, variables_problems
+from labd.spec.yaml_tree import NOT_TEXT
 
 Row = dict[str, dict[str, str]]
 """Each value, with the further variables that it sets if it is a named case."""
@@ -24,10 +24,10 @@ Rules = Sequence[Mapping[str, str]]
 MOST_COMBINATIONS = 1_000_000
 
 
-def read_matrix(typed: object, problems: list[Problem]) -> Matrix:
+def read_matrix(typed: object, problems: list[FileProblem]) -> Matrix:
     """A row that cannot be read is left empty."""
     if typed is not None and not isinstance(typed, dict):
-        problems.append(Problem(("matrix",), f"{EXPECTED_MAPPING} Each is a row, such as size: [1, 2]."))
+        problems.append(FileProblem(("matrix",), f"{EXPECTED_MAPPING} Each is a row, such as size: [1, 2]."))
         return {}
     matrix: Matrix = {}
     for name, typed_row in (typed or {}).items():
@@ -43,9 +43,9 @@ def _row(typed: Any) -> Row:
     return {value: (typed[value] or {}) if isinstance(typed, dict) else {} for value in typed}
 
 
-def _row_problems(name: str, row: object) -> Iterator[Problem]:
+def _row_problems(name: str, row: object) -> Iterator[FileProblem]:
     if not row:
-        yield Problem((), "the row is empty. Give it values, such as [1, 2], or remove it.")
+        yield FileProblem((), "the row is empty. Give it values, such as [1, 2], or remove it.")
     elif isinstance(row, dict):
         for case, variables in row.items():
             found = list(variables_problems({} if variables is None else variables))
@@ -58,10 +58,10 @@ def _row_problems(name: str, row: object) -> Iterator[Problem]:
             yield from (problem.under(index) for problem in value_problems(name, value))
             if isinstance(value, str):
                 if value in seen:
-                    yield Problem((index,), f'"{value}" is listed twice. Keep one; "repeat" repeats trials.')
+                    yield FileProblem((index,), f'"{value}" is listed twice. Keep one; "repeat" repeats trials.')
                 seen.add(value)
     else:
-        yield Problem((), "expected a list in brackets, such as [1, 2], or named cases.")
+        yield FileProblem((), "expected a list in brackets, such as [1, 2], or named cases.")
 
 
 def override(matrix: Matrix, overrides: Mapping[str, Sequence[str]]) -> Matrix:
@@ -87,7 +87,7 @@ def _override_causes(name: str, values: Sequence[str], row: Row) -> Iterator[str
         yield from (problem.text for problem in chain(name_problems(name), _row_problems(name, list(values))))
 
 
-def clashes(matrix: Matrix) -> Iterator[Problem]:
+def clashes(matrix: Matrix) -> Iterator[FileProblem]:
     """Two rows that set one variable would label a trial with a value that it did not run with."""
     owners = {name: name for name in matrix}
     for name, row in matrix.items():
@@ -95,18 +95,18 @@ def clashes(matrix: Matrix) -> Iterator[Problem]:
             for variable in variables:
                 if (owner := owners.setdefault(variable, name)) != name:
                     text = f'the row "{owner}" also sets "{variable}". Set it in one row only.'
-                    yield Problem(("matrix", name, case, variable), text)
+                    yield FileProblem(("matrix", name, case, variable), text)
 
 
-def rule_problems(rules: object, known: Matrix) -> Iterator[Problem]:
+def rule_problems(rules: object, known: Matrix) -> Iterator[FileProblem]:
     example = "such as [{governor: powersave, instances: 8}]"
     if not isinstance(rules, list):
-        yield Problem(("exclude",), f"expected a list of cells, {example}.")
+        yield FileProblem(("exclude",), f"expected a list of cells, {example}.")
         return
     unknown = 0
     for index, rule in enumerate(rules):
         if not isinstance(rule, dict) or not rule:
-            yield Problem(("exclude", index), f"each entry names parameters and their values, {example}.")
+            yield FileProblem(("exclude", index), f"each entry names parameters and their values, {example}.")
             continue
         for name, value in rule.items():
             keys = ("exclude", index, name)
@@ -114,12 +114,12 @@ def rule_problems(rules: object, known: Matrix) -> Iterator[Problem]:
                 return
             if name not in known:
                 unknown += 1
-                yield Problem(keys, f'the matrix has no parameter "{name}". {suggest(name, known)}')
+                yield FileProblem(keys, f'the matrix has no parameter "{name}". {suggest(name, known)}')
             elif not isinstance(value, str):
-                yield Problem(keys, "expected one value. Write one entry for each value to exclude.")
+                yield FileProblem(keys, "expected one value. Write one entry for each value to exclude.")
             elif known[name] and value not in known[name]:
                 unknown += 1
-                yield Problem(keys, f'the row has no value "{value}". {suggest(value, known[name])}')
+                yield FileProblem(keys, f'the row has no value "{value}". {suggest(value, known[name])}')
 
 
 def combinations(matrix: Matrix) -> int:

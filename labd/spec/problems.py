@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from labd.spec.spelling import nearest, suggest
-from labd.spec.syntax import NO_BREAK_SPACE
+from labd.spec.yaml_errors import NO_BREAK_SPACE
 
 Keys = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
@@ -43,7 +43,7 @@ _VALUES = {
 
 
 @dataclass(frozen=True)
-class Problem:
+class FileProblem:
     keys: Keys
     text: str
     of_value: bool = False
@@ -51,18 +51,18 @@ class Problem:
     named: bool = False
     """The text names the key, so no label goes before it."""
 
-    def under(self, *keys: str | int) -> "Problem":
-        return Problem((*keys, *self.keys), self.text, self.of_value, self.named)
+    def under(self, *keys: str | int) -> "FileProblem":
+        return FileProblem((*keys, *self.keys), self.text, self.of_value, self.named)
 
 
-class Problems(ValueError):
+class FileProblems(ValueError):
     """Lets one validator report several problems, each at its own key."""
 
-    def __init__(self, found: Sequence[Problem]) -> None:
+    def __init__(self, found: Sequence[FileProblem]) -> None:
         self.found = found
 
 
-def validate(model: type[Model], typed: object, problems: list[Problem], *keys: str | int) -> Model | None:
+def validate(model: type[Model], typed: object, problems: list[FileProblem], *keys: str | int) -> Model | None:
     """The model, or None with what is wrong added to `problems`. `keys` lead to `typed` in its file."""
     try:
         return model.model_validate(typed)
@@ -75,33 +75,33 @@ def validate(model: type[Model], typed: object, problems: list[Problem], *keys: 
     return None
 
 
-def unknown_key(keys: Keys, known: Sequence[str]) -> Problem:
+def unknown_key(keys: Keys, known: Sequence[str]) -> FileProblem:
     key = str(keys[-1])
     if "\N{NO-BREAK SPACE}" in key:
-        return Problem(keys, NO_BREAK_SPACE, named=True)
+        return FileProblem(keys, NO_BREAK_SPACE, named=True)
     if ":" in key or "=" in key:  # What follows could be a password.
-        return Problem(keys, 'a key and its value run together. Write "key: value", with the space.', named=True)
-    return Problem(keys, f'unknown key "{key}". {suggest(key, known)}', named=True)
+        return FileProblem(keys, 'a key and its value run together. Write "key: value", with the space.', named=True)
+    return FileProblem(keys, f'unknown key "{key}". {suggest(key, known)}', named=True)
 
 
-def _explain(model: type[BaseModel], detail: ErrorDetails) -> Iterator[Problem]:
+def _explain(model: type[BaseModel], detail: ErrorDetails) -> Iterator[FileProblem]:
     keys, kind, context = detail["loc"], detail["type"], detail.get("ctx", {})
     cause = context.get("error")
     if kind == "extra_forbidden":
         yield unknown_key(keys, known_keys(model, keys[:-1]))
     elif kind == "missing":
-        yield Problem(keys[:-1], f'the key "{keys[-1]}" is missing or empty. Give it a value.')
-    elif isinstance(cause, Problems):
+        yield FileProblem(keys[:-1], f'the key "{keys[-1]}" is missing or empty. Give it a value.')
+    elif isinstance(cause, FileProblems):
         yield from (problem.under(*keys) for problem in cause.found)
     elif keys[-1:] == ("[key]",):
-        yield Problem(keys[:-1], str(cause), named=True)
+        yield FileProblem(keys[:-1], str(cause), named=True)
     elif kind in _SHAPES:
-        yield Problem(keys, NO_VALUE if kind == "string_type" and detail["input"] is None else _SHAPES[kind])
+        yield FileProblem(keys, NO_VALUE if kind == "string_type" and detail["input"] is None else _SHAPES[kind])
     elif kind in _VALUES:
         shown = {name: f"{value:g}" if isinstance(value, float) else value for name, value in context.items()}
-        yield Problem(keys, _VALUES[kind].format_map(shown).replace("'", '"'), of_value=True)
+        yield FileProblem(keys, _VALUES[kind].format_map(shown).replace("'", '"'), of_value=True)
     else:
-        yield Problem(keys, str(cause or detail["msg"].replace("Input should be", "expected")), of_value=True)
+        yield FileProblem(keys, str(cause or detail["msg"].replace("Input should be", "expected")), of_value=True)
 
 
 def _meant(model: type[BaseModel], keys: Keys) -> Keys:

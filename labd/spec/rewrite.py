@@ -6,7 +6,7 @@ import yaml
 
 from labd.model.errors import InputError
 from labd.spec.document import Document, one_line
-from labd.spec.syntax import without_tabs
+from labd.spec.yaml_errors import without_tabs
 
 
 def with_keys(text: str, source: str, replacements: Mapping[str, str]) -> str:

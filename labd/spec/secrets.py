@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 from urllib.parse import unquote
 
-from labd.model.environment import PLAIN_NAMES
+from labd.host.environment import PLAIN_NAMES
 from labd.model.secrets import MASK, Secrets
 from labd.spec.environment import fill, names_in, texts
 from labd.spec.problems import Keys

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, ValidationInfo
 
 from labd.model.cpu import parse_cpus
 from labd.model.quantities import parse
-from labd.spec.problems import EXPECTED_MAPPING, EXPECTED_TEXT, NO_VALUE, Problem, Problems
+from labd.spec.problems import EXPECTED_MAPPING, EXPECTED_TEXT, NO_VALUE, FileProblem, FileProblems
 
 UNCHANGED = "unchanged"
 """As a governor: the device keeps its own, or has none."""
@@ -42,28 +42,28 @@ def cpu_frequency(typed: str) -> float | Literal["min", "max"]:
 CPU_VARIABLES = {"governor": governor, "cpu_frequency": cpu_frequency, "pin_cpus": parse_cpus}
 
 
-def name_problems(name: str) -> Iterator[Problem]:
+def name_problems(name: str) -> Iterator[FileProblem]:
     if not _NAME.fullmatch(name):
         text = f'"{name}" cannot name a shell variable. Use A-Z, a-z, 0-9 and _, with no digit first.'
-        yield Problem((), text, named=True)
+        yield FileProblem((), text, named=True)
     elif _SHELLS_OWN.fullmatch(name):
         mend = "Export it in setup instead." if name == "PATH" else "Choose another name."
-        yield Problem((), f'the shell needs the variable "{name}" for itself. {mend}', named=True)
+        yield FileProblem((), f'the shell needs the variable "{name}" for itself. {mend}', named=True)
 
 
-def value_problems(name: str, value: object) -> Iterator[Problem]:
+def value_problems(name: str, value: object) -> Iterator[FileProblem]:
     if not isinstance(value, str):
-        yield Problem((), NO_VALUE if value is None else EXPECTED_TEXT)
+        yield FileProblem((), NO_VALUE if value is None else EXPECTED_TEXT)
     elif name in CPU_VARIABLES:
         try:
             CPU_VARIABLES[name](value)
         except ValueError as error:
-            yield Problem((), str(error), of_value=True)
+            yield FileProblem((), str(error), of_value=True)
 
 
-def variables_problems(typed: object) -> Iterator[Problem]:
+def variables_problems(typed: object) -> Iterator[FileProblem]:
     if not isinstance(typed, dict):
-        yield Problem((), EXPECTED_MAPPING)
+        yield FileProblem((), EXPECTED_MAPPING)
         return
     for name, value in typed.items():
         yield from (problem.under(name) for problem in (*name_problems(name), *value_problems(name, value)))
@@ -71,7 +71,7 @@ def variables_problems(typed: object) -> Iterator[Problem]:
 
 def _checked(typed: object) -> object:
     if problems := list(variables_problems(typed)):
-        raise Problems(problems)
+        raise FileProblems(problems)
     return typed
 
 
@@ -79,7 +79,7 @@ def _checked_alone(typed: object, info: ValidationInfo) -> object:
     if isinstance(typed, list):
         raise ValueError('expected one value. Put several in the matrix, and write a list of cores like "0,2-3".')
     if problems := list(value_problems(str(info.field_name), typed)):
-        raise Problems(problems)
+        raise FileProblems(problems)
     return typed
 
 

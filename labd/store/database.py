@@ -15,7 +15,7 @@ from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 from labd.model.errors import InputError, LabdError
 from labd.model.text import printable
 from labd.store.address import parse_address
-from labd.store.disk import Reserve, check_local
+from labd.store.disk import DiskReserve, check_local
 from labd.store.schema import REVISION, VERSION_TABLE, metadata
 
 Transaction = Connection
@@ -50,12 +50,12 @@ class Database:
         self.exists = True
         self.is_closing = False
         """The process was told to stop, so the store is no longer waited for at length."""
-        self.reserve: Reserve | None = None
+        self.reserve: DiskReserve | None = None
         self._engine = _engine(self.url, **_SQLITE if self.is_sqlite else _POSTGRESQL)
         if self.is_sqlite and not is_private:
             path = Path(str(self.url.database))
             check_local(path)
-            self.reserve = Reserve(path)
+            self.reserve = DiskReserve(path)
             self.reserve.leave_free(_ROOM_TO_OPEN)
             if create:
                 path.parent.mkdir(parents=True, exist_ok=True)

@@ -7,13 +7,13 @@ from sqlalchemy import delete, exists, insert, select
 from labd.model.document import (
     FileEntry,
 )
-from labd.model.records import File
+from labd.model.records import UploadedFile
 from labd.store.database import Transaction
 from labd.store.dialect import upsert
 from labd.store.schema import blobs, files
 
 
-def add(tx: Transaction, run_id: int, file: File, trial: int | None = None) -> None:
+def add(tx: Transaction, run_id: int, file: UploadedFile, trial: int | None = None) -> None:
     """An upload, or what a `trial` downloaded."""
     sha256 = hashlib.sha256(file.content).hexdigest()
     if not tx.scalar(select(exists().where(blobs.c.sha256 == sha256))):
@@ -22,9 +22,9 @@ def add(tx: Transaction, run_id: int, file: File, trial: int | None = None) -> N
     tx.execute(insert(files), {"run_id": run_id, "trial": trial, **entry})
 
 
-def get(tx: Transaction, run_id: int, path: str) -> File:
+def get(tx: Transaction, run_id: int, path: str) -> UploadedFile:
     query = select(files.c.path, blobs.c.content, files.c.executable).join_from(files, blobs)
-    return File(*tx.execute(query.where(files.c.run_id == run_id, files.c.path == path)).one())
+    return UploadedFile(*tx.execute(query.where(files.c.run_id == run_id, files.c.path == path)).one())
 
 
 def listing(tx: Transaction, run_id: int) -> list[FileEntry]:

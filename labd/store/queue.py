@@ -4,7 +4,7 @@ from sqlalchemy import exists, func, select, update
 
 from labd.model import clock
 from labd.model.errors import Conflict, QueueFull
-from labd.model.records import Event, NewRun, Placement, RunStatus
+from labd.model.records import Event, HostPlacement, NewRun, RunStatus
 from labd.store import events
 from labd.store import runs as stored_runs
 from labd.store.database import Transaction
@@ -15,12 +15,12 @@ MOST_QUEUED = 10_000
 _QUEUED = runs.c.status == "queued"
 
 
-def add(tx: Transaction, new: NewRun, placement: Placement, priority: int = 0) -> int:
+def add(tx: Transaction, new: NewRun, placement: HostPlacement, priority: int = 0) -> int:
     _check_room(tx)
     return stored_runs.create(tx, new, placement, priority)
 
 
-def add_again(tx: Transaction, run_id: int, placement: Placement) -> int:
+def add_again(tx: Transaction, run_id: int, placement: HostPlacement) -> int:
     """Queues a run that ended with trials missing."""
     _check_room(tx)
     unfinished = runs.c.status.in_(["failed", "cancelled", "interrupted"])
@@ -82,8 +82,10 @@ def put_back(tx: Transaction, run_id: int) -> None:
     tx.execute(update(runs).where(this).values(status=runs.c.stop_as, ended_at=clock.now()))
 
 
-def placement(tx: Transaction, run_id: int) -> Placement:
-    return Placement(*tx.execute(select(runs.c.local_host, runs.c.folder, runs.c.lab).where(runs.c.id == run_id)).one())
+def placement(tx: Transaction, run_id: int) -> HostPlacement:
+    return HostPlacement(
+        *tx.execute(select(runs.c.local_host, runs.c.folder, runs.c.lab).where(runs.c.id == run_id)).one()
+    )
 
 
 def by_key(tx: Transaction, key: str) -> tuple[int, str] | None:

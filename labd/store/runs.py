@@ -11,7 +11,18 @@ from labd.model import clock
 from labd.model.document import (
     InstrumentFacts,
 )
-from labd.model.records import METHOD, NOWHERE, Event, NewRun, Placement, PlannedTrial, Rig, Run, RunStatus, Source
+from labd.model.records import (
+    METHOD,
+    NOWHERE,
+    BenchSnapshot,
+    Event,
+    ExperimentSource,
+    HostPlacement,
+    NewRun,
+    PlannedTrial,
+    RunRecord,
+    RunStatus,
+)
 from labd.model.result import serialised
 from labd.model.samples import Channel
 from labd.store import events, files
@@ -21,10 +32,10 @@ from labd.store.schema import attempts, rigs, runs, sources, tags, trials
 MAX_ID = 2**31 - 1
 HALF_DELETED = 'its deletion was cut short. Finish it with "labd delete".'
 
-_COLUMNS = [runs.c[field.name] for field in fields(Run) if field.name != "tags"]
+_COLUMNS = [runs.c[field.name] for field in fields(RunRecord) if field.name != "tags"]
 
 
-def create(tx: Transaction, new: NewRun, placement: Placement = NOWHERE, priority: int = 0) -> int:
+def create(tx: Transaction, new: NewRun, placement: HostPlacement = NOWHERE, priority: int = 0) -> int:
     """Adds it as queued."""
     run_id: int = tx.execute(
         insert(runs).returning(runs.c.id),
@@ -70,7 +81,7 @@ def end(tx: Transaction, run_id: int, status: RunStatus, error: str | None) -> N
     tx.execute(update(attempts).where(attempts.c.run_id == run_id, attempts.c.status == "running").values(ending))
 
 
-def get(tx: Transaction, run_id: int) -> Run | None:
+def get(tx: Transaction, run_id: int) -> RunRecord | None:
     if not 0 < run_id <= MAX_ID:
         return None
     return next(iter(_load(tx, select(*_COLUMNS).where(runs.c.id == run_id))), None)
@@ -86,7 +97,7 @@ def search(
     words: str = "",
     before: int | None = None,
     limit: int | None = None,
-) -> list[Run]:
+) -> list[RunRecord]:
     """Newest first. Each of the `words` is part of the id, name, bench, status or a tag."""
     query = select(*_COLUMNS).order_by(runs.c.id.desc()).limit(limit)
     if before is not None:
@@ -103,7 +114,7 @@ def search(
     return _load(tx, query)
 
 
-def last_ended_by(tx: Transaction, bench: str, errors: Sequence[str]) -> Run | None:
+def last_ended_by(tx: Transaction, bench: str, errors: Sequence[str]) -> RunRecord | None:
     query = select(*_COLUMNS).where(runs.c.bench == bench, runs.c.error.in_(errors)).order_by(runs.c.ended_at.desc())
     return next(iter(_load(tx, query.limit(1))), None)
 
@@ -119,9 +130,9 @@ def totals(tx: Transaction) -> dict[tuple[str, str], int]:
     return {(bench, status): total for bench, status, total in tx.execute(query)}
 
 
-def source(tx: Transaction, run_id: int) -> Source:
+def source(tx: Transaction, run_id: int) -> ExperimentSource:
     row = tx.execute(select(sources).where(sources.c.run_id == run_id)).one()
-    return Source(row.file_name, row.experiment, row.overrides)
+    return ExperimentSource(row.file_name, row.experiment, row.overrides)
 
 
 def set_method(tx: Transaction, run_id: int, method: int) -> None:
@@ -132,21 +143,21 @@ def mark_simulated(tx: Transaction, run_id: int) -> None:
     tx.execute(update(runs).filter_by(id=run_id).values(simulated=True))
 
 
-def save_rig(tx: Transaction, run_id: int, rig: Rig, since: int = 0) -> None:
+def save_rig(tx: Transaction, run_id: int, rig: BenchSnapshot, since: int = 0) -> None:
     tx.execute(delete(rigs).filter_by(run_id=run_id, since=since))
     instruments = {name: serialised(facts) for name, facts in rig.instruments.items()}
     tx.execute(insert(rigs), {"run_id": run_id, "since": since, **asdict(rig), "instruments": instruments})
 
 
-def rig(tx: Transaction, run_id: int) -> Rig | None:
+def rig(tx: Transaction, run_id: int) -> BenchSnapshot | None:
     """The latest. None until the bench has been opened."""
     return next(reversed(all_rigs(tx, run_id).values()), None)
 
 
-def all_rigs(tx: Transaction, run_id: int) -> dict[int, Rig]:
+def all_rigs(tx: Transaction, run_id: int) -> dict[int, BenchSnapshot]:
     """By the time from which each holds. A run that was resumed has several."""
     return {
-        row.since: Rig(
+        row.since: BenchSnapshot(
             row.lab,
             row.device,
             {name: InstrumentFacts(**facts) for name, facts in row.instruments.items()},
@@ -159,9 +170,9 @@ def all_rigs(tx: Transaction, run_id: int) -> dict[int, Rig]:
     }
 
 
-def _load(tx: Transaction, query: Select[*tuple[object, ...]]) -> list[Run]:
+def _load(tx: Transaction, query: Select[*tuple[object, ...]]) -> list[RunRecord]:
     found = query.subquery()
     tags_by_run: dict[int, dict[str, str]] = defaultdict(dict)
     for tag in tx.execute(select(tags).join(found, found.c.id == tags.c.run_id).order_by(tags.c.key)):
         tags_by_run[tag.run_id][tag.key] = tag.value
-    return [Run(**row, tags=tags_by_run[row["id"]]) for row in tx.execute(query).mappings()]
+    return [RunRecord(**row, tags=tags_by_run[row["id"]]) for row in tx.execute(query).mappings()]

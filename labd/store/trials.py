@@ -10,7 +10,7 @@ from sqlalchemy import bindparam, insert, select, update
 from labd.model.clock import SECOND, nanoseconds
 from labd.model.cpu import ClusterState
 from labd.model.markers import Marker
-from labd.model.records import Attempt, AttemptKey, Holdup, PlannedTrial, Run, Timeline
+from labd.model.records import Attempt, AttemptKey, Holdup, PlannedTrial, RunRecord, Timeline
 from labd.model.result import serialised
 from labd.model.spans import (
     SpanResult,
@@ -41,7 +41,7 @@ def begin_attempt(tx: Transaction, key: AttemptKey, time: int) -> None:
     tx.execute(insert(attempts), {**vars(key), "status": "running", "started_at": time})
 
 
-def end_attempt(tx: Transaction, run: Run, attempt: Attempt) -> None:
+def end_attempt(tx: Transaction, run: RunRecord, attempt: Attempt) -> None:
     key = {"of_run": run.id, "of_trial": attempt.trial, "of_attempt": attempt.attempt}
     timeline = attempt.timeline and vars(attempt.timeline) | {"cpu": serialised(attempt.timeline.cpu)}
     tx.execute(_END_ATTEMPT, {**key, **vars(attempt), "timeline": timeline, "spans": _as_stored(attempt.spans, run)})
@@ -52,7 +52,7 @@ def spoil_done_attempt(tx: Transaction, run_id: int, trial: int, cause: str) -> 
     tx.execute(done.values(status="spoiled", error=cause, spans=[]))
 
 
-def replace_spans(tx: Transaction, run: Run, spans: Sequence[SpanResult]) -> None:
+def replace_spans(tx: Transaction, run: RunRecord, spans: Sequence[SpanResult]) -> None:
     """For each trial that has any among these, which come in the order of their trials."""
     its_attempt = update(attempts).filter_by(run_id=run.id, trial=bindparam("of_trial"), status="done")
     rows = [{"of_trial": trial, "spans": _as_stored(own, run)} for trial, own in groupby(spans, attrgetter("trial"))]
@@ -60,7 +60,7 @@ def replace_spans(tx: Transaction, run: Run, spans: Sequence[SpanResult]) -> Non
         tx.execute(its_attempt, rows)
 
 
-def _as_stored(spans: Iterable[SpanResult], run: Run) -> list[object]:
+def _as_stored(spans: Iterable[SpanResult], run: RunRecord) -> list[object]:
     return [
         span.model_dump(mode="json", exclude={"trial", "params", "start_s"})
         | {"start": run.origin + nanoseconds(span.start_s)}
@@ -68,7 +68,7 @@ def _as_stored(spans: Iterable[SpanResult], run: Run) -> list[object]:
     ]
 
 
-def attempts_of(tx: Transaction, run: Run) -> list[Attempt]:
+def attempts_of(tx: Transaction, run: RunRecord) -> list[Attempt]:
     of_its_trial = (trials.c.run_id == attempts.c.run_id) & (trials.c.number == attempts.c.trial)
     query = select(attempts, trials.c.params).join(trials, of_its_trial).where(attempts.c.run_id == run.id)
     return [

@@ -43,7 +43,7 @@ class Outage:
         return time.monotonic() - self.since
 
 
-class Writer:
+class StoreWriter:
     """What is `put` waits for the next `commit`, and goes in with it as one transaction. None of it is ever skipped."""
 
     def __init__(self, db: Database, bench: str, patience_s: float = _LAST_CHANCE_S) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from labd.model.errors import BenchError
-from labd.spec.bench import Bench, DeviceSettings, InstrumentEntry, Limit, Recovery, Serial
+from labd.spec.bench import Bench, DeviceSettings, InstrumentEntry, Limit, RecoverySettings, Serial
 from labd.spec.drivers import load_driver
 from labd.virtual.faults import PATIENCE_S
 from labd.virtual.host import CHIP_INTERVAL_S, PDU_USER
@@ -50,7 +50,7 @@ def _bench(places: dict[str, str]) -> Bench:
         },
         meter="wall",
         switch="pdu",
-        recovery=Recovery(reconnect=4, off=0.5, boot=30),
+        recovery=RecoverySettings(reconnect=4, off=0.5, boot=30),
         limits={"chip": Limit.model_validate("85 degC")},
     )
 

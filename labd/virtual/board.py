@@ -20,7 +20,7 @@ import psutil
 from labd.model import clock
 from labd.virtual.processes import CpuUse, is_alive
 from labd.virtual.sysfs import CORES, FAST_KHZ, SLOW_KHZ, Sysfs
-from labd.virtual.timeline import Timeline
+from labd.virtual.timeline import PowerTimeline
 
 
 class Watts(NamedTuple):
@@ -70,7 +70,7 @@ class Board:
         self.drifting = False
         """Its power creeps up, until this is cleared."""
         self._drifted_w = 0.0
-        self._timeline = Timeline(self.watts["ondemand"].idle)
+        self._timeline = PowerTimeline(self.watts["ondemand"].idle)
         self._loads: deque[Load] = deque(maxlen=100_000)
         self._jobs: list[_Job] = []
         self._released: list[psutil.Process] = []

@@ -27,7 +27,7 @@ _PANIC = (
 )
 
 
-class Kind(NamedTuple):
+class FaultKind(NamedTuple):
     seconds: float
     """By default; 0 if it takes no time."""
     least_s: float = 0.0
@@ -38,21 +38,21 @@ class Kind(NamedTuple):
 
 # The bounds keep each on its side of the time after which labd takes a link or an instrument for lost.
 KINDS = {
-    "cut": Kind(1),
-    "silence": Kind(PATIENCE_S + 2, least_s=PATIENCE_S + 2),
-    "reboot": Kind(1),
-    "panic": Kind(300),
-    "hang": Kind(300),
-    "meter": Kind(1),
-    "stall": Kind(3, most_s=60),
-    "lag": Kind(3, most_s=PATIENCE_S - 1),
-    "freeze": Kind(5),
-    "fan": Kind(60),
-    "drift": Kind(20, spoils=False),
-    "hole": Kind(0.2, most_s=2, spoils=False),
-    "garble": Kind(0, most_s=0),
-    "overheat": Kind(5, least_s=1, spoils=False),
-    "sensor": Kind(10, least_s=5, spoils=False),
+    "cut": FaultKind(1),
+    "silence": FaultKind(PATIENCE_S + 2, least_s=PATIENCE_S + 2),
+    "reboot": FaultKind(1),
+    "panic": FaultKind(300),
+    "hang": FaultKind(300),
+    "meter": FaultKind(1),
+    "stall": FaultKind(3, most_s=60),
+    "lag": FaultKind(3, most_s=PATIENCE_S - 1),
+    "freeze": FaultKind(5),
+    "fan": FaultKind(60),
+    "drift": FaultKind(20, spoils=False),
+    "hole": FaultKind(0.2, most_s=2, spoils=False),
+    "garble": FaultKind(0, most_s=0),
+    "overheat": FaultKind(5, least_s=1, spoils=False),
+    "sensor": FaultKind(10, least_s=5, spoils=False),
 }
 
 
@@ -74,7 +74,7 @@ def parse(words: list[str]) -> tuple[str, float, bool]:
     return name, seconds, always
 
 
-class Turns:
+class FaultTurns:
     """Spares the call that follows a strike, which is the repeated attempt's. Then the fault can strike again."""
 
     def __init__(self) -> None:
@@ -102,7 +102,7 @@ class Faults:
         self._folder = board.folder
         self._system = system
         self._console = console
-        self._turns = Turns()
+        self._turns = FaultTurns()
         self._lock = threading.Lock()
         self._under_way: dict[str, threading.Timer] = {}
         self._passing: dict[str, Callable[[bool], None]] = {

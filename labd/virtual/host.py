@@ -9,7 +9,7 @@ import sys
 import threading
 from contextlib import suppress
 
-from labd.model.environment import plain_environment
+from labd.host.environment import plain_environment
 from labd.virtual.board import Board
 from labd.virtual.console import Console
 from labd.virtual.emulators.lindy import LindyEmulator

@@ -17,7 +17,7 @@ class _Step(NamedTuple):
     """The smoothed power at `start`."""
 
 
-class Timeline:
+class PowerTimeline:
     """Holds at least the last `keep` steps. Times are from `clock.now()`; the past never changes."""
 
     def __init__(self, watts: float, time_constant_s: float = 100.0, keep: int = 20_000) -> None:

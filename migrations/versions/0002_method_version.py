@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from labd.spec.stored_lab import Fingerprint, safe_text, safe_variables
-from labd.spec.tree import TreeReader
+from labd.spec.yaml_tree import TreeReader
 
 revision = "0002"
 down_revision = "0001"

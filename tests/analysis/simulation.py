@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from labd.analysis.baseline import measure_idle
-from labd.analysis.energy import span_energy
-from labd.analysis.estimate import MeteredSpan
+from labd.analysis.energy.estimate import MeteredSpan
+from labd.analysis.energy.span_energy import span_energy
+from labd.analysis.idle.baseline import measure_idle
 from labd.analysis.trace import make_trace, margin_s
 from labd.model.samples import Channel
 

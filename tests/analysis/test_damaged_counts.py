@@ -1,11 +1,11 @@
 import random
 
-from labd.analysis.damaged_counts import Count, damaged_counts
+from labd.analysis.witnesses.damaged_counts import OpCount, damaged_counts
 
 
 def picked(counts, durations=None):
     durations = durations or [1.0] * len(counts)
-    cell = [Count(n, "a", *each) for n, each in enumerate(zip(counts, durations, strict=True))]
+    cell = [OpCount(n, "a", *each) for n, each in enumerate(zip(counts, durations, strict=True))]
     return [count.trial for count, _ in damaged_counts(cell)]
 
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labd.analysis.baseline import Idle, measure_idle
-from labd.analysis.energy import span_energy
-from labd.analysis.estimate import MeteredSpan
+from labd.analysis.energy.estimate import MeteredSpan
+from labd.analysis.energy.span_energy import span_energy
+from labd.analysis.idle.baseline import Idle, measure_idle
 from labd.analysis.trace import make_trace
 from labd.model.samples import Channel
 from tests.analysis.simulation import SERVER, Lindy, PowerSpy, Scene, between, ideal, trial, trials, worst

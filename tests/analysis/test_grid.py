@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from labd.analysis.grid import fit_grid
+from labd.analysis.meters.frame_grid import fit_grid
 from tests.analysis.simulation import arrivals
 
 

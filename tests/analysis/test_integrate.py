@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labd.analysis.integrate import mean_and_max, window_energy
+from labd.analysis.energy.integrate import mean_and_max, window_energy
 from labd.analysis.trace import make_trace
 from labd.model.samples import Channel
 from tests.rigs.needs import outside_data

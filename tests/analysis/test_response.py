@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 
-from labd.analysis.baseline import measure_idle
-from labd.analysis.fitness import compare_meters, measure_pace, seen_step_w, shortest_good_span
-from labd.analysis.response import StepUnseen, measure_response
-from labd.analysis.steps import step_count, step_length_s, step_lengths
+from labd.analysis.idle.baseline import measure_idle
+from labd.analysis.meters.fitness import compare_meters, measure_pace, seen_step_w, shortest_good_span
+from labd.analysis.meters.load_steps import step_count, step_length_s, step_lengths
+from labd.analysis.meters.step_response import StepUnseen, measure_response
 from labd.analysis.trace import make_trace
 from labd.model.samples import Channel
 from tests.analysis.simulation import Board, Lindy, PowerSpy, Scene, ideal, trials

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from labd.analysis.rest_review import RestReview
-from labd.analysis.rests import Rest, measure_rests
+from labd.analysis.idle.rest_review import RestReview
+from labd.analysis.idle.rests import Rest, measure_rests
 from labd.analysis.trace import Trace
 from labd.model.clock import SECOND, nanoseconds
-from labd.model.records import Rig
+from labd.model.records import BenchSnapshot
 from labd.model.samples import Channel
 
 LOAD_W = 2.46
@@ -59,7 +59,7 @@ def test_the_end_of_a_tail_is_not_yet_a_rest(seed):
     steps = np.floor(4 * (times - 7))
     tail_w = np.where((steps >= 0) & (steps < 12), 0.4 * 0.7**steps, 0)
     watts = 0.78 + LOAD_W * (abs(times - 6) < 1) + tail_w + np.random.default_rng(seed).normal(0, 0.005, len(times))
-    rig = Rig(None, {}, {"wall": None}, [Channel("wall.power", "power", "mean", 0.1)], "wall")
+    rig = BenchSnapshot(None, {}, {"wall": None}, [Channel("wall.power", "power", "mean", 0.1)], "wall")
     review = RestReview(Recorded(times, watts), rig, is_stated=False)
     review.take((0, nanoseconds(4.5)), (nanoseconds(5), nanoseconds(7)))
     taken = [

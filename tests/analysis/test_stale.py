@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from labd.analysis.baseline import measure_idle
+from labd.analysis.idle.baseline import measure_idle
 from tests.analysis.simulation import between
 from tests.analysis.test_energy import KINDS, energy_of, flags, trace_of
 

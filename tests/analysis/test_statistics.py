@@ -1,6 +1,6 @@
 import pytest
 
-from labd.analysis.statistics import summarize
+from labd.analysis.statistics.repetitions import summarize
 
 
 def figures(values):

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from labd.analysis.baseline import Idle, measure_idle
-from labd.analysis.scatter import measure_scatter
+from labd.analysis.idle.baseline import Idle, measure_idle
+from labd.analysis.statistics.scatter import measure_scatter
 from labd.analysis.trace import make_trace
 from tests.analysis.population import METERS, answered, coverage, flagged, numbered, population
 from tests.analysis.simulation import Lindy, PowerSpy, Scene, arrivals, between, ideal, trial, trials, worst

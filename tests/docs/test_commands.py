@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
+from labd.api.experiments.from_file import read_request
+from labd.api.experiments.inputs import find_bench, find_lab
 from labd.cli import options
 from labd.cli.main import app
-from labd.client.experiment_file import read_request
-from labd.client.inputs import find_bench, find_lab
 from tests.docs.manual import PAGES, examples, inline, page_name
 from tests.rigs.needs import ROOT
 

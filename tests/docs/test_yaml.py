@@ -5,10 +5,10 @@ from textwrap import indent
 import pytest
 import yaml
 
-from labd.client.inputs import find_bench
+from labd.api.experiments.inputs import find_bench
 from labd.model.errors import InputError
-from labd.model.records import Source
-from labd.runner.request import Request
+from labd.model.records import ExperimentSource
+from labd.runner.request import RunRequest
 from labd.spec import environment
 from labd.spec.bench import Bench
 from labd.spec.experiment import Experiment, parse_experiment
@@ -45,7 +45,7 @@ def check_lab(text, path):
 def check_experiment(text, labs, path):
     """Also against its bench, if one of the `labs` has that."""
     bench = parse_experiment(text, "example.yaml").bench or "virtual"
-    request = Request.read(Source("example.yaml", text, {}), bench)
+    request = RunRequest.read(ExperimentSource("example.yaml", text, {}), bench)
     assert request.doubts == []
     own = [lab for lab in labs if bench in content(lab).get("benches", ())]
     if own:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from labd.model.errors import BenchError
 from labd.virtual.emulators.atorch import AtorchEmulator
 from labd.virtual.emulators.source import Steady
-from labd_drivers.atorch import Atorch, Splitter, checksum_holds, decode
+from labd_drivers.atorch import Atorch, ReportSplitter, checksum_holds, decode
 from tests.drivers.support import collect, cut_up, opened, refusal
 from tests.drivers.usb_meters import ADDRESS, captured
 
@@ -14,7 +14,7 @@ REPORT = bytes.fromhex("ff5501030001f400ff55").ljust(36, b"\0")
 
 
 def split(chunks):
-    splitter = Splitter()
+    splitter = ReportSplitter()
     return [report for chunk in [*chunks, b""] for _, report in splitter.feed(chunk, 0)]
 
 
@@ -51,7 +51,7 @@ def test_any_report_is_survived(body):
 
 
 def test_a_report_is_stamped_with_its_last_byte():
-    splitter = Splitter()
+    splitter = ReportSplitter()
     fed = [(REPORT[:20], 1), (b"", 2), (REPORT[20:], 3), (b"", 4), (REPORT, 5), (REPORT, 6), (b"", 7)]
     assert [time for data, now in fed for time, _ in splitter.feed(data, now)] == [3, 5, 6]
 

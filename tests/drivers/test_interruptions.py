@@ -10,7 +10,7 @@ from labd.virtual.emulators.lm35 import Lm35Emulator
 from labd.virtual.emulators.powerspy2 import PowerSpyEmulator
 from labd.virtual.emulators.source import Steady
 from labd_drivers.km001 import Km001
-from labd_drivers.lm35 import DamageCheck, Lm35, Splitter, decode_sketch
+from labd_drivers.lm35 import DamageCheck, Lm35, Lm35LineSplitter, decode_sketch
 from labd_drivers.powerspy2 import PowerSpy2
 from tests.drivers.support import collect, failure_to_read, opened
 
@@ -54,7 +54,9 @@ def test_a_usb_meter_that_is_not_read_leaves_a_gap():
 def test_no_lost_byte_gives_a_sketch_a_wild_reading(line):
     for at in range(len(line)):
         check, stream = DamageCheck(), line * 2 + line[:at] + line[at + 1 :] + line * 3
-        readings = [(text, decode_sketch(text, r"T=([-\d.]+)", "degC")) for text in Splitter(False).feed(stream)]
+        readings = [
+            (text, decode_sketch(text, r"T=([-\d.]+)", "degC")) for text in Lm35LineSplitter(False).feed(stream)
+        ]
         kept = [reading.celsius for text, reading in readings if reading and check.passes(text, reading.celsius)]
         assert kept == pytest.approx([float(line[2:])] * len(kept), abs=1)
         assert len(kept) >= 5

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from labd.model.errors import BenchError
 from labd.virtual.emulators.lm35 import Lm35Emulator
 from labd.virtual.emulators.source import Steady
-from labd_drivers.lm35 import Lm35, Splitter, decode_own, decode_sketch
+from labd_drivers.lm35 import Lm35, Lm35LineSplitter, decode_own, decode_sketch
 from tests.drivers.support import collect, cut_up, failure_to_open, failure_to_read, opened, refusal
 from tests.rigs.needs import ROOT
 
@@ -41,9 +41,9 @@ def test_a_damaged_line_never_gives_another_value(place, character):
 
 @given(cut_up([own_line(233).encode(), "25.4°C".encode(), b"\r\n", b"\n", b"9" * 1024]), st.booleans())
 def test_any_splitting_gives_the_same_lines(chunks, skip_first):
-    splitter = Splitter(skip_first)
+    splitter = Lm35LineSplitter(skip_first)
     lines = [line for chunk in chunks for line in splitter.feed(chunk)]
-    assert lines == Splitter(skip_first).feed(b"".join(chunks))
+    assert lines == Lm35LineSplitter(skip_first).feed(b"".join(chunks))
     for line in lines:
         for reading in decode_own(line), decode_sketch(line, r"([^°]*)", "degC"):
             assert reading is None or -55 <= reading.celsius <= 150
@@ -74,7 +74,7 @@ def test_a_pattern_that_would_lose_the_sign_is_refused():
 
 
 def test_the_tail_of_a_line_at_the_start_is_dropped():
-    assert Splitter(skip_first=True).feed(b"5.39\r\n25.39\r\n") == ["25.39"]
+    assert Lm35LineSplitter(skip_first=True).feed(b"5.39\r\n25.39\r\n") == ["25.39"]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from labd.virtual.emulators.powerspy2 import PowerSpyEmulator
 from labd.virtual.emulators.source import Steady
 from labd.virtual.emulators.wire import SerialEmulator
-from labd_drivers.powerspy2 import PowerSpy2, Scales, Splitter, decode_frame, decode_frequency
+from labd_drivers.powerspy2 import FrameSplitter, PowerSpy2, Scales, decode_frame, decode_frequency
 from tests.drivers.support import collect, cut_up, failure_to_open, failure_to_read, opened, refusal
 from tests.rigs.needs import outside_data
 
@@ -73,16 +73,16 @@ def test_frequency_is_given_as_a_period(ticks, version, hertz):
 
 @given(cut_up([FRAME, b"<K>", b"<", b">", b"\n\r", b"0" * 63, b"0" * 64]))
 def test_any_splitting_gives_the_same_messages(chunks):
-    splitter = Splitter()
+    splitter = FrameSplitter()
     messages = [message for chunk in chunks for message in splitter.feed(chunk)]
-    assert messages == Splitter().feed(b"".join(chunks))
+    assert messages == FrameSplitter().feed(b"".join(chunks))
     assert sum(decode_frame(message, SCALES) is not None for message in messages) >= b"".join(chunks).count(FRAME)
 
 
 @given(st.integers(0, len(FRAME) - 1), st.integers(1, 3))
 def test_lost_bytes_cost_only_their_own_frame(start, count):
     stream = FRAME + b"\n\r" + FRAME[:start] + FRAME[start + count :] + b"\n\r" + FRAME
-    readings = [decode_frame(message, SCALES) for message in Splitter().feed(stream)]
+    readings = [decode_frame(message, SCALES) for message in FrameSplitter().feed(stream)]
     assert [reading.power for reading in readings if reading] == pytest.approx([2.99998] * 2, abs=1e-5)
 
 

@@ -14,8 +14,8 @@ from labd.testing import LocalDevice
 from labd.virtual.emulators.rapl import RaplEmulator
 from labd.virtual.emulators.source import Steady
 from labd_drivers import _sampler
-from labd_drivers._counter import Counter
-from labd_drivers._sampler import UPTIME_TICK, Reading, Stamps, decode
+from labd_drivers._counter import CounterPower
+from labd_drivers._sampler import UPTIME_TICK, SampledLine, Stamps, decode
 from labd_drivers._timing import Deadline
 from labd_drivers.rapl import Rapl
 from tests.drivers.support import collect, failure_to_open, failure_to_read, opened, refusal
@@ -25,10 +25,10 @@ ZONES = {"0": "package-0", "0:0": "core", "0:1": "dram", "1": "package-1", "1:0"
 
 
 def watts_by_second(joules_by_second, range_j=1000):
-    counter = Counter(1.0, round(range_j * 1e6))
+    counter = CounterPower(1.0, round(range_j * 1e6))
     blocks = []
     for second, joules in dict(joules_by_second).items():
-        blocks += counter.take(Reading(second * clock.SECOND, second * clock.SECOND, (round(joules * 1e6),)))
+        blocks += counter.take(SampledLine(second * clock.SECOND, second * clock.SECOND, (round(joules * 1e6),)))
     return {block.times[0] / clock.SECOND: pytest.approx(block.values[0]) for block in blocks}
 
 
@@ -69,13 +69,13 @@ def test_late_lines_neither_lose_nor_move_energy(steps, has_uptime):
     watts, lengths, delays = np.array([(30, 0.1, 0), (30, 0.1, 0), *steps]).T
     times, joules = np.cumsum(lengths), np.cumsum(watts * lengths)
     range_uj = 17_000_000 if has_uptime else 0
-    stamps, counter, blocks, readings = Stamps(0.1), Counter(0.1, range_uj), [], {}
+    stamps, counter, blocks, readings = Stamps(0.1), CounterPower(0.1, range_uj), [], {}
     for time, arrival, used in zip(times, accumulate(times + delays, max), joules, strict=True):
         arrived = clock.nanoseconds(1000 + arrival)
         taken = clock.nanoseconds(time) // UPTIME_TICK * UPTIME_TICK if has_uptime else arrived
         stamp = stamps.of(arrived, taken)
         readings.setdefault(stamp, used)
-        blocks += counter.take(Reading(stamp, taken, (round(used * 1e6) % (range_uj or 10**18),)))
+        blocks += counter.take(SampledLine(stamp, taken, (round(used * 1e6) % (range_uj or 10**18),)))
         assert not has_uptime or abs(stamp / 1e9 - 1000 - time) < 0.021
     samples = Block.joined("power", blocks)
     counted = np.sum(samples.values * np.diff(samples.times, prepend=min(readings)) / 1e9)

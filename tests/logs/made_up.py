@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from labd.logs.energy import Question, measure
-from labd.logs.log import Choices
+from labd.logs.energy import EnergyQuestion, measure
+from labd.logs.log import LogOptions
 from labd.logs.reader import open_log
 from labd.model.errors import InputError
 
@@ -41,10 +41,10 @@ class Folder:
     def open(self, text, name="log.csv", **choices):
         path = self.path / name
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return open_log(path, Choices(**choices))
+        return open_log(path, LogOptions(**choices))
 
     def span(self, text, asked=None, **choices):
-        return measure(self.open(text, **choices), asked or Question()).model_dump()
+        return measure(self.open(text, **choices), asked or EnergyQuestion()).model_dump()
 
     def joules(self, text, flags=(), **choices):
         span = self.span(text, **choices)

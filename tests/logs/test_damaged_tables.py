@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from labd.logs import text as text_module
+from labd.logs import text_blocks as text_module
 from tests.logs.made_up import JOULES, RAMP, date, plain, table
 
 HEADER = "time (s),voltage (V),power (W),temp"

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from labd.logs import text as text_module
-from labd.logs.energy import Question, measure
+from labd.logs import text_blocks as text_module
+from labd.logs.energy import EnergyQuestion, measure
 from labd.logs.outline import Outline
 from tests.logs.made_up import JOULES, RAMP, UNIX, counted, plain, table
 
@@ -77,9 +77,9 @@ def test_a_hole_is_bridged_and_flags_only_the_windows_that_touch_it(folder, bloc
     text = plain(RAMP[:40] + RAMP[50:])
     assert folder.joules(text, flags=["gap"]) == approx(JOULES)
     assert "no samples for 5.5 s from 19.5 s" in folder.span(text)["advice"]["gap"]
-    assert folder.span(text, Question(0, 19))["flags"] == []
-    assert folder.span(text, Question(30, 40, idle=(18, 22)))["flags"] == ["gap"]
-    assert folder.span(text, Question(20, 24))["gross_energy_j"] is None
+    assert folder.span(text, EnergyQuestion(0, 19))["flags"] == []
+    assert folder.span(text, EnergyQuestion(30, 40, idle=(18, 22)))["flags"] == ["gap"]
+    assert folder.span(text, EnergyQuestion(20, 24))["gross_energy_j"] is None
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_time_that_runs_backwards(folder, blocks):
     set_back = steady([*range(30), *range(20, 51)])
     assert folder.joules(set_back, flags=["time-backwards"]) == approx(120)
     assert "by 9 s on line 32" in folder.span(set_back)["advice"]["time-backwards"]
-    assert folder.span(set_back, Question(0, 25))["flags"] == []
+    assert folder.span(set_back, EnergyQuestion(0, 25))["flags"] == []
     for wild in [0], [0, 0]:
         span = folder.span(steady([*np.arange(20) + UNIX, *wild, *np.arange(20 + len(wild), 41) + UNIX]))
         assert span["gross_energy_j"] == approx(80)
@@ -137,14 +137,14 @@ def test_energy_per_row_is_no_running_total(folder):
 @pytest.mark.parametrize("last", ["40.5,6.0", "40.5,", "40.5", "4"])
 def test_a_cut_off_last_line_is_left_out(folder, blocks, last):
     assert folder.joules(plain() + last, flags=["cut-off"]) == approx(JOULES)
-    assert folder.span(plain() + last, Question(0, 30))["flags"] == []
+    assert folder.span(plain() + last, EnergyQuestion(0, 30))["flags"] == []
 
 
 def test_implausible_values(folder):
     assert "65535 W at 20 s" in folder.span(plain().replace("20.0,4.000", "20.0,65535"))["advice"]["implausible"]
     mains = table("time_s,V,W", lambda t, w: f"{t},{230 if t else 516},{w}")
     assert "line 2" in folder.span(mains)["advice"]["implausible"]
-    assert folder.span(mains, Question(1))["flags"] == []
+    assert folder.span(mains, EnergyQuestion(1))["flags"] == []
     bare = table("time,voltage,current", lambda t, w: f"{t},5,{w * 200}")
     assert "--current 3:UNIT" in folder.span(bare)["advice"]["implausible"]
 
@@ -163,7 +163,7 @@ def test_all_rows_count_where_several_share_a_stamp(folder):
 @pytest.mark.parametrize("choices", [{"power": "power_w"}, {"counter": "energy_j"}])
 def test_a_window_less_idle_per_operation(folder, blocks, choices):
     text = table("time_s,power_w,energy_j", lambda t, w: f"{t + 3},{w},{counted(t)}")
-    span = folder.span(text, Question(10.25, 30.25, idle=(0, 2), ops=8), **choices)
+    span = folder.span(text, EnergyQuestion(10.25, 30.25, idle=(0, 2), ops=8), **choices)
     assert (span["duration_s"], span["samples"], span["flags"]) == (20, 40, [])
     assert (span["gross_energy_j"], span["idle_power_w"]) == (approx(80.5), approx(2.1))
     assert (span["net_energy_j"], span["energy_per_op_j"]) == (approx(38.5), approx(38.5 / 8))
@@ -172,11 +172,11 @@ def test_a_window_less_idle_per_operation(folder, blocks, choices):
 @pytest.mark.parametrize(
     ("asked", "flag"),
     [
-        (Question(30, 50), "short-window"),
-        (Question(3.1, 3.7), "few-samples"),
-        (Question(idle=(0, 40.0)), "unstable-baseline"),
-        (Question(idle_power_w=5), "negative-energy"),
-        (Question(ops=3), "no-baseline"),
+        (EnergyQuestion(30, 50), "short-window"),
+        (EnergyQuestion(3.1, 3.7), "few-samples"),
+        (EnergyQuestion(idle=(0, 40.0)), "unstable-baseline"),
+        (EnergyQuestion(idle_power_w=5), "negative-energy"),
+        (EnergyQuestion(ops=3), "no-baseline"),
     ],
 )
 def test_doubts_about_the_question(folder, asked, flag):
@@ -186,7 +186,7 @@ def test_doubts_about_the_question(folder, asked, flag):
 def test_the_outline_keeps_the_extremes_in_bounded_slots(folder, monkeypatch):
     monkeypatch.setattr(text_module, "BLOCK", 20_000)
     log = folder.open(plain([(at / 100, 9 if at == 7001 else 2) for at in range(10_000)]))
-    measure(log, Question(), outline := Outline(log.interval_s))
+    measure(log, EnergyQuestion(), outline := Outline(log.interval_s))
     buckets = outline.buckets()
     assert (len(buckets.max) <= Outline.SLOTS, sum(buckets.count)) == (True, 10_000)
     assert (max(buckets.max), buckets.time_s[np.argmax(buckets.max)]) == (9, approx(70, abs=0.2))

@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
 
-from labd.analysis.misfit import misfit_s
-from labd.client.import_console import read_console
-from labd.logs.import_offset import Aligner
-from labd.logs.log import Origin
+from labd.analysis.witnesses.offset_check import misfit_s
+from labd.logs.log import TimeOrigin
+from labd.logs.spans.clock_offset import Aligner
+from labd.logs.spans.from_console import read_console
 from labd.model.errors import InputError
 from labd.spec.patterns import MarkerPatterns
 from tests.logs.importing import BEGAN, SPANS, Importer, column, console, dated, power_log
 from tests.rigs.needs import outside_data
 
-LOCAL, UNIX = Origin(BEGAN, absolute=True), Origin(BEGAN, absolute=True, zoned=True)
+LOCAL, UNIX = TimeOrigin(BEGAN, absolute=True), TimeOrigin(BEGAN, absolute=True, zoned=True)
 STAMPED = {
     "ts %.s": lambda at, text: f"{BEGAN + at:.6f} {text}",
     "ts with a fraction": lambda at, text: f"{dated(at, '%b %d %H:%M:%S.%f')} {text}",
@@ -61,23 +61,23 @@ def test_stamps_with_a_date_or_a_time_of_day_need_no_offset(starts, form, origin
 
 @pytest.mark.parametrize("form", ELAPSED)
 def test_a_clock_of_its_own_needs_an_offset(starts, form):
-    assert starts(console(ELAPSED[form]), Origin(0), -500) == STARTS
+    assert starts(console(ELAPSED[form]), TimeOrigin(0), -500) == STARTS
     with pytest.raises(InputError, match="nothing ties its clock"):
-        starts(console(ELAPSED[form]), Origin(0), length_s=1000)
+        starts(console(ELAPSED[form]), TimeOrigin(0), length_s=1000)
     with pytest.raises(InputError, match=r"Give an --offset between -510\.050 and -480\.050"):
-        starts(console(ELAPSED[form]), Origin(0), 500)
+        starts(console(ELAPSED[form]), TimeOrigin(0), 500)
 
 
 def test_zephyr_has_its_microseconds_after_a_comma(starts):
     text = "[00:00:01.234,567] <inf> app: @labd start a\n[00:00:09.000,000] <inf> app: @labd stop a\n"
-    assert starts(text, Origin(0), 0) == pytest.approx([1.234567], abs=1e-7)
+    assert starts(text, TimeOrigin(0), 0) == pytest.approx([1.234567], abs=1e-7)
 
 
 def test_midnight_and_new_year_pass(starts):
     began = 1735689600 - 30
     for form in ("%H:%M:%S.%f", "%b %d %H:%M:%S.%f"):
         assert (
-            starts(console(lambda at, text, form=form: f"{dated(at, form, began)} {text}"), Origin(began, True))
+            starts(console(lambda at, text, form=form: f"{dated(at, form, began)} {text}"), TimeOrigin(began, True))
             == STARTS
         )
 
@@ -114,7 +114,7 @@ def test_markers_printed_afterwards(starts):
 )
 def test_what_cannot_be_read_is_named(starts, text, cause):
     with pytest.raises(InputError, match=cause):
-        starts(text, Origin(0), 0)
+        starts(text, TimeOrigin(0), 0)
 
 
 def test_steps_are_held_and_not_interpolated(tmp_path):
@@ -145,7 +145,7 @@ def test_a_right_offset_is_not_doubted():
 
 def test_a_device_that_restarted_is_doubted(tmp_path):
     (tmp_path / "c.log").write_text(console(ELAPSED["t="], [(30, 40), (10, 20)]))
-    for each in read_console(tmp_path / "c.log", None, Origin(0)).marked:
+    for each in read_console(tmp_path / "c.log", None, TimeOrigin(0)).marked:
         assert [doubt.advice[:31] for doubt in each.doubts] == ["t= steps back by 30 s at line 4"]
 
 
@@ -158,7 +158,7 @@ def test_stamps_of_whole_seconds_are_doubted(tmp_path):
 
 def test_a_real_console_gives_its_published_rates():
     patterns = MarkerPatterns(start="^dut: m-lap-us", stop="^dut: m-lap-us")
-    spans = read_console(outside_data("consoles/eembc-m-lap-us.log"), patterns, Origin(0)).marked
+    spans = read_console(outside_data("consoles/eembc-m-lap-us.log"), patterns, TimeOrigin(0)).marked
     rates = [120_000 / (each.span.stop - each.span.start) * 1e9 for each in spans]
     # The published ones are by the device's clock; this host's counts in steps of 16 ms.
     assert rates == pytest.approx([11702.047, 11725.328, 11705.220, 11705.740, 11694.640], rel=0.002)
@@ -169,7 +169,7 @@ def test_markers_among_a_real_boot(starts, name):
     lines = outside_data(f"consoles/{name}").read_text(errors="replace").split("\n")
     for at, marker in enumerate(console(ELAPSED["t="]).split("\n")[1:]):
         lines.insert(30 * at + 5, marker)
-    assert starts("\n".join(lines), Origin(0), -500) == STARTS
+    assert starts("\n".join(lines), TimeOrigin(0), -500) == STARTS
 
 
 def test_a_real_console_over_its_own_power_log(tmp_path):

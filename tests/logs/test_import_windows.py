@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from labd.logs.log import Origin
-from labd.logs.windows import read_windows
+from labd.logs.log import TimeOrigin
+from labd.logs.spans.from_windows import read_windows
 from labd.model.errors import InputError
 from tests.logs.importing import BEGAN, Importer, column, dated, power_log
 from tests.rigs.needs import outside_data
@@ -37,7 +37,7 @@ def read(tmp_path_factory):
 
     def read(text):
         path.write_bytes(text.encode())
-        marked = read_windows(path, Origin(0)).marked
+        marked = read_windows(path, TimeOrigin(0)).marked
         return [
             (each.span.name, each.span.start / 1e9, each.span.stop / 1e9, each.span.ops, each.params) for each in marked
         ]

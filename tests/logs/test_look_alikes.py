@@ -6,8 +6,8 @@ import subprocess
 import pytest
 from pytest import approx
 
-from labd.logs import text as text_module
-from labd.logs.header import describe
+from labd.logs import text_blocks as text_module
+from labd.logs.table.header import describe
 from tests.logs.made_up import JOULES, RAMP, counted, table
 
 

@@ -8,9 +8,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from labd.logs import text as text_module
-from labd.logs.header import describe
-from labd.logs.times import parse_times
+from labd.logs import text_blocks as text_module
+from labd.logs.table.header import describe
+from labd.logs.times.spellings import parse_times
 from labd.model.errors import InputError
 from tests.logs.made_up import JOULES, RAMP, UNIX, date, plain, table
 

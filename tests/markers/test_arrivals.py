@@ -2,7 +2,7 @@
 
 import pytest
 
-from labd.bench.arrivals import Arrivals
+from labd.markers.arrivals import Arrivals
 
 START, STOP = b"@labd start a\n", b"@labd stop a\n"
 LINE = b"x" * 49 + b"\n"

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from labd.analysis.clock import place
+from labd.markers.device_clock import place
 from labd.model.errors import TrialError
 from labd.model.markers import Marker
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labd.analysis.spans import find_spans
-from labd.bench.scanner import Scanner
+from labd.markers.pairing import find_spans
+from labd.markers.scanner import MarkerScanner
 from labd.model.errors import LabdError, SpoiledError, TrialError
 from labd.model.secrets import Secrets
 from labd.spec.experiment import parse_experiment
@@ -13,7 +13,7 @@ from tests.rigs.needs import outside_data
 
 
 def scanner(keys=""):
-    return Scanner(parse_experiment(f"run: x\n{keys}", "experiment.yaml"))
+    return MarkerScanner(parse_experiment(f"run: x\n{keys}", "experiment.yaml"))
 
 
 def scan(*reads, keys="", source="serial"):
@@ -184,7 +184,7 @@ def test_every_kind_of_marker_may_carry_the_devices_time():
 
 
 def test_a_serial_lines_own_time_is_taken_off():
-    reader = Scanner(parse_experiment("run: x", "experiment.yaml"), baud=10_000)
+    reader = MarkerScanner(parse_experiment("run: x", "experiment.yaml"), baud=10_000)
     reader.feed("serial", 10**9, b"@labd start a\n")
     reader.feed("ssh", 2 * 10**9, b"@labd stop a\n")
     # 14 bytes of 10 bits.
@@ -213,7 +213,7 @@ def test_a_value_may_bring_its_unit():
 
 
 def test_a_secret_is_masked_before_a_long_line_is_cut_for_a_message():
-    reader = Scanner(parse_experiment("run: x", "experiment.yaml"), Secrets({"s3cretTOKEN": "${token}"}))
+    reader = MarkerScanner(parse_experiment("run: x", "experiment.yaml"), Secrets({"s3cretTOKEN": "${token}"}))
     reader.feed("ssh", 0, b"s3cretTOKEN" + b"." * 185 + b"@labd oops\n")
     with pytest.raises(TrialError) as failure:
         reader.conclude()

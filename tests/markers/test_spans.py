@@ -1,7 +1,7 @@
 import pytest
 
-from labd.analysis.ops import count_ops
-from labd.analysis.spans import clear_stretches, find_spans
+from labd.analysis.op_counts import count_ops
+from labd.markers.pairing import clear_stretches, find_spans
 from labd.model.errors import TrialError
 from labd.model.markers import Marker
 

@@ -8,11 +8,11 @@ import numpy as np
 from labd.analysis.cell_stage import analyze
 from labd.model.document import InstrumentFacts
 from labd.model.markers import Marker
-from labd.model.records import Attempt, AttemptKey, File, Rig, Source, Timeline
+from labd.model.records import Attempt, AttemptKey, BenchSnapshot, ExperimentSource, Timeline, UploadedFile
 from labd.model.samples import Block, Channel
-from labd.results.records import BenchRecords
-from labd.results.stored_run import StoredRun
-from labd.runner.request import Request
+from labd.queries.records import BenchRecords
+from labd.queries.stored_run import StoredRun
+from labd.runner.request import RunRequest
 from labd.store import files, runs, samples, trials
 from labd.store.database import Database
 
@@ -41,13 +41,13 @@ def store_run(path, work=lambda params: Work(), *, metered=True, kind="mean", la
     """`keys` are the experiment's. With a `lab` text the run claims a real bench."""
     db, random = Database.at(path), np.random.default_rng(seed)
     experiment = {"name": "made-up", "run": "./work", "baseline": f"{IDLE_S}s", "seed": seed, **keys}
-    source = Source("experiment.yaml", json.dumps(experiment, ensure_ascii=False), {})
-    request = Request.read(source, "pi3" if lab else "virtual")
+    source = ExperimentSource("experiment.yaml", json.dumps(experiment, ensure_ascii=False), {})
+    request = RunRequest.read(source, "pi3" if lab else "virtual")
     new = request.new_run({}, {"branch": "main"}, None)
     instruments = (
         {"wall": InstrumentFacts(driver="powerspy2"), "chip": InstrumentFacts(driver="lm35")} if metered else {}
     )
-    rig = Rig(
+    rig = BenchSnapshot(
         lab,
         {"model": "Made-up board"},
         instruments,
@@ -76,7 +76,7 @@ def store_run(path, work=lambda params: Work(), *, metered=True, kind="mean", la
                 tx, run, Attempt(trial.number, 1, status, own.error, now, timeline.quiet_to, timeline, [])
             )
             for name, content in own.download.items():
-                files.add(tx, run_id, File(f"trial-{trial.number}/{name}", content, False), trial.number)
+                files.add(tx, run_id, UploadedFile(f"trial-{trial.number}/{name}", content, False), trial.number)
         now = timeline.quiet_to
     spans = analyze(stored)
     with db.writing() as tx:

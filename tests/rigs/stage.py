@@ -10,7 +10,7 @@ import psutil
 from labd.model import clock
 from labd.virtual.emulators.lindy import LindyEmulator
 from labd.virtual.emulators.powerspy2 import PowerSpyEmulator
-from labd.virtual.timeline import Timeline
+from labd.virtual.timeline import PowerTimeline
 
 WATTS = {"slow": (100.0, 200.0), "fast": (0.78, 2.3)}
 """At idle, and for a load of 1."""
@@ -25,7 +25,7 @@ class Stage:
         self.process = self.meter = None
         self.drift_w_per_s, self.refresh_s, self.refreshed_at = 0.0, None, 0
         self._loads, self._struck, self._began = {}, set(), clock.now()
-        self._timeline = Timeline(self.idle_w)
+        self._timeline = PowerTimeline(self.idle_w)
         self._asked, self._done = user.folder / "cue", user.folder / "cued"
 
     def cue(self, code):

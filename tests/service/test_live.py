@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from labd.model.document import RunDocument
 from labd.model.live import BenchState, Buckets, Progress
-from labd.service import documents, live
+from labd.service import live, replies
 from labd.store.database import Database
 from labd.virtual.emulators.lm35 import Lm35Emulator
 from labd.virtual.emulators.powerspy2 import PowerSpyEmulator
@@ -109,7 +109,7 @@ def test_a_run_streams_its_markers_and_every_reply_about_it_fits_the_schema(lab)
     for path, shape in {
         run: RunDocument,
         f"{run}/progress": Progress,
-        f"{run}/table": documents.Tables,
+        f"{run}/table": replies.Tables,
         f"{run}/samples": Buckets,
         "/api/benches": list[BenchState],
     }.items():
@@ -140,7 +140,7 @@ def test_a_stalled_viewer_is_dropped_and_holds_up_no_other(user, monkeypatch):
     monkeypatch.setattr(live, "_POLLS_PER_STATUS", 1)
 
     async def backlog_of_the_stalled():
-        hub = live.Hub(Database(user.env["LABD_DB"]))
+        hub = live.LiveHub(Database(user.env["LABD_DB"]))
         polling = asyncio.create_task(hub.keep_polling())
         stalled, reading = hub.watch(None, 0), hub.watch(None, 0)
         await anext(stalled)

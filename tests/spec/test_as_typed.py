@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from labd.analysis.values import in_one_unit
+from labd.analysis.printed_values import in_one_unit
 from labd.model.markers import parse_marker
 from labd.model.quantities import parse
 from labd.spec.experiment import parse_experiment

@@ -2,8 +2,8 @@
 
 import pytest
 
-from labd.spec.doubts import doubts_about
 from labd.spec.experiment import parse_experiment
+from labd.spec.experiment_doubts import doubts_about
 
 
 def doubts(text):

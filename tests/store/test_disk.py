@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 import psycopg
 import pytest
 
-from labd.model.records import NOWHERE, AttemptKey, File, NewRun, PlannedTrial, Source
+from labd.model.records import NOWHERE, AttemptKey, ExperimentSource, NewRun, PlannedTrial, UploadedFile
 from labd.store import console, runs
 from labd.store.database import Database, StoreError
 from tests.rigs.needs import ROOT, missing, program
@@ -21,9 +21,11 @@ MB = 10**6
 
 def add_run(db, megabytes):
     trial = PlannedTrial(1, 0, {}, {}, [], 1, False)
-    upload = File("program", os.urandom(megabytes * MB // 4), True)
+    upload = UploadedFile("program", os.urandom(megabytes * MB // 4), True)
     with db.writing() as tx:
-        run_id = runs.create(tx, NewRun("big", "pi", False, 7, {}, Source("e", "", {}), [trial], [upload]), NOWHERE)
+        run_id = runs.create(
+            tx, NewRun("big", "pi", False, 7, {}, ExperimentSource("e", "", {}), [trial], [upload]), NOWHERE
+        )
         runs.start(tx, run_id)
         runs.end(tx, run_id, "done", None)
     for _ in range(megabytes * 3):

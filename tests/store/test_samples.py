@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sqlalchemy import select
 
 from labd.model.samples import Block, Channel
-from labd.results.buckets import run_buckets
+from labd.queries.buckets import run_buckets
 from labd.store import codec, live, runs, samples
 from labd.store.schema import chunks
 

@@ -9,7 +9,7 @@ import pytest
 from labd.model import clock
 from labd.virtual.board import Board
 from labd.virtual.processes import CpuUse
-from labd.virtual.timeline import Timeline
+from labd.virtual.timeline import PowerTimeline
 
 POLICY = "devices/system/cpu/cpu3/cpufreq"
 
@@ -124,7 +124,7 @@ def test_real_cpu_time_is_counted_once_however_short_lived_its_process():
 def test_the_timeline_is_exact_and_bounded(monkeypatch):
     now = [0]
     monkeypatch.setattr(clock, "now", lambda: now[0])
-    timeline = Timeline(1.0, time_constant_s=10, keep=4)
+    timeline = PowerTimeline(1.0, time_constant_s=10, keep=4)
     now[0] = 10 * clock.SECOND
     timeline.step(3.0)
     assert timeline.energy(-clock.SECOND, 12 * clock.SECOND) == 11 * 1.0 + 2 * 3.0

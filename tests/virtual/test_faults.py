@@ -7,7 +7,7 @@ import pytest
 import serial
 
 from labd.virtual.bench import virtual_bench
-from labd.virtual.faults import Turns, parse
+from labd.virtual.faults import FaultTurns, parse
 from tests.virtual.test_bench import ask, console
 from tests.virtual.test_board import wait_for
 
@@ -30,7 +30,7 @@ def test_bad_arguments(words, message):
 
 
 def test_each_fault_of_a_command_strikes_once_and_again_in_a_later_trial():
-    turns = Turns()
+    turns = FaultTurns()
     first_to_strike = [
         next((kind for kind in ("cut", "meter") if turns.strikes(f"attempt {number}", (kind, 1))), None)
         for number in range(6)

@@ -11,10 +11,10 @@ from pydantic import ValidationError
 
 from labd.model.errors import InputError
 from labd.model.result import Result, serialised
-from labd.model.uploads import sent_name, stays_inside
+from labd.model.upload_names import sent_name, stays_inside
+from labd.queries.stored_run import StoredRun
 from labd.report.export import markup
 from labd.report.export.sheets import Batches, sheets, write_csv, write_parquet
-from labd.results.stored_run import StoredRun
 from labd.spec.spelling import suggest
 
 FORMATS = ("csv", "json", "parquet", "md", "tex", "downloads", "db")

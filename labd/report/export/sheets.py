@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from labd.analysis.grid import Floats
-from labd.model.samples import UNITS, Channel
+from labd.model.samples import UNITS, Channel, Floats
+from labd.queries.stored_run import StoredRun
 from labd.report import frames
-from labd.results.stored_run import StoredRun
 
 Batches = Iterable[pd.DataFrame]
 """At least one, which may be empty, and all with the same columns."""

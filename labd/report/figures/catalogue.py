@@ -11,15 +11,15 @@ from typing import Protocol
 
 import numpy as np
 
-from labd.analysis.grid import Floats
+from labd.analysis.statistics.comparison import Comparison
 from labd.model.quantities import convert
+from labd.model.samples import Floats
+from labd.queries.stored_run import StoredRun
 from labd.report.figures import curves, marks
 from labd.report.figures.canvas import Canvas, Chart
 from labd.report.figures.cells import MOST_SERIES, RUN, SPAN, Cell, Cells, Measure, label_of
 from labd.report.figures.rows import MOST_MARKS, Mark, part_name, part_note, row_charts
 from labd.report.figures.traces import trace_charts
-from labd.results.comparison import Comparison
-from labd.results.stored_run import StoredRun
 
 _FEWEST_IN_A_BOX = 3
 _MOST_LINES = 4 * MOST_SERIES

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from labd.analysis.statistics.summary import by_name_and_meter, of_trial
 from labd.model.document import (
     RunDocument,
 )
@@ -18,7 +19,6 @@ from labd.model.spans import (
 )
 from labd.report.numbers import prefixed_unit
 from labd.report.table import with_own_interval
-from labd.results.summary import by_name_and_meter, of_trial
 from labd.spec.spelling import suggest
 
 MOST_SERIES = 8

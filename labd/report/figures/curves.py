@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
-from labd.analysis.grid import Floats
+from labd.model.samples import Floats
 from labd.report.figures.canvas import COLOURS, FLAGGED, Canvas, Style, line_style, point_style, spans_decades
 from labd.report.figures.cells import Cell, Measure
 from labd.report.figures.marks import note_intervals

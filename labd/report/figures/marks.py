@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.patches import Patch
 
+from labd.analysis.statistics.comparison import CellRatio
 from labd.report.figures.canvas import (
     COLOURS,
     FLAGGED,
@@ -18,7 +19,6 @@ from labd.report.figures.canvas import (
 )
 from labd.report.figures.cells import Cell, Measure
 from labd.report.figures.rows import Item, Mark
-from labd.results.comparison import CellRatio
 
 _TITLE_WIDTH = 115.0
 _MOST_SEGMENTS = 16

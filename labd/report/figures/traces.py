@@ -17,13 +17,13 @@ from labd.model.samples import Channel
 from labd.model.spans import (
     SpanResult,
 )
+from labd.queries.stored_run import StoredRun
 from labd.report.figures.canvas import FLAGGED, Canvas, Chart, Style, line_style
 from labd.report.figures.cells import MOST_SERIES, label_of
 from labd.report.numbers import prefixed_unit
 from labd.report.table import cell_name
-from labd.results.stored_run import StoredRun
 from labd.spec.bench import Limit
-from labd.spec.tree import TreeReader
+from labd.spec.yaml_tree import TreeReader
 
 _POINTS = 600
 _MOST_SHADED = 60

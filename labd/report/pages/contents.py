@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from labd.analysis.statistics.comparison import Comparison
 from labd.model.document import (
     RunDocument,
 )
+from labd.queries.stored_run import StoredRun
 from labd.report.comparison import comparison_notes, comparison_table
 from labd.report.failures import failures
 from labd.report.figures.canvas import Chart
 from labd.report.pages.method import method
 from labd.report.table import SIMULATED, Table, notes, timeline_table
 from labd.report.titles import run_state, run_title, titled_tables
-from labd.results.comparison import Comparison
-from labd.results.stored_run import StoredRun
 
 _MOST_FIGURES, _MOST_MARKS = 30, 320
 _MOST_FAILURES = 20
@@ -21,7 +21,7 @@ _LONGEST_FAILURE = 1000
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     heading: str
     tables: Sequence[tuple[str, Table]] = ()
     charts: Sequence[Chart] = ()
@@ -34,7 +34,7 @@ class Contents:
     simulated: bool
     alerts: list[str]
     """What a reader must know before any figure."""
-    sections: list[Section] = field(default_factory=list)
+    sections: list[ReportSection] = field(default_factory=list)
 
 
 def contents(
@@ -52,23 +52,25 @@ def contents(
     if comparison:
         caption = f"{comparison.metric} by {comparison.by}, against {comparison.reference}"
         sections.append(
-            Section("Comparison", [(caption, comparison_table(comparison))], (), comparison_notes(comparison))
+            ReportSection("Comparison", [(caption, comparison_table(comparison))], (), comparison_notes(comparison))
         )
     for label, run in documents.items():
         heading = run_title(run, label) if others else "Results"
-        sections.append(Section(heading, titled_tables(run, energy_unit), (), [run_state(run), *notes(run)]))
+        sections.append(ReportSection(heading, titled_tables(run, energy_unit), (), [run_state(run), *notes(run)]))
         if failures := list(_failures(run)):
-            sections.append(Section(f"Failures in {label}" if others else "Failures", paragraphs=failures))
+            sections.append(ReportSection(f"Failures in {label}" if others else "Failures", paragraphs=failures))
         if timeline := timeline_table(run):
             sections.append(
-                Section(f"Timeline of {label}" if others else "Timeline", [("Faults and recoveries", timeline)])
+                ReportSection(f"Timeline of {label}" if others else "Timeline", [("Faults and recoveries", timeline)])
             )
     if charts:
         shown = {chart.name: chart for chart in _within_budget(charts)}
         left_out = ", ".join(chart.name for chart in charts if chart.name not in shown)
         more = [f'"labd report --figure NAME" draws those that are left out here: {left_out}.'] if left_out else []
-        sections.append(Section("Figures", (), list(shown.values()), more))
-    sections.append(Section("Method and provenance", paragraphs=[method(run, label) for label, run in runs.items()]))
+        sections.append(ReportSection("Figures", (), list(shown.values()), more))
+    sections.append(
+        ReportSection("Method and provenance", paragraphs=[method(run, label) for label, run in runs.items()])
+    )
     simulated = simulated_notes(documents, SIMULATED)
     return Contents(title, bool(simulated), [*simulated, *warnings], sections)
 

@@ -7,10 +7,10 @@ from statistics import median
 
 from labd.model.imports import LogOrigin, origin_of
 from labd.model.text import count
+from labd.queries.stored_run import StoredRun
 from labd.report.imported import describe_idle, describe_import
 from labd.report.numbers import reading
 from labd.report.table import SIMULATED, told_kinds
-from labd.results.stored_run import StoredRun
 
 _KINDS = {"mean": "the mean power", "instant": "a reading", "unknown": "a reading"}
 _MOST_UPLOADS = 5

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 from labd.model import clock
-from labd.virtual.emulators.source import Source
+from labd.virtual.emulators.source import PowerSource
 from labd.virtual.emulators.wire import SerialEmulator
 
 _POWER_FACTOR = 0.6
@@ -12,7 +12,7 @@ _POWER_FACTOR = 0.6
 
 @dataclass(eq=False)
 class AtorchEmulator(SerialEmulator):
-    source: Source
+    source: PowerSource
     _: KW_ONLY
     kind: Literal["usb", "dc", "mains"] = "usb"
     checksum: bool = True

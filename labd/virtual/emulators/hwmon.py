@@ -5,7 +5,7 @@ from typing import Literal
 
 from labd.model import clock
 from labd.virtual.emulators.live_files import LiveFiles
-from labd.virtual.emulators.source import Source
+from labd.virtual.emulators.source import PowerSource
 
 _FACTS: dict[str, dict[str, object]] = {
     "ina226": {"shunt_resistor": 10_000, "update_interval": 35},
@@ -22,7 +22,7 @@ class HwmonEmulator(LiveFiles):
 
     def __init__(
         self,
-        source: Source,
+        source: PowerSource,
         sysfs: Path,
         name: Literal["ina226", "ina3221", "i915", "k10temp"],
         *,

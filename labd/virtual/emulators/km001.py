@@ -10,7 +10,7 @@ from typing import Any
 from usb.core import USBTimeoutError
 
 from labd.model import clock
-from labd.virtual.emulators.source import Source
+from labd.virtual.emulators.source import PowerSource
 from labd.virtual.emulators.usb_port import UsbEmulator
 
 _VOLTS = 5.1
@@ -29,7 +29,7 @@ _SAMPLES_A_READ = 200
 class Km001Emulator(UsbEmulator):
     """It needs no thread: the meter only speaks when the host reads."""
 
-    source: Source
+    source: PowerSource
     _: KW_ONLY
     foreign_every: int = 0
     """Every so many reports, one has another prefix."""

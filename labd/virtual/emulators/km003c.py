@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from usb.core import USBTimeoutError
 
 from labd.model import clock
-from labd.virtual.emulators.source import Source
+from labd.virtual.emulators.source import PowerSource
 from labd.virtual.emulators.usb_port import UsbEmulator
 
 _VOLTS = 9.2
@@ -32,7 +32,7 @@ _MEMORY, _CHALLENGE, _ANSWER = (
 class Km003cEmulator(UsbEmulator):
     """It needs no thread: the meter only answers."""
 
-    source: Source
+    source: PowerSource
     _: KW_ONLY
     sign: int = -1
     """That of the load's current, which follows the way that the meter is plugged in."""

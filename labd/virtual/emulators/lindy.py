@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from labd.model import clock
 from labd.virtual.emulators.loopback import HttpEmulator
-from labd.virtual.emulators.source import Source, mean_power
+from labd.virtual.emulators.source import PowerSource, mean_power
 
 _VOLTS = 230.1
 _POWER_FACTOR = 0.95
@@ -30,7 +30,7 @@ _FIELDS = [
 class LindyEmulator(HttpEmulator):
     """Serves at `url`. Any switch may be changed while it runs."""
 
-    source: Source
+    source: PowerSource
     _: KW_ONLY
     outlet: int = 1
     """Where the source is plugged in: 1 to 6 are bank A."""

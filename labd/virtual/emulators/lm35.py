@@ -4,13 +4,13 @@ import random
 from dataclasses import KW_ONLY, dataclass
 
 from labd.model import clock
-from labd.virtual.emulators.source import Source
+from labd.virtual.emulators.source import PowerSource
 from labd.virtual.emulators.wire import SerialEmulator
 
 
 @dataclass(eq=False)
 class Lm35Emulator(SerialEmulator):
-    source: Source
+    source: PowerSource
     _: KW_ONLY
     interval_s: float = 1.0
     sketch: str | None = None

@@ -6,7 +6,7 @@ import struct
 from dataclasses import KW_ONLY, dataclass
 
 from labd.model import clock
-from labd.virtual.emulators.source import Source, mean_power
+from labd.virtual.emulators.source import PowerSource, mean_power
 from labd.virtual.emulators.wire import SerialEmulator
 
 _VOLTS = 230.0
@@ -18,7 +18,7 @@ _EEPROM = (b"\x2a\x00" + _FACTORY_SCALES + bytes(4) + _SCALES_IN_FORCE).ljust(25
 
 @dataclass(eq=False)
 class PowerSpyEmulator(SerialEmulator):
-    source: Source
+    source: PowerSource
     _: KW_ONLY
     version: int = 2
     mains_hz: float = 50.0

@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from labd.model import clock
-from labd.virtual.emulators.source import Source
+from labd.virtual.emulators.source import PowerSource
 from labd.virtual.emulators.wire import SerialEmulator
 
 _STEP, _SLOT = 10_000, 25  # the source is asked once in a slot of samples
@@ -27,7 +27,7 @@ _CONSTANTS = {
 
 class Ppk2Emulator(SerialEmulator):
     def __init__(
-        self, source: Source, pins: Callable[[int], int] = lambda _: 0, *, calibrated: bool = True, seed: int = 0
+        self, source: PowerSource, pins: Callable[[int], int] = lambda _: 0, *, calibrated: bool = True, seed: int = 0
     ) -> None:
         """`pins` gives D0 to D7 at a time. The source draws nothing while the output is off."""
         super().__init__()

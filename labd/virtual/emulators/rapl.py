@@ -4,13 +4,13 @@ from pathlib import Path
 
 from labd.model import clock
 from labd.virtual.emulators.live_files import LiveFiles
-from labd.virtual.emulators.source import Source
+from labd.virtual.emulators.source import PowerSource
 
 
 class RaplEmulator(LiveFiles):
     def __init__(
         self,
-        source: Source,
+        source: PowerSource,
         sysfs: Path,
         *,
         zone: str = "intel-rapl:0",

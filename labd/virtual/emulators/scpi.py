@@ -9,7 +9,7 @@ from typing import Literal, Self
 
 from labd.model import clock
 from labd.virtual.emulators.loopback import TcpEmulator
-from labd.virtual.emulators.source import Source, mean_power
+from labd.virtual.emulators.source import PowerSource, mean_power
 from labd.virtual.emulators.wire import SerialEmulator
 
 _UNDEFINED, _OUT_OF_RANGE = '-113,"Undefined header"', '-222,"Data out of range"'
@@ -23,7 +23,7 @@ class _Refused(Exception):
 class ScpiEmulator(TcpEmulator):
     """Serves at `resource`. It knows the short forms of its commands. Any switch may be changed while it runs."""
 
-    source: Source
+    source: PowerSource
     _: KW_ONLY
     model: Literal["supply", "rigol", "multimeter", "wt310"] = "supply"
     outputs: int = 1

@@ -12,7 +12,7 @@ from urllib.request import parse_http_list, parse_keqv_list
 
 from labd.model import clock
 from labd.virtual.emulators.loopback import HttpEmulator
-from labd.virtual.emulators.source import Source, mean_power
+from labd.virtual.emulators.source import PowerSource, mean_power
 
 _VOLTS = 227.9
 _POWER_FACTOR = 0.1
@@ -24,7 +24,7 @@ _THROTTLE_S = 2.0
 class ShellyEmulator(HttpEmulator):
     """Serves at `url`. Any switch may be changed while it runs."""
 
-    source: Source
+    source: PowerSource
     _: KW_ONLY
     generation: Literal[1, 2] = 2
     channels: int = 1

@@ -6,7 +6,7 @@ from typing import Protocol
 from labd.model import clock
 
 
-class Source(Protocol):
+class PowerSource(Protocol):
     """Times are from `clock.now()`, and never in the future."""
 
     def power(self, at: int) -> float: ...
@@ -31,5 +31,5 @@ class Steady:
         return self.celsius
 
 
-def mean_power(source: Source, start: int, end: int) -> float:
+def mean_power(source: PowerSource, start: int, end: int) -> float:
     return source.energy(start, end) * clock.SECOND / (end - start)

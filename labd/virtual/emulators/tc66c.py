@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from labd.model import clock
-from labd.virtual.emulators.source import Source, mean_power
+from labd.virtual.emulators.source import PowerSource, mean_power
 from labd.virtual.emulators.wire import SerialEmulator
 
 _VOLTS = 5.1
@@ -19,7 +19,7 @@ _CIPHER = Cipher(
 
 @dataclass(eq=False)
 class Tc66cEmulator(SerialEmulator):
-    source: Source
+    source: PowerSource
     _: KW_ONLY
     bluetooth: bool = False
     """Its `port` is the line behind the radio, where the request differs."""

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from labd.analysis.campaign import campaign_doubts
-from labd.analysis.comparison import ratio_of
+from labd.analysis.statistics.cell_checks import campaign_doubts
+from labd.analysis.statistics.ratios import ratio_of
 from labd.model.records import Attempt, PlannedTrial
 from labd.model.spans import SpanResult
 from labd.runner.repetitions import Repetitions

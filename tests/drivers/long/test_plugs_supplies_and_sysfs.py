@@ -17,7 +17,7 @@ from labd_drivers.hwmon import Hwmon
 from labd_drivers.rapl import Rapl
 from labd_drivers.scpi import Scpi
 from labd_drivers.shelly import Shelly
-from tests.command.test_energy import assert_true_energy, device, marked
+from tests.cli.test_energy import assert_true_energy, device, marked
 from tests.rigs.sshd import sshd
 from tests.rigs.terminal import terminal
 

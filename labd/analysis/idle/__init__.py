@@ -1,0 +1,1 @@
+"""The device's idle power, from the rests around a command."""

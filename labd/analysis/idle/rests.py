@@ -1,0 +1,100 @@
+"""Idle power from the rests on both sides of a command, each of which is the other's witness."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from labd.analysis.idle.baseline import Idle, idle_of, measure_idle, resting_samples
+from labd.analysis.statistics.scatter import CLEAR_OF_NOISE, student
+from labd.analysis.trace import Trace, margin_s
+from labd.model.samples import Floats
+
+_FEWEST_FOR_A_SLOPE = 6
+
+
+class Rest(NamedTuple):
+    """A stretch of a trace in which the device was left idle."""
+
+    trace: Trace
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Rests:
+    """Idle power at any time between two rests. Where they agree, it is the same throughout."""
+
+    before: Idle
+    centres: tuple[float, float] = (0.0, 1.0)
+    drifted_w: float = 0.0
+    """How much of the change between the rests is taken to have come steadily."""
+    after_error_w: float = 0.0
+    unexplained_w: float = 0.0
+    is_step: bool = False
+    """The slope within the rests rules a steady drift out."""
+    reached_w: float = math.inf
+    """The most that idle power can have moved by the end of the command."""
+
+    def at(self, time: float) -> Idle:
+        idle = self.before
+        if idle.power_w is None or not (self.drifted_w or self.unexplained_w):
+            return idle
+        late = (time - self.centres[0]) / (self.centres[1] - self.centres[0])
+        idle = replace(idle, power_w=idle.power_w + late * self.drifted_w, stepped_w=self.unexplained_w)
+        taken_w = abs(late * self.drifted_w)
+        doubt_w = abs(self.unexplained_w) * (1.0 if self.is_step else max(late, 1 - late))
+        disputed_w = math.copysign(min(doubt_w, max(taken_w, self.reached_w - taken_w)), self.unexplained_w)
+        error_w = idle.error_w if self.is_step else math.hypot((1 - late) * idle.error_w, late * self.after_error_w)
+        return replace(idle, error_w=error_w, disputed_w=disputed_w)
+
+
+def measure_rests(before: Rest, after: Rest | None) -> Rests:
+    trace, first, second = before.trace, measure_idle(*before), after and measure_idle(*after)
+    if first.power_w is None or not after or not second or second.power_w is None:
+        return Rests(first)
+    sides = resting_samples(*before), resting_samples(*after)
+    moved_w = second.power_w - first.power_w
+    if abs(moved_w) <= CLEAR_OF_NOISE * math.hypot(first.error_w, second.error_w) + trace.step_w:
+        pooled = idle_of(trace, *map(np.concatenate, zip(*sides, strict=True)))
+        return Rests(replace(pooled, doubts=(*first.doubts, *pooled.doubts), before_w=first.power_w))
+
+    centres = float(sides[0][0].mean()), float(sides[1][0].mean())
+    apart_s = centres[1] - centres[0]
+    slope, slope_bound = _slope_within(sides, trace.step_w)
+    unexplained_w = abs(moved_w - slope * apart_s)
+    reached_w = _reached_w(sides[1], first.power_w, math.copysign(1, moved_w), trace)
+    if unexplained_w > slope_bound * apart_s:
+        # A slope that runs against the change, as a tail's does, explains none of it.
+        surely_w = max(math.copysign(1, moved_w) * slope - slope_bound, 0.0) * apart_s
+        drifted_w = math.copysign(surely_w, moved_w) if surely_w < abs(moved_w) else 0.0
+        first = replace(first, before_w=first.power_w)
+        return Rests(first, centres, drifted_w, 0.0, moved_w - drifted_w, is_step=True, reached_w=reached_w)
+    first, second = (
+        idle_of(trace, times, watts - moved_w / apart_s * (times - times.mean())) for times, watts in sides
+    )
+    unexplained_w = math.copysign(min(unexplained_w + slope_bound * apart_s, abs(moved_w)), moved_w)
+    first = replace(first, before_w=first.power_w)
+    return Rests(first, centres, moved_w, second.error_w, unexplained_w, reached_w=reached_w)
+
+
+def _reached_w(after: tuple[Floats, Floats], before_w: float, direction: float, trace: Trace) -> float:
+    """What the second rest surely gained by itself came after the command, however long labd went on watching."""
+    times, watts = after[0], direction * (after[1] - before_w)
+    if len(times) < _FEWEST_FOR_A_SLOPE:
+        return math.inf
+    slope, bound = _slope_within(((times, watts),), trace.step_w)
+    if slope <= bound:
+        return math.inf
+    # The first readings still show a step that a second one, later in the rest, would hide.
+    at_first_w = max(watts.mean() - (slope - bound) * (times.mean() - times[0]), watts[:3].mean())
+    return float(max(at_first_w - (slope - bound) * margin_s(trace.channel), at_first_w / 2))
+
+
+def _slope_within(sides: tuple[tuple[Floats, Floats], ...], step_w: float) -> tuple[float, float]:
+    """The slope that the rests have in common, each about its own mean, and its 95 % bound."""
+    times, watts = (np.concatenate([each - each.mean() for each in own]) for own in zip(*sides, strict=True))
+    slope, freedom = float(times @ watts / (times @ times)), len(times) - len(sides) - 1
+    variance = max(float(np.sum((watts - slope * times) ** 2)) / freedom, step_w**2 / 12)
+    return slope, student(min(freedom, 1000)) * math.sqrt(variance / (times @ times))

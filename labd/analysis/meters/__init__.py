@@ -1,0 +1,1 @@
+"""What a meter's own samples show about its timing and its limits."""

@@ -1,0 +1,1 @@
+"""Summaries and comparisons of repeated trials."""

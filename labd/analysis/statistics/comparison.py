@@ -1,0 +1,279 @@
+"""Cells set beside each other, across runs or within one."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from labd.analysis.statistics.ratios import ratio_of
+from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, summarize
+from labd.analysis.statistics.summary import by_name_and_meter, common_doubt, of_trial, values_of_trial
+from labd.model.document import (
+    RunDocument,
+)
+from labd.model.errors import InputError
+from labd.model.figures import FIGURES
+from labd.model.quantities import convert
+from labd.model.records import RunStatus
+from labd.model.result import Result
+from labd.model.spans import (
+    SpanResult,
+    Statistics,
+)
+from labd.model.text import count
+from labd.spec.spelling import suggest
+
+DEFAULT_METRIC = "energy_per_op_j"
+
+_Pairing = tuple[frozenset[tuple[str, str]], str]
+"""The other parameters, and the span's name."""
+
+
+class ComparedRun(Result):
+    """One of the runs in a comparison."""
+
+    label: str
+    id: int
+    name: str
+    bench: str
+    status: RunStatus
+
+
+class CellRatio(Result):
+    """One cell of a series, as a ratio to the same cell of the reference."""
+
+    series: str
+    name: str
+    params: dict[str, str]
+    reference: Statistics
+    other: Statistics
+    ratio: float | None
+    ci95: float | None
+    low: float | None
+    high: float | None
+    different: bool | None
+    """None where a single trial leaves no way to tell."""
+    regression: bool
+    flags: list[str]
+    verdict: str = ""
+    """The same in words."""
+
+
+class Comparison(Result):
+    """What `labd compare` found."""
+
+    by: str
+    metric: str
+    reference: str
+    runs: list[ComparedRun]
+    simulated: bool
+    fail_above: float | None
+    regression: bool
+    lost_figure: bool
+    comparisons: list[CellRatio]
+    warnings: list[str]
+
+
+class ComparedWithin(RunDocument):
+    """A run, and the comparison of its own cells."""
+
+    comparison: Comparison | None
+
+
+@dataclass
+class _Side:
+    params: dict[str, str]
+    unit: str | None = None
+    figures: list[float] = field(default_factory=list)
+    times: list[float] = field(default_factory=list)
+    runs: set[str] = field(default_factory=set)
+    flags: set[str] = field(default_factory=set)
+    trials: list[list[SpanResult]] = field(default_factory=list)
+
+
+def compare(
+    runs: Mapping[str, RunDocument], by: str | None, metric: str | None, fail_above: float | None = None
+) -> Comparison:
+    """`runs` are documents, by label. Only each one's headline meter is used. The first series is the reference."""
+    by = _series_key(runs, by)
+    metric = _metric(runs, metric, is_gate=fail_above is not None)
+    sides, without_figure = _sides(runs, by, metric)
+    reference, *others = sides or [""]
+    entries, warnings = [], list(_doubts_about(runs, by))
+    lost_figure = False
+    for series in others:
+        for pairing, other in sides[series].items():
+            if first := sides[reference].get(pairing):
+                entries.append(_ratio(series, pairing[1], (first, other), metric, fail_above))
+        if unpaired := sides[series].keys() ^ sides[reference].keys():
+            warnings.append(
+                f"{len(unpaired):,} of the cells of {reference} and {series} have no figure in the other, "
+                f"such as {min(map(_cell_name, unpaired))}."
+            )
+        lost_figure |= bool(sides[reference].keys() & without_figure[series])
+    if not entries and (lacking := next((each for each in sides if not sides[each] and without_figure[each]), None)):
+        raise InputError(f"{by} {lacking} has no figure for {metric}. `labd show` gives its flags, which say why.")
+    if not entries:
+        raise InputError(
+            f"by {by}, no two cells with a figure for {metric} have their other parameters and their span in common. "
+            "Compare runs of one experiment, or choose another --by or --metric."
+        )
+    if single := sum(entry.different is None for entry in entries):
+        warnings.append(f"{count(single, 'ratio')} from one trial can show nothing. Set `repeat` to 5 or more.")
+    return Comparison(
+        by=by,
+        metric=metric,
+        reference=reference,
+        runs=[ComparedRun(label=label, **dict(run)) for label, run in runs.items()],
+        simulated=any(run.simulated for run in runs.values()),
+        fail_above=fail_above,
+        regression=any(entry.regression for entry in entries),
+        lost_figure=lost_figure,
+        comparisons=entries,
+        warnings=warnings,
+    )
+
+
+def _series_key(runs: Mapping[str, RunDocument], by: str | None) -> str:
+    values: dict[str, set[str]] = defaultdict(set)
+    for run in runs.values():
+        for trial in run.trials:
+            for name, value in trial.params.items():
+                values[name].add(value)
+    if by is None:
+        by = "run" if len(runs) > 1 else next((name for name, own in values.items() if len(own) > 1), None)
+        if by is None:
+            raise InputError("this run has one cell, so there is nothing to compare it with. Name a second run.")
+    if by not in (known := [*values, "bench", "run"]):
+        raise InputError(f'--by: there is no parameter "{by}". {suggest(by, known)}')
+    return by
+
+
+def _metric(runs: Mapping[str, RunDocument], metric: str | None, *, is_gate: bool) -> str:
+    unmetered = [label for label, run in runs.items() if run.spans and not run.meter]
+    if metric is None and unmetered and is_gate:
+        raise InputError(f"{unmetered[0]} had no meter, and so has no energy. Add --metric duration_s.")
+    metric = metric or ("duration_s" if unmetered else DEFAULT_METRIC)
+    printed = {f"values.{name}": None for run in runs.values() for entry in run.summary for name in entry.values}
+    if metric not in (known := [*FIGURES, *printed]):
+        raise InputError(f'--metric: there is no figure "{metric}". {suggest(metric, known)}')
+    return metric
+
+
+def _cell_name(pairing: _Pairing) -> str:
+    params, span = pairing
+    return " ".join([*(f"{name}={value}" for name, value in sorted(params)), f'"{span}"'])
+
+
+def _sides(
+    runs: Mapping[str, RunDocument], by: str, metric: str
+) -> tuple[dict[str, dict[_Pairing, _Side]], dict[str, set[_Pairing]]]:
+    """For each series, the cells that have a figure, and those that ran and have none."""
+    cells = [(label, run, entry) for label, run in runs.items() for entry in run.summary if entry.meter == run.meter]
+    is_parameter = any(by in entry.params for *_, entry in cells)
+    # Where several runs hold the same cell, each is compared within itself.
+    apart = is_parameter and len({(frozenset(entry.params.items()), entry.name) for *_, entry in cells}) < len(cells)
+    trials = {label: _trials_by_cell(run) for label, run in runs.items()}
+    sides: dict[str, dict[_Pairing, _Side]] = {} if is_parameter or by != "run" else {label: {} for label in runs}
+    ran: dict[str, set[_Pairing]] = defaultdict(set)
+    for label, run, entry in cells:
+        params = dict(entry.params) | ({"run": label} if apart else {})
+        series = params.pop(by, "none") if is_parameter else run.bench if by == "bench" else label
+        own, pairing = sides.setdefault(series, {}), (frozenset(params.items()), entry.name)
+        ran[series].add(pairing)
+        if metric in FIGURES and entry.figure(metric).mean is None:
+            continue
+        for spans in trials[label][frozenset(entry.params.items())][entry.name, entry.meter]:
+            unit, figure = _figure(spans, metric)
+            if figure is not None:
+                side = own.setdefault(pairing, _Side(params, unit))
+                side.figures.append(_in_unit(figure, unit, side.unit))
+                side.times.append(spans[0].start_s)
+                side.runs.add(label)
+                side.trials.append(spans)
+                side.flags.update(entry.flags)
+    return sides, {series: ran[series] - own.keys() for series, own in sides.items()}
+
+
+def _trials_by_cell(
+    run: RunDocument,
+) -> dict[frozenset[tuple[str, str]], dict[tuple[str, str | None], list[list[SpanResult]]]]:
+    spans = defaultdict(list)
+    for span in run.spans:
+        spans[frozenset(span.params.items())].append(span)
+    return {cell: by_name_and_meter(own) for cell, own in spans.items()}
+
+
+def _figure(spans: list[SpanResult], metric: str) -> tuple[str | None, float | None]:
+    if metric in FIGURES:
+        return FIGURES[metric].unit, of_trial(spans, metric)
+    return values_of_trial(spans).get(metric.removeprefix("values."), (None, None))
+
+
+def _in_unit(figure: float, unit: str | None, wanted: str | None) -> float:
+    try:
+        return convert(figure, unit or "", wanted or "")
+    except ValueError:
+        raise InputError(f'--metric: it is in "{unit}" here and in "{wanted}" there. Print it in one unit.') from None
+
+
+def _ratio(series: str, name: str, sides: tuple[_Side, _Side], metric: str, fail_above: float | None) -> CellRatio:
+    first, other = sides
+    before, after = (common_doubt(side.trials, metric) if metric in FIGURES else NOTHING_IN_COMMON for side in sides)
+    figures = [_in_unit(figure, other.unit, first.unit) for figure in other.figures]
+    share_a_clock = len(first.runs | other.runs) == 1
+    times = (first.times, other.times) if share_a_clock else None
+    ratio = ratio_of(first.figures, figures, times, 1 + (fail_above or 0), (before, after))
+    return CellRatio(
+        series=series,
+        name=name,
+        params=first.params,
+        reference=summarize(first.figures, first.unit, before),
+        other=summarize(figures, first.unit, after),
+        ratio=ratio.value,
+        ci95=None if ratio.low is None or ratio.high is None else (ratio.high - ratio.low) / 2,
+        low=ratio.low,
+        high=ratio.high,
+        different=ratio.different,
+        regression=fail_above is not None and ratio.is_above,
+        flags=sorted(first.flags | other.flags),
+    )
+
+
+def _doubts_about(runs: Mapping[str, RunDocument], by: str) -> Iterator[str]:
+    for label, run in runs.items():
+        if run.status != "done":
+            yield f"{label} is {run.status}, so some of its trials are missing."
+        yield from (f"{label}: {warning}" for warning in run.warnings)
+    (first_label, first), *others = runs.items()
+    for label, run in others:
+        if run == first:
+            yield f"{first_label} is compared with itself."
+        if _methods(run) != _methods(first):
+            yield f"{first_label} and {label} were not measured alike: see their window, until and baseline."
+        if run.bench != first.bench:
+            unsettled = "their meters' errors do not cancel" if by == "bench" else "the difference may be theirs"
+            yield f"{first_label} and {label} ran on different benches ({first.bench}, {run.bench}): {unsettled}."
+        elif changed := _changes(first, run):
+            yield f"The bench changed between {first_label} and {label}: {', '.join(changed)}."
+
+
+def _methods(run: RunDocument) -> set[tuple[str, bool, bool]]:
+    return {(str(span.window), span.cut_short, "no-baseline" in span.flags) for span in run.spans}
+
+
+def _changes(first: RunDocument, second: RunDocument) -> list[str]:
+    def facts(run: RunDocument) -> dict[str, object]:
+        meter = dict((run.instruments or {}).get(run.meter or "", {}))
+        settings = [
+            (own.interval_s, own.gain, own.offset, own.lag_s)
+            for own in run.channels
+            if own.name.startswith(f"{run.meter}.")
+        ]
+        return {
+            "meter": (meter.get("driver"), meter.get("serial")),
+            "meter's settings": settings[:1],
+            **(run.device or {}),
+        }
+
+    before, after = facts(first), facts(second)
+    return [f"its {key}" for key in before if after.get(key, before[key]) != before[key]]

@@ -1,0 +1,52 @@
+"""Summaries across repetitions, and the noise within a series."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from labd.model.samples import Floats
+from labd.model.spans import (
+    Statistics,
+)
+
+_MEDIAN_STEP = 0.954  # the median distance between two draws from a standard normal distribution
+
+
+@dataclass(frozen=True)
+class CommonDoubt:
+    """The doubt that all the values of a mean have in common, in their own unit."""
+
+    bound: float = 0.0
+    """The half-width of a 95 % interval, which adds in quadrature."""
+    disputed: float = 0.0
+    """They may all be off by this much, so it is added whole."""
+
+
+NOTHING_IN_COMMON = CommonDoubt()
+
+
+def summarize(values: Sequence[float], unit: str | None, common: CommonDoubt = NOTHING_IN_COMMON) -> Statistics:
+    """The interval is Student's, widened by what no repetition removes."""
+    data, found = np.asarray(values, np.float64), Statistics(n=len(values), unit=unit)
+    if len(data):
+        found.mean, found.median = float(data.mean()), float(np.median(data))
+        found.min, found.max = float(data.min()), float(data.max())
+    if len(data) > 1:
+        found.stdev = float(data.std(ddof=1))
+        scatter = student_t(len(data) - 1) * found.stdev / math.sqrt(len(data))
+        found.ci95 = math.hypot(scatter, common.bound) + common.disputed
+    return found
+
+
+def student_t(freedom: float, by_chance: float = 0.05) -> float:
+    """The factor of a two-sided interval."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 1 - by_chance / 2))
+
+
+def noise(values: Floats) -> float:
+    """The standard deviation from one sample to the next, unmoved by a few steps or spikes."""
+    return float(np.median(np.abs(np.diff(values)))) / _MEDIAN_STEP

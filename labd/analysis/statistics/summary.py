@@ -1,0 +1,164 @@
+"""Statistics across repetitions."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from operator import attrgetter
+from statistics import fmean, median
+
+from labd.analysis.printed_values import in_one_unit
+from labd.analysis.statistics.cell_checks import campaign_doubts
+from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, CommonDoubt, summarize
+from labd.model.figures import FIGURES
+from labd.model.spans import (
+    PointGap,
+    PointGapSummary,
+    SpanResult,
+    Statistics,
+    Summary,
+    Temperature,
+    ValueStatistics,
+)
+
+
+def summarize_cell(spans: Sequence[SpanResult]) -> list[Summary]:
+    """One entry for each span name and meter."""
+    return [_summary(trials) for trials in by_name_and_meter(spans).values()]
+
+
+def by_name_and_meter(spans: Sequence[SpanResult]) -> dict[tuple[str, str | None], list[list[SpanResult]]]:
+    """Each trial's spans. Those that repeat within a trial share its baseline and state, and are one observation."""
+    groups: dict[tuple[str, str | None], dict[int, list[SpanResult]]] = defaultdict(lambda: defaultdict(list))
+    for span in spans:
+        groups[span.name, span.meter][span.trial].append(span)
+    return {key: list(by_trial.values()) for key, by_trial in groups.items()}
+
+
+def headline_metric(span: SpanResult) -> str:
+    return "energy_per_op_j" if span.meter else "duration_s"
+
+
+def _summary(trials: list[list[SpanResult]]) -> Summary:
+    spans = [span for trial in trials for span in trial]
+    thermometers = dict.fromkeys(name for span in spans for name in span.temperatures)
+    channels = dict.fromkeys(name for span in spans for name in span.channels)
+    return Summary(
+        params=spans[0].params,
+        name=spans[0].name,
+        meter=spans[0].meter,
+        n=len(trials),
+        **{key: across_trials(trials, key) for key in FIGURES},
+        temperatures={name: _temperature(spans, name) for name in thermometers},
+        channels={name: _channel_mean(spans, name) for name in channels},
+        values=_values(trials),
+        points=_points(trials),
+        advice={flag: text for span in spans for flag, text in span.advice.items()} | _campaign_advice(trials),
+    )
+
+
+def _campaign_advice(trials: list[list[SpanResult]]) -> dict[str, str]:
+    key = headline_metric(trials[0][0])
+    known = [(own[0].trial, own[0].start_s, figure) for own in trials if (figure := of_trial(own, key))]
+    if not known:
+        return {}
+    numbers, times, figures = zip(*known, strict=True)
+    doubts = campaign_doubts(numbers, times, figures, "energy" if trials[0][0].meter else "time")
+    return {doubt.flag.value: doubt.advice for doubt in doubts}
+
+
+def of_trial(spans: list[SpanResult], key: str) -> float | None:
+    """A figure that is per operation or per second is the ratio of two totals, so a short span weighs less."""
+    figures = [figure for span in spans if (figure := span.figure(key)) is not None]
+    if len(figures) < len(spans):
+        return None
+    if len(spans) == 1:
+        return float(figures[0])
+    per = FIGURES[key].per
+    return fmean(figures, [span.figure(per) or 0.0 for span in spans] if per else None)
+
+
+def across_trials(trials: list[list[SpanResult]], key: str) -> Statistics:
+    return _statistics([of_trial(own, key) for own in trials], FIGURES[key].unit, common_doubt(trials, key))
+
+
+def common_doubt(trials: list[list[SpanResult]], key: str) -> CommonDoubt:
+    """What the trials share of the doubt about a figure, in that figure's unit."""
+    figure, bounds, disputes = FIGURES[key], [], []
+    for spans in trials if figure.energy else ():
+        shared = [span.shared_uncertainty for span in spans if span.shared_uncertainty]
+        divisor = sum(span.figure(figure.per) or 0.0 for span in spans) if figure.per else len(spans)
+        if shared:
+            bounds.append(
+                sum(math.hypot(each.samples_j, each.baseline_j * (figure.energy == "net")) for each in shared) / divisor
+            )
+            disputes.append(sum(each.disputed_j for each in shared) / divisor)
+    return CommonDoubt(fmean(bounds), fmean(disputes)) if bounds else NOTHING_IN_COMMON
+
+
+def _statistics(
+    figures: Sequence[float | None], unit: str | None, common: CommonDoubt = NOTHING_IN_COMMON
+) -> Statistics:
+    """Trials that got no figure differ from the others, often by being shorter, so the others cannot speak for them."""
+    known = [figure for figure in figures if figure is not None]
+    return summarize(known, unit, common) if len(known) == len(figures) else Statistics(n=len(known), unit=unit)
+
+
+def _channel_mean(spans: list[SpanResult], name: str) -> float | None:
+    means = [mean for span in spans if (mean := span.channels.get(name)) is not None]
+    return fmean(means) if means else None
+
+
+def _temperature(spans: list[SpanResult], name: str) -> Temperature:
+    own = [span.temperatures[name] for span in spans if name in span.temperatures]
+    means = [each.mean_c for each in own if each.mean_c is not None]
+    highest = max((each.max_c for each in own if each.max_c is not None), default=None)
+    return Temperature(mean_c=fmean(means) if means else None, max_c=highest)
+
+
+def values_of_trial(spans: list[SpanResult]) -> dict[str, tuple[str | None, float]]:
+    """Each name's unit, and the mean of all its figures."""
+    named = [(name, value) for span in spans for name, value in span.values.items()]
+    means = in_one_unit((name, value.mean, value.unit) for name, value in named)
+    counts: dict[str, list[int]] = defaultdict(list)
+    for name, value in named:
+        counts[name].append(value.n)
+    return {
+        name: (unit, fmean(figures, counts[name] if len(counts[name]) == len(figures) else None))
+        for name, (unit, figures) in means.items()
+    }
+
+
+def _values(trials: list[list[SpanResult]]) -> dict[str, ValueStatistics]:
+    means = in_one_unit((name, mean, unit) for own in trials for name, (unit, mean) in values_of_trial(own).items())
+    named = [(name, value) for own in trials for span in own for name, value in span.values.items()]
+    lows, medians, p99s, highs = (
+        in_one_unit((name, pick(value), value.unit) for name, value in named)
+        for pick in map(attrgetter, ("min", "median", "p99", "max"))
+    )
+    values = {}
+    for name, (unit, figures) in means.items():
+        across = summarize(figures, unit)
+        low, middle, p99, high = (each.get(name, (unit, figures))[1] for each in (lows, medians, p99s, highs))
+        across.min, across.median, across.max = min(low), median(middle), max(high)
+        count = sum(value.n for own, value in named if own == name)
+        values[name] = ValueStatistics(**dict(across), p99=max(p99), count=count)
+    return values
+
+
+def _points(trials: list[list[SpanResult]]) -> list[PointGapSummary]:
+    """Like the other figures, for one span: a trial's totals are divided by its repeats."""
+    gaps: dict[tuple[str, str], list[list[PointGap]]] = defaultdict(lambda: [[] for _ in trials])
+    for at, spans in enumerate(trials):
+        for gap in (gap for span in spans for gap in span.points):
+            gaps[gap.from_, gap.to][at].append(gap)
+
+    def shares(by_trial: list[list[PointGap]], key: str) -> Statistics:
+        totals = zip(([getattr(gap, key) for gap in own] for own in by_trial), trials, strict=True)
+        return _statistics([None if None in own else sum(own) / len(spans) for own, spans in totals], FIGURES[key].unit)
+
+    return [
+        PointGapSummary(
+            from_=first, to=second, duration_s=shares(own, "duration_s"), net_energy_j=shares(own, "net_energy_j")
+        )
+        for (first, second), own in gaps.items()
+    ]

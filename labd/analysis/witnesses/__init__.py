@@ -1,0 +1,1 @@
+"""Checks of markers, meters and counts against independent evidence."""

@@ -1,0 +1,127 @@
+"""Asks whether the witnesses of a span agree, and words what they disagree about.
+
+What they disagree about always goes into the interval. If it is much, the span is flagged, and is worth repeating.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from labd.analysis.energy import advice
+from labd.analysis.energy.estimate import MeteredSpan
+from labd.analysis.energy.evidence import Evidence
+from labd.analysis.witnesses.late_markers import SURELY_LATE_S, Cause, Lateness
+from labd.analysis.witnesses.meter_checks import Freeze, answers_the_markers, has_noise, still_s, switched_on_w
+from labd.model.flags import Doubt, Flag
+
+_MUCH = 0.02  # of the span's time, or of its net energy
+_PLAIN_STEPS = 10
+_OWN_DOING = ("full-line", "buffer", "late-flush", "rate", "idle", "runs-on")
+
+_USE_T = "give the markers `t=`, as the helpers do"
+_WHAT_HAPPENED: dict[Cause, tuple[str, str]] = {
+    "stall": ("labd was held up on its host as a marker arrived", f"leave the host less to do, or {_USE_T}"),
+    "suspension": ("The host was suspended as a marker arrived", "keep it awake while labd runs"),
+    "full-line": ("A marker waited behind other output on the serial line", f"print less, raise baud, or {_USE_T}"),
+    "buffer": ("The markers left the program in blocks, as through a pipe", "do not pipe it, or flush each marker"),
+    "late-flush": ("The load began before a start marker that came with later output", f"flush it, or {_USE_T}"),
+    "link": ("By the device's uptime, the link held a marker up", f"use a steadier link, or {_USE_T}"),
+    "rate": ("The markers' t= and their arrivals disagree", "see that t counts true nanoseconds, and print at once"),
+    "clocks": ("The device's uptime counted more time than the host did", "keep the host awake, and the link steady"),
+}
+
+
+class Stall(NamedTuple):
+    """A time in which labd did not run, in a trace's seconds."""
+
+    cause: Cause
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """One that is large enough to flag."""
+
+    cause: Cause | Literal["idle", "frozen", "runs-on"]
+    doubt: Doubt
+    meter: str | None = None
+    frozen_w: float | None = None
+    """The reading that a frozen meter stands at, if a live one would now show another."""
+
+    @property
+    def may_be_own_doing(self) -> bool:
+        """The benchmark itself may cause it, so that it comes in every attempt."""
+        return self.cause in _OWN_DOING
+
+
+def about_the_markers(duration: float, late: Sequence[Lateness]) -> Iterator[Disagreement]:
+    for each in late:
+        if each.apart_s > max(SURELY_LATE_S, _MUCH * duration):
+            seen, mend = _WHAT_HAPPENED[each.cause]
+            outcome = "was moved by the other witnesses, and is" if each.is_moved else "is"
+            said = f"{seen}, so an end of the span {outcome} in doubt by {each.apart_s:.2g} s: {mend}."
+            yield Disagreement(each.cause, Doubt(Flag.LATE_MARKERS, said))
+
+
+def cross_examine(
+    evidence: Evidence,
+    span: MeteredSpan,
+    late: Sequence[Lateness],
+    stalls: Sequence[Stall],
+    freezes: Sequence[Freeze],
+) -> tuple[Evidence, list[Disagreement]]:
+    """Adds what the witnesses say to the evidence of one meter."""
+    trace, idle = span.trace, span.idle
+    above = np.abs(trace.values[trace.around(span.start, span.stop)] - span.idle_w)
+    if not len(above):
+        return evidence, []
+    found = list(_holes_of_labds_own(span, stalls))
+    if other_w := switched_on_w(span):
+        idle = replace(idle, stepped_w=other_w, disputed_w=other_w)
+    if not evidence.refresh_s and abs(idle.disputed_w) > _MUCH * float(above.mean()):
+        found.append(Disagreement("idle", advice.idle_moved(idle.stepped_w, idle.disputed_w * span.duration)))
+    evidence = replace(
+        evidence,
+        idle=idle,
+        disputed_j=float(np.percentile(above, 90)) * sum(each.loaded_s for each in late) if late else 0.0,
+        still_s=still_s(trace, (span.start, span.stop), span.clear) if span.expects_steps else 0.0,
+        load_w=float(above.mean()),
+        is_noisy=has_noise(span),
+        answers=answers_the_markers(span),
+    )
+    # A meter that refreshes seldom is stale in every attempt, and has its flag already.
+    for freeze in () if evidence.refresh_s else freezes:
+        if freeze.start < span.stop and freeze.end > span.start:
+            if freeze.is_sure:
+                doubt = advice.frozen(freeze.reading_w, freeze.end - freeze.start)
+                frozen = Disagreement("frozen", doubt, frozen_w=freeze.reading_w)
+                return replace(evidence, estimate=None, too_short=None), [frozen]
+            found.append(Disagreement("runs-on", advice.runs_on(freeze.end - span.stop)))
+    return evidence, found
+
+
+def has_plain_load(evidence: Evidence) -> bool:
+    is_live = not (evidence.still_s or evidence.refresh_s)
+    return bool(is_live and evidence.answers and evidence.load_w > _PLAIN_STEPS * evidence.step_w)
+
+
+def missed_its_load(own: Evidence, loaded: Sequence[Evidence]) -> Doubt | None:
+    """The reading never moved, though one of its cell's `loaded` spans was about as long as this one."""
+    alike = (each for each in loaded if own.still_s and 0.75 < each.place.duration / own.place.duration < 1.33)
+    return next((advice.missed_load(own.still_s, each.load_w) for each in alike), None)
+
+
+def _holes_of_labds_own(span: MeteredSpan, stalls: Sequence[Stall]) -> Iterator[Disagreement]:
+    for cause, first, last in stalls:
+        opens, closes = max(first, span.start), min(last, span.stop)
+        if (
+            closes - opens > SURELY_LATE_S
+            and (missing_s := span.trace.missing_s(opens, closes)) > _MUCH * span.duration
+        ):
+            seen = "the host was suspended" if cause == "suspension" else "labd was held up on its host"
+            mend = "keep it awake while labd runs" if cause == "suspension" else "leave the host less to do"
+            said = f"{missing_s:.3g} s of the span has no samples, since {seen}: {mend}."
+            yield Disagreement(cause, Doubt(Flag.GAP, said))

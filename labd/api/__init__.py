@@ -1,0 +1,1 @@
+"""What the commands and Python programs can ask of labd, on this host or through a daemon."""

@@ -1,0 +1,74 @@
+"""What a run would do, and whether its bench answers."""
+
+import asyncio
+import os
+from pathlib import Path
+
+from labd.api.experiments.inputs import find_bench, find_lab, read_upload
+from labd.model.errors import BenchError, InputError, LabdError
+from labd.model.live import (
+    LatestReading,
+)
+from labd.model.plan import BenchAnswers, CheckedPlan, ListedTrial
+from labd.model.samples import UNITS
+from labd.runner.messages import explain
+from labd.runner.request import RunRequest, uploads_of
+from labd.runner.tasks import uninterrupted
+from labd.spec.plan import cpu_cells
+
+
+def check_request(request: RunRequest, folder: Path, lab: Path | None, *, connect: bool) -> CheckedPlan:
+    lab = find_lab(lab, folder)
+    entry = find_bench(request, lab)
+    experiment = request.experiment
+    trials = request.trials(entry.vars if entry else {}, experiment.seed or 0)
+    warnings, files = list(request.doubts), []
+    for path in uploads_of(trials):
+        try:
+            files.append(read_upload(folder, path))
+        except InputError as error:
+            warnings.append(f"{experiment.place('upload')}: upload: {error}")
+    request.check_names(files)
+    idle_s = experiment.baseline.duration_s or float(experiment.baseline.is_auto)
+    precision = experiment.precision
+    connected = asyncio.run(_try_bench(request, lab if entry else None, folder, warnings)) if connect else None
+    return CheckedPlan(
+        name=experiment.name,
+        bench=request.bench,
+        simulated=entry is None or entry.emulated,
+        trials=[ListedTrial(**vars(trial)) for trial in sorted(trials, key=lambda trial: trial.cell)],
+        most_trials=len(trials)
+        + (len({trial.cell for trial in trials}) * (precision.max - precision.min) if precision else 0),
+        least_duration_s=len(trials) * (idle_s * (entry is None or entry.has_instruments) + experiment.tail),
+        warnings=warnings,
+        connected=connected,
+    )
+
+
+async def _try_bench(request: RunRequest, lab: Path | None, folder: Path, warnings: list[str]) -> BenchAnswers:
+    from labd.bench.connected import reserve
+    from labd.bench.lookup import define
+    from labd.runner.emergency import guarded
+
+    name = request.bench
+    with define(name, lab, os.environ) as definition:
+        try:
+            async with reserve(definition) as bench:
+                await guarded(bench.open(folder.resolve()), bench, has_workloads=False)
+                try:
+                    await bench.cpu.try_each(cpu_cells(request.experiment, definition.settings.vars))
+                finally:
+                    await uninterrupted(bench.cpu.restore())
+                warnings += bench.cpu.take_warnings()
+                rig = bench.rig
+                latest = {
+                    name: value for each in bench.recorders.values() for name, (_, value) in each.newest.copy().items()
+                }
+        except BenchError as error:
+            raise LabdError(explain(error, name, definition.secrets)) from None
+    readings = {
+        label: LatestReading(value=channel.calibrated(latest[channel.name]), unit=UNITS[channel.quantity])
+        for channel in rig.channels
+        if (label := rig.label(channel)) in rig.instruments
+    }
+    return BenchAnswers(device=rig.device, instruments=rig.instruments, readings=readings)

@@ -1,0 +1,38 @@
+"""From an experiment's file to a request."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from labd.model.errors import InputError
+from labd.spec.document import Document, read_text
+from labd.spec.rewrite import with_keys
+
+if TYPE_CHECKING:
+    from labd.runner.request import RunRequest
+
+
+def read_request(
+    path: Path, bench: str | None, overrides: dict[str, list[str]], keys: Mapping[str, str] = {}
+) -> "RunRequest":
+    """`keys` replace the file's own, also in the text that is stored."""
+    text = read_text(path)
+    if not keys:
+        return _request(text, str(path), bench, overrides)
+    text = with_keys(text, str(path), keys)
+    try:
+        return _request(text, str(path), bench, overrides)
+    except InputError as error:
+        # The lines have moved.
+        raise InputError(re.sub(rf"(?m)^{re.escape(str(path))}:\d+:", f"{path} and --with:", str(error))) from None
+
+
+def _request(text: str, file_name: str, bench: str | None, overrides: dict[str, list[str]]) -> "RunRequest":
+    document = Document(text, file_name)
+
+    # Only now: these take most of the start to load, and YAML that is bad or past a limit is refused without them.
+    from labd.model.records import ExperimentSource
+    from labd.runner.request import RunRequest
+
+    return RunRequest.read(ExperimentSource(file_name, text, overrides), bench, document)

@@ -1,0 +1,67 @@
+"""What a run needs from this host's disk: the lab file and the uploads."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+from labd.model.errors import InputError
+from labd.model.records import UploadedFile
+from labd.model.upload_names import MOST_SENT_BYTES, sent_name
+from labd.runner.request import RunRequest
+from labd.spec.bench_fit import check_fit
+from labd.spec.definition import VIRTUAL
+from labd.spec.device import Abilities
+from labd.spec.lab import BenchEntry, load_lab
+from labd.spec.spelling import suggest
+
+MAX_UPLOAD_BYTES = 256 * 2**20
+
+
+def find_lab(given: Path | None, folder: Path) -> Path | None:
+    """`folder` is the experiment's."""
+    return given or next((path for path in (folder / "lab.yaml", Path("lab.yaml")) if path.exists()), None)
+
+
+def find_bench(request: RunRequest, lab_path: Path | None) -> BenchEntry | None:
+    """None for the virtual bench. Raises InputError unless the experiment fits it."""
+    if request.bench == VIRTUAL:
+        check_fit(request.experiment, Abilities(), {}, ())
+        return None
+    if lab_path is None:
+        raise InputError(
+            f'{request.bench_place}: the bench "{request.bench}" needs a lab file, and there is no lab.yaml beside '
+            "the experiment or in this folder. Write one (labd init does), or name it with --lab."
+        )
+    benches = load_lab(lab_path).benches
+    if request.bench not in benches:
+        mend = suggest(request.bench, [*benches, VIRTUAL])
+        raise InputError(f'{request.bench_place}: {lab_path} has no bench "{request.bench}". {mend}')
+    entry = benches[request.bench]
+    check_fit(request.experiment, entry.abilities, entry.vars, entry.machine_names)
+    return entry
+
+
+def files_to_send(request: RunRequest, bench_vars: Mapping[str, str], folder: Path) -> dict[str, bytes]:
+    sent: dict[str, bytes] = {}
+    place = f"{request.experiment.place('upload')}: upload"
+    for file in request.new_run(bench_vars, {}, partial(read_upload, folder)).files:
+        if sent.setdefault(sent_name(file.path), file.content) != file.content:
+            raise InputError(f'{place}: two files would be sent as "{sent_name(file.path)}". Rename one.')
+    if sum(map(len, sent.values())) > MOST_SENT_BYTES:
+        raise InputError(f"{place}: a request can carry 64 MiB of files. Copy the largest to the device beforehand.")
+    return sent
+
+
+def read_upload(folder: Path, path: str) -> UploadedFile:
+    found = folder / os.path.expanduser(path)  # noqa: PTH111 - Path.expanduser raises for an unknown user
+    try:
+        if found.exists() and not found.is_file():
+            raise InputError(f"{found} is not a file. List each file, or upload an archive and unpack it in setup.")
+        if found.stat().st_size > MAX_UPLOAD_BYTES:
+            raise InputError(f"{found} is over the limit of 256 MiB. Copy it to the device beforehand.")
+        return UploadedFile(path, found.read_bytes(), executable=bool(found.stat().st_mode & 0o111))
+    except OSError as error:
+        raise InputError(
+            f"{found}: {error.strerror}. Build it first; the path is from the experiment's folder."
+        ) from None

@@ -1,0 +1,43 @@
+"""An experiment that compares commands, made from flags."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import yaml
+
+from labd.api.experiments.inputs import find_lab
+from labd.model.errors import InputError
+from labd.model.records import ExperimentSource
+from labd.runner.request import RunRequest
+from labd.spec.definition import VIRTUAL
+from labd.spec.lab import load_lab
+
+_NAME = "measure"
+
+
+def measure_request(
+    commands: Sequence[str], keys: Mapping[str, object], overrides: dict[str, list[str]], bench: str
+) -> RunRequest:
+    """`keys` are an experiment's, and are left out where None. The text is stored, so that it can be run as a file."""
+    if not all(command.strip() for command in commands):
+        raise InputError("a command is empty. Put each one in quotes.")
+    if len(set(commands)) < len(commands):
+        # The same command twice is a check of the bench, and the cells need names of their own.
+        commands = [f"{command} # {at}" for at, command in enumerate(commands, 1)]
+    typed: dict[str, object] = {"name": _NAME, "matrix": {"command": list(commands)}, "run": 'eval "$command"'}
+    typed |= {key: value for key, value in keys.items() if value is not None}
+    text = yaml.safe_dump(typed, width=2**20, allow_unicode=True, sort_keys=False)
+    try:
+        return RunRequest.read(ExperimentSource(_NAME, text, overrides), bench)
+    except InputError as error:
+        raise InputError(re.sub(rf"(?m)^{_NAME}:\d+: (?=({'|'.join(keys)})\b)", "--", str(error))) from None
+
+
+def default_bench(lab: Path | None) -> str:
+    """The lab file's only bench, or the virtual one if there is none."""
+    lab = find_lab(lab, Path())
+    names = list(load_lab(lab).benches) if lab else []
+    if len(names) > 1:
+        raise InputError(f"{lab} has several benches. Pick one with --bench: {', '.join(names)}.")
+    return names[0] if names else VIRTUAL

@@ -1,0 +1,1 @@
+"""Keeps another program's power log as a run."""

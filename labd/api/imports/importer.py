@@ -1,0 +1,181 @@
+"""Keeps another program's power log as a run."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from labd.analysis.cell_stage import analyze
+from labd.api.imports.request import ImportRequest
+from labd.logs.log import Log
+from labd.logs.reader import open_log
+from labd.logs.spans.clock_offset import Aligner
+from labd.logs.spans.from_console import read_console
+from labd.logs.spans.from_windows import read_windows
+from labd.logs.spans.marked import MarkedSpan, MarkedSpans
+from labd.logs.spans.trials import markers_of, moved, planned_trials, timelines
+from labd.markers.pairing import Span
+from labd.model import clock
+from labd.model.document import (
+    RunDocument,
+)
+from labd.model.errors import InputError
+from labd.model.flags import Doubt
+from labd.model.imports import IMPORTED, METER, LogOrigin, MarkerTiming
+from labd.model.records import Attempt, AttemptKey, BenchSnapshot, Event, ExperimentSource, NewRun, PlannedTrial
+from labd.model.samples import Block
+from labd.queries.document import document
+from labd.queries.imported_offset import offset_doubt
+from labd.queries.lookup import find_run
+from labd.queries.records import ImportedRecords
+from labd.spec.campaign import MOST_TRIALS
+from labd.spec.document import one_line
+from labd.store import console, events, imports, runs, samples, trials
+from labd.store.database import Database
+
+WHOLE_LOG = "log"
+
+_CHUNK_SAMPLES = 4096
+_CONSOLE_PIECE, _CONSOLE_PIECES = 2**18, 256
+_NO_EXPERIMENT = "# This run was imported from a power log, so it has no experiment.\n"
+
+
+def import_run(request: ImportRequest, address: str | None) -> RunDocument:
+    """Gives the run's document. It is made apart, so that a failure leaves nothing and no running bench waits."""
+    log = open_log(request.file, request.choices)
+    spans = _read_spans(request, log)
+    with (
+        closing(Database(address)) as store,
+        TemporaryDirectory(prefix="labd-") as folder,
+        closing(Database.at(Path(folder, "draft.db"))) as draft,
+    ):
+        _Draft(draft, request, log).write(spans)
+        run_id = imports.adopt(draft, store)
+        with store.reading() as tx:
+            return document(tx, find_run(tx, str(run_id)))
+
+
+def _read_spans(request: ImportRequest, log: Log) -> MarkedSpans | None:
+    if not (path := request.console or request.windows):
+        return None
+    try:
+        spans = read_console(path, request.patterns, log.origin) if request.console else read_windows(path, log.origin)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the name.") from None
+    if len(spans.marked) > MOST_TRIALS:
+        raise InputError(
+            f"{spans.path}: it has {len(spans.marked):,} spans, and the limit is {MOST_TRIALS:,}. Split it."
+        )
+    return replace(spans, marked=sorted(spans.marked, key=lambda each: each.span.start))
+
+
+class _Draft:
+    def __init__(self, db: Database, request: ImportRequest, log: Log) -> None:
+        self._db, self._request, self._log = db, request, log
+        self._first = clock.nanoseconds(log.origin.seconds) if log.origin.absolute else clock.now()
+        self._last = self._first
+
+    def write(self, spans: MarkedSpans | None) -> None:
+        request, log = self._request, self._log
+        planned = planned_trials(spans.marked if spans else [MarkedSpan(Span(WHOLE_LOG, 0, 0))])
+        source = ExperimentSource(one_line(request.file.name), _NO_EXPERIMENT, {})
+        with self._db.writing() as tx:
+            self._id = runs.create(tx, NewRun(request.name, IMPORTED, False, 0, request.tags, source, planned, []))
+            for blocks in self._blocks():
+                samples.add(tx, IMPORTED, self._id, blocks)
+            imports.mark_done(tx, self._id, self._first, self._last)
+            self._run = find_run(tx, str(self._id))
+
+        spans = spans or MarkedSpans(request.file, [MarkedSpan(Span(WHOLE_LOG, 0, self._last - self._first))], "log")
+        aligner = Aligner(spans, log.origin, self._seconds(self._last))
+        alignment = aligner.align(request.offset_s, request.first_span_at_s)
+        placed = [moved(each.span, self._first + alignment.shift) for each in spans.marked]
+        rig = BenchSnapshot(None, {}, self._origin(spans, placed[0]).as_instruments(), [log.channel], METER)
+        doubts = []
+        if spans.clock != "log" or request.offset_s or request.first_span_at_s is not None:
+            doubts = [*filter(None, [offset_doubt(self._db, self._id, rig, placed)])]
+        self._write_trials(rig, planned, placed, [(*each.doubts, *doubts) for each in spans.marked])
+
+        with self._db.writing() as tx:
+            runs.save_rig(tx, self._id, rig)
+            # A doubt that touches no span would otherwise be lost.
+            unseen = [
+                f"Outside the spans: {finding.doubt.advice}"
+                for finding in log.findings
+                if not any(finding.touches(self._seconds(each.start), self._seconds(each.stop)) for each in placed)
+            ]
+            for warning in filter(None, (*log.notes, *spans.notes, alignment.note, *unseen)):
+                events.add(tx, self._id, Event(self._first, "warning", None, one_line(warning)))
+            for piece in _pieces(request.console):
+                console.add(tx, AttemptKey(self._id, 1, 1), self._first, "console", piece)
+
+    def _blocks(self) -> Iterator[list[Block]]:
+        for block in self._log.blocks(self._first):
+            self._last = int(block.times[-1])
+            parts = (slice(at, at + _CHUNK_SAMPLES) for at in range(0, len(block.times), _CHUNK_SAMPLES))
+            yield [Block(block.channel, block.times[part], block.values[part]) for part in parts]
+
+    def _origin(self, spans: MarkedSpans, first: Span) -> LogOrigin:
+        request = self._request
+        return LogOrigin(
+            file=one_line(request.file.name),
+            format=self._log.format,
+            columns=[one_line(str(used)) for used in self._log.used],
+            kind=None if self._log.is_total else request.choices.kind,
+            counter_step_j=self._log.step_j if np.isfinite(self._log.step_j) else None,
+            spans_from="console" if request.console else "windows" if request.windows else None,
+            spans_file=one_line(spans.path.name) if request.console or request.windows else None,
+            offset_s=request.offset_s,
+            first_span_at_s=self._seconds(first.start),
+            markers=MarkerTiming(late_s=spans.late_s, early_s=spans.early_s, jitter_s=spans.jitter_s)
+            if spans.are_steps
+            else None,
+            idle_s=request.asked.idle,
+            idle_power_w=request.asked.idle_power_w,
+        )
+
+    def _write_trials(
+        self,
+        rig: BenchSnapshot,
+        planned: Sequence[PlannedTrial],
+        spans: Sequence[Span],
+        doubts: Sequence[Sequence[Doubt]],
+    ) -> None:
+        maker, (idle, idle_doubts) = ImportedRecords(self._db, self._run, rig), self._idle()
+        times = timelines(spans, self._first, self._last, idle)
+        records = []
+        for trial, span, timeline, own in zip(planned, spans, times, doubts, strict=True):
+            seen = (*idle_doubts, *self._log.doubts(self._seconds(span.start), self._seconds(span.stop)), *own)
+            timeline = replace(timeline, doubts={doubt.flag.value: doubt.advice for doubt in seen})
+            records.append(maker.of(trial, rig, timeline, markers_of(span, self._request.asked.ops)))
+        results = analyze(records)
+        with self._db.writing() as tx:
+            for record, span, result in zip(records, spans, results, strict=True):
+                key = AttemptKey(self._id, record.trial.number, 1)
+                trials.begin_attempt(tx, key, span.start)
+                trials.add_markers(tx, IMPORTED, key, record.markers)
+                attempt = Attempt(key.trial, 1, "done", None, span.start, span.stop, record.timeline, [result])
+                trials.end_attempt(tx, self._run, attempt)
+
+    def _idle(self) -> tuple[tuple[int, int] | None, list[Doubt]]:
+        if not self._request.asked.idle:
+            return None, []
+        start, stop = self._request.asked.idle
+        length_s = self._seconds(self._last)
+        if start >= length_s or stop > length_s + self._log.interval_s:
+            raise InputError(f"--idle: the log lasts {length_s:.10g} s. Give a stretch within that.")
+        doubts = [Doubt(each.flag, f"In the idle time: {each.advice}") for each in self._log.doubts(start, stop)]
+        return (self._first + clock.nanoseconds(start), min(self._first + clock.nanoseconds(stop), self._last)), doubts
+
+    def _seconds(self, time: int) -> float:
+        return (time - self._first) / clock.SECOND
+
+
+def _pieces(path: Path | None) -> Iterator[bytes]:
+    """As much of a console as a trial may keep. A pipe has been read already."""
+    if path and path.is_file():
+        with path.open("rb") as file:
+            yield from filter(None, (file.read(_CONSOLE_PIECE) for _ in range(_CONSOLE_PIECES)))

@@ -1,0 +1,122 @@
+"""`labd.run` and `labd.load`."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from labd.api.experiments.from_file import read_request
+from labd.api.runs.launch import launch
+from labd.api.runs.sources import RunSources, is_file
+from labd.model.document import RunDocument
+from labd.model.live import (
+    Progress,
+)
+from labd.queries.stored_run import StoredRun
+from labd.report.frames import spans_frame, summary_frame, trials_frame
+
+_COLUMNS = {"power": "power_w", "voltage": "voltage_v", "current": "current_a", "temperature": "temperature_c"}
+_COLUMNS |= {"frequency": "frequency_hz", "utilisation": "utilisation"}
+
+
+class Run:
+    """A run as it stood when it was loaded."""
+
+    def __init__(self, sources: RunSources, reference: str, result: RunDocument | None = None) -> None:
+        self._sources = sources
+        self._result = result or sources.document(reference)
+        self.id: int = self._result.id
+        self.name: str = self._result.name
+        self.bench: str = self._result.bench
+        self.status: str = self._result.status
+        self.simulated: bool = self._result.simulated
+        self._reference = str(Path(reference).absolute()) if is_file(reference) else str(self.id)
+        if self.status != "done":
+            cause = f": {self._result.error}" if self._result.error else ""
+            warnings.warn(f"run {self.id} is {self.status}{cause}", stacklevel=3)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.id}: {self.name} on {self.bench}{' (simulated)' * self.simulated}, {self.status}>"
+
+    @cached_property
+    def document(self) -> dict[str, Any]:
+        """The JSON that `labd show --json` prints."""
+        return self._result.model_dump(mode="json")
+
+    @cached_property
+    def spans(self) -> pd.DataFrame:
+        return spans_frame(self._result)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        return summary_frame(self._result)
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        return trials_frame(self._result)
+
+    def samples(self, channel: str | None = None) -> pd.DataFrame:
+        """Calibrated, against seconds from the start of the run. The default is the headline meter."""
+        found = self._stored.channel(channel)
+        chunks = [(np.empty(0), np.empty(0)), *self._stored.samples(found)]
+        times, values = (np.concatenate(column) for column in zip(*chunks, strict=True))
+        return pd.DataFrame({"time_s": times, _COLUMNS[found.quantity]: values})
+
+    def analyze(self, *, baseline: str | None = None, meter: str | None = None, save: bool = False) -> "Run":
+        """As `labd analyze` does."""
+        return Run(self._sources, self._reference, self._sources.analyzed(self._reference, baseline, meter, save=save))
+
+    @cached_property
+    def _stored(self) -> StoredRun:
+        return self._sources.stored(self._reference)
+
+
+def load(run: int | str | os.PathLike[str] = "last", *, db: str | None = None, url: str | None = None) -> Run:
+    """`run` is an id, `last`, `last:name=fw,branch=main`, or the path of a `run.db`."""
+    return Run(_sources(db, url), os.fspath(run) if isinstance(run, os.PathLike) else str(run))
+
+
+def run(
+    file: str | os.PathLike[str],
+    *,
+    bench: str | None = None,
+    set: Mapping[str, object] | None = None,
+    tags: Mapping[str, object] | None = None,
+    lab: str | os.PathLike[str] | None = None,
+    db: str | None = None,
+    url: str | None = None,
+) -> Run:
+    """As `labd run` does. A run that failed is returned too, with a warning."""
+    overrides = {
+        name: [str(each) for each in row] if isinstance(row, Iterable) and not isinstance(row, str) else [str(row)]
+        for name, row in (set or {}).items()
+    }
+    request = read_request(Path(file), bench, overrides)
+    for doubt in request.doubts:
+        warnings.warn(doubt, stacklevel=2)
+    lab = lab or os.environ.get("LABD_LAB")
+    labels = {key: str(value) for key, value in (tags or {}).items()}
+    sources, watcher = _sources(db, url), _Quiet()
+    run_id = launch(sources.runs, request, Path(file).parent, Path(lab) if lab else None, labels, watcher)
+    if watcher.interrupted:
+        raise KeyboardInterrupt(f"run {run_id} was stopped. labd.load({run_id}) has its finished trials.")
+    return Run(sources, str(run_id))
+
+
+class _Quiet:
+    interrupted = False
+
+    def update(self, state: Progress) -> None:
+        pass
+
+    def stopping(self) -> None:
+        self.interrupted = True
+
+
+def _sources(db: str | None, url: str | None) -> RunSources:
+    return RunSources(db or os.environ.get("LABD_DB"), url or (None if db else os.environ.get("LABD_URL")))

@@ -1,0 +1,1 @@
+"""Starts, follows and finds runs, in a store or at a daemon."""

@@ -1,0 +1,74 @@
+"""Runs, wherever they are kept."""
+
+import time
+from collections.abc import Iterator
+from typing import Protocol
+
+from labd.model.document import (
+    RunDocument,
+    RunHeading,
+)
+from labd.model.errors import StoreAway
+from labd.model.live import (
+    Progress,
+)
+
+FOLLOW_EVERY_S = 0.25
+
+
+class Runs(Protocol):
+    def headings(self, limit: int | None) -> list[RunHeading]: ...
+
+    def document(self, reference: str) -> RunDocument: ...
+
+    def console(self, reference: str, trial: int | None) -> Iterator[str]: ...
+
+    def delete(self, reference: str) -> RunHeading: ...
+
+    def save_recomputed(self, reference: str) -> RunDocument: ...
+
+    def progress(self, run_id: int) -> Progress: ...
+
+    def interrupt(self, run_id: int) -> None: ...
+
+
+class Watcher(Protocol):
+    def update(self, state: Progress) -> None: ...
+
+    def stopping(self) -> None: ...
+
+
+def open_runs(db: str | None, url: str | None) -> Runs:
+    if url:
+        from labd.api.runs.remote import RemoteRuns
+
+        return RemoteRuns(url)
+    from labd.api.runs.stored import StoredRuns
+
+    return StoredRuns(db)
+
+
+def look_again(runs: Runs, state: Progress) -> Progress:
+    """The run waits for a store that is away, and so does whoever follows it."""
+    try:
+        return runs.progress(state.id)
+    except StoreAway as error:
+        return state.model_copy(update={"waiting_for": f"its store: {str(error).removesuffix('.')}"})
+
+
+def follow(runs: Runs, run_id: int, watcher: Watcher) -> None:
+    """Until a daemon has ended the run. Ctrl-C stops the run; a second one stops waiting for that."""
+
+    def wait() -> None:
+        state = runs.progress(run_id)
+        while state.status in ("queued", "running"):
+            watcher.update(state)
+            time.sleep(FOLLOW_EVERY_S)
+            state = look_again(runs, state)
+
+    try:
+        wait()
+    except KeyboardInterrupt:
+        runs.interrupt(run_id)
+        watcher.stopping()
+        wait()

@@ -1,0 +1,88 @@
+"""Runs in a store that this process can open."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from labd.model.document import (
+    RunDocument,
+    RunHeading,
+)
+from labd.model.errors import StoreAway
+from labd.model.live import (
+    Progress,
+)
+from labd.queries.console import console_text
+from labd.queries.document import document, heading
+from labd.queries.lookup import find_run
+from labd.queries.progress import progress
+from labd.store import benches, queue, runs
+from labd.store.database import Database, StoreError
+from labd.store.deletion import delete_run
+from labd.store.ownership import mark_abandoned_runs
+
+
+class StoredRuns:
+    def __init__(self, address: str | None) -> None:
+        self.db = Database(address, create=False)
+        self._spare_until = 0.0
+        # With the disk full, what is there can still be read.
+        with suppress(StoreError):
+            self._find_abandoned_runs()
+
+    def __str__(self) -> str:
+        return str(self.db)
+
+    def create(self) -> None:
+        """Before a run is added. Reading creates nothing."""
+        if not self.db.exists:
+            self.db = Database(self.db.url)
+
+    def headings(self, limit: int | None) -> list[RunHeading]:
+        with self.db.reading() as tx:
+            return [heading(run) for run in runs.search(tx, limit=limit)]
+
+    def document(self, reference: str) -> RunDocument:
+        with self.db.reading() as tx:
+            return document(tx, find_run(tx, reference))
+
+    def console(self, reference: str, trial: int | None) -> Iterator[str]:
+        with self.db.reading() as tx:
+            run = find_run(tx, reference)
+        return console_text(self.db, run, trial)
+
+    def delete(self, reference: str) -> RunHeading:
+        with self.db.reading() as tx:
+            run = find_run(tx, reference)
+        delete_run(self.db, run.id)
+        return heading(run)
+
+    def save_recomputed(self, reference: str) -> RunDocument:
+        from labd.queries.stored_run import StoredRun
+
+        with self.db.reading() as tx:
+            run = find_run(tx, reference)
+        return StoredRun(self.db, run).save_recomputed()
+
+    def progress(self, run_id: int) -> Progress:
+        try:
+            with self.db.reading() as tx:
+                run = find_run(tx, str(run_id))
+                bench, state = benches.served(tx).get(run.bench), progress(tx, run)
+            if bench and not bench.online and time.monotonic() > self._spare_until:
+                self._find_abandoned_runs()
+        except StoreError as error:
+            # A runner that outlived the store gets the time to take its lock again.
+            self._spare_until = time.monotonic() + benches.OFFLINE_AFTER_S
+            raise StoreAway(str(error)) if error.may_pass else error from None
+        return state
+
+    def interrupt(self, run_id: int) -> None:
+        with self.db.writing() as tx:
+            queue.ask_to_stop(tx, run_id, "interrupted")
+
+    def _find_abandoned_runs(self) -> None:
+        for bench in mark_abandoned_runs(self.db):
+            from labd.runner.process.killed_runs import announce_killed_if_able
+
+            announce_killed_if_able(self.db, bench)

@@ -1,1 +1,0 @@
-"""The device under test: links to it, a shell on it, and its settings."""

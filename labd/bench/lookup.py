@@ -1,0 +1,42 @@
+"""Looks a bench up by its name."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from labd.model.errors import BenchError, InputError
+from labd.model.secrets import Secrets
+from labd.spec.definition import VIRTUAL, BenchDefinition
+from labd.spec.lab import load_lab
+
+
+@contextmanager
+def define(name: str, lab_path: Path | None, environ: Mapping[str, str]) -> Iterator[BenchDefinition]:
+    """A fault leaves the block without the bench's secrets. The virtual bench, with no lab file, ends with it."""
+    if lab_path is None:
+        from labd.virtual.bench import virtual_bench
+
+        with virtual_bench() as settings:
+            yield BenchDefinition(VIRTUAL, settings, Secrets(), None, Path.cwd(), {})
+    else:
+        entry = load_lab(lab_path).benches.get(name)
+        if entry is None:
+            raise InputError(f'{lab_path} no longer has the bench "{name}". Put it back, or use another.')
+        settings, secrets = entry.resolve(environ)
+        machines = {each: partial(entry.resolve_machine, environ, each) for each in entry.machine_names}
+        try:
+            yield BenchDefinition(
+                name,
+                settings,
+                secrets,
+                entry.redacted_text,
+                lab_path.parent,
+                entry.public_vars,
+                entry.abilities,
+                machines,
+                entry.fingerprint(environ),
+            )
+        except BenchError as error:
+            error.args = (secrets.message(str(error)),)
+            raise

@@ -1,0 +1,90 @@
+"""Switches a bench's power. Nothing but the switch is opened, since the device may be off or hung."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from typing import NoReturn
+
+from labd.bench.guard import LimitGuard
+from labd.bench.locks import locked
+from labd.bench.opening import AccessOnceOpen, NotConnected
+from labd.bench.recorder import channels_of
+from labd.bench.resources import bench_resources
+from labd.model.errors import BenchError, InputError, LimitError
+from labd.model.instrument import DeviceAccess, Instrument, Switch
+from labd.model.samples import Channel
+from labd.spec.definition import BenchDefinition
+from labd.spec.drivers import load_driver
+
+
+def switch_bench(bench: BenchDefinition, action: str, off_s: float | None, say: Callable[[str], None]) -> None:
+    """`action` is on, off or cycle. A cycle that is interrupted still ends with the power on."""
+    name = bench.settings.switch
+    if not name:
+        able = [each for each, entry in bench.settings.instruments.items() if not entry.settings.cannot_switch()]
+        mend = (
+            f"Add `switch: {able[0]}` to it" if able else "Add an instrument that can switch, and name it as `switch`"
+        )
+        raise InputError(f"{bench.name} has no switch. {mend} in the lab file.")
+    holder = f"labd power {bench.name} {action}"
+    with locked(bench_resources(bench), holder), _opened(bench, name) as (instrument, channels):
+        assert isinstance(instrument, Switch)
+        must_hold = getattr(instrument, "powers_only_while_open", False)
+        if action != "on":
+            instrument.set_power(False)
+        try:
+            if action != "on":
+                say(f"off, through {name}.")
+            if action == "cycle":
+                _wait(bench.settings.recovery.off if off_s is None else off_s, instrument if must_hold else None)
+        finally:
+            if action != "off":
+                instrument.set_power(True)
+                say(f"on, through {name}.")
+        if must_hold and action != "off":
+            say(f"{name} gives power only while its port is open. Holding it until Ctrl-C, which ends the power.")
+            try:
+                own = [each for each in bench.settings.limits.items() if each[0].partition(".")[0] == name]
+                _hold(name, instrument, LimitGuard(lambda: own, lambda: channels))
+            except (KeyboardInterrupt, InputError, LimitError):
+                instrument.set_power(False)
+                say(f"off, through {name}.")
+                raise
+
+
+def _hold(name: str, instrument: Instrument, guard: LimitGuard) -> NoReturn:
+    guard.verify()
+    while True:
+        for block in instrument.read():
+            if len(block.times):
+                guard.see(replace(block, channel=f"{name}.{block.channel}"))
+        guard.check()
+
+
+def _wait(seconds: float, streaming: Instrument | None) -> None:
+    if not streaming:
+        time.sleep(seconds)
+        return
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        streaming.read()
+
+
+@contextmanager
+def _opened(bench: BenchDefinition, name: str) -> Iterator[tuple[Instrument, list[Channel]]]:
+    entry = bench.settings.instruments[name]
+    no_device: Future[DeviceAccess] = Future()
+    no_device.set_exception(NotConnected())
+    access = AccessOnceOpen(bench.settings.device.sysfs, no_device, name, set())
+    try:
+        with closing(load_driver(entry.driver)(entry.settings, access)) as instrument:
+            stays_shut = getattr(instrument, "switches_unopened", False)
+            yield instrument, [] if stays_shut else channels_of(name, entry, instrument.open())
+    except (BrokenPipeError, InputError, LimitError):
+        raise
+    except Exception as error:
+        # A driver may be anyone's, and may raise anything.
+        cause = str(error) if isinstance(error, BenchError) else repr(error)
+        raise BenchError(f"{name} ({entry.driver}): {cause}") from None

@@ -1,0 +1,1 @@
+"""Finds the instruments that are attached to this host."""

@@ -1,1 +1,0 @@
-"""Starting runs and following them."""

@@ -1,0 +1,1 @@
+"""What labd needs of the computer that it runs on."""

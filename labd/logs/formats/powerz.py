@@ -1,0 +1,39 @@
+"""The SQLite database that POWER-Z's program exports."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from labd.logs.log import ColumnRole
+from labd.logs.row_order import Rows
+from labd.logs.stream import Format
+from labd.model.errors import InputError
+
+SQLITE = b"SQLite format 3\0"
+_AT_ONCE = 50_000
+_NUMBERS = ", ".join(
+    f"CASE WHEN typeof({name}) IN ('real', 'integer') THEN {name} END" for name in ("Time", "VBUS", "IBUS")
+)
+
+
+def read_powerz(path: Path) -> Format:
+    used = [
+        ColumnRole("time", '"Time"', "s"),
+        ColumnRole("current", '"IBUS"', "A"),
+        ColumnRole("voltage", '"VBUS"', "V"),
+    ]
+    return Format("POWER-Z database", used, lambda: _rows(path))
+
+
+def _rows(path: Path) -> Iterator[Rows]:
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as connection:
+            cursor = connection.execute(f"SELECT rowid, {_NUMBERS} FROM pd_chart ORDER BY rowid")
+            while rows := cursor.fetchmany(_AT_ONCE):
+                lines, times, volts, amperes = np.array(rows, np.float64).T
+                yield Rows(times, volts * amperes, lines.astype(np.int64))
+    except sqlite3.Error as error:
+        raise InputError(f"{path}: it is a database, but not a whole POWER-Z export ({error}). Export a CSV.") from None

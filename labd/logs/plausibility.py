@@ -1,0 +1,61 @@
+"""Looks for holes and for readings that cannot be true."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labd.logs.log import Finding
+from labd.logs.row_order import RowPace
+from labd.logs.tally import Tally
+from labd.model.flags import Flag
+from labd.model.samples import Floats
+from labd.model.text import count
+
+MOST_W = 1e5
+_SPIKE, _MOST_SPIKES, _FEWEST_OTHERS = 30, 3, 5
+
+
+class PlausibilityCheck:
+    def __init__(self, pace: RowPace) -> None:
+        self._pace = pace
+        self._holes, self._huge, self._spikes = Tally(Flag.GAP), Tally(Flag.IMPLAUSIBLE), Tally(Flag.IMPLAUSIBLE)
+        self._latest = self._missing_s = 0.0
+        self._longest = 0.0, 0.0
+
+    def for_holes(self, times: Floats) -> None:
+        steps = np.diff(times, prepend=self._latest)
+        self._latest = float(times[-1])
+        if len(ends := np.flatnonzero(steps > self._pace.longest_s)):
+            self._holes.add(times[ends] - steps[ends], times[ends], "")
+            self._missing_s += float(steps[ends].sum())
+            self._longest = max(self._longest, (float(steps.max()), float(times[steps.argmax()] - steps.max())))
+
+    def for_values(self, times: Floats, watts: Floats) -> None:
+        sizes = np.abs(watts)
+        if (largest := sizes.max()) > MOST_W:
+            self._add(self._huge, np.flatnonzero(sizes > MOST_W), times, watts)
+        elif np.count_nonzero(high := sizes > largest / _SPIKE) <= _MOST_SPIKES:
+            places = np.flatnonzero(high)
+            if len(places) and np.count_nonzero(sizes) - len(places) >= _FEWEST_OTHERS and np.all(np.diff(places) > 1):
+                self._add(self._spikes, places, times, watts)
+
+    def findings(self) -> list[Finding]:
+        holes, huge, spikes = self._holes, self._huge, self._spikes
+        length, start = self._longest
+        seen = f"no samples for {length:.4g} s from {start:.6g} s on"
+        if holes.count > 1:
+            seen = f"{holes.count:,} holes, {self._missing_s:.4g} s in all, and at worst {seen}"
+        return [
+            *holes.findings(f"The log has {seen}; its usual step is {self._pace.interval_s:.3g} s. Holes are bridged."),
+            *huge.findings(
+                f"No meter on a bench carries over {MOST_W / 1000:g} kW, as in {count(huge.count, 'reading')} from "
+                f"{huge.first}. They are counted: check the unit, and give it with --power COL:UNIT."
+            ),
+            *spikes.findings(
+                f"A lone reading, {spikes.first}, is over {_SPIKE} times those around it. It is counted: "
+                "if it is real, sample faster; if not, delete its row."
+            ),
+        ]
+
+    def _add(self, tally: Tally, places: NDArray[np.intp], times: Floats, watts: Floats) -> None:
+        around = np.concatenate(([times[0] - self._pace.interval_s], times, [times[-1] + self._pace.interval_s]))
+        tally.add(around[places], around[places + 2], f"{watts[places[0]]:.6g} W at {times[places[0]]:.6g} s")

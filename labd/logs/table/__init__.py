@@ -1,0 +1,1 @@
+"""Reads any other table, by its header and its values."""

@@ -1,0 +1,198 @@
+"""Which columns of a table give its power: the user's choice, else the header's, else the rest of the file's."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from labd.logs.log import LogOptions, Role
+from labd.logs.table.header import LogColumn
+from labd.logs.table.power_columns import MAINS_V, PowerColumns, agrees, counted_rate, in_si, level
+from labd.logs.table.product_check import is_running_mean
+from labd.logs.table.sheet import Sheet
+from labd.logs.table.unnamed_power import unnamed_reading
+from labd.logs.times.time_column import TimeColumn
+from labd.logs.units import symbols, unit_of
+from labd.model import quantities
+from labd.model.errors import InputError
+
+_SAME = 0.03
+_MOST_LISTED = 8
+
+
+def candidates(sheet: Sheet, role: Role) -> list[LogColumn]:
+    return [
+        column
+        for column in sheet.columns
+        if column.role == role and not (column.is_aside or column.other_unit) and sheet.has_numbers(column)
+    ]
+
+
+def choose(sheet: Sheet, timing: TimeColumn, choices: LogOptions) -> PowerColumns:
+    typed: dict[Role, str | None] = {"power": choices.power, "current": choices.current, "counter": choices.counter}
+    given = {role: text for role, text in typed.items() if text is not None}
+    if len(given) > 1:
+        raise InputError(f"{' and '.join(f'--{role}' for role in given)} each say where the watts come from. Give one.")
+    chooser = _Chooser(sheet, timing)
+    reading = _typed(sheet, *given.popitem()) if given else chooser.reading(choices.voltage is not None)
+    if reading.index in (column.index for column in timing.columns):
+        raise InputError(f"{sheet.path}: {reading.label} cannot be both the time and the {reading.role}. Give --time.")
+    if reading.role != "current":
+        if choices.voltage is not None:
+            chooser.notes.append(f"--voltage is not used, since {reading.label} needs none.")
+        return PowerColumns(reading, None, chooser.notes)
+    return PowerColumns(reading, chooser.voltage(reading, choices.voltage), chooser.notes)
+
+
+def _typed(sheet: Sheet, role: Role, typed: str) -> LogColumn:
+    column, symbol = sheet.find_with_unit(f"--{role}", typed)
+    where = f"{sheet.path}: --{role}"
+    if symbol:
+        if not (unit := unit_of(symbol)) or unit.role != role:
+            raise InputError(f'{where}: "{symbol}" is not a unit for it. Use one of {symbols(role)}.')
+        column = replace(column, unit=unit, other_unit=None, typed=True)
+    elif stated := column.other_unit or (column.unit and column.role != role and column.unit.symbol):
+        mend = f"--{column.role}" if column.unit else "another column"
+        raise InputError(f'{where}: {column.label} is in "{stated}". Use {mend}, or give its true unit as COL:UNIT.')
+    column = replace(column, role=role)
+    if not sheet.has_numbers(column):
+        raise InputError(f"{where}: {column.label} holds no numbers. Name another column.")
+    return column
+
+
+def _stem(column: LogColumn) -> list[str]:
+    """The name, without the number or letter that tells `L1` from `L2`, or `phase A` from `phase B`."""
+    return [re.sub("[0-9]+|^[a-z]$|(?<=^p)[abc]$", "#", word) for word in column.words]
+
+
+class _Chooser:
+    def __init__(self, sheet: Sheet, timing: TimeColumn) -> None:
+        self._sheet, self._timing = sheet, timing
+        self._of = {role: candidates(sheet, role) for role in ("power", "current", "voltage", "counter")}
+        self.notes: list[str] = []
+
+    def reading(self, wants_current: bool) -> LogColumn:
+        of = self._of
+        self._pass_over_look_alikes()
+        if of["current"] and (wants_current or (not of["power"] and (of["voltage"] or not of["counter"]))):
+            is_mains = any(level(in_si(self._sheet, each)) > MAINS_V for each in of["voltage"])
+            if wants_current or not (is_mains and of["counter"]):
+                return self._settle(of["current"])
+        if of["power"] or of["counter"]:
+            return self._settle(of["power"] or of["counter"])
+        column, why = unnamed_reading(self._sheet, self._timing)
+        self.notes.append(why)
+        return column
+
+    def voltage(self, current: LogColumn, typed: str | None) -> LogColumn | float:
+        sheet = self._sheet
+        if typed is None:
+            if not self._of["voltage"]:
+                mend = "Give the supply's, such as --voltage 3.3V, or its column."
+                raise InputError(f"{sheet.path}: {current.label} is a current, and no column is a voltage. {mend}")
+            return self._settle(self._of["voltage"])
+        if sheet.named(typed) or ":" in typed or not re.match(r"\s*[-+.,0-9]", typed):
+            return _typed(sheet, "voltage", typed)
+        if re.fullmatch("[0-9]{1,9}", typed) and 0 < int(typed) <= len(sheet.columns):
+            if (column := sheet.columns[int(typed) - 1]).role == "voltage":
+                return _typed(sheet, "voltage", typed)
+            taken = (current.index, *(each.index for each in self._timing.columns))
+            if not column.name and column.index not in taken:
+                self.notes.append(f"--voltage {typed} is taken for {column.label}. For {typed} V, write {typed}V.")
+                return _typed(sheet, "voltage", typed)
+            self.notes.append(f"--voltage {typed} is taken for {typed} V. For {column.label}, write {typed}:V.")
+        try:
+            volts = quantities.parse(typed.replace("v", "V") + "V" * (not quantities.split(typed)[1]), "V")
+        except ValueError as error:
+            raise InputError(f"--voltage: {error}") from None
+        if not volts:
+            raise InputError("--voltage: at 0 V there is no power. Give the supply's, such as 3.3V.")
+        return volts
+
+    def _pass_over_look_alikes(self) -> None:
+        sheet, of = self._sheet, self._of
+        for column in sheet.columns:
+            if (
+                column.role in ("power", "current")
+                and (column.look_alike or column.is_scaled)
+                and sheet.has_numbers(column)
+            ):
+                why = f"by its name it is {column.look_alike}" if column.look_alike else "its unit has a factor"
+                # Beside a true power, a limit is in no doubt.
+                if not (of["power"] and "limit" in why):
+                    self.notes.append(f"{column.label} is not used: {why}.")
+        if len(of["voltage"]) == 1 == len(of["current"]):
+            pair = of["voltage"][0], of["current"][0]
+            for column in [each for each in of["power"] if is_running_mean(sheet, each, *pair)]:
+                of["power"].remove(column)
+                self.notes.append(f"{column.label} is not used: it is a running average of voltage times current.")
+
+    def _settle(self, columns: list[LogColumn]) -> LogColumn:
+        if len(columns) == 1:
+            return columns[0]
+        for test in self._alone_in_use, self._all_the_same, self._borne_out, self._total, self._alone_called:
+            if found := test(columns):
+                column, why = found
+                others = ", ".join([each.label for each in columns if each != column][:_MOST_LISTED])
+                self.notes.append(f"{column.label} is used, and not {others}: {why}.")
+                return column
+        listed = ", ".join(f"{each.flag()} for {each.label}" for each in columns[:_MOST_LISTED])
+        more = ", …" if len(columns) > _MOST_LISTED else "."
+        raise InputError(
+            f"{self._sheet.path}: {len(columns)} columns could be the {columns[0].role}. Give {listed}{more}"
+        )
+
+    def _level(self, column: LogColumn) -> float:
+        values = in_si(self._sheet, column)
+        return counted_rate(values, self._timing) if column.role == "counter" else level(values)
+
+    def _alone_in_use(self, columns: list[LogColumn]) -> tuple[LogColumn, str] | None:
+        in_use = [each for each in columns if np.nan_to_num(self._sheet.values(each)).any()]
+        rows = "" if self._sheet.is_whole else f" in the first {len(self._sheet.sample):,} rows"
+        return (in_use[0], f"it alone is not 0{rows}") if len(in_use) == 1 else None
+
+    def _all_the_same(self, columns: list[LogColumn]) -> tuple[LogColumn, str] | None:
+        # Two rails may draw alike, so it takes one quantity in several units, or one name with several endings.
+        units, stems = {each.read_as for each in columns}, {each.words[:2] for each in columns}
+        is_one = len(units) == len(columns) or (
+            len(stems) == 1 and columns[0].words[:2] in (each.words for each in columns)
+        )
+        if is_one and all(agrees(self._level(each), self._level(columns[0]), _SAME) for each in columns):
+            return max(columns, key=lambda each: len(np.unique(self._sheet.values(each)))), "they agree"
+        return None
+
+    def _borne_out(self, columns: list[LogColumn]) -> tuple[LogColumn, str] | None:
+        role, of = columns[0].role, {role: own[0] for role, own in self._of.items() if len(own) == 1}
+        witnesses: list[tuple[float, str]] = []
+        if role == "power" and "voltage" in of and "current" in of:
+            product = in_si(self._sheet, of["voltage"]) * in_si(self._sheet, of["current"])
+            # On mains that would pick the apparent power.
+            if self._level(of["voltage"]) < MAINS_V:
+                witnesses.append((level(product), f"{of['voltage'].label} times {of['current'].label}"))
+        other = {"current": "voltage", "voltage": "current"}.get(role or "")
+        if role != "counter" and "counter" in of and (other is None or other in of):
+            divisor = self._level(of[other]) if other else 1.0
+            witnesses.append((self._level(of["counter"]) / (divisor or np.inf), of["counter"].label))
+        for expected, witness in witnesses:
+            fitting = [each for each in columns if agrees(self._level(each), expected, _SAME)]
+            if len(fitting) == 1:
+                return fitting[0], f"it alone agrees with {witness}"
+        return None
+
+    def _total(self, columns: list[LogColumn]) -> tuple[LogColumn, str] | None:
+        *others, largest = sorted(columns, key=self._level)
+        if largest.role == "voltage":
+            return None
+        # One phase or channel of several may happen to draw as much as the rest.
+        is_peer = _stem(largest) in map(_stem, others)
+        if len(others) > 1 and not is_peer and agrees(self._level(largest), sum(map(self._level, others)), _SAME / 3):
+            return largest, "it is their sum"
+        totals = [each for each in columns if {"total", "tot", "sum"} & set(each.words)]
+        return (largest, "it is called the total, and is the largest") if totals == [largest] else None
+
+    def _alone_called(self, columns: list[LogColumn]) -> tuple[LogColumn, str] | None:
+        """A USB meter also logs the voltages of its data lines."""
+        called = [each for each in columns if "voltage" in each.called]
+        return (
+            (called[0], "it alone is called the voltage") if len(called) == 1 and called[0].role == "voltage" else None
+        )

@@ -1,0 +1,69 @@
+"""Notices a table that holds several series, such as a row for each outlet at each poll."""
+
+import re
+import shlex
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from labd.logs.table.header import LogColumn
+from labd.logs.table.sheet import Sheet
+from labd.logs.times.time_column import TimeColumn
+from labd.model.errors import InputError
+from labd.model.samples import Floats
+
+_NAMES_A_SOURCE = re.compile(
+    r"id|uuid|index|idx|gpu|cpu|core|package|socket|outlet|output|channel|ch|device|sensor|entity|host|node|rail|port"
+    r"|meter|plug|zone|domain|source|name|ip|address|field|metric"
+)
+_MOST_SERIES, _MOST_LISTED = 1024, 8
+
+
+def refuse_several_series(sheet: Sheet, timing: TimeColumn) -> None:
+    """Read as one, they would give the mean of the series, or the last of each poll."""
+    known = np.isfinite(timing.seconds)
+    steps, taken = timing.steps, {column.index for column in timing.columns}
+    keys = [
+        column
+        for column in sheet.columns
+        if column.index not in taken
+        and (column.role is None or not sheet.has_numbers(column))
+        and _tells_series_apart(column, _cells(sheet, column)[known], steps)
+    ]
+    if keys:
+        key = max(keys, key=lambda column: sheet.sample[column.index].nunique())
+        values = list(dict.fromkeys(sheet.first_cells(key)))
+        if sheet.sample[key.index].dtype.kind not in "iuf":
+            values = [str(value).strip() for value in sheet.sample[key.index][known].dropna().unique()]
+        listed = ", ".join(values[:_MOST_LISTED]) + ", …" * (len(values) > _MOST_LISTED)
+        flag = shlex.quote(f"{key.name if key.name and '=' not in key.name else key.index + 1}={values[0]}")
+        seen = f"it holds a series for each value of {key.label}: {listed}"
+        raise InputError(f"{sheet.path}: {seen}. Pick one, such as --where {flag}.")
+
+
+def _cells(sheet: Sheet, column: LogColumn) -> "pd.Series[Any]":
+    """As numbers where most are, since one odd cell makes text of a column. A summary row may have "-" for its key."""
+    values = sheet.values(column)
+    if np.isfinite(values).mean() < 0.5:
+        return sheet.sample[column.index]
+    return pd.Series(np.nan_to_num(values, nan=-1))
+
+
+def _tells_series_apart(column: LogColumn, cells: "pd.Series[Any]", steps: Floats) -> bool:
+    codes, values = pd.factorize(cells)
+    is_number = cells.dtype.kind in "iuf"
+    is_fraction = is_number and np.any(np.asarray(values).round() != values)
+    if is_fraction or not 2 <= len(values) <= min(len(codes) // 2, _MOST_SERIES):
+        return False
+    changes = codes[1:] != codes[:-1]
+    is_source = any(map(_NAMES_A_SOURCE.fullmatch, column.words)) and "sample" not in column.words
+    if changes.mean() < 0.4:
+        # One after the other, each from the start again.
+        return bool(changes.any() and (steps[changes] < 0).all() and changes.sum() == len(values) - 1)
+    takes_turns = np.mean(codes[len(values) :] == codes[: -len(values)]) >= 0.7
+    is_bunched = np.mean(steps < 0.25 * np.abs(steps).mean()) >= 0.4
+    if is_number:
+        is_counting = "sample" in column.words or "packet" in column.words
+        return bool((takes_turns and (is_source or is_bunched) and not is_counting) or (is_source and is_bunched))
+    return bool(is_source or is_bunched or not column.name)

@@ -1,0 +1,215 @@
+"""Which column of a table holds its time."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from labd.logs.log import ColumnRole
+from labd.logs.table.header import LogColumn
+from labd.logs.table.sheet import Sheet
+from labd.logs.times.dates import CLOCK, DATE, HOUR_S
+from labd.logs.times.fast_dates import by_the_minute
+from labd.logs.times.spellings import AmbiguousTime, TimeSpelling, spelling_of
+from labd.model.errors import InputError
+from labd.model.quantities import parse, split
+from labd.model.samples import Floats
+
+_MOSTLY = 0.7
+_AGREE, _AGREE_S = 0.02, 2.0
+
+
+@dataclass(frozen=True)
+class TimeColumn:
+    columns: tuple[LogColumn, ...]
+    """One; a date and a time of day; or none, where the rows are `interval_s` apart."""
+    spelling: TimeSpelling
+    seconds: Floats
+    """Of the sheet's sample."""
+    interval_s: float = 0.0
+    notes: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return " and ".join(column.label for column in self.columns)
+
+    @property
+    def used(self) -> ColumnRole:
+        return ColumnRole("time", self.label or None, self.spelling.name)
+
+    @property
+    def span_s(self) -> float:
+        return float(np.nanmax(self.seconds) - np.nanmin(self.seconds))
+
+    @property
+    def steps(self) -> Floats:
+        return np.diff(self.seconds[np.isfinite(self.seconds)])
+
+    @property
+    def texts(self) -> tuple[LogColumn, ...]:
+        """The columns that the reader wants as bytes."""
+        return () if self.spelling.is_number else self.columns
+
+    def reader(self) -> Callable[[pd.DataFrame], Floats]:
+        """For one pass through the file."""
+        read, rows = self.spelling.reader(), 0
+
+        def counted(frame: pd.DataFrame) -> Floats:
+            nonlocal rows
+            is_row = frame.notna().any(axis="columns").to_numpy()
+            places, rows = rows + np.cumsum(is_row) - 1, rows + int(is_row.sum())
+            return np.where(is_row, places * self.interval_s, np.nan)
+
+        def spelt(frame: pd.DataFrame) -> Floats:
+            if not self.texts:
+                return read(_cells(frame, self.columns))
+            first, *clock = (np.asarray(frame[column.index], np.bytes_) for column in self.texts)
+            return by_the_minute(np.strings.strip(first) + b" " + clock[0] if clock else first, read)
+
+        return spelt if self.columns else counted
+
+
+def fixed_interval(typed: str | None) -> float | None:
+    """Where `--time` is a duration, such as 100ms."""
+    with suppress(ValueError):
+        if typed and split(typed)[1] and (seconds := parse(typed, "s")) > 0:
+            return seconds
+    return None
+
+
+def find_timing(sheet: Sheet, typed: str | None) -> TimeColumn:
+    if typed is not None:
+        return _typed(sheet, typed)
+    found, doubts = [], []
+    for columns in _candidates(sheet):
+        try:
+            timing = timing_of(sheet, columns, None)
+        except InputError as error:
+            doubts.append(error)
+        else:
+            found += [timing] if timing and _is_time(timing, sheet) else []
+    sure = [timing for timing in found if not timing.spelling.is_guess]
+    if doubts and not sure:
+        raise doubts[0]
+    if not found:
+        mend = (
+            "Sort the rows by time, name its column with --time COL, or give the time between rows, such as --time 1s."
+        )
+        raise InputError(f"{sheet.path}: no column looks like a time that advances. {mend}")
+    return _best(sheet, found)
+
+
+def timing_of(sheet: Sheet, columns: tuple[LogColumn, ...], unit: str | None) -> TimeColumn | None:
+    first, own = columns[0], _cells(sheet.sample, columns)
+    stated = first.unit if first.role == "time" else None
+    try:
+        spelling = spelling_of(own, partial(sheet.numbers, first), stated, unit or _hinted(first))
+    except AmbiguousTime as error:
+        flags = " or ".join(f"--time {first.index + 1}:{each}" for each in error.units)
+        raise InputError(f"{sheet.path}: {first.label}: {error}. Give {flags}.") from None
+    except ValueError as error:
+        raise InputError(f"{sheet.path}: --time: {error}.") from None
+    if not spelling:
+        return None
+    read = spelling.reader()
+    seconds = (
+        read(own) if spelling.is_number else by_the_minute(np.strings.encode(own.to_numpy(str, na_value="")), read)
+    )
+    if not np.isfinite(seconds).any():
+        return None
+    if spelling.is_guess and first.other_unit:
+        mend = f"Give it, such as --time {first.index + 1}:us."
+        raise InputError(f'{sheet.path}: {first.label}: labd cannot make out the unit "{first.other_unit}". {mend}')
+    seconds = np.where(np.isfinite(seconds), seconds, np.nan)
+    return TimeColumn(columns, spelling, seconds, notes=(f"{first.label} {spelling.note}",) if spelling.note else ())
+
+
+def _hinted(column: LogColumn) -> str | None:
+    return ",".join(word for word in column.words if word in ("utc", "mdy", "dmy")) or None
+
+
+def _typed(sheet: Sheet, typed: str) -> TimeColumn:
+    if not sheet.named(typed) and (interval := fixed_interval(typed)):
+        spelling = TimeSpelling(f"{interval:g} s a row, as given", lambda: np.asarray)
+        return TimeColumn((), spelling, np.arange(len(sheet.sample), dtype=np.float64) * interval, interval)
+    column, unit = sheet.find_with_unit("--time", typed)
+    columns = next((pair for pair in _dates_with_clocks(sheet) if column in pair), (column,))
+    if timing := timing_of(sheet, columns, unit):
+        return timing
+    raise InputError(f"{sheet.path}: --time: {column.label} holds no times. Name another column.")
+
+
+def _cells(frame: pd.DataFrame, columns: tuple[LogColumn, ...]) -> "pd.Series[Any]":
+    first, *clock = (frame[column.index] for column in columns)
+    return first.astype(str).str.strip() + " " + clock[0].astype(str).str.strip() if clock else first
+
+
+def _first_cell(sheet: Sheet, column: LogColumn) -> str:
+    own = sheet.first_cells(column)
+    return own[len(own) // 2] if own else ""
+
+
+def _dates_with_clocks(sheet: Sheet) -> list[tuple[LogColumn, ...]]:
+    dates = [each for each in sheet.columns if DATE.search(cell := _first_cell(sheet, each)) and ":" not in cell]
+    clocks = [each for each in sheet.columns if CLOCK.match(_first_cell(sheet, each).rstrip("Z").partition("+")[0])]
+    return [(date, clock) for date in dates[:1] for clock in clocks[:1] if abs(date.index - clock.index) == 1]
+
+
+def _candidates(sheet: Sheet) -> list[tuple[LogColumn, ...]]:
+    found = _dates_with_clocks(sheet)
+    for column in [each for each in sheet.columns if not any(each in pair for pair in found)]:
+        is_text = ":" in _first_cell(sheet, column)
+        is_large = column.role is None and bool(np.nanmax(sheet.values(column), initial=0) > 1e9)
+        if column.role == "time" or is_text or is_large or (column.index == 0 and not column.name):
+            found.append((column,))
+    return found
+
+
+def _is_time(timing: TimeColumn, sheet: Sheet) -> bool:
+    first, steps = timing.columns[0], timing.steps
+    if timing.spelling.is_guess and first.role != "time" and (first.index or first.name):
+        return False
+    moves = steps[steps != 0]
+    if not len(moves):
+        return len(sheet.sample) == 1
+    one_way = max(np.mean(moves > 0), np.mean(moves < 0))
+    return bool(one_way >= _MOSTLY or (len(moves) < 10 and "time" in first.called) or bool(timing.texts))
+
+
+def _best(sheet: Sheet, found: list[TimeColumn]) -> TimeColumn:
+    """The finest of those that agree with the most trusted one."""
+
+    def trust(timing: TimeColumn) -> tuple[bool, ...]:
+        spelling, called = timing.spelling, "time" in timing.columns[0].called
+        return not spelling.is_guess, called or not spelling.is_number, spelling.absolute or not spelling.is_number
+
+    def fineness(timing: TimeColumn) -> tuple[bool, ...]:
+        steps = timing.steps
+        return bool(steps.all()), bool((steps.round(6) % 1).any()), timing.spelling.zoned, timing.spelling.is_number
+
+    trusted = max(found, key=trust)
+    agreeing = [timing for timing in found if _agree(timing, trusted)]
+    rivals = [each for each in found if trust(each) == trust(trusted) and not _agree(each, trusted)]
+    if rivals:
+        spans = " and ".join(f"{each.label} {each.span_s:.6g} s" for each in (trusted, rivals[0]))
+        flags = " or ".join(f"--time {each.columns[0].index + 1}" for each in (trusted, rivals[0]))
+        raise InputError(f"{sheet.path}: two columns could be the time, and they disagree: {spans}. Give {flags}.")
+    best = max(agreeing, key=lambda timing: (*fineness(timing), *trust(timing)))
+    if best is not trusted and best.spelling.is_guess:
+        best = replace(best, spelling=replace(best.spelling, is_guess=False))
+    odd = [each for each in found if not _agree(each, trusted) and trust(each)[:2] == (True, True)]
+    notes = [f"{each.label} spans {each.span_s:.6g} s, unlike {best.label}, so it is not used." for each in odd]
+    return replace(best, notes=(*best.notes, *notes))
+
+
+def _agree(one: TimeColumn, other: TimeColumn) -> bool:
+    """Local time may be an hour out."""
+    both = np.isfinite(one.seconds + other.seconds)
+    spans = [float(np.ptp(each.seconds[both])) if both.any() else each.span_s for each in (one, other)]
+    apart = abs(spans[0] - spans[1])
+    is_local = any(not each.spelling.zoned and not each.spelling.is_number for each in (one, other))
+    return apart <= _AGREE * spans[1] + min(_AGREE_S, spans[1]) or (is_local and abs(apart - HOUR_S) < _AGREE_S)

@@ -1,0 +1,1 @@
+"""Questions to the store: a run's records, document, progress and trace."""

@@ -1,0 +1,88 @@
+"""A run as the JSON document that `--json` prints."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from labd.analysis.statistics.summary import summarize_cell
+from labd.model import clock
+from labd.model.document import (
+    RunDocument,
+    RunHeading,
+    TimelineEvent,
+    TrialResult,
+    UncountedAttempt,
+)
+from labd.model.records import METHOD, Attempt, Event, PlannedTrial, RunRecord
+from labd.model.spans import (
+    SpanResult,
+)
+from labd.store import events, files, runs, trials
+from labd.store.database import Transaction
+
+
+def heading(run: RunRecord) -> RunHeading:
+    times = {key: timestamp(getattr(run, key)) for key in ("created_at", "started_at", "ended_at")}
+    return RunHeading.model_validate(vars(run) | times)
+
+
+def document(tx: Transaction, run: RunRecord, recomputed: Sequence[SpanResult] | None = None) -> RunDocument:
+    """`recomputed` spans take the place of the stored ones."""
+    rig = runs.rig(tx, run.id)
+    attempts: dict[int, list[Attempt]] = defaultdict(list)
+    for attempt in trials.attempts_of(tx, run):
+        attempts[attempt.trial].append(attempt)
+    happened = events.of_run(tx, run.id)
+    planned = trials.planned(tx, run.id)
+    again: dict[int, list[SpanResult]] = defaultdict(list)
+    for span in recomputed or ():
+        again[span.trial].append(span)
+    spans: list[SpanResult] = []
+    spans_by_cell: dict[int, list[SpanResult]] = defaultdict(list)
+    for trial in planned:
+        if attempts[trial.number] and not trial.warmup:
+            own = attempts[trial.number][-1].spans if recomputed is None else again[trial.number]
+            spans += own
+            spans_by_cell[trial.cell] += own
+    return RunDocument(
+        **dict(heading(run if recomputed is None else replace(run, method=METHOD))),
+        meter=rig.meter if rig else None,
+        device=rig.device if rig else None,
+        instruments=rig.instruments if rig else None,
+        channels=rig.channels if rig else [],
+        files=files.listing(tx, run.id),
+        warnings=[event.message for event in happened if event.kind == "warning"],
+        events=[_event(event, run.origin) for event in happened if event.kind != "warning"],
+        trials=[_trial(trial, attempts[trial.number], run.origin) for trial in planned],
+        spans=spans,
+        summary=[entry for cell in sorted(spans_by_cell) for entry in summarize_cell(spans_by_cell[cell])],
+    )
+
+
+def timestamp(time: int | None) -> str | None:
+    return None if time is None else f"{datetime.fromtimestamp(time // clock.SECOND, UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _event(event: Event, origin: int) -> TimelineEvent:
+    when = {"at": timestamp(event.time), "time_s": (event.time - origin) / clock.SECOND}
+    return TimelineEvent.model_validate(vars(event) | when)
+
+
+def _trial(trial: PlannedTrial, attempts: list[Attempt], origin: int) -> TrialResult:
+    last = attempts[-1] if attempts else None
+    rests = (last.timeline.baseline, last.timeline.rest_after) if last and last.timeline else (None, None)
+    before, after = (rest and ((rest[0] - origin) / clock.SECOND, (rest[1] - origin) / clock.SECOND) for rest in rests)
+    return TrialResult(
+        trial=trial.number,
+        params=trial.params,
+        repetition=trial.repetition,
+        warmup=trial.warmup,
+        status=last.status if last else "pending",
+        attempts=len(attempts),
+        error=last.error if last else None,
+        uncounted=[UncountedAttempt(**vars(each)) for each in attempts[:-1]],
+        baseline_s=before,
+        rest_after_s=after,
+        cpu=list(last.timeline.cpu) if last and last.timeline and last.timeline.cpu else None,
+    )

@@ -1,0 +1,49 @@
+"""How far a run has come."""
+
+from statistics import median
+
+from labd.model import clock
+from labd.model.live import (
+    LatestReading,
+    Progress,
+)
+from labd.model.records import RunRecord
+from labd.model.samples import UNITS
+from labd.model.text import count
+from labd.store import benches, events, queue, runs, samples, trials
+from labd.store.database import Transaction
+
+_TRIALS_TIMED = 30
+
+
+def progress(tx: Transaction, run: RunRecord) -> Progress:
+    """Costs the same in the last trial as in the first."""
+    state = Progress(**vars(run), waiting_for=_waiting_for(tx, run) if run.status == "queued" else None)
+    if recent := trials.recent(tx, run.id, _TRIALS_TIMED):
+        number, began, ended = recent[0]
+        (trial,) = trials.planned(tx, run.id, number)
+        state.trial, state.params, state.warmup = number, trial.params, trial.warmup
+        if durations := [end - start for _, start, end in recent[1:] if end]:
+            each = median(durations)
+            remaining = each * (run.trial_count - number) + (0 if ended else max(each - (clock.now() - began), 0))
+            state.remaining_s = remaining / clock.SECOND
+        event = events.latest(tx, run.id) if ended and run.status == "running" else None
+        if event and event.kind in ("fault", "attention") and event.time > began:
+            state.waiting_for = f"the bench, after a fault: {event.message.removesuffix('.')}"
+    rig = runs.rig(tx, run.id)
+    for name, channel in (rig.meters | rig.thermometers).items() if rig else ():
+        if (reading := samples.latest(tx, run.id, channel.name)) is not None:
+            state.readings[name] = LatestReading(value=channel.calibrated(reading), unit=UNITS[channel.quantity])
+    return state
+
+
+def _waiting_for(tx: Transaction, run: RunRecord) -> str | None:
+    bench = benches.served(tx).get(run.bench)
+    if not bench or not bench.online:
+        return f"{run.bench}, which is offline"
+    ahead = queue.ahead_of(tx, run.id, run.bench, run.priority)
+    awaited = [f"{count(ahead, 'run')} ahead of it"] if ahead else []
+    if error := bench.report.error:
+        cause = " ".join(line.removeprefix(f"{run.bench}:").strip() for line in error.splitlines())
+        awaited.append(f"{run.bench}, which is not ready: {cause.removesuffix('.')}")
+    return ", and for ".join(awaited) or None

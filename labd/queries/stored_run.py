@@ -1,0 +1,204 @@
+"""One run with its raw data, for what draws, exports or recomputes it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from labd.analysis.cell_stage import analyze
+from labd.analysis.printed_values import figures_of
+from labd.analysis.record import TrialRecord
+from labd.markers.trial_spans import spans_of
+from labd.model import clock
+from labd.model.document import (
+    RunDocument,
+)
+from labd.model.errors import Conflict, InputError
+from labd.model.imports import IMPORTED
+from labd.model.live import (
+    Buckets,
+)
+from labd.model.markers import Marker
+from labd.model.records import (
+    METHOD,
+    AttemptKey,
+    BenchSnapshot,
+    Event,
+    ExperimentSource,
+    PlannedTrial,
+    RunRecord,
+    Timeline,
+    UploadedFile,
+)
+from labd.model.samples import Channel, Floats
+from labd.queries.buckets import find_channel, run_buckets
+from labd.queries.console import console_text
+from labd.queries.document import document
+from labd.queries.records import BenchRecords, ImportedRecords
+from labd.spec.experiment import Baseline, Experiment, parse_baseline, parse_experiment
+from labd.spec.spelling import suggest
+from labd.store import events, files, runs, samples, trials
+from labd.store.copy import copy_run
+from labd.store.database import Database
+
+
+@dataclass(frozen=True)
+class SpanValues:
+    """All that one span printed under one `value` name."""
+
+    trial: int
+    params: dict[str, str]
+    span: str
+    name: str
+    unit: str | None
+    figures: list[float]
+
+
+class StoredRun:
+    def __init__(self, db: Database, run: RunRecord) -> None:
+        self.db = db
+        self.run = run
+        with db.reading() as tx:
+            self.source: ExperimentSource = runs.source(tx, run.id)
+            self._rigs = runs.all_rigs(tx, run.id)
+        self.rig: BenchSnapshot | None = next(reversed(self._rigs.values()), None)
+
+    @cached_property
+    def document(self) -> RunDocument:
+        with self.db.reading() as tx:
+            return document(tx, self.run)
+
+    @cached_property
+    def experiment(self) -> Experiment:
+        return parse_experiment(self.source.experiment, self.source.file_name, self.source.overrides)
+
+    def channel(self, name: str | None) -> Channel:
+        with self.db.reading() as tx:
+            return find_channel(tx, self.run, name)
+
+    def buckets(self, channel: Channel, points: int, from_s: float | None = None, to_s: float | None = None) -> Buckets:
+        with self.db.reading() as tx:
+            return run_buckets(tx, self.run, channel, from_s, to_s, points)
+
+    def samples(self, channel: Channel) -> Iterator[tuple[Floats, Floats]]:
+        """A chunk at a time: seconds from the start of the run, with the lag off, and calibrated values."""
+        origin = self.run.origin
+        with self.db.reading() as tx:
+            for block in samples.stream(tx, self.run.id, channel.name, 0, 2**63 - 1):
+                then = next(
+                    (own for own in self._rig_at(int(block.times[-1])).channels if own.name == channel.name), channel
+                )
+                yield (block.times - origin) / clock.SECOND - then.lag_s, then.gain * block.values + then.offset
+
+    def values(self) -> Iterator[SpanValues]:
+        for trial, timeline, markers in self._counted():
+            rate = self._rig_at(timeline.quiet_from).cycle_rate_hz
+            for span in spans_of(markers, timeline)[1]:
+                for name, (unit, figures) in figures_of(span.values, rate).items():
+                    yield SpanValues(trial.number, trial.params, span.name, name, unit, figures)
+
+    def file(self, path: str) -> UploadedFile:
+        """One of those that the document lists."""
+        with self.db.reading() as tx:
+            return files.get(tx, self.run.id, path)
+
+    def console(self, trial: int | None = None) -> Iterator[str]:
+        return console_text(self.db, self.run, trial)
+
+    def write_database(self, path: Path) -> None:
+        copy_run(self.db, self.run.id, path)
+
+    def recomputed(self, baseline: Baseline | None = None, meter: str | None = None) -> RunDocument:
+        """The document, with every span worked out again from the samples and markers."""
+        if self.rig is None:
+            return self.document
+        if meter and meter not in self.rig.meters:
+            raise InputError(
+                f'--meter: run {self.run.id} has no power meter "{meter}". {suggest(meter, self.rig.meters)}'
+            )
+        spans = [span for span in analyze(self.records(baseline)) if meter in (None, span.meter)]
+        with self.db.reading() as tx:
+            again = document(tx, self.run, spans)
+        again.meter = meter or self.rig.meter
+        again.warnings += _shorter_than_asked(again, baseline)
+        return again
+
+    def save_recomputed(self) -> RunDocument:
+        """Puts the present method's figures in place of the stored ones. The samples and markers stay as they are."""
+        if not self.run.ended:
+            raise Conflict(f"run {self.run.id} is {self.run.status}. Its figures can be saved once it has ended.")
+        spans, was_outdated = analyze(self.records()), self.document.is_outdated
+        with self.db.writing() as tx:
+            if runs.get(tx, self.run.id) != self.run:
+                raise Conflict(f"run {self.run.id} changed while it was worked out, so nothing was saved. Try again.")
+            trials.replace_spans(tx, self.run, spans)
+            runs.set_method(tx, self.run.id, METHOD)
+            if was_outdated:
+                said = f"Its figures were first worked out by method {self.run.method}, and are now by method {METHOD}."
+                events.add(tx, self.run.id, Event(clock.now(), "warning", None, said))
+            return document(tx, replace(self.run, method=METHOD))
+
+    def bring_up_to_date(self) -> None:
+        """From now on its document has the present method's figures. Nothing stored is changed."""
+        if self.document.is_outdated:
+            said = f"It was stored with method {self.run.method}, and is worked out again here by method {METHOD}."
+            self.document = self.recomputed()
+            self.document.warnings.append(said)
+
+    def records(self, baseline: Baseline | None = None) -> Iterator[TrialRecord]:
+        """Of the trials that count. A `baseline` replaces the one that the run was made with."""
+        if self.rig is None:
+            return
+        maker = (
+            ImportedRecords(self.db, self.run, self.rig, baseline)
+            if self.run.bench == IMPORTED
+            else BenchRecords(self.db, self.run, self.experiment, baseline)
+        )
+        for trial, timeline, markers in self._counted():
+            rig = self._rig_at(timeline.quiet_from)
+            yield maker.of(trial, rig, _with_baseline(timeline, baseline) if rig.meters else timeline, markers)
+
+    def _rig_at(self, time: int) -> BenchSnapshot:
+        return self._rigs[max((since for since in self._rigs if since <= time), default=min(self._rigs))]
+
+    def _counted(self) -> Iterator[tuple[PlannedTrial, Timeline, list[Marker]]]:
+        with self.db.reading() as tx:
+            planned = trials.planned(tx, self.run.id)
+            last = {attempt.trial: attempt for attempt in trials.attempts_of(tx, self.run)}
+        for trial in planned:
+            attempt = last.get(trial.number)
+            if attempt and attempt.status == "done" and attempt.timeline and not trial.warmup:
+                with self.db.reading() as tx:
+                    markers = trials.markers_of(tx, AttemptKey(self.run.id, trial.number, attempt.attempt))
+                yield trial, attempt.timeline, markers
+
+
+def asked_baseline(typed: str | None, meter: str | None, *, save: bool) -> Baseline | None:
+    """Checks what `labd analyze` was asked for. Raises InputError."""
+    if save and (typed is not None or meter):
+        raise InputError("--save keeps the run's own baseline and all its meters. Leave --baseline and --meter out.")
+    try:
+        return None if typed is None else parse_baseline(typed)
+    except ValueError as error:
+        raise InputError(f"--baseline: {error}") from None
+
+
+def _with_baseline(timeline: Timeline, baseline: Baseline | None) -> Timeline:
+    if baseline is None:
+        return timeline
+    if not baseline.is_measured:
+        return replace(timeline, baseline=None)
+    if not timeline.baseline:
+        raise InputError("--baseline: no idle was recorded in this run. Give a power, such as 0.86W.")
+    start, end = timeline.baseline
+    if baseline.duration_s is None:
+        return timeline
+    return replace(timeline, baseline=(max(start, end - clock.nanoseconds(baseline.duration_s)), end))
+
+
+def _shorter_than_asked(document: RunDocument, baseline: Baseline | None) -> list[str]:
+    lengths = [end - start for start, end in filter(None, (each.baseline_s for each in document.trials))]
+    if not (baseline and baseline.duration_s and lengths) or min(lengths) >= baseline.duration_s:
+        return []
+    recorded = f"as little as {min(lengths):.3g} s of idle was recorded before a trial"
+    return [f"--baseline: {recorded}, so what there is was used, and not {baseline.duration_s:g} s."]

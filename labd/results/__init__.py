@@ -1,1 +1,0 @@
-"""From a stored run to its spans and summary."""

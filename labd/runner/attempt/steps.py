@@ -1,0 +1,248 @@
+"""One attempt at a trial on the device: set-up, baseline, the command, teardown."""
+
+import asyncio
+from collections.abc import Hashable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from labd.bench.connected import ConnectedBench
+from labd.markers.trial_spans import spans_of
+from labd.model import clock
+from labd.model.errors import LabdError, SpoiledError, TrialError
+from labd.model.flags import Flag
+from labd.model.records import BenchSnapshot, Holdup, Timeline
+from labd.runner.attempt.cooldown import cool_down
+from labd.runner.attempt.downloads import Downloads
+from labd.runner.attempt.firmware import FirmwareSteps
+from labd.runner.attempt.leftovers import Leftovers
+from labd.runner.attempt.pins import PinEdges
+from labd.runner.attempt.resting import Resting
+from labd.runner.attempt.services import Services
+from labd.runner.attempt.stalls import noting_stalls
+from labd.runner.attempt.transcript import Transcript
+from labd.runner.emergency import LOOK_EVERY_S
+from labd.spec.experiment import Experiment
+from labd.spec.plan import cpu_settings, download_patterns
+from labd.spec.services import ON_THE_DEVICE
+from labd.target.device import Completed
+from labd.target.firmware import Firmware
+from labd.target.shell.invocation import Exports
+
+# A second console runs behind the one that carries the commands.
+_SERIAL_QUIET_S, _SERIAL_WAIT_S = 0.25, 5.0
+_TEARDOWN_AFTER_FAILURE_S = 30.0
+_TEARDOWN_FOUND_NOTHING = (
+    "teardown: it failed after labd had ended what `run` left running, and the trial is counted. "
+    "If it ends that process itself, write `kill PID || true`."
+)
+
+
+class AttemptSteps:
+    timeline: Timeline
+
+    def __init__(
+        self,
+        bench: ConnectedBench,
+        rig: BenchSnapshot,
+        experiment: Experiment,
+        variables: Mapping[str, str],
+        transcript: Transcript,
+        resting: Resting,
+        repetition: int,
+    ) -> None:
+        self.downloads = Downloads(bench, download_patterns(experiment, variables))
+        self.warnings: list[str] = []
+        self._bench = bench
+        self._rig = rig
+        self._resting, self._repetition = resting, repetition
+        self._experiment = experiment
+        self.variables = variables
+        self.transcript = transcript
+        self._exports: Exports = "use" if experiment.setup else "none"
+        self.services = Services(bench, experiment, variables, transcript)
+        self._pins = PinEdges(bench)
+        device = bench.device
+        self._firmware = (
+            FirmwareSteps(device, experiment, variables, transcript) if isinstance(device, Firmware) else None
+        )
+
+    async def perform(self, state: Hashable) -> None:
+        """Raises TrialError, with the end of the command's output, if the trial fails by itself.
+
+        `state` tells apart all that labd has set on the device.
+        """
+        experiment, leftovers = self._experiment, Leftovers(self._bench.device)
+        changes_state = any((experiment.setup, experiment.teardown, experiment.services, experiment.cooldown))
+        await self.downloads.note_what_is_there()
+        try:
+            if experiment.setup:
+                await self._command("setup", experiment.setup, experiment.timeout, "keep")
+            try:
+                with self._pins.listening():
+                    self.timeline = await self._measure(None if changes_state or self._firmware else state, leftovers)
+            finally:
+                await self.services.stop()
+            await self.downloads.fetch()
+        except BaseException as error:
+            if self._bench.has_device and not self._bench.busy:
+                await self._clear_up_after(error, leftovers)
+            raise
+        try:
+            if experiment.teardown:
+                await self._command("teardown", experiment.teardown, experiment.timeout, self._exports)
+        except TrialError:
+            if not leftovers.were_ended:
+                raise
+            self.warnings.append(_TEARDOWN_FOUND_NOTHING)
+        finally:
+            if self._bench.has_device and not self._bench.busy and await leftovers.end():
+                self._resting.forget()
+        if leftovers.names:
+            self.warnings.append(leftovers.warning)
+
+    async def _clear_up_after(self, error: BaseException, leftovers: Leftovers) -> None:
+        # A run that stops ends all its processes anyway.
+        goes_on = isinstance(error, TrialError | SpoiledError)
+        with suppress(LabdError):
+            if goes_on:
+                await leftovers.find()
+            if self._experiment.teardown:
+                # The guard must first see that the workload has stopped.
+                await asyncio.sleep(3 * LOOK_EVERY_S)
+                await self.tear_down_after_failure(self._exports)
+        if goes_on:
+            with suppress(LabdError):
+                await leftovers.end()
+
+    async def tear_down_after_failure(self, exports: Exports) -> None:
+        if self._experiment.teardown:
+            timeout = min(self._experiment.timeout, _TEARDOWN_AFTER_FAILURE_S)
+            await self._command("teardown", self._experiment.teardown, timeout, exports)
+
+    async def _measure(self, state: Hashable | None, leftovers: Leftovers) -> Timeline:
+        experiment, doubts = self._experiment, {}
+        if experiment.cooldown and (advice := await cool_down(self._bench, experiment.cooldown, self._rig)):
+            doubts[Flag.NOT_COOLED.value] = advice
+        await self.services.start()
+        if self._firmware:
+            await self._firmware.prepare()
+        await self._bench.cpu.watch.begin()
+        await self._let_serial_catch_up()
+        quiet_from = clock.now()
+        baseline = await self._resting.before(state, self._repetition)
+        if self._firmware and baseline:
+            self._firmware.check_was_idle()
+        leftovers.expect()
+        with noting_stalls() as stalls:
+            completed = await self._workload()
+        timeline = self._timeline_of(completed, quiet_from, baseline, stalls)
+        await self._resting.recorded_until(settled := timeline.quiet_to)
+        if baseline and not self._bench.busy:
+            rest = await self._resting.after(timeline, self._longest_span(timeline), state, leftovers.end)
+            timeline = replace(timeline, rest_after=rest, quiet_to=max(timeline.quiet_to, rest[1]))
+        await leftovers.find()
+        await self.services.finish(completed.ended)
+        self._check_output(replace(timeline, quiet_to=settled))
+        if experiment.tail:
+            await asyncio.sleep(experiment.tail - (clock.now() - completed.ended) / clock.SECOND)
+        cpu, cpu_doubts = await self._bench.cpu.watch.end(completed.started, completed.ended)
+        for doubt in cpu_doubts:
+            doubts.setdefault(doubt.flag.value, doubt.advice)
+        return replace(timeline, cpu=cpu, doubts=doubts)
+
+    def _timeline_of(
+        self, completed: Completed, quiet_from: int, baseline: tuple[int, int] | None, stalls: list[Holdup]
+    ) -> Timeline:
+        busy_until = max(completed.ended, self.transcript.last_heard if self._has_second_console else 0)
+        quiet_to = busy_until + clock.nanoseconds(self._resting.margin_s)
+        return replace(
+            Timeline(quiet_from, baseline, completed.started, completed.ended, quiet_to, {}, completed.cut_short),
+            holdups=sorted([*stalls, *self.transcript.holdups()], key=lambda each: each.last),
+            # An emulator's clock need not keep time with the host's.
+            device_duration_s=None if self._bench.definition.settings.device.qemu else completed.device_duration_s,
+        )
+
+    def _longest_span(self, timeline: Timeline) -> tuple[int, int]:
+        """Or the whole command, if the markers so far make no sense."""
+        spans, printed = [(timeline.command_start, timeline.command_end)], self.transcript.scanner.markers
+        with suppress(TrialError):
+            markers = [*printed, *self._pins.during(timeline, printed)]
+            spans = [(span.start, span.stop) for span in spans_of(markers, timeline)[1]]
+        return max(spans, key=lambda ends: ends[1] - ends[0])
+
+    def _check_output(self, timeline: Timeline) -> None:
+        scanner = self.transcript.scanner
+        try:
+            scanner.conclude(cut_short=timeline.cut_short)
+            scanner.markers += self._pins.during(timeline, scanner.markers)
+            spans_of(scanner.markers, timeline)
+        except TrialError as error:
+            raise self._failure(f"run: {error}") from None
+
+    async def _workload(self) -> Completed:
+        experiment, transcript, loop = self._experiment, self.transcript, asyncio.get_running_loop()
+        duration = experiment.until.duration if experiment.until else None
+        timeout = experiment.timeout + (0 if "timeout" in experiment.model_fields_set else duration or 0)
+        timers: list[asyncio.TimerHandle] = []
+
+        def begin() -> None:
+            transcript.begin_scanning()
+            if duration:
+                timers.append(loop.call_later(duration, lambda: transcript.have_enough(clock.now())))
+
+        try:
+            if self._firmware:
+                return await self._firmware.run(timeout, begin)
+            begin()
+            completed = await self._command("run", experiment.run or "", timeout, self._exports, transcript.enough)
+            await self._let_serial_catch_up()
+            return completed
+        except TrialError as error:
+            if self._firmware:
+                raise self._failure(f"run: {error}") from None
+            raise
+        finally:
+            transcript.scanning = False
+            for timer in timers:
+                timer.cancel()
+
+    async def _command(
+        self,
+        key: str,
+        command: str,
+        timeout: float,
+        exports: Exports,
+        enough: asyncio.Future[int] | None = None,
+    ) -> Completed:
+        self.transcript.forget_tail()
+        device = self._bench.shell_on(ON_THE_DEVICE)
+        cpus = cpu_settings(self.variables).cpus if key == "run" else None
+        try:
+            completed = await device.run(command, self.variables, timeout, exports=exports, enough=enough, cpus=cpus)
+        except TrialError as error:
+            raise self._failure(f"{key}: {error}") from None
+        if completed.status:
+            raise self._failure(f"{key}: the command failed with exit status {completed.status}")
+        return completed
+
+    def _failure(self, cause: str) -> TrialError:
+        tail = self.transcript.tail()
+        abilities = self._bench.definition.abilities
+        if not (abilities.shell or abilities.console):
+            return TrialError(f"{cause.removesuffix('.')}.")
+        ending = "Its output ended:" if tail else "It printed nothing."
+        return TrialError("\n  | ".join([f"{cause.removesuffix('.')}. {ending}", *tail]))
+
+    @property
+    def _has_second_console(self) -> bool:
+        device = self._bench.definition.settings.device
+        return bool(device.ssh and device.serial)
+
+    async def _let_serial_catch_up(self) -> None:
+        if not self._has_second_console:
+            return
+        deadline = clock.now() + clock.nanoseconds(_SERIAL_WAIT_S)
+        heard = None
+        while heard != self.transcript.last_heard and clock.now() < deadline:
+            heard = self.transcript.last_heard
+            await asyncio.sleep(_SERIAL_QUIET_S)

@@ -1,0 +1,91 @@
+"""Sees that each trial starts from the files that the run records, whatever the trials before it did to them."""
+
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import PurePosixPath
+
+from labd.bench.connected import ConnectedBench
+from labd.model.records import PlannedTrial, UploadedFile
+from labd.runner.journal import Journal
+from labd.spec.experiment import Experiment
+from labd.spec.plan import upload_machines
+from labd.spec.services import ON_THE_DEVICE
+from labd.store import files
+from labd.store.database import Database
+from labd.store.writer import patiently
+from labd.target.device import Device
+from labd.target.files.stamps import COARSEST_S, is_coarse
+from labd.target.firmware import Firmware
+
+
+@dataclass(frozen=True)
+class _Placed:
+    path: str
+    """Among the run's files."""
+    stamp: str
+    stamped_at: float
+    is_telling: bool
+    """Any write from now on changes the stamp."""
+
+
+class Uploads:
+    """A file is read or sent again only if it has been written to, since a large one would warm the device."""
+
+    def __init__(self, db: Database, bench: ConnectedBench, experiment: Experiment, journal: Journal) -> None:
+        self._db, self._bench, self._experiment, self._journal = db, bench, experiment, journal
+        self._placed: dict[tuple[str, str], _Placed] = {}
+        self._flashed: str | None = None
+
+    def forget(self) -> None:
+        self._placed, self._flashed = {}, None
+
+    async def put_in_place(self, trial: PlannedTrial, variables: Mapping[str, str]) -> bool:
+        """Whether that took any work."""
+        wanted: dict[str, dict[str, str]] = defaultdict(dict)
+        for machine, path in zip(upload_machines(self._experiment, variables), trial.uploads, strict=True):
+            wanted[machine][PurePosixPath(path).name] = path
+        worked = False
+        for machine, paths in wanted.items():
+            target = self._bench.device if machine == ON_THE_DEVICE else self._bench.machines[machine]
+            worked |= await (
+                self._flash(target, paths) if isinstance(target, Firmware) else self._renew(machine, target, paths)
+            )
+        return worked
+
+    async def _flash(self, firmware: Firmware, paths: dict[str, str]) -> bool:
+        ((name, path),) = paths.items()
+        if self._flashed == path:
+            return False
+        file, self._flashed = await self._stored(path), None
+        await firmware.upload(name, file.content, file.executable)
+        self._flashed = path
+        return True
+
+    async def _renew(self, machine: str, device: Device, paths: dict[str, str]) -> bool:
+        stamps, worked = await device.stamps(names=paths), False
+        for name, path in paths.items():
+            known = self._placed.get((machine, name))
+            if known and known.is_telling and (known.path, known.stamp) == (path, stamps.get(name)):
+                continue
+            file, began, worked = await self._stored(path), time.monotonic(), True
+            self._placed.pop((machine, name), None)
+            if aside := await device.upload(name, file.content, file.executable):
+                self._journal.warn(
+                    f"upload: {name} changed during the run, so the later trials got the run's own copy. "
+                    f"The changed file was moved to {aside.name}, and goes back at the end unless it changed again."
+                )
+            stamp = (await device.stamps(names=[name])).get(name, "")
+            stamped_at = known.stamped_at if known and known.stamp == stamp else time.monotonic()
+            is_telling = bool(stamp) and (not is_coarse(stamp) or began - stamped_at > COARSEST_S)
+            self._placed[machine, name] = _Placed(path, stamp, stamped_at, is_telling)
+        return worked
+
+    async def _stored(self, path: str) -> UploadedFile:
+        return await patiently(partial(self._read, path))
+
+    def _read(self, path: str) -> UploadedFile:
+        with self._db.reading() as tx:
+            return files.get(tx, self._journal.run.id, path)

@@ -1,0 +1,105 @@
+"""A daemon's bench between runs: it is kept open and guarded, and knows whether a run has to wait."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from typing import NoReturn
+
+from labd.bench.connected import ConnectedBench
+from labd.bench.opening import may_pass
+from labd.model.errors import LabdError, LimitError
+from labd.runner.emergency import COOLING_S, keep_guarding
+from labd.runner.tasks import first_of
+from labd.runner.webhook import post_attention
+from labd.target.files.own_files import scratch_folder
+
+_LOOK_EVERY_S = 0.2
+_FIRST_RETRY_S, _SLOWEST_RETRY_S = 1.0, 10.0
+# Slow enough in the end that a wrong password does not get the host banned.
+_SLOWEST_LOGIN_S = 120.0
+_LOGINS_OPEN_S = 20.0
+"""Near the end of a boot, a server may answer and still turn every login away."""
+
+
+class IdleBench:
+    def __init__(self, bench: ConnectedBench) -> None:
+        self.connected = False
+        self._bench = bench
+        self._fault: LabdError | None = None
+        self._is_away = False
+        self._breach: LimitError | None = None
+        self._pause_s = self._cooling_until = 0.0
+        self._machines: Sequence[str] = ()
+
+    @property
+    def failure(self) -> LabdError | None:
+        if past := self._bench.guard.past_limit_now():
+            names = " and ".join(channel.name for channel in past)
+            return self._breach or LimitError(f"{names} is past its limit. Cool the device.")
+        # A limit that cut the power is why the device is away.
+        return LabdError(f"{self._breach}\n{self._fault}") if self._breach and self._fault else self._fault
+
+    @property
+    def holds_runs(self) -> bool:
+        """Not after a fault that waiting cannot mend: each run is then let through, to fail with the cause."""
+        is_unread = bool(self._bench.definition.settings.limits) and not (self.connected or self._fault)
+        return self._is_away or is_unread or bool(self._bench.guard.past_limit_now())
+
+    def note_start(self) -> None:
+        """Of a run, which opens the bench for itself."""
+        self._fault = self._breach = None
+        self._machines, self._pause_s = (), 0.0
+
+    def note_end(self) -> None:
+        self._cooling_until = time.monotonic() + COOLING_S
+
+    def note_absence(self, error: LabdError, machines: Sequence[str]) -> None:
+        """A run could not open the bench, or the `machines` that it needs besides."""
+        self._note(error)
+        self._machines = machines
+
+    def note_new_first_run(self) -> None:
+        """It may need other machines."""
+        self._machines = ()
+
+    async def tend(self) -> None:
+        """Until it is cancelled."""
+        try:
+            await first_of(self._keep_open(), keep_guarding(self._bench, self._tell, self._cooling_until))
+        finally:
+            await self._bench.machines.release()
+
+    async def _keep_open(self) -> NoReturn:
+        bench = self._bench
+        while True:
+            await asyncio.sleep(self._pause_s)
+            try:
+                await bench.machines.release()
+                bench.machines.want(self._machines)
+                await bench.open(scratch_folder(bench.definition.name))
+                await bench.cpu.restore()
+                self.connected = True
+                while True:
+                    bench.check()
+                    bench.check_sensors()
+                    self._fault, self._is_away = None, False
+                    if not bench.guard.past_limit_now():
+                        self._breach = None
+                    await asyncio.sleep(_LOOK_EVERY_S)
+            except LabdError as error:
+                self._note(error)
+
+    def _note(self, error: LabdError) -> None:
+        has_just_answered = self._is_away and bool(self._fault and may_pass(self._fault))
+        pause_s = max(2 * self._pause_s if self._fault else 0, _FIRST_RETRY_S)
+        if may_pass(error):
+            self._is_away, self._pause_s = True, min(pause_s, _SLOWEST_RETRY_S)
+        elif has_just_answered:
+            self._pause_s = _LOGINS_OPEN_S
+        else:
+            self._is_away, self._pause_s = False, min(2 * pause_s, _SLOWEST_LOGIN_S)
+        self._fault = error
+
+    async def _tell(self, breach: LimitError) -> None:
+        self._breach = breach
+        await asyncio.to_thread(post_attention, self._bench.definition, None, str(breach))

@@ -1,0 +1,126 @@
+"""Takes a run that has been started to its end, whichever end that is."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NoReturn
+
+from labd.model.errors import LabdError, LimitError
+from labd.model.records import RunStatus
+from labd.queries.lookup import find_run
+from labd.runner.journal import Journal
+from labd.runner.recording import Recording
+from labd.runner.run import BenchAway, RunExecution
+from labd.runner.tasks import first_of, uninterrupted
+from labd.store import events, queue, runs
+from labd.store.database import Database, StoreError
+from labd.store.ownership import Confirm
+from labd.store.writer import Outage, patiently
+from labd.target.files.own_files import scratch_folder
+
+_ASK_EVERY_S = 0.25
+
+
+class _AskedToStop(Exception):
+    def __init__(self, status: RunStatus) -> None:
+        self.status = status
+
+
+def journal_of(db: Database, recording: Recording, run_id: int) -> Journal:
+    with db.reading() as tx:
+        run, earlier = find_run(tx, str(run_id)), events.of_run(tx, run_id)
+    return Journal(recording.writer, recording.bench.definition, run, earlier)
+
+
+async def carry_out(db: Database, recording: Recording, run_id: int, *, may_wait: bool = False) -> None:
+    """The run gets a shell of its own, and leaves no process behind on the device.
+
+    One that `may_wait` goes back into the queue if its bench is away, and this raises BenchAway.
+    """
+    journal = await patiently(partial(journal_of, db, recording, run_id))
+    status: RunStatus = "failed"
+    message = None
+
+    def prepare() -> RunExecution:
+        with db.reading() as tx:
+            folder = queue.placement(tx, run_id).folder
+        return RunExecution(db, recording, journal, Path(folder) if folder else scratch_folder(journal.run.bench))
+
+    def note_outage(outage: Outage) -> None:
+        kept = "" if recording.lost_samples else ", with nothing lost"
+        journal.note("recovery", f"The store is back after {outage.length_s:.0f} s{kept}. {outage.cause}")
+
+    recording.begin_run(run_id)
+    recording.writer.on_return = note_outage
+    try:
+        execution = await patiently(prepare)
+        await first_of(
+            execution.perform(),
+            recording.keep_saving(),
+            recording.watch_backlog(),
+            recording.keep_telling_of_outages(journal.call_for_a_person),
+            _watch_for_stop(db, run_id),
+        )
+        status = "done"
+    except BenchAway as away:
+        if may_wait:
+            status = "queued"
+            raise
+        message = journal.explain(away)
+    except LabdError as error:
+        message = journal.explain(error)
+        if isinstance(error, LimitError):
+            journal.note("limit", message)
+    except _AskedToStop as stop:
+        status = stop.status
+    except asyncio.CancelledError:
+        status = "interrupted"
+        raise
+    except Exception as error:
+        message = f"labd itself failed ({type(error).__name__}). Its log has the details; please report them."
+        raise
+    finally:
+        await uninterrupted(_end(db, recording, journal, status, message))
+
+
+async def keep_owning(confirm: Confirm) -> NoReturn:
+    while True:
+        await asyncio.sleep(2 * _ASK_EVERY_S)
+        with suppress(StoreError):
+            await asyncio.to_thread(confirm)
+
+
+async def _end(db: Database, recording: Recording, journal: Journal, status: RunStatus, message: str | None) -> None:
+    await recording.bench.close_device()
+    try:
+        await recording.flush()
+    except StoreError as error:
+        status, message = "failed", f'{error} Mend that, then go on with "labd resume {journal.run.id}".'
+        await journal.announce_end(status, message)
+        # On a full disk there may still be room for this much.
+        with suppress(StoreError), db.writing() as tx:
+            runs.end(tx, journal.run.id, status, message)
+        raise LabdError(message) from None
+    recording.end_run()
+    recording.writer.on_return = lambda _: None
+    if status == "queued":
+        recording.writer.put(queue.put_back, journal.run.id)
+        await recording.writer.commit()
+        return
+    recording.writer.put(runs.end, journal.run.id, status, message)
+    # First, since whoever the webhook tells may ask for the run at once.
+    await recording.writer.commit()
+    await journal.announce_end(status, message)
+    await recording.writer.commit()
+
+
+async def _watch_for_stop(db: Database, run_id: int) -> NoReturn:
+    def asked() -> RunStatus | None:
+        with suppress(StoreError), db.reading() as tx:
+            return queue.asked_to_stop(tx, run_id)
+        return None
+
+    while not (status := await asyncio.to_thread(asked)):
+        await asyncio.sleep(_ASK_EVERY_S)
+    raise _AskedToStop(status)

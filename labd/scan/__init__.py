@@ -1,1 +1,0 @@
-"""Finds the instruments on this host, and opens none."""

@@ -1,0 +1,36 @@
+"""A bench as a run uses it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from labd.model.secrets import Secrets
+from labd.spec.bench import Bench, Machine
+from labd.spec.device import Abilities
+from labd.spec.stored_lab import Fingerprint
+
+VIRTUAL = "virtual"
+
+
+@dataclass(frozen=True)
+class BenchDefinition:
+    name: str
+    settings: Bench
+    secrets: Secrets
+    lab_text: str | None
+    lab_folder: Path
+    vars: dict[str, str]
+    """As they may be stored: most values are masked."""
+    abilities: Abilities = field(default_factory=Abilities)
+    machines: Mapping[str, Callable[[], tuple[Machine, Secrets]]] = field(default_factory=dict)
+    """Each reads its secrets from the environment only when it is needed."""
+    fingerprint: Fingerprint | None = None
+
+    @property
+    def local(self) -> bool:
+        """Its device is a shell on this host."""
+        return self.virtual or self.settings.device.local
+
+    @property
+    def virtual(self) -> bool:
+        return self.name == VIRTUAL

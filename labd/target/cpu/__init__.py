@@ -1,0 +1,1 @@
+"""Sets, watches and restores the configuration of the device's CPU."""

@@ -1,0 +1,109 @@
+"""Gives the CPU a cell's settings, with all the rest of its configuration as labd found it, and puts it back."""
+
+from collections.abc import Iterable
+
+from labd.model.cpu import CpuSettings
+from labd.model.errors import TrialError
+from labd.target.cpu import writes
+from labd.target.cpu.affinity import check_pinning
+from labd.target.cpu.own_limits import OwnLimits
+from labd.target.cpu.plan import pinned_khz, plan
+from labd.target.cpu.saved_note import CpuNote
+from labd.target.cpu.sysfs import CPUFREQ, FACTS, GOVERNOR, MAX, MIN, SETTINGS, CpuFiles, Folders, read_cpu
+from labd.target.cpu.watch import CpuWatch
+from labd.target.device import Device
+from labd.target.firmware import Firmware
+
+
+class CpuConfiguration:
+    def __init__(self, device: Device | Firmware) -> None:
+        self.watch = CpuWatch(device)
+        self._device = device
+        self._note = CpuNote(device)
+        self._facts = CpuFiles("")
+        # Empty while there is nothing to restore. A policy has limits here only once labd may have changed them.
+        self._saved: Folders = {}
+        self._pinnable: set[frozenset[int]] = set()
+        self._warnings: list[str] = []
+
+    async def recall(self) -> None:
+        """Takes over the duty to restore from a labd that was killed, or lost the link."""
+        if noted := await self._note.read():
+            await self._save()
+            for folder, files in noted.items():
+                self._saved[folder] = files if GOVERNOR in files else self._saved.get(folder, {}) | files
+
+    async def try_each(self, cells: Iterable[CpuSettings]) -> None:
+        """Raises TrialError for the first value that the device does not take. `restore` must follow."""
+        await self.restore()
+        tried: set[object] = set()
+        for settings in cells:
+            values = {(settings.cpus, value) for value in (settings.governor, settings.frequency)}
+            if not values <= tried:
+                await self.apply(settings)
+                tried |= values
+
+    async def apply(self, settings: CpuSettings, *, sampled: bool = False) -> None:
+        """If `sampled`, the watch reads the frequency during the trial."""
+        if settings.cpus and settings.cpus not in self._pinnable:
+            await check_pinning(self._device, settings.cpus)
+            self._pinnable.add(settings.cpus)
+        pinned = await self._prepare(settings) if settings.governor or settings.frequency else {}
+        self.watch.expect(settings, pinned, sampled)
+        if self._saved:
+            wanted = plan(self._facts, self._saved, settings)
+            await writes.write(self._device, wanted)
+            found = await writes.confirm(self._device, self._facts, wanted, pinned)
+            # The tunables of a governor that is new to this run.
+            self._saved = {folder: own for folder, own in found.folders.items() if GOVERNOR not in own} | self._saved
+
+    async def restore(self) -> None:
+        await self.watch.stop()
+        if not self._saved:
+            return
+        wanted = plan(self._facts, self._saved, CpuSettings())
+        try:
+            await writes.write(self._device, wanted)
+        except TrialError:
+            # What could never be changed needs no restoring.
+            if not await writes.is_in_force(self._device, self._facts, wanted):
+                raise
+        await writes.confirm(self._device, self._facts, wanted, ())
+        await self._note.remove()
+        self._saved = {}
+
+    def take_warnings(self) -> list[str]:
+        warnings, self._warnings = self._warnings, []
+        return warnings
+
+    async def _save(self) -> None:
+        self._facts = facts = await read_cpu(self._device, [*SETTINGS, *FACTS])
+        self._saved = {folder: dict(files) for folder, files in facts.folders.items()} if facts.policies else {}
+        for name in facts.policies:
+            for file in (*FACTS, MIN, MAX):
+                self._saved[name].pop(file, None)
+
+    async def _prepare(self, settings: CpuSettings) -> dict[str, int]:
+        """Notes all that may change, since a write may be cut off half way. Gives the kHz to pin each policy to."""
+        if not self._saved:
+            await self._save()
+            if self._saved:
+                await self._note.write(self._saved)
+        if not (chosen := self._facts.policies_of(settings.cpus)):
+            cores = " for those of pin_cpus" if self._facts.policies else ""
+            raise TrialError(
+                f"the device has no cpufreq policy in {self._device.settings.sysfs}/{CPUFREQ}{cores}. "
+                "Leave governor and cpu_frequency out."
+            )
+        pinned = {name: pinned_khz(self._facts, name, settings) for name in chosen if settings.frequency}
+        if unknown := [name for name in pinned if MAX not in self._saved[name]]:
+            limits = OwnLimits(self._device, self._facts, unknown)
+            await self._keep(await limits.guess())
+            await self._keep(await limits.settle(self._warnings.append))
+        return pinned
+
+    async def _keep(self, limits: Folders) -> None:
+        saved = self._saved | {name: self._saved[name] | files for name, files in limits.items()}
+        if saved != self._saved:
+            await self._note.write(saved)
+            self._saved = saved

@@ -1,0 +1,167 @@
+"""A device with no shell: it is flashed, reset or sent a line, and listened to."""
+
+import asyncio
+import tempfile
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
+from pathlib import Path
+
+from labd.model import clock
+from labd.model.errors import BenchError, MisconfiguredError, TrialError
+from labd.model.instrument import DeviceAccess
+from labd.spec.definition import BenchDefinition
+from labd.target.host_command import run_on_host
+from labd.target.links.qemu import Qemu
+from labd.target.links.serial import SerialTerminal, open_port
+from labd.target.shell.shell import Completed
+
+_QUIET_S = 0.5
+# An Arduino's bootloader waits this long after its port is opened.
+_SILENT_START_S = 2.0
+# A board's own USB port goes away while it is flashed.
+_PORT_BACK_S = 10.0
+
+
+class Firmware:
+    boot_id = None
+    panicked = False
+
+    def __init__(
+        self,
+        bench: BenchDefinition,
+        on_console: Callable[[str, int, bytes], None],
+        qemu: Qemu | None,
+        powered_off: Callable[[], AbstractAsyncContextManager[None]],
+    ) -> None:
+        self.settings = qemu.settings if qemu else bench.settings.device
+        self.facts: dict[str, str] = {}
+        self.can_reset = bench.abilities.reset
+        self.busy = False
+        """It was set going, and is not known to have ended."""
+        self.just_started = True
+        """Opening its port, flashing or power may have started its program."""
+        self._bench = bench
+        self._on_console = on_console
+        self._qemu = qemu
+        self._powered_off = powered_off
+        self._terminal: SerialTerminal | None = None
+        self._flashing = False
+        self._last_heard = 0.0
+
+    async def open(self, booting: bool = False) -> None:
+        if self._qemu:
+            self._qemu.stop()
+        if self.settings.serial:
+            self._terminal = await open_port(self.settings.serial, "")
+            self._terminal.listener = self._hear
+
+    async def close(self) -> None:
+        terminal, self._terminal = self._terminal, None
+        if self._qemu:
+            self._qemu.stop()
+        if terminal:
+            await terminal.close()
+
+    def check(self) -> None:
+        if self._terminal:
+            self._terminal.check()
+        elif self.settings.serial and not self._flashing:
+            raise BenchError(f"serial: {self.settings.serial.port} was closed for flashing, which failed.")
+
+    def access(self) -> DeviceAccess:
+        raise MisconfiguredError("it is read on the device, which has no shell. Remove it from the bench.")
+
+    async def output(self, script: str, *, root: bool = True) -> str:
+        """It has no sysfs to ask about."""
+        return ""
+
+    async def upload(self, name: str, content: bytes, executable: bool) -> None:
+        self.just_started, self.busy = True, False
+        if self._qemu:
+            self._qemu.stop()
+            self._qemu.firmware.write_bytes(content)
+            return
+        assert self.settings.flash
+        # Many tools flash through the console's own port.
+        self._flashing = True
+        try:
+            await self.close()
+            with tempfile.TemporaryDirectory(prefix="labd-flash-") as folder:
+                Path(folder, name).write_bytes(content)
+                await self._on_host("flash", self.settings.flash, file=str(Path(folder, name)))
+            await self._reopen()
+        finally:
+            self._flashing = False
+
+    async def wake(self) -> None:
+        """Leaves it waiting for a line."""
+        began = time.monotonic()
+        if (self.busy and self.can_reset) or (self._qemu and not self._qemu.running):
+            async with self._resetting():
+                pass
+        elif not (self.busy or self.just_started):
+            return
+        self.just_started = self.busy = False
+        silence = self.settings.patience if self._qemu else _SILENT_START_S
+        due = time.monotonic() + silence
+        while self._last_heard < began and time.monotonic() < due:
+            await asyncio.sleep(0.05)
+        await self._await_quiet(0.0, self.settings.patience)
+
+    async def settle(self) -> None:
+        """Lets what it is printing, or is about to, arrive."""
+        if self._terminal:
+            await self._await_quiet(time.monotonic(), _SILENT_START_S)
+
+    async def start(
+        self, lines: Sequence[str], timeout: float, begin: Callable[[], None], enough: asyncio.Future[int]
+    ) -> Completed:
+        """Sends the lines, or resets it if there are none. `begin` is called just before."""
+        if self._qemu and not lines:
+            self._qemu.stop()
+            # What it printed last is still on its way.
+            await asyncio.sleep(0.1)
+        self.busy, self.just_started = True, False
+        async with nullcontext() if lines else self._resetting():
+            begin()
+            started = clock.now()
+            if lines:
+                assert self._terminal
+                self._terminal.write("".join(f"{line}\n" for line in lines).encode())
+        if not (await asyncio.wait([enough], timeout=timeout))[0]:
+            raise TrialError(f"`until` was not reached in {timeout:g} s. Raise timeout if it needs longer.")
+        return Completed(0, started, max(started, enough.result()), cut_short=True)
+
+    async def _await_quiet(self, since: float, longest_s: float) -> None:
+        due = time.monotonic() + longest_s
+        while time.monotonic() < min(max(self._last_heard, since) + _QUIET_S, due):
+            await asyncio.sleep(0.05)
+
+    @asynccontextmanager
+    async def _resetting(self) -> AsyncIterator[None]:
+        """The board starts afresh as the block ends. One that cannot be reset just runs on."""
+        by_switch = self.can_reset and not (self._qemu or self.settings.reset)
+        async with self._powered_off() if by_switch else nullcontext():
+            yield
+        if self._qemu:
+            self._qemu.stop()
+            self._qemu.start()
+        elif self.settings.reset:
+            await self._on_host("reset", self.settings.reset)
+
+    async def _reopen(self) -> None:
+        due = time.monotonic() + _PORT_BACK_S
+        while time.monotonic() < due:
+            with suppress(BenchError):
+                return await self.open()
+            await asyncio.sleep(0.2)
+        return await self.open()
+
+    async def _on_host(self, key: str, command: str, **variables: str) -> None:
+        bench = self._bench.settings
+        await run_on_host(key, command, bench.vars | variables, self._bench.lab_folder, bench.recovery.boot)
+
+    def _hear(self, stamp: int, data: bytes) -> None:
+        self._last_heard = time.monotonic()
+        self._on_console("serial", stamp, data)

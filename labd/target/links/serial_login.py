@@ -1,0 +1,138 @@
+"""From whatever state a serial console is in, to labd's loader running on it."""
+
+import asyncio
+import re
+import time
+
+from labd.model.errors import BenchError, MisconfiguredError
+from labd.spec.bench import USUAL_PATIENCE_S, Serial
+from labd.target.links.serial import SerialTerminal
+from labd.target.links.serial_echo import EchoChecker
+from labd.target.liveness import Liveness
+from labd.target.shell import wire
+from labd.target.terminal import PATIENCE_S
+
+# Start-up text may follow a prompt on the same line.
+_LOGIN = re.compile(r"(?<!last )(?<!failed )\b(?:login|username):(?: |$)", re.IGNORECASE | re.MULTILINE)
+_PASSWORD = re.compile(r"\bpassword:(?: |$)", re.IGNORECASE | re.MULTILINE)
+_REFUSED = re.compile(r"login incorrect|login failed|authentication failure", re.IGNORECASE)
+_PROMPT = re.compile(r"[$#>%] ?\Z")
+_BOOTED_PROMPT = re.compile(r"[$#] \Z")
+"""Not a bootloader's, nor a progress bar."""
+_INTERRUPT, _QUIT = b"\x03", b"\x1c"
+_LEAST_QUIET_S, _LONGEST_BOOT_TEXT_S = 3.0, 60.0
+_LOGIN_TRIES = 5
+"""On a console that drops bytes, since a password has no echo to check."""
+_FORGET = "case $(history 1 2>&-) in *labd-hello*)history -d -1;;esac"
+_SETTLE_S = 0.1
+"""Shells and login programs throw away what is typed just after an interrupt or a prompt."""
+
+
+class SerialLogin:
+    def __init__(self, terminal: SerialTerminal, settings: Serial, pulse: Liveness) -> None:
+        self._terminal = terminal
+        self._settings = settings
+        self._pulse = pulse
+        self._echo = EchoChecker(terminal)
+
+    async def reach_shell(self, booting: bool) -> None:
+        # A device that is given more patience is slower to start a shell too.
+        first = max(1.0, self._pulse.patience / USUAL_PATIENCE_S)
+        for key, patience in ((_INTERRUPT, first), (_INTERRUPT, 2 * first), (_QUIT, 4 * first)):
+            if booting or self._pulse.in_bootloader:
+                await self._await_boot()
+                booting = False
+            self._terminal.write(key)
+            await self._type(EchoChecker.ERASE)
+            await self._terminal.hear(lambda: self._sees(_LOGIN, _PASSWORD, _PROMPT), patience)
+            if self._sees(_PASSWORD) and not self._sees(_LOGIN):
+                await self._type(b"")
+                await self._terminal.hear(lambda: self._sees(_LOGIN, _PROMPT), 5.0)
+            if self._sees(_LOGIN):
+                await self._log_in()
+            elif self._pulse.in_bootloader:
+                continue
+            elif not self._sees(_PROMPT):
+                # An interrupt does nothing on a console with no job control.
+                await self._type(wire.KNOCK)
+                await self._terminal.hear(lambda: self._sees(_LOGIN, _PROMPT), 1.0)
+                if self._sees(_LOGIN) or not self._terminal.heard:
+                    continue
+            if await self._load(2 * patience):
+                return
+        raise self._no_shell()
+
+    async def _await_boot(self) -> None:
+        """Types nothing, since any key stops a bootloader's countdown."""
+        began, quiet = time.monotonic(), max(self._pulse.patience, _LEAST_QUIET_S)
+        before = None
+        while not self._sees(_LOGIN) and not (self._sees(_BOOTED_PROMPT) and self._terminal.heard == before):
+            self._terminal.check()
+            now = time.monotonic()
+            if now - max(began, self._pulse.last_byte) > quiet or now - began > _LONGEST_BOOT_TEXT_S:
+                if self._pulse.panicked or self._pulse.in_bootloader:
+                    raise self._error("shows no login or shell. Look at the console while the device starts.")
+                return
+            before = self._terminal.heard
+            await asyncio.sleep(0.3)
+        self._pulse.leave_bootloader()
+
+    async def _log_in(self) -> None:
+        user = self._settings.user
+        if user is None:
+            raise self._error("asks for a login. Give serial a user and a password.", MisconfiguredError)
+        for _ in range(_LOGIN_TRIES):
+            if await self._offer(user):
+                self._terminal.farewell = b" exit\r"
+                return
+            await self._terminal.hear(lambda: self._sees(_LOGIN), 5.0)
+            await asyncio.sleep(_SETTLE_S)
+            if not await self._echo.drops_bytes():
+                raise self._error(f"refused the login of {user}. Check user and password.", MisconfiguredError)
+        raise self._error(f"drops typed bytes, and refused the login of {user}. Check the wiring, or lower baud.")
+
+    async def _offer(self, user: str) -> bool:
+        await asyncio.sleep(_SETTLE_S)
+        if not await self._echo.enter(user, b"\r"):
+            return False
+        await self._terminal.hear(lambda: self._sees(_PASSWORD, _REFUSED, _PROMPT), 10.0)
+        if self._sees(_PASSWORD):
+            if (password := self._settings.password) is None:
+                self._terminal.write(_INTERRUPT)
+                raise self._error(f"asks for the password of {user}. Give serial a password.", MisconfiguredError)
+            await self._type(password.get_secret_value().encode())
+            if not await self._terminal.hear(lambda: self._terminal.heard, 1.0):
+                self._terminal.write(b"\r")
+            await self._terminal.hear(lambda: self._sees(_REFUSED, _LOGIN, _PROMPT), PATIENCE_S)
+        return not self._sees(_REFUSED, _LOGIN)
+
+    async def _load(self, patience: float) -> bool:
+        await asyncio.sleep(_SETTLE_S)
+        # In braces, so that none of it runs until all of it has been checked.
+        for line in (" {", _FORGET, *self._terminal.loader):
+            if not await self._echo.enter(line):
+                return False
+            await self._terminal.hear(lambda: self._sees(_PROMPT), 0.5)
+        return await self._echo.enter("}") and await self._terminal.hear(self._terminal.is_greeted, patience)
+
+    async def _type(self, line: bytes) -> None:
+        await asyncio.sleep(_SETTLE_S)
+        self._terminal.forget()
+        self._terminal.write(line + b"\r")
+
+    def _sees(self, *patterns: re.Pattern[str]) -> bool:
+        text = wire.readable(self._terminal.heard)
+        return any(pattern.search(text) for pattern in patterns)
+
+    def _no_shell(self) -> BenchError:
+        baud = self._settings.baud
+        if not self._pulse.last_byte:
+            return self._error(f"is silent at {baud} baud. Check baud, the wiring, and that the device is on.")
+        return self._error(
+            f"answers at {baud} baud, but not as a login or a shell with sh and stty. "
+            "Check baud, and look at the console with: python -m serial.tools.miniterm "
+            f"{self._settings.port} {baud}"
+        )
+
+    def _error(self, problem: str, kind: type[BenchError] = BenchError) -> BenchError:
+        return kind(f"serial: {self._settings.port} {self._pulse.explain(problem, restarts=False)}")

@@ -1,0 +1,1 @@
+"""The shell that labd keeps open on a device, and the code that it runs there."""
