@@ -11,7 +11,7 @@ _MOST_CPUS = 8192
 
 
 class CpuSettings(NamedTuple):
-    """None leaves it as the device has it."""
+    """Holds what a cell asks of the CPU. None leaves a setting as the device has it."""
 
     governor: str | None = None
     frequency: float | Literal["min", "max"] | None = None
@@ -21,7 +21,7 @@ class CpuSettings(NamedTuple):
 
 
 class ClusterState(Result):
-    """Cores that were configured alike when a trial's command began."""
+    """Describes cores that were configured alike when a trial's command began."""
 
     cpus: str
     governor: str

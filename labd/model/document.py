@@ -12,12 +12,13 @@ from labd.model.spans import SpanResult, Summary
 
 
 class RunHeading(Result):
-    """What `labd list` gives for each run."""
+    """Describes a run without its results, as `labd list` does. Times are in UTC."""
 
     id: int
     name: str
     bench: str
     status: RunStatus
+    """A run with a failed trial is `failed`, and keeps its other results."""
     simulated: bool
     error: str | None
     created_at: str
@@ -25,6 +26,7 @@ class RunHeading(Result):
     ended_at: str | None
     trial_count: int
     seed: int
+    """As `seed:` in an experiment, it gives the same order of trials again."""
     labd_version: str
     method: int = 1
     """The version of the method that gave its figures."""
@@ -33,7 +35,7 @@ class RunHeading(Result):
 
 
 class InstrumentFacts(Result):
-    """An instrument's driver. Its other keys are what it said about itself."""
+    """Names an instrument's driver. Its other keys are what the instrument said about itself."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -45,7 +47,7 @@ class InstrumentFacts(Result):
 
 
 class FileEntry(Result):
-    """An upload, or what a `trial` downloaded."""
+    """Describes an upload, or a file that a `trial` downloaded."""
 
     path: str
     size: int
@@ -54,7 +56,7 @@ class FileEntry(Result):
 
 
 class TimelineEvent(Result):
-    """A fault, a recovery, or something else that happened during a run."""
+    """Records a fault, a recovery, or something else that happened `time_s` into a run."""
 
     at: str
     time_s: float
@@ -64,7 +66,7 @@ class TimelineEvent(Result):
 
 
 class UncountedAttempt(Result):
-    """An attempt at a trial that a later one replaced."""
+    """Records an attempt at a trial that a later one replaced."""
 
     attempt: int
     status: AttemptStatus
@@ -72,7 +74,7 @@ class UncountedAttempt(Result):
 
 
 class TrialResult(Result):
-    """How one planned trial went."""
+    """Says how one planned trial went. It is `pending` if it never began."""
 
     trial: int
     params: dict[str, str]
@@ -83,6 +85,7 @@ class TrialResult(Result):
     error: str | None
     uncounted: list[UncountedAttempt]
     baseline_s: tuple[float, float] | None
+    """When the rest before the command began and ended, counted from the start of the run."""
     rest_after_s: tuple[float, float] | None = None
     """When idle power was measured again, after the command."""
     cpu: list[ClusterState] | None = None
@@ -90,18 +93,23 @@ class TrialResult(Result):
 
 
 class RunDocument(RunHeading):
-    """A run with all its results. Every table, figure and export is made from it."""
+    """Holds a run with all its results. Every table, figure and export is made from it."""
 
     meter: str | None
+    """The headline meter, which tables and comparisons use unless told otherwise."""
     device: dict[str, str] | None
+    """What the device said about itself."""
     instruments: dict[str, InstrumentFacts] | None
     channels: list[Channel]
     files: list[FileEntry]
     warnings: list[str]
+    """Doubts about the run as a whole."""
     events: list[TimelineEvent]
     trials: list[TrialResult]
     spans: list[SpanResult]
+    """One entry for each span and power meter. Warm-ups are left out."""
     summary: list[Summary]
+    """One entry for each cell, span name and meter, in the order of the matrix."""
 
     @property
     def is_outdated(self) -> bool:

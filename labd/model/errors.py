@@ -2,7 +2,7 @@
 
 
 class LabdError(Exception):
-    """Shown as it is, with no traceback. Several problems are one line each."""
+    """The user can act on this failure, so it is shown with no traceback. Each problem takes one line."""
 
 
 class InputError(LabdError):
@@ -46,4 +46,4 @@ class Conflict(InputError):
 
 
 class QueueFull(LabdError):
-    pass
+    """The daemon's queue has reached its limit."""

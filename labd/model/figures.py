@@ -11,7 +11,7 @@ Metered = TypeVar("Metered")
 
 @dataclass(frozen=True)
 class Figure:
-    """A figure's unit and words. The JSON, the OpenAPI schema, the frames, the tables and `--metric` follow them."""
+    """Declares a figure's unit and words, which the JSON, the schema, the frames, the tables and `--metric` follow."""
 
     unit: str | None
     words: str
@@ -28,13 +28,21 @@ class Figures(Result, Generic[Always, Metered]):
     """A span holds a number for each figure, and a summary its statistics. Those that are `Metered` need a meter."""
 
     duration_s: Annotated[Always, Figure("s", "time", "time")]
+    """The time between the span's markers, or of its window."""
     ops: Annotated[Always, Figure(None, "operations")]
+    """How many operations the span did."""
     mean_power_w: Annotated[Metered, Figure("W", "power", "power", energy="gross", per="duration_s")]
+    """Gross energy divided by the time."""
     idle_power_w: Annotated[Metered, Figure("W", "idle power")]
+    """What the device draws at rest, as measured around the span or as stated."""
     gross_energy_j: Annotated[Metered, Figure("J", "gross energy", energy="gross")]
+    """All the energy that the device used during the span."""
     net_energy_j: Annotated[Metered, Figure("J", "net energy", "net energy", energy="net")]
+    """Gross energy, less idle power for the same time."""
     energy_per_op_j: Annotated[Metered, Figure("J", "energy", "energy/op", energy="net", per="ops")]
+    """Net energy divided by the operations."""
     uncertainty_j: Annotated[Metered, Figure("J", "uncertainty")]
+    """The half-width of the 95 % interval of one span's net energy."""
 
     def figure(self, key: str) -> Always | Metered:
         """Gives the figure that a key of `FIGURES` names."""

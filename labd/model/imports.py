@@ -14,7 +14,7 @@ METER = "log"
 
 
 class MarkerTiming(Result):
-    """How far the times of a console's markers can be trusted."""
+    """Says how far the times of a console's markers can be trusted."""
 
     late_s: float
     early_s: float
@@ -24,7 +24,7 @@ class MarkerTiming(Result):
 
 
 class LogOrigin(Result):
-    """The files that a run was imported from, and how they were read."""
+    """Says which files a run was imported from, and how they were read."""
 
     driver: str = "import"
     file: str

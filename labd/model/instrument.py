@@ -12,18 +12,23 @@ from labd.model.section import Section
 
 
 class Calibration(Section):
-    """true = gain × reading + offset, on the main channel."""
+    """Corrects an instrument's main channel: true = gain × reading + offset."""
 
     gain: Number = 1.0
+    """What each reading is multiplied by."""
     offset: Number = 0.0
+    """What is then added, in the channel's unit."""
 
 
 class InstrumentSettings(Section):
-    """The keys that every instrument takes. A driver's `Settings` adds its own, and its default `interval`."""
+    """Holds the keys that every instrument takes. A driver's `Settings` adds its own, and its default `interval`."""
 
     interval: PositiveDuration = 1.0
+    """The time between samples. Each driver has its own default."""
     lag: Duration = 0.0
+    """How late the readings are. `labd calibrate` measures it."""
     calibration: Calibration = Calibration()
+    """A correction of the main channel. Samples are stored without it."""
 
     def resources(self) -> list[str]:
         """The ports and addresses that no other bench on this host may use at the same time.
@@ -59,6 +64,8 @@ class InstrumentSettings(Section):
 
 @dataclass(frozen=True)
 class Description:
+    """Tells labd what an instrument measures, once it has been opened."""
+
     channels: Sequence[Channel]
     """Named without the instrument's prefix. The first is the main one. A mere switch has none."""
     identity: Mapping[str, str | float] = field(default_factory=dict)
@@ -68,6 +75,8 @@ class Description:
 
 
 class LineStream(Protocol):
+    """Gives the lines that a script on the device prints."""
+
     def read(self, timeout: float) -> tuple[int, str] | None:
         """The next line and when it arrived, or None after `timeout`. Raises BenchError once the script has ended."""
 
@@ -76,7 +85,7 @@ class LineStream(Protocol):
 
 
 class DeviceAccess(Protocol):
-    """The device's shell, for instruments that are read on the device. Calls block."""
+    """Lends the device's shell to instruments that are read on the device. Calls block."""
 
     @property
     def sysfs(self) -> str: ...
@@ -89,7 +98,7 @@ class DeviceAccess(Protocol):
 
 
 class Instrument(Protocol):
-    """A driver. It runs in a thread of its own, and raises BenchError with the cause and the mend."""
+    """Reads one instrument, in a thread of its own. It raises BenchError with the cause and the mend."""
 
     def open(self) -> Description: ...
 
@@ -102,7 +111,7 @@ class Instrument(Protocol):
 
 @runtime_checkable
 class Switch(Protocol):
-    """What a driver that can switch the device's power has besides. Its Settings' `cannot_switch` gives None."""
+    """A driver that can switch the device's power has this method too. Its Settings' `cannot_switch` gives None."""
 
     def set_power(self, on: bool) -> None:
         """Returns once that is confirmed. Called from another thread than `read`, and also after `read` has failed."""
@@ -110,7 +119,7 @@ class Switch(Protocol):
 
 @runtime_checkable
 class Pins(Protocol):
-    """What a driver whose inputs mark spans has besides."""
+    """A driver whose inputs mark spans has this method too."""
 
     def markers(self) -> Sequence[Marker]:
         """The starts and stops among the samples that `read` last gave, in order."""
@@ -118,7 +127,7 @@ class Pins(Protocol):
 
 @runtime_checkable
 class Combiner(Protocol):
-    """What a driver that adds other meters up has besides."""
+    """A driver that adds other meters up has these methods too."""
 
     def combine(self, members: Sequence[Channel]) -> None:
         """Called before `open`, with each member's main channel."""
@@ -128,7 +137,7 @@ class Combiner(Protocol):
 
 
 class Driver(Protocol):
-    """The class that an entry point in the group `labd.drivers` names."""
+    """An entry point in the group `labd.drivers` names a class of this shape."""
 
     @property
     def Settings(self) -> type[InstrumentSettings]: ...

@@ -12,20 +12,20 @@ InstrumentState = Literal["ok", "silent", "connecting", "failed", "offline"]
 
 
 class LatestReading(Result):
-    """A channel's newest value, calibrated."""
+    """Holds a channel's newest value, calibrated."""
 
     value: float
     unit: str
 
 
 class TimedReading(LatestReading):
-    """A channel's newest value, and its Unix time."""
+    """Holds a channel's newest value, and its Unix time."""
 
     time: float
 
 
 class Progress(Result):
-    """How far a run has come."""
+    """Says how far a run has come, or what it waits for."""
 
     id: int
     name: str
@@ -42,7 +42,7 @@ class Progress(Result):
 
 
 class InstrumentHealth(Result):
-    """Whether an instrument's samples flow."""
+    """Says whether an instrument's samples are arriving."""
 
     driver: str
     state: InstrumentState
@@ -50,7 +50,7 @@ class InstrumentHealth(Result):
 
 
 class WatchedChannel(Result):
-    """A channel of a served bench, with the name that people see and the limit that guards it."""
+    """Gives a served bench's channel the name that people see, and the limit that guards it."""
 
     channel: Channel
     label: str
@@ -58,7 +58,7 @@ class WatchedChannel(Result):
 
 
 class BenchReport(Result):
-    """What a bench's runner last said about it."""
+    """Holds what a bench's runner last said about the bench."""
 
     state: Literal["connecting", "idle", "failed"] = "connecting"
     error: str | None = None
@@ -69,7 +69,7 @@ class BenchReport(Result):
 
 
 class LiveChannel(Result):
-    """What a viewer needs to draw a channel."""
+    """Tells a viewer how to draw a channel."""
 
     name: str
     label: str
@@ -80,7 +80,7 @@ class LiveChannel(Result):
 
 
 class BenchState(Result):
-    """A served bench, as the API shows it."""
+    """Describes a served bench as it is now."""
 
     name: str
     host: str
@@ -99,7 +99,7 @@ class BenchState(Result):
 
 
 class Buckets(Result):
-    """A channel's samples in even stretches of time, less the empty ones. Each stands at its samples' mean time."""
+    """Sums up a channel's samples in even stretches of time. Each stands at its samples' mean time; none is empty."""
 
     channel: str
     unit: str
@@ -111,7 +111,7 @@ class Buckets(Result):
 
 
 class MarkerEvent(Result):
-    """A span's start or stop, for those who watch a bench."""
+    """Tells those who watch a bench that a span has started or stopped."""
 
     bench: str
     time_s: float

@@ -30,15 +30,17 @@ _LARGEST, _FEWEST_OPS = 1e100, 1e-100
 
 
 class Garbled(ValueError):
-    """It fails the grammar, as noise on a line could make it."""
+    """A marker fails the grammar, as noise on a line could make it do."""
 
 
 class WrongChecksum(Garbled):
-    pass
+    """A marker's checksum does not match its text."""
 
 
 @dataclass(frozen=True, slots=True)
 class Marker:
+    """Holds one `@labd` line, or one edge on an instrument's pin, with its time."""
+
     time: int
     """When its line arrived."""
     kind: MarkerKind

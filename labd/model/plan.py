@@ -6,7 +6,7 @@ from labd.model.result import Result
 
 
 class ListedTrial(Result):
-    """A trial that a run would make."""
+    """Describes a trial that a run would make."""
 
     params: dict[str, str]
     repetition: int
@@ -14,7 +14,7 @@ class ListedTrial(Result):
 
 
 class BenchAnswers(Result):
-    """What the device and the instruments said when they were opened."""
+    """Holds what the device and the instruments said when they were opened."""
 
     device: dict[str, str]
     instruments: dict[str, InstrumentFacts]
@@ -22,7 +22,7 @@ class BenchAnswers(Result):
 
 
 class CheckedPlan(Result):
-    """What a run would do, and whether its bench answers."""
+    """Says what a run would do, and whether its bench answers."""
 
     name: str
     bench: str

@@ -1,5 +1,3 @@
-"""What a power meter measures, so that a sum counts nothing twice."""
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import permutations
@@ -7,6 +5,8 @@ from itertools import permutations
 
 @dataclass(frozen=True)
 class Rail:
+    """Names what a power meter measures, so that a sum counts nothing twice."""
+
     name: str
     """The same for all meters of one bench that measure it."""
     within: tuple[str, ...] = ()

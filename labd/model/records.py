@@ -26,6 +26,8 @@ _MOST_OVERLAPPING = 16  # holdups
 
 @dataclass(frozen=True)
 class RunRecord:
+    """Describes a run as the store has it, without its trials."""
+
     id: int
     name: str
     bench: str
@@ -54,7 +56,7 @@ class RunRecord:
 
 @dataclass(frozen=True)
 class ExperimentSource:
-    """The experiment as it was asked for."""
+    """Holds an experiment's text and overrides, as they were submitted."""
 
     file_name: str
     experiment: str
@@ -63,6 +65,8 @@ class ExperimentSource:
 
 @dataclass(frozen=True)
 class UploadedFile:
+    """Holds a file that is kept with a run: an upload, or a trial's download."""
+
     path: str
     content: bytes
     executable: bool
@@ -70,6 +74,8 @@ class UploadedFile:
 
 @dataclass(frozen=True)
 class PlannedTrial:
+    """Says what one trial of a run is to do."""
+
     number: int
     cell: int
     """The place of its parameters in the matrix as typed, which is the order of the results."""
@@ -82,6 +88,8 @@ class PlannedTrial:
 
 @dataclass(frozen=True)
 class NewRun:
+    """Holds all that the store needs to create a run."""
+
     name: str
     bench: str
     simulated: bool
@@ -95,7 +103,7 @@ class NewRun:
 
 @dataclass(frozen=True)
 class HostPlacement:
-    """Of a run on a bench that is a shell on a host."""
+    """Ties a run to a host and a folder, where its bench is a shell on that host."""
 
     local_host: str | None
     """The one host that accepted it, and may run it."""
@@ -110,6 +118,8 @@ NOWHERE = HostPlacement(None, None)
 
 @dataclass(frozen=True)
 class ServedBench:
+    """Describes a bench that a daemon serves, as the store has it."""
+
     name: str
     host: str
     local: bool
@@ -122,7 +132,7 @@ class ServedBench:
 
 @dataclass(frozen=True)
 class BenchSnapshot:
-    """The bench as a run found it."""
+    """Describes the bench as a run found it."""
 
     lab: str | None
     """Its entry in the lab file, with only the values that are safe to store."""
@@ -162,13 +172,15 @@ class BenchSnapshot:
 
 @dataclass(frozen=True)
 class AttemptKey:
+    """Identifies one attempt at one trial of a run."""
+
     run_id: int
     trial: int
     attempt: int
 
 
 class Holdup(NamedTuple):
-    """What was stamped from `first` to `last` may have been printed as early as `since`."""
+    """Records a delay: what was stamped from `first` to `last` may have been printed as early as `since`."""
 
     cause: HoldupCause
     since: int
@@ -178,7 +190,7 @@ class Holdup(NamedTuple):
 
 @dataclass(frozen=True)
 class Timeline:
-    """When the parts of a completed attempt happened."""
+    """Says when the parts of a completed attempt happened."""
 
     quiet_from: int
     """Set-up was over."""
@@ -216,6 +228,8 @@ class Timeline:
 
 @dataclass(frozen=True)
 class Event:
+    """Records something that happened in a run besides its trials."""
+
     time: int
     kind: EventKind
     trial: int | None
@@ -224,6 +238,8 @@ class Event:
 
 @dataclass(frozen=True)
 class Attempt:
+    """Records one try at a trial, with its spans if it came to an end."""
+
     trial: int
     attempt: int
     status: AttemptStatus

@@ -1,5 +1,3 @@
-"""The base of everything that labd prints or serves as JSON."""
-
 from collections.abc import Sequence
 from operator import not_
 from typing import Annotated, TypeVar
@@ -13,7 +11,7 @@ AbsentIfEmpty = Annotated[_Held, Field(exclude_if=not_)]
 
 
 class Result(BaseModel):
-    """A typed result. Its fields are its JSON keys, and later versions may add more."""
+    """A `Result` is printed or served as JSON. Its fields are its keys, and later versions may add more."""
 
     model_config = ConfigDict(
         defer_build=True,

@@ -30,7 +30,7 @@ def in_channel_unit(value: float, typed_unit: str) -> tuple[float, str]:
 
 @dataclass(frozen=True)
 class Channel:
-    """What one series of samples is. Values are in the quantity's unit: W, V, A, °C or Hz."""
+    """Describes one series of samples. Values are in the quantity's unit: W, V, A, °C or Hz."""
 
     name: str
     quantity: Quantity
@@ -63,7 +63,7 @@ class Channel:
 
 @dataclass(frozen=True)
 class Block:
-    """Consecutive samples of one channel. A missed or malformed reading is left out, never given as zero."""
+    """Holds consecutive samples of one channel. A missed or malformed reading is left out, never given as zero."""
 
     channel: str
     times: NDArray[np.int64]
@@ -88,7 +88,7 @@ class Block:
 
 @dataclass(frozen=True)
 class Digest:
-    """Groups of neighbouring samples, each summed up."""
+    """Sums up groups of neighbouring samples, for drawing."""
 
     times: NDArray[np.int64]
     counts: NDArray[np.float64]

@@ -9,6 +9,8 @@ from typing import Any
 
 @dataclass(frozen=True)
 class UsbDevice:
+    """Describes a device on this host's USB."""
+
     usb_id: str
     """As lsusb writes it: 0483:5750."""
     usb_port: str
@@ -28,6 +30,8 @@ def port_of(device: Any) -> str:
 
 @dataclass(frozen=True)
 class SerialPort:
+    """Describes one of this host's serial ports."""
+
     port: str
     """A name that outlasts a replug, where there is one."""
     name: str
@@ -39,7 +43,7 @@ class SerialPort:
 
 @dataclass(frozen=True)
 class Radio:
-    """Something that advertises on Bluetooth LE."""
+    """Describes a device that advertises on Bluetooth LE."""
 
     address: str
     name: str
@@ -47,6 +51,8 @@ class Radio:
 
 @dataclass(frozen=True)
 class Seen:
+    """Holds all that `labd scan` found on this host, for a driver to pick its own from."""
+
     usb: Sequence[UsbDevice]
     ports: Sequence[SerialPort]
     radios: Sequence[Radio]
@@ -63,7 +69,7 @@ class Seen:
 
 @dataclass(frozen=True)
 class Match:
-    """One instrument for the lab file."""
+    """Proposes one instrument for the lab file."""
 
     keys: Mapping[str, str]
     at: UsbDevice | SerialPort | Radio | Path

@@ -31,7 +31,7 @@ class _Found(NamedTuple):
 
 @dataclass
 class Secrets:
-    """Each mapping leads from a secret to the name that may stand for it."""
+    """Masks a bench's secrets in text. Each mapping leads from a secret to the name that may stand for it."""
 
     variables: dict[str, str] = field(default_factory=dict)
     """Those that a workload is given."""

@@ -1,9 +1,9 @@
-"""The base of every mapping in a lab or experiment file."""
-
 from pydantic import BaseModel, ConfigDict, model_validator
 
 
 class Section(BaseModel):
+    """A `Section` is a mapping in a lab or experiment file. It is frozen, and refuses unknown keys."""
+
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True, defer_build=True
     )

@@ -14,14 +14,16 @@ _Number = Annotated[int | float, WithJsonSchema({"type": "number"})]
 
 
 class Uncertainty(Result):
-    """The parts of a net energy's uncertainty, each the half-width of a 95 % interval. They add in quadrature."""
+    """Holds the parts of a net energy's uncertainty. Each is a 95 % half-width, and they add in quadrature."""
 
     noise_j: float
     """Noise and rounding, what the load did between readings, and the error of a fitted rate."""
     baseline_j: float
+    """The doubt about idle power, for the length of the span."""
     edges_j: float
     """The markers' timing, what the load did next to them, and any energy in dispute there."""
     gaps_j: float
+    """What the load may have done where samples are missing."""
 
     @property
     def total_j(self) -> float:
@@ -29,7 +31,7 @@ class Uncertainty(Result):
 
 
 class SharedDoubt(Result):
-    """The doubt about a net energy that the other trials of its cell have too, so that no repetition removes it."""
+    """Holds the doubt that a span shares with the other trials of its cell, which no repetition removes."""
 
     samples_j: float
     """From rounding, the markers' timing, and points of the meter's interval at which no trial began or ended."""
@@ -40,21 +42,21 @@ class SharedDoubt(Result):
 
 
 class AppliedWindow(Result):
-    """The part of a span that was measured."""
+    """Says which part of a span was measured: `length_s` of it, or all, after its first `skip_s`."""
 
     skip_s: float
     length_s: float | None
 
 
 class Temperature(Result):
-    """What one thermometer read during a span, or during all the spans of a cell."""
+    """Holds what one thermometer read during a span, or during all the spans of a cell."""
 
     mean_c: float | None = None
     max_c: float | None = None
 
 
 class Distribution(Result):
-    """How several figures are spread. The 99th percentile is one that occurred: the least that 99 % do not pass."""
+    """Says how several figures are spread. `p99` is the least of them that 99 % do not pass."""
 
     mean: float
     stdev: float | None
@@ -70,7 +72,7 @@ class _Counted(Result):
 
 
 class PrintedValue(Distribution, _Counted):
-    """All that a span printed under one `value` name."""
+    """Sums up the `n` figures that a span printed under one `value` name, in the benchmark's own unit."""
 
     cycles: AbsentIfEmpty[Distribution | None] = None
     """The figures as they were printed, where cycles were turned into seconds."""
@@ -82,7 +84,7 @@ class _BetweenPoints(Result):
 
 
 class PointGap(_BetweenPoints):
-    """A span's totals between two neighbouring trace points."""
+    """Totals a span's time and energy over the `count` gaps that lead from one trace point to another."""
 
     count: int
     duration_s: float
@@ -100,19 +102,22 @@ class _OfTrial(Result):
 
 
 class SpanResult(Figures[_Number, float | None], _Subject, _OfTrial):
-    """One span on one power meter. With no meter, it has a time, operations and values."""
+    """Holds the figures of one span on one power meter. With no meter, `meter` and the energies are null."""
 
     start_s: float
-    """From the start of the run."""
+    """When the span began, counted from the start of the run."""
     window: AppliedWindow | None
     cut_short: bool
+    """Whether `until` ended the span."""
     samples: int | None
     rule: str | None = None
+    """The rule that turned its `samples` into energy."""
     sample_kind: SampleKind | None = None
     """What the samples were taken to be. For a meter that does not say, that is what the whole run shows."""
     uncertainty: Uncertainty | None = None
     shared_uncertainty: SharedDoubt | None = None
     rated_accuracy: float | None = None
+    """The meter's accuracy by its maker, as a fraction. It is not part of the uncertainty."""
     temperatures: dict[str, Temperature] = Field(default_factory=dict)
     channels: dict[str, float | None] = Field(default_factory=dict)
     """The mean of each channel of the CPU's. None if no sample lies wholly inside the span."""
@@ -128,7 +133,7 @@ class SpanResult(Figures[_Number, float | None], _Subject, _OfTrial):
 
 
 class Statistics(Result):
-    """One figure across a cell's trials. What they cannot tell is None."""
+    """Sums up one figure over the `n` trials that gave a number. If a trial gave none, the statistics are null."""
 
     mean: float | None = None
     ci95: float | None = None
@@ -142,21 +147,23 @@ class Statistics(Result):
 
 
 class ValueStatistics(Statistics):
-    """A printed value's mean and interval are across trials. The rest is of its single figures."""
+    """Sums up a printed value. `mean` and `ci95` are across the trials that printed it; `min`, `max` and `count` are of
+    its single figures; `median` is that of the spans' medians, and `p99` is the spans' highest.
+    """
 
     p99: float
     count: int
 
 
 class PointGapSummary(_BetweenPoints):
-    """The time and energy between two trace points, for one span."""
+    """Sums up the time and energy between two trace points, across a cell's trials."""
 
     duration_s: Statistics
     net_energy_j: Statistics
 
 
 class Summary(Figures[Statistics, Statistics], _Subject):
-    """One span name on one meter, across the `n` trials of a cell."""
+    """Sums up one span name on one meter, across the `n` trials of a cell."""
 
     n: int
     temperatures: dict[str, Temperature]
