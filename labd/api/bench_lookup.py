@@ -8,7 +8,6 @@ from pathlib import Path
 from labd.api.experiments.inputs import find_lab
 from labd.bench.lookup import define
 from labd.model.errors import BenchError, InputError, LabdError
-from labd.runner.messages import explain
 from labd.spec.definition import VIRTUAL, BenchDefinition
 from labd.spec.lab import load_lab
 from labd.spec.spelling import suggest
@@ -29,4 +28,4 @@ def named_bench(name: str, lab: Path | None) -> Iterator[BenchDefinition]:
         try:
             yield definition
         except BenchError as error:
-            raise LabdError(explain(error, name, definition.secrets)) from None
+            raise LabdError(definition.explain(error)) from None

@@ -14,9 +14,7 @@ from labd.api.experiments.from_file import read_request
 from labd.api.runs.launch import launch
 from labd.api.runs.sources import RunSources, is_file
 from labd.model.document import RunDocument
-from labd.model.live import (
-    Progress,
-)
+from labd.model.live import Progress
 from labd.queries.stored_run import StoredRun
 from labd.report.frames import spans_frame, summary_frame, trials_frame
 
@@ -25,7 +23,7 @@ _COLUMNS |= {"frequency": "frequency_hz", "utilisation": "utilisation"}
 
 
 class Run:
-    """A run as it stood when it was loaded."""
+    """Holds a run as it stood when it was loaded, with its results as pandas frames."""
 
     def __init__(self, sources: RunSources, reference: str, result: RunDocument | None = None) -> None:
         self._sources = sources

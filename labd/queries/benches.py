@@ -1,12 +1,7 @@
 """The served benches, as the API shows them."""
 
 from labd.model import clock
-from labd.model.live import (
-    BenchState,
-    InstrumentHealth,
-    LiveChannel,
-    Progress,
-)
+from labd.model.live import BenchState, InstrumentHealth, LiveChannel, Progress
 from labd.model.records import ServedBench
 from labd.model.samples import UNITS
 from labd.queries.progress import progress

@@ -6,9 +6,7 @@ import numpy as np
 
 from labd.model import clock
 from labd.model.errors import NotFound
-from labd.model.live import (
-    Buckets,
-)
+from labd.model.live import Buckets
 from labd.model.records import RunRecord
 from labd.model.samples import UNITS, Channel, Digest
 from labd.spec.spelling import suggest

@@ -25,14 +25,14 @@ _PLAIN_S = 0.05
 
 
 class MatchingCalibration(Result):
-    """The lab file's `calibration` that would make the meter read as another does."""
+    """Gives the lab file's `calibration` that would make the meter read as another does."""
 
     gain: float
     offset: float
 
 
 class OtherMeter(Result):
-    """How the meter's readings differ from those of another on the bench."""
+    """Says how the meter's readings differ from those of another on the bench."""
 
     instrument: str
     load_w: float | None = None
@@ -44,7 +44,7 @@ class OtherMeter(Result):
 
 
 class MeterCalibration(Result):
-    """What `labd calibrate` found."""
+    """Says what `labd calibrate` found out about a meter."""
 
     run: int
     bench: str

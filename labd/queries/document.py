@@ -7,17 +7,9 @@ from datetime import UTC, datetime
 
 from labd.analysis.statistics.summary import summarize_cell
 from labd.model import clock
-from labd.model.document import (
-    RunDocument,
-    RunHeading,
-    TimelineEvent,
-    TrialResult,
-    UncountedAttempt,
-)
+from labd.model.document import RunDocument, RunHeading, TimelineEvent, TrialResult, UncountedAttempt
 from labd.model.records import METHOD, Attempt, Event, PlannedTrial, RunRecord
-from labd.model.spans import (
-    SpanResult,
-)
+from labd.model.spans import SpanResult
 from labd.store import events, files, runs, trials
 from labd.store.database import Transaction
 

@@ -3,10 +3,7 @@
 from statistics import median
 
 from labd.model import clock
-from labd.model.live import (
-    LatestReading,
-    Progress,
-)
+from labd.model.live import LatestReading, Progress
 from labd.model.records import RunRecord
 from labd.model.samples import UNITS
 from labd.model.text import count

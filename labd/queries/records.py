@@ -19,7 +19,7 @@ _CHUNKS_KEPT = 4
 
 
 class StoredSamples:
-    """A run's samples in a store, as a `SampleSource`."""
+    """Reads a run's samples from the store, a stretch at a time."""
 
     def __init__(self, db: Database, run_id: int) -> None:
         self._db, self._run_id = db, run_id

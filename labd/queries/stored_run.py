@@ -1,5 +1,3 @@
-"""One run with its raw data, for what draws, exports or recomputes it."""
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,14 +8,10 @@ from labd.analysis.printed_values import figures_of
 from labd.analysis.record import TrialRecord
 from labd.markers.trial_spans import spans_of
 from labd.model import clock
-from labd.model.document import (
-    RunDocument,
-)
+from labd.model.document import RunDocument
 from labd.model.errors import Conflict, InputError
 from labd.model.imports import IMPORTED
-from labd.model.live import (
-    Buckets,
-)
+from labd.model.live import Buckets
 from labd.model.markers import Marker
 from labd.model.records import (
     METHOD,
@@ -44,7 +38,7 @@ from labd.store.database import Database
 
 @dataclass(frozen=True)
 class SpanValues:
-    """All that one span printed under one `value` name."""
+    """Holds all that one span printed under one `value` name."""
 
     trial: int
     params: dict[str, str]
@@ -55,6 +49,8 @@ class SpanValues:
 
 
 class StoredRun:
+    """Gives access to one run and its raw data, for what draws, exports or recomputes it."""
+
     def __init__(self, db: Database, run: RunRecord) -> None:
         self.db = db
         self.run = run

@@ -1,5 +1,3 @@
-"""A run's figures while it goes on: provisional ones as each trial ends, and final ones from all its trials."""
-
 import asyncio
 
 from labd.analysis.cell_stage import settle
@@ -18,6 +16,8 @@ _REWORKED = "The method has changed since this run began, so the trials that it 
 
 
 class RunFigures:
+    """Works out provisional figures as each trial ends, and final ones from all of a run's trials."""
+
     def __init__(self, db: Database, writer: StoreWriter, journal: Journal) -> None:
         self._db, self._writer, self._journal = db, writer, journal
         self._stage = SpanStage()

@@ -1,11 +1,8 @@
-"""Tells people what happens in a run: in its timeline, and through the bench's webhook."""
-
 import asyncio
 
 from labd.model import clock
 from labd.model.errors import LabdError
 from labd.model.records import Event, EventKind, RunRecord, RunStatus
-from labd.runner.messages import explain
 from labd.runner.webhook import post_attention, post_end
 from labd.spec.definition import BenchDefinition
 from labd.store import events
@@ -13,14 +10,13 @@ from labd.store.writer import StoreWriter
 
 
 class Journal:
+    """Tells people what happens in a run: in its timeline, and through the bench's webhook."""
+
     def __init__(self, writer: StoreWriter, definition: BenchDefinition, run: RunRecord, earlier: list[Event]) -> None:
         self.run = run
         self._writer = writer
-        self._definition = definition
+        self._definition, self.explain = definition, definition.explain
         self._warned = {event.message for event in earlier}
-
-    def explain(self, error: LabdError) -> str:
-        return explain(error, self._definition.name, self._definition.secrets)
 
     def note(self, kind: EventKind, message: str, trial: int | None = None) -> None:
         self._writer.put(events.add, self.run.id, Event(clock.now(), kind, trial, self.explain(LabdError(message))))

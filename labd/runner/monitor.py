@@ -17,7 +17,6 @@ from labd.model import clock
 from labd.model.errors import BenchError, InputError, LabdError, LimitError
 from labd.model.samples import UNITS, Block, Channel
 from labd.runner.emergency import keep_guarding
-from labd.runner.messages import explain
 from labd.runner.tasks import first_of
 from labd.spec.definition import BenchDefinition
 
@@ -28,7 +27,7 @@ _FIRST_RETRY_S, _SLOWEST_RETRY_S, _SLOWEST_LOGIN_S = 1.0, 5.0, 120.0
 
 @dataclass(frozen=True)
 class ChannelTurn:
-    """One channel in one turn, calibrated. It has figures only while its state is "ok"."""
+    """Sums up one channel for one turn of the display. It has figures only while its state is "ok"."""
 
     label: str
     state: Literal["ok", "connecting", "silent", "lost"]
@@ -133,7 +132,7 @@ class _Monitor:
             elif failure := recorder.failure:
                 if isinstance(failure.__cause__, NotConnected) and not recorder.members and self._open_failure:
                     failure = BenchError(f"{failure}\n{self._open_failure}")
-                self._causes[name] = explain(failure, self._bench.definition.name, self._bench.definition.secrets)
+                self._causes[name] = self._bench.definition.explain(failure)
 
     def _readings(self, recorder: Recorder) -> list[ChannelTurn]:
         name = recorder.name

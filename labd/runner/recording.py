@@ -1,5 +1,3 @@
-"""Moves what the bench yields into the store."""
-
 import asyncio
 from collections.abc import Awaitable, Callable
 from typing import NoReturn
@@ -17,6 +15,8 @@ _CALL_AFTER_S = 60.0
 
 
 class Recording:
+    """Moves the bench's samples and console into the store."""
+
     def __init__(self, db: Database, bench: ConnectedBench) -> None:
         self.writer = StoreWriter(db, bench.definition.name, bench.definition.settings.recovery.store)
         self.bench = bench

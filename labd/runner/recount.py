@@ -1,5 +1,3 @@
-"""Picks the trials to run again because a serial line seems to have damaged a count of operations."""
-
 from collections import defaultdict
 
 from labd.analysis.witnesses.damaged_counts import OpCount, damaged_counts
@@ -7,7 +5,10 @@ from labd.model.records import Attempt, PlannedTrial
 
 
 class Recount:
-    """A count that comes out the same way twice is the benchmark's own, so no trial is picked twice."""
+    """Picks the trials to run again because a serial line seems to have damaged a count of operations.
+
+    A count that comes out the same way twice is the benchmark's own, so no trial is picked twice.
+    """
 
     def __init__(self) -> None:
         self._counts: dict[int, dict[int, list[OpCount]]] = defaultdict(dict)

@@ -19,6 +19,8 @@ _SWITCH_TRIES = 3
 
 
 class Recovery:
+    """Brings a bench back after a fault, trying the gentlest way first."""
+
     def __init__(self, bench: ConnectedBench, folder: Path, journal: Journal) -> None:
         self._bench = bench
         self._folder = folder

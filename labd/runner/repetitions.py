@@ -1,5 +1,3 @@
-"""Adds trials to the cells that are not yet as precise as `repeat` asks."""
-
 import math
 import random
 from collections import defaultdict
@@ -13,6 +11,8 @@ from labd.spec.campaign import Precision
 
 
 class Repetitions:
+    """Adds trials to the cells that are not yet as precise as `repeat` asks."""
+
     def __init__(self, precision: Precision, meter: str | None, seed: int | None) -> None:
         """With no `seed`, cells keep their order."""
         self._precision = precision

@@ -1,5 +1,3 @@
-"""From an experiment's text to a run that is ready to store."""
-
 import secrets
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -17,6 +15,8 @@ from labd.spec.unused_variables import refuse_idle_names
 
 @dataclass(frozen=True)
 class RunRequest:
+    """Holds a validated experiment and its bench, and makes a run of them that is ready to store."""
+
     source: ExperimentSource
     experiment: Experiment
     bench: str

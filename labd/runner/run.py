@@ -1,14 +1,11 @@
-"""A run's trials, one after another, each committed as it ends. Those that are done already are passed over."""
-
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from labd.bench.connected import ConnectedBench
 from labd.bench.opening import may_pass
-from labd.model import clock
-from labd.model.errors import BenchError, DisputedError, LabdError, SpoiledError, TrialError
-from labd.model.records import Attempt, AttemptKey, BenchSnapshot, PlannedTrial
+from labd.model.errors import BenchError, LabdError, TrialError
+from labd.model.records import BenchSnapshot
 from labd.model.text import count
 from labd.report.table import cell_name
 from labd.runner.attempt.attempts import Attempts
@@ -17,15 +14,14 @@ from labd.runner.emergency import guarded
 from labd.runner.figures import RunFigures
 from labd.runner.journal import Journal
 from labd.runner.recording import Recording
-from labd.runner.recount import Recount
 from labd.runner.recovery import Recovery
 from labd.runner.repetitions import Repetitions
 from labd.runner.tasks import uninterrupted
-from labd.runner.warmth import Warmth
+from labd.runner.trial import Trials
 from labd.spec.bench_fit import check_fit
 from labd.spec.experiment import parse_experiment
 from labd.spec.plan import check_ops, cpu_cells
-from labd.store import files, runs, trials
+from labd.store import runs, trials
 from labd.store.database import Database
 
 _IN_QEMU = "The device is QEMU: its times and cycles are not a board's, and any energy is its host's."
@@ -40,7 +36,7 @@ class BenchAway(BenchError):
 
 
 class RunExecution:
-    _attempts: Attempts
+    """Carries out a run's trials one after another, and commits each as it ends."""
 
     def __init__(self, db: Database, recording: Recording, journal: Journal, folder: Path) -> None:
         self._db = db
@@ -55,9 +51,7 @@ class RunExecution:
             self._latest = {attempt.trial: attempt for attempt in trials.attempts_of(tx, run)}
         self._experiment = parse_experiment(source.experiment, source.file_name, source.overrides)
         self._keep_ops_variable(self._bench.definition.settings.vars)
-        self._warmth, self._recount = Warmth(self._trials), Recount()
         self._figures = RunFigures(db, self._writer, journal)
-        self._recovery = Recovery(self._bench, folder, journal)
 
     async def perform(self) -> None:
         """Raises unless every trial is done. However it ends, the device's settings are put back."""
@@ -72,12 +66,12 @@ class RunExecution:
             bench.own_limits = experiment.limits
             await self._figures.take_up()
             await self._open()
-            self._attempts = Attempts(self._db, self._recording, self._journal, experiment, self._figures)
+            attempts = Attempts(self._db, self._recording, self._journal, experiment, self._figures)
             if experiment.cooldown:
                 watched_channels(experiment.cooldown, bench.rig)
             if self._earlier_rig and _has_changed(bench, self._earlier_rig):
                 self._journal.warn("The bench, or its entry in the lab file, changed before the run was resumed.")
-            await guarded(self._all_trials(), bench)
+            await guarded(self._all_trials(attempts), bench)
         finally:
             bench.own_limits = {}
             await uninterrupted(self._finish())
@@ -117,21 +111,19 @@ class RunExecution:
         with suppress(BenchError):
             await self._bench.cpu.try_each(cpu_cells(self._experiment, self._bench.definition.settings.vars))
 
-    async def _all_trials(self) -> None:
+    async def _all_trials(self, attempts: Attempts) -> None:
+        performer = Trials(attempts, Recovery(self._bench, self._folder, self._journal), self._trials, self._latest)
         await self._try_cpu_settings()
         precision, is_shuffled = self._experiment.precision, self._experiment.order == "shuffled"
         seed = self._run.seed if is_shuffled else None
-        repetitions = precision and Repetitions(precision, self._attempts.rig.meter, seed)
+        repetitions = precision and Repetitions(precision, attempts.rig.meter, seed)
         # The list grows while it is walked.
         for trial in self._trials:
-            if (attempt := self._latest.get(trial.number)) and attempt.status == "done":
-                self._recount.note(trial, attempt, may_be_damaged=bool(self._bench.definition.settings.device.serial))
-            else:
-                attempt = await self._until_unspoiled(trial)
+            attempt = await performer.perform(trial)
             if repetitions:
                 repetitions.note(trial, attempt)
             if trial is self._trials[-1]:
-                await self._repeat_miscounted()
+                await performer.repeat_miscounted()
                 if more := repetitions and repetitions.next_round(await self._figures.settled(), trial.number + 1):
                     self._trials += more
                     self._writer.put(runs.add_trials, self._run.id, more)
@@ -141,68 +133,8 @@ class RunExecution:
             if precision and shared > precision.precision:
                 mend = f"its trials share a doubt of {100 * shared:.2g} %, so lengthen the span, or use a finer meter"
             self._journal.warn(f"{seen}, short of its precision: {mend}.")
-        if failed := sum(attempt.status != "done" for attempt in self._latest.values()):
-            raise TrialError(f"{failed:,} of {count(len(self._trials), 'trial')} failed")
-
-    async def _repeat_miscounted(self) -> None:
-        for trial, cause in self._recount.pick():
-            if self._experiment.retries:
-                self._journal.note("fault", f"{cause}. The trial is repeated.", trial.number)
-                self._writer.put(trials.spoil_done_attempt, self._run.id, trial.number, f"{cause}.")
-                self._figures.uncount(trial.number)
-                await self._until_unspoiled(trial)
-            else:
-                self._journal.warn(f"Trial {trial.number:,}: {cause}.", trial.number)
-
-    async def _until_unspoiled(self, trial: PlannedTrial) -> Attempt:
-        try:
-            self._bench.check()
-        except BenchError as error:
-            self._journal.note("fault", str(error))
-            await self._recover(trial, None)
-        number = self._latest[trial.number].attempt + 1 if trial.number in self._latest else 1
-        last, garbled = number + self._experiment.retries, None
-        if number > 1:
-            self._writer.put(files.drop_downloads, self._run.id, trial.number)
-        while True:
-            for warmup in self._warmth.owed_before(trial):
-                await self._until_unspoiled(warmup)
-            attempt, fault = await self._attempt(trial, number, is_last=number == last)
-            # The very same damage twice is the benchmark's own doing.
-            if fault and (number == last or str(fault) == garbled):
-                attempt = replace(attempt, status="failed")
-            self._writer.put(trials.end_attempt, self._run, replace(attempt, ended_at=clock.now()))
-            if fault:
-                sequel = "It is repeated." if attempt.status == "spoiled" else "The trial is given up."
-                self._journal.note("fault", f"{str(fault).removesuffix('.')}. {sequel}", trial.number)
-            await self._writer.commit()
-            if isinstance(fault, SpoiledError):
-                garbled = None if isinstance(fault, DisputedError) else str(fault)
-            elif fault:
-                await self._recover(trial, number)
-            if attempt.status != "spoiled":
-                self._latest[trial.number] = replace(attempt, timeline=None, spans=[])
-                self._warmth.note(trial)
-                self._recount.note(trial, attempt, may_be_damaged=self._attempts.had_unchecked_figures)
-                return attempt
-            number += 1
-
-    async def _attempt(self, trial: PlannedTrial, number: int, *, is_last: bool) -> tuple[Attempt, BenchError | None]:
-        attempt = Attempt(trial.number, number, "running", None, clock.now(), None, None, [])
-        self._writer.put(trials.begin_attempt, AttemptKey(self._run.id, trial.number, number), attempt.started_at)
-        try:
-            timeline, spans = await self._attempts.make(trial, number, is_last=is_last)
-        except TrialError as error:
-            return replace(attempt, status="failed", error=self._journal.explain(error)), None
-        except BenchError as error:
-            return replace(attempt, status="spoiled", error=self._journal.explain(error)), error
-        return replace(attempt, status="done", timeline=timeline, spans=spans), None
-
-    async def _recover(self, trial: PlannedTrial, spoiled: int | None) -> None:
-        self._attempts.forget_device()
-        self._warmth.lose()
-        if await self._recovery.recover(trial.number) and spoiled:
-            await self._attempts.tear_down_late(trial, spoiled)
+        if performer.failed:
+            raise TrialError(f"{performer.failed:,} of {count(len(self._trials), 'trial')} failed")
 
 
 def _has_changed(bench: ConnectedBench, earlier: BenchSnapshot) -> bool:

@@ -5,7 +5,6 @@ from typing import Literal
 
 from labd.model.errors import LabdError
 from labd.model.records import RunRecord, RunStatus
-from labd.runner.messages import explain
 from labd.spec.definition import BenchDefinition
 
 _TIMEOUT_S = 10
@@ -29,7 +28,7 @@ def _post(
     import requests
 
     subject = f"Run {run.id} ({run.name}) on {run.bench}{' (simulated)' * run.simulated}" if run else bench.name
-    text = explain(LabdError(f"{subject} {news}"), bench.name, bench.secrets)
+    text = bench.explain(LabdError(f"{subject} {news}"))
     body = {
         # A chat would take <!channel> or <link|text> in a run's name for markup.
         "text": text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"),

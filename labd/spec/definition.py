@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from labd.model.errors import BenchError, LabdError, TrialError
 from labd.model.secrets import Secrets
+from labd.model.text import printable
 from labd.spec.bench import Bench, Machine
 from labd.spec.device import Abilities
 from labd.spec.stored_lab import Fingerprint
@@ -34,3 +36,10 @@ class BenchDefinition:
     @property
     def virtual(self) -> bool:
         return self.name == VIRTUAL
+
+    def explain(self, error: LabdError) -> str:
+        """Gives a failure as it is stored and shown: without secrets, and with the bench's name if that is at fault."""
+        text = printable(self.secrets.message(str(error), of_workload=isinstance(error, TrialError)))
+        if isinstance(error, BenchError):
+            return "\n".join(line if line.startswith(" ") else f"{self.name}: {line}" for line in text.splitlines())
+        return text

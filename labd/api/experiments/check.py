@@ -6,12 +6,9 @@ from pathlib import Path
 
 from labd.api.experiments.inputs import find_bench, find_lab, read_upload
 from labd.model.errors import BenchError, InputError, LabdError
-from labd.model.live import (
-    LatestReading,
-)
+from labd.model.live import LatestReading
 from labd.model.plan import BenchAnswers, CheckedPlan, ListedTrial
 from labd.model.samples import UNITS
-from labd.runner.messages import explain
 from labd.runner.request import RunRequest, uploads_of
 from labd.runner.tasks import uninterrupted
 from labd.spec.plan import cpu_cells
@@ -65,7 +62,7 @@ async def _try_bench(request: RunRequest, lab: Path | None, folder: Path, warnin
                     name: value for each in bench.recorders.values() for name, (_, value) in each.newest.copy().items()
                 }
         except BenchError as error:
-            raise LabdError(explain(error, name, definition.secrets)) from None
+            raise LabdError(definition.explain(error)) from None
     readings = {
         label: LatestReading(value=channel.calibrated(latest[channel.name]), unit=UNITS[channel.quantity])
         for channel in rig.channels

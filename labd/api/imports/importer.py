@@ -19,9 +19,7 @@ from labd.logs.spans.marked import MarkedSpan, MarkedSpans
 from labd.logs.spans.trials import markers_of, moved, planned_trials, timelines
 from labd.markers.pairing import Span
 from labd.model import clock
-from labd.model.document import (
-    RunDocument,
-)
+from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.flags import Doubt
 from labd.model.imports import IMPORTED, METER, LogOrigin, MarkerTiming

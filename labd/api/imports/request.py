@@ -1,5 +1,3 @@
-"""What `labd import` was asked for, checked before any file is read."""
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -19,6 +17,8 @@ _FURTHEST_S = 4e9
 
 @dataclass(frozen=True)
 class ImportRequest:
+    """Holds what `labd import` was asked for, checked before any file is read."""
+
     file: Path
     choices: LogOptions
     name: str

@@ -4,19 +4,16 @@ import time
 from collections.abc import Iterator
 from typing import Protocol
 
-from labd.model.document import (
-    RunDocument,
-    RunHeading,
-)
+from labd.model.document import RunDocument, RunHeading
 from labd.model.errors import StoreAway
-from labd.model.live import (
-    Progress,
-)
+from labd.model.live import Progress
 
 FOLLOW_EVERY_S = 0.25
 
 
 class Runs(Protocol):
+    """Answers questions about runs, whether a store or a daemon keeps them."""
+
     def headings(self, limit: int | None) -> list[RunHeading]: ...
 
     def document(self, reference: str) -> RunDocument: ...
@@ -33,6 +30,8 @@ class Runs(Protocol):
 
 
 class Watcher(Protocol):
+    """Hears how a run is going, while a command follows it."""
+
     def update(self, state: Progress) -> None: ...
 
     def stopping(self) -> None: ...

@@ -1,5 +1,3 @@
-"""Runs behind a daemon's API."""
-
 import base64
 import os
 import time
@@ -13,14 +11,9 @@ from urllib.parse import urlsplit
 import requests
 from pydantic import ValidationError
 
-from labd.model.document import (
-    RunDocument,
-    RunHeading,
-)
+from labd.model.document import RunDocument, RunHeading
 from labd.model.errors import InputError, LabdError, NotFound, StoreAway
-from labd.model.live import (
-    Progress,
-)
+from labd.model.live import Progress
 from labd.model.result import Result
 from labd.model.run_references import filters_of, missing
 from labd.service.tokens import kept_token
@@ -39,6 +32,8 @@ _PATIENCE_S = 120.0
 
 
 class RemoteRuns:
+    """Reaches runs through a daemon's REST API."""
+
     def __init__(self, url: str | None) -> None:
         self.url, host = _parse(url or DEFAULT_URL)
         # The kept token is this host's own, and goes to no other.

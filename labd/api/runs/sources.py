@@ -1,5 +1,3 @@
-"""Finds what a user typed for RUN: in the store, at a daemon, or in an exported file."""
-
 import os
 import weakref
 from collections.abc import Sequence
@@ -9,9 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from labd.api.runs.interface import Runs, open_runs
-from labd.model.document import (
-    RunDocument,
-)
+from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.records import METHOD
 
@@ -20,6 +16,8 @@ if TYPE_CHECKING:
 
 
 class RunSources:
+    """Finds the run that a user typed: in the store, at a daemon, or in an exported file."""
+
     def __init__(self, db: str | None, url: str | None) -> None:
         self._db, self._url = db, url
 

@@ -1,17 +1,10 @@
-"""Runs in a store that this process can open."""
-
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from labd.model.document import (
-    RunDocument,
-    RunHeading,
-)
+from labd.model.document import RunDocument, RunHeading
 from labd.model.errors import StoreAway
-from labd.model.live import (
-    Progress,
-)
+from labd.model.live import Progress
 from labd.queries.console import console_text
 from labd.queries.document import document, heading
 from labd.queries.lookup import find_run
@@ -23,6 +16,8 @@ from labd.store.ownership import mark_abandoned_runs
 
 
 class StoredRuns:
+    """Reaches runs in a store that this process can open."""
+
     def __init__(self, address: str | None) -> None:
         self.db = Database(address, create=False)
         self._spare_until = 0.0

@@ -1,6 +1,5 @@
-"""One attempt at a trial: from setting the device up to its spans."""
-
 import asyncio
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -16,12 +15,9 @@ from labd.model.errors import LabdError, SpoiledError, TrialError
 from labd.model.flags import Flag
 from labd.model.markers import Marker
 from labd.model.records import AttemptKey, PlannedTrial, Timeline, UploadedFile
-from labd.model.spans import (
-    SpanResult,
-)
+from labd.model.spans import SpanResult
 from labd.model.upload_names import sent_name
 from labd.queries.records import BenchRecords, StoredSamples
-from labd.runner.attempt.boot import wait_for_end_of_boot
 from labd.runner.attempt.resting import Resting
 from labd.runner.attempt.second_opinion import SecondOpinion
 from labd.runner.attempt.steps import AttemptSteps
@@ -39,6 +35,7 @@ from labd.store.writer import patiently
 from labd.target.device import Device
 
 _CHECK_EVERY_S = 0.1
+_ASK_BOOT, _ASK_BOOT_EVERY_S = "systemctl is-system-running 2>/dev/null; cat /proc/uptime", 1.0
 _AFTER_BOOT = (
     "Trial {:,} began just after the device booted, so the rest of the boot may be in its baseline or energy. "
     "Compare it with the other trials; `warmup: 1` keeps a run's first boot out of the results."
@@ -46,15 +43,17 @@ _AFTER_BOOT = (
 
 
 class Attempts:
+    """Makes each attempt at a trial, from setting the device up to the figures of its spans."""
+
     def __init__(
         self, db: Database, recording: Recording, journal: Journal, experiment: Experiment, figures: RunFigures
     ) -> None:
-        self._figures, self._records = figures, BenchRecords(db, journal.run, experiment)
-        self._recording = recording
+        self.figures, self._records = figures, BenchRecords(db, journal.run, experiment)
+        self.recording = recording
         self._writer, self._bench = recording.writer, recording.bench
-        self._journal = journal
+        self.journal = journal
         self._run_id = journal.run.id
-        self._experiment = experiment
+        self.experiment = experiment
         self._uploads = Uploads(db, recording.bench, experiment, journal)
         self._is_newly_opened = True
         self.had_unchecked_figures = False
@@ -90,10 +89,10 @@ class Attempts:
         if holed and not is_last:
             raise SpoiledError(f"{holed.meter}: {holed.advice[Flag.GAP]}")
         if follows_boot and self.rig.meters and not trial.warmup:
-            self._journal.warn(_AFTER_BOOT.format(trial.number), trial.number)
+            self.journal.warn(_AFTER_BOOT.format(trial.number), trial.number)
         self._keep(trial, steps, spans_of(markers, timeline)[0].markers)
         if not trial.warmup:
-            self._figures.count(trial.number, weighed)
+            self.figures.count(trial.number, weighed)
         return timeline, spans
 
     def forget_device(self) -> None:
@@ -111,38 +110,38 @@ class Attempts:
         device, is_new, self._is_newly_opened = self._bench.device, self._is_newly_opened, False
         if not (is_new and self.rig.meters and isinstance(device, Device)) or device.settings.local:
             return False
-        return await wait_for_end_of_boot(device, self._bench.definition.settings.recovery.boot)
+        return await _wait_for_end_of_boot(device, self._bench.definition.settings.recovery.boot)
 
     @contextmanager
     def _steps(self, trial: PlannedTrial, number: int) -> Iterator[AttemptSteps]:
         bench, definition = self._bench, self._bench.definition
         serial = definition.settings.device.serial
         scanner = MarkerScanner(
-            self._experiment,
+            self.experiment,
             definition.secrets,
             serial.baud if serial and not definition.settings.device.qemu else None,
         )
         transcript = Transcript(AttemptKey(self._run_id, trial.number, number), scanner, definition, self._writer)
         transcript.on_sample = bench.guard.see_in_band
-        self._recording.transcript, bench.on_console = transcript, transcript.hear
+        self.recording.transcript, bench.on_console = transcript, transcript.hear
         try:
             yield AttemptSteps(
                 bench,
                 self.rig,
-                self._experiment,
+                self.experiment,
                 {**definition.settings.vars, **trial.variables},
                 transcript,
                 self._resting,
                 trial.repetition,
             )
         finally:
-            self._recording.transcript = bench.on_console = None
+            self.recording.transcript = bench.on_console = None
             transcript.save(final=True)
 
     async def _on_device(self, trial: PlannedTrial, steps: AttemptSteps) -> None:
         await self._bench.cpu.apply(cpu_settings(steps.variables), sampled=self._samples_the_cpu)
         for warning in self._bench.cpu.take_warnings():
-            self._journal.warn(warning)
+            self.journal.warn(warning)
         if await self._uploads.put_in_place(trial, steps.variables):
             self._resting.forget()
         await steps.perform(cpu_settings(steps.variables))
@@ -159,13 +158,13 @@ class Attempts:
         """The results are provisional, since they rest on this trial alone."""
 
         def analyse() -> tuple[Timeline, list[WeighedSpan], list[SpanResult]]:
-            weighed = self._figures.weigh(self._records.of(trial, self.rig, timeline, markers))
+            weighed = self.figures.weigh(self._records.of(trial, self.rig, timeline, markers))
             return timeline, weighed, settle(weighed)
 
         if not (self.rig.meters or self.rig.thermometers or self.rig.cpu_channels):
             return analyse()
         opened = {name: recorder.opened_at for name, recorder in self._bench.recorders.items()}
-        timeline = replace(timeline, recorded_from=opened, recorded_to=await self._recording.save())
+        timeline = replace(timeline, recorded_from=opened, recorded_to=await self.recording.save())
         return await patiently(analyse)
 
     def _keep(self, trial: PlannedTrial, steps: AttemptSteps, markers: list[Marker]) -> None:
@@ -175,9 +174,20 @@ class Attempts:
             file = UploadedFile(f"trial-{trial.number}/{definition.secrets.name(path)}", content, executable=False)
             self._writer.put(files.add, self._run_id, file, trial.number)
         for warning in (*steps.downloads.warnings, *steps.warnings, *sorted(steps.transcript.scanner.warnings)):
-            self._journal.warn(warning, trial.number)
+            self.journal.warn(warning, trial.number)
         for _, channel, block in in_band_blocks(markers):
             self._writer.put(samples.add, definition.name, self._run_id, [block])
             if all(known.name != channel.name for known in self.rig.channels):
                 self.rig = replace(self.rig, channels=[*self.rig.channels, channel])
                 self._writer.put(runs.save_rig, self._run_id, self.rig, self._rig_since)
+
+
+async def _wait_for_end_of_boot(device: Device, longest_s: float) -> bool:
+    """A device takes a login while its services still start. Says whether the boot is known to have ended."""
+    deadline = time.monotonic() + longest_s
+    while True:
+        *state, uptime, _ = (await device.output(_ASK_BOOT, root=False)).split()
+        # A start that has taken so long is stuck.
+        if state not in (["initializing"], ["starting"]) or float(uptime) > longest_s or time.monotonic() > deadline:
+            return state in (["running"], ["degraded"])
+        await asyncio.sleep(_ASK_BOOT_EVERY_S)

@@ -1,5 +1,3 @@
-"""Fetches the files that one trial wrote, and none that were there before it."""
-
 import asyncio
 from collections.abc import Sequence
 
@@ -14,6 +12,8 @@ _NEVER_OLD = ("/proc/", "/sys/")
 
 
 class Downloads:
+    """Fetches the files that one trial wrote, and none that were there before it."""
+
     def __init__(self, bench: ConnectedBench, patterns: Sequence[str]) -> None:
         self.files: dict[str, bytes] = {}
         self.warnings: list[str] = []

@@ -1,5 +1,3 @@
-"""The part of a trial that differs on a device with no shell."""
-
 import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -15,6 +13,8 @@ from labd.target.shell.shell import Completed
 
 
 class FirmwareSteps:
+    """Does the part of an attempt that differs on a device with no shell."""
+
     def __init__(
         self, device: Firmware, experiment: Experiment, variables: Mapping[str, str], transcript: Transcript
     ) -> None:

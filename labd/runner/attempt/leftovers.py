@@ -1,12 +1,13 @@
-"""The processes that a trial's `run` leaves behind."""
-
 from labd.model.text import printable
 from labd.target.device import Device
 from labd.target.firmware import Firmware
 
 
 class Leftovers:
-    """They are found before `teardown` runs, which may end them itself, or start something that is to stay."""
+    """Finds and ends the processes that a trial's `run` leaves behind.
+
+    They are found before `teardown` runs, which may end them itself, or start something that is to stay.
+    """
 
     def __init__(self, device: Device | Firmware) -> None:
         self.names: set[str] = set()

@@ -1,5 +1,3 @@
-"""The spans that instruments' pins mark during one attempt."""
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -16,6 +14,8 @@ _WIRING = "Check its wire, and that the logic port has the board's VCC and groun
 
 
 class PinEdges:
+    """Collects the spans that instruments' pins mark during one attempt."""
+
     def __init__(self, bench: ConnectedBench) -> None:
         self._bench = bench
         instruments = bench.definition.settings.instruments.values()

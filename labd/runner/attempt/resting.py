@@ -1,5 +1,3 @@
-"""Leaves the device idle on both sides of each command, for no longer than its idle power needs."""
-
 import asyncio
 import math
 from collections.abc import Awaitable, Callable, Hashable
@@ -34,7 +32,7 @@ _Stretch = tuple[int, int]
 
 
 class Resting:
-    """The rests of one run."""
+    """Leaves the device idle on both sides of each command, for no longer than its idle power needs."""
 
     def __init__(
         self, recording: Recording, samples: SampleSource, baseline: Baseline, rig: BenchSnapshot, trials: int

@@ -1,5 +1,3 @@
-"""Decides what a trial whose witnesses disagree comes to: another attempt, or a wide interval."""
-
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -13,7 +11,10 @@ from labd.model.records import PlannedTrial
 
 
 class SecondOpinion:
-    """What the benchmark itself may cause is tried again once. If it comes back, it is taken to stay."""
+    """Decides whether a trial whose witnesses disagree gets another attempt, or a wide interval.
+
+    What the benchmark itself may cause is tried again once. If it comes back, it is taken to stay.
+    """
 
     def __init__(self, bench: ConnectedBench) -> None:
         self._bench = bench

@@ -1,5 +1,3 @@
-"""The programs that run beside a trial's workload."""
-
 import asyncio
 from collections import deque
 from collections.abc import Mapping
@@ -21,6 +19,8 @@ from labd.spec.services import Service
 
 
 class Services:
+    """Starts and stops the programs that run beside a trial's workload."""
+
     def __init__(
         self, bench: ConnectedBench, experiment: Experiment, variables: Mapping[str, str], transcript: Transcript
     ) -> None:

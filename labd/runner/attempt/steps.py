@@ -1,5 +1,3 @@
-"""One attempt at a trial on the device: set-up, baseline, the command, teardown."""
-
 import asyncio
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
@@ -38,6 +36,8 @@ _TEARDOWN_FOUND_NOTHING = (
 
 
 class AttemptSteps:
+    """Takes the device through one attempt: `setup`, the rest before, `run`, the rest after, and `teardown`."""
+
     timeline: Timeline
 
     def __init__(

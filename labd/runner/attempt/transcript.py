@@ -1,5 +1,3 @@
-"""An attempt's console and markers, on their way to the store."""
-
 import asyncio
 from collections.abc import Callable
 
@@ -20,6 +18,8 @@ _TAIL_LINES = 8
 
 
 class Transcript:
+    """Takes an attempt's console and markers to the store."""
+
     def __init__(self, key: AttemptKey, scanner: MarkerScanner, bench: BenchDefinition, writer: StoreWriter) -> None:
         self.scanner = scanner
         self.scanning = False

@@ -1,5 +1,3 @@
-"""Sees that each trial starts from the files that the run records, whatever the trials before it did to them."""
-
 import time
 from collections import defaultdict
 from collections.abc import Mapping
@@ -32,7 +30,10 @@ class _Placed:
 
 
 class Uploads:
-    """A file is read or sent again only if it has been written to, since a large one would warm the device."""
+    """Sees that each trial starts from the files that the run records, whatever earlier trials did to them.
+
+    A file is read or sent again only if it has been written to, since a large one would warm the device.
+    """
 
     def __init__(self, db: Database, bench: ConnectedBench, experiment: Experiment, journal: Journal) -> None:
         self._db, self._bench, self._experiment, self._journal = db, bench, experiment, journal

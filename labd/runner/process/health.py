@@ -5,23 +5,16 @@ from labd.bench.guard import silence_s
 from labd.bench.recorder import Recorder
 from labd.model import clock
 from labd.model.errors import LabdError
-from labd.model.live import (
-    BenchReport,
-    InstrumentHealth,
-    InstrumentState,
-    TimedReading,
-    WatchedChannel,
-)
+from labd.model.live import BenchReport, InstrumentHealth, InstrumentState, TimedReading, WatchedChannel
 from labd.model.samples import UNITS
-from labd.runner.messages import explain
 
 
 def report(bench: ConnectedBench, failure: LabdError | None, *, connected: bool) -> BenchReport:
-    rig, name, secrets = bench.rig, bench.definition.name, bench.definition.secrets
+    rig, explain = bench.rig, bench.definition.explain
     limits = {channel: limit for channel, (_, limit) in bench.guard.limits.items()}
     return BenchReport(
         state="failed" if failure else "idle" if connected else "connecting",
-        error=explain(failure, name, secrets) if failure else None,
+        error=explain(failure) if failure else None,
         meter=rig.meter,
         watched=[
             WatchedChannel(channel=each, label=rig.label(each), limit=limits.get(each.name)) for each in rig.channels
@@ -30,7 +23,7 @@ def report(bench: ConnectedBench, failure: LabdError | None, *, connected: bool)
             recorder.name: InstrumentHealth(
                 driver=rig.instruments[recorder.name].driver,
                 state=_state(recorder),
-                error=explain(recorder.failure, name, secrets) if recorder.failure else None,
+                error=explain(recorder.failure) if recorder.failure else None,
             )
             for recorder in bench.recorders.values()
         },

@@ -1,5 +1,3 @@
-"""A daemon's bench between runs: it is kept open and guarded, and knows whether a run has to wait."""
-
 import asyncio
 import time
 from collections.abc import Sequence
@@ -22,6 +20,8 @@ _LOGINS_OPEN_S = 20.0
 
 
 class IdleBench:
+    """Keeps a daemon's bench open and guarded between runs, and knows whether a run has to wait."""
+
     def __init__(self, bench: ConnectedBench) -> None:
         self.connected = False
         self._bench = bench

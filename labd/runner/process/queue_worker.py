@@ -46,12 +46,12 @@ async def serve(db: Database, job: Job, environ: Mapping[str, str]) -> None:
                     if definition.local and not job.allow_local:
                         raise InputError(f"{job.bench}: it is now a local bench, which is served only with --local.")
                     async with reserve(definition, ' of a daemon; queue there with "labd submit"') as bench:
-                        await _Station(db, Recording(db, bench), lab, version).serve(confirm)
+                        await _QueueWorker(db, Recording(db, bench), lab, version).serve(confirm)
                 return
         await asyncio.sleep(_BEAT_EVERY_S)
 
 
-class _Station:
+class _QueueWorker:
     def __init__(self, db: Database, recording: Recording, lab: Path | None, version: int | None) -> None:
         self._db = db
         self._recording = recording

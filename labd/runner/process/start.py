@@ -16,6 +16,8 @@ _ahead: list[subprocess.Popen[bytes]] = []
 
 @dataclass(frozen=True)
 class Job:
+    """Tells a measuring process which bench and store it is to use."""
+
     db: str
     bench: str
     lab: str | None
@@ -52,7 +54,7 @@ def _start(serving: bool) -> subprocess.Popen[bytes]:
 
 
 class RunnerProcess:
-    """It stops, restoring the device, when its standard input closes; so it cannot outlive its parent."""
+    """Controls a measuring process. That stops and restores the device when its input closes, as if its parent dies."""
 
     def __init__(self, job: Job) -> None:
         self._process = _ahead.pop() if _ahead and not job.serving else _start(job.serving)
