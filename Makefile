@@ -5,7 +5,7 @@ READY := .venv/ready
 # The tests start labd hundreds of times, and each start would compile it anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo serve test test-long test-staged test-outages soak test-install lint bench lock clean
+.PHONY: demo serve docs test test-long test-staged test-outages soak test-install lint bench lock clean
 
 $(READY): pyproject.toml requirements.lock
 	$(PYTHON) -m venv .venv
@@ -20,6 +20,10 @@ demo: $(READY)
 serve: $(READY)
 	mkdir -p build
 	$(BIN)/labd serve --demo --local --bench virtual --db sqlite:///build/demo.db
+
+# Writes docs/reference from the code.
+docs: $(READY)
+	$(BIN)/python docs/generate.py
 
 # The tests mostly wait for emulated meters, so more of them run at once than there are cores.
 test: $(READY)

@@ -28,8 +28,11 @@ class Precision(Section):
     """Repeats a cell until its 95 % interval is within `precision` of its mean."""
 
     min: Annotated[int, Field(ge=2, le=MOST_TRIALS)]
+    """The trials that each cell gets in any case."""
     max: Count
+    """The most trials that a cell gets."""
     precision: Percentage
+    """A cell is repeated until its 95 % interval is within this share of its mean."""
 
     @model_validator(mode="before")
     @classmethod
@@ -55,11 +58,17 @@ class Precision(Section):
 
 
 class Window(Section):
+    """A window is the part of each span that is measured."""
+
     skip: Duration = 0.0
+    """How much of the span's start is left out."""
     length: PositiveDuration | None = None
+    """How much is measured after that. Without it, all the rest is."""
 
 
 class Until(Section):
+    """Stops a command after a time, or at the first line that matches a pattern."""
+
     duration: PositiveDuration | None = None
     pattern: Pattern | None = None
 
@@ -72,7 +81,7 @@ class Until(Section):
 
 
 class Cooldown(Section):
-    """With no temperatures, a plain pause of `timeout`."""
+    """Waits until each thermometer reads no more than its temperature. With none, it pauses for `timeout`."""
 
     below_c: dict[str, float]
     timeout: PositiveDuration = 900.0

@@ -1,4 +1,4 @@
-"""An experiment, as its file describes it."""
+"""Reads an experiment file."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -91,37 +91,70 @@ def _service_name(name: str) -> str:
 
 
 class Experiment(Section):
+    """An experiment says what to run on a bench, with which parameters, and how often."""
+
     name: Text
+    """Labels the run."""
     bench: Text | None = None
+    """A bench of the lab file, or `virtual`. `--bench` overrides it."""
     vars: Variables = Field(default_factory=dict)
+    """Shell variables for every trial. See docs/files.md#variables."""
     governor: CpuVariable = None
+    """The CPU's governor, as if it stood under `vars`. Without it, the device keeps its own. See docs/cpu.md."""
     cpu_frequency: CpuVariable = None
+    """The CPU's frequency: `min`, `max`, or one such as `600 MHz`."""
     pin_cpus: CpuVariable = None
+    """The cores that `run` may use, such as `4-5`."""
     matrix: Matrix = Field(default_factory=dict)
+    """Parameters, each with a list of values or with named cases that set variables. Every combination is a cell."""
     exclude: tuple[dict[str, str], ...] = ()
+    """Cells to leave out. An entry drops the cells that match all of its parameters."""
     repeat: Count = 1
-    """With a `precision`, the least."""
+    """The number of counted trials in each cell, or a precision to reach. See docs/campaigns.md#how-often."""
     warmup: Annotated[int, Field(ge=0, le=MOST_TRIALS)] = 0
+    """The number of trials in each cell that come first, and are stored but not counted."""
     order: Annotated[Literal["shuffled", "listed"], ANY_CASE] = "shuffled"
+    """`shuffled` runs every cell once per round, in a seeded order. `listed` runs them as typed, cell by cell."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] | None = None
+    """Fixes the shuffled order. Without it, each run chooses one."""
     baseline: Annotated[Baseline, BeforeValidator(_baseline)] = Baseline(is_auto=True)
+    """`auto` measures idle power on both sides of each trial, for as long as is needed. Or give a time to idle before
+    each (`10s`), a fixed power (`0.86 W`), or `none`. See docs/method.md#baseline.
+    """
     upload: Paths = ()
+    """Files to copy into the device's `workdir`, under their base names. Paths are relative to the experiment file.
+    `$name` and `${name}` are filled in, and `$$` is a `$`.
+    """
     download: Paths = ()
+    """The files to keep from each trial, such as `out/*.json`. See docs/campaigns.md#which-part-and-for-how-long."""
     setup: str | None = None
+    """A command that runs before each trial, and is not measured."""
     run: Text | None = None
-    """Without one, firmware is reset."""
+    """The shell command that is measured. With `until`, firmware needs none. See docs/devices.md#firmware."""
     services: dict[Annotated[str, AfterValidator(_service_name)], Service] = Field(default_factory=dict)
+    """Programs that run beside the workload. See docs/files.md#services."""
     teardown: str | None = None
+    """A command that runs after each trial, and is not measured."""
     timeout: PositiveDuration = 600.0
+    """How long each command may take before its trial fails."""
     markers: MarkerPatterns | None = None
+    """Finds spans in a program's own output. See docs/markers.md#programs-that-print-their-own-words."""
     values: dict[Annotated[str, AfterValidator(_value_name)], ValuePattern] = Field(default_factory=dict)
+    """Figures to read from the output, each under its name."""
     ops: Annotated[float | str | None, BeforeValidator(_ops)] = None
+    """The operations in a span: a positive number, or the name of a variable or of a value."""
     window: Window | None = None
+    """Measures only a part of each span. The command runs on."""
     until: Until | None = None
+    """Stops the command after this time, or at the first line that matches. The trial counts."""
     cooldown: TypedCooldown = None
+    """Waits after `setup`, for a fixed time or until each thermometer is cool: `{chip: 45 degC, timeout: 15min}`."""
     tail: Duration = 0.0
+    """Goes on recording for this long after the command, before `teardown`."""
     retries: Annotated[int, Field(ge=0, le=100)] = 2
+    """How often a trial that a fault has spoiled is repeated. See docs/recovery.md."""
     limits: dict[str, Limit] = Field(default_factory=dict)
+    """Upper limits on channels. They may be lower than the bench's, but not higher. See docs/recovery.md#the-guard."""
 
     _precision: Precision | None = PrivateAttr(None)
     _source: str = PrivateAttr("experiment")

@@ -63,13 +63,21 @@ Pattern = Annotated[str, AfterValidator(_pattern)]
 
 
 class MarkerPatterns(Section):
+    """Two patterns find the lines at which a program's spans start and stop."""
+
     start: Annotated[str, AfterValidator(_marker_pattern)]
+    """Matches the line at which a span starts. Both patterns may have the groups `name`, `ops` and `t`."""
     stop: Annotated[str, AfterValidator(_marker_pattern)]
+    """Matches the line at which it stops."""
 
 
 class ValuePattern(Section):
+    """Reads a figure from a program's output."""
+
     pattern: Annotated[str, AfterValidator(_value_pattern)]
+    """Matches the figure. It has one group, none, or one named `value`."""
     unit: str | None = None
+    """The figure's unit, such as `us`."""
 
     @model_validator(mode="before")
     @classmethod

@@ -1,5 +1,3 @@
-"""A program that runs beside the workload, such as the server that it talks to."""
-
 from labd.model.quantities import Duration
 from labd.model.section import Section
 from labd.spec.patterns import Pattern
@@ -9,9 +7,15 @@ ON_THE_DEVICE = "device"
 
 
 class Service(Section):
+    """A service is a program that runs beside the workload, such as the server that it talks to."""
+
     run: Text
+    """A shell command. `values` and `@labd value` are read from its output, but other markers are not."""
     machine: Fillable = ON_THE_DEVICE
+    """One of the lab's `machines`, or a `$variable` that names one. On the device, its energy is measured too."""
     upload: Paths = ()
+    """Files for the machine that it runs on."""
     ready: Pattern | None = None
+    """A line to wait for, up to the experiment's `timeout`."""
     wait: Duration = 2.0
-    """To finish by itself, once the workload has."""
+    """How long it may take to finish once the workload has. Then it is ended."""
