@@ -126,8 +126,7 @@ def flags_page():
 def _option_row(option):
     if option.param_type_name == "argument":
         return f"`{option.metavar}`", prose(option.help)
-    choices = "|".join(getattr(option.type, "choices", ()))
-    typed = " ".join(filter(None, [", ".join(sorted(option.opts, key=len)), option.metavar or choices]))
+    typed = " ".join(filter(None, [", ".join(sorted(option.opts, key=len)), option.metavar]))
     notes = ["Required."] * option.required
     if option.default is not None and not option.is_flag:
         notes.append(f"Default: `{option.default}`.")
@@ -143,7 +142,9 @@ def options_page():
     shared = [row for row in dict.fromkeys(every) if every.count(row) > 2]
     blocks = []
     for name, command in commands.items():
-        arguments = [each.metavar for each in command.params if each.param_type_name == "argument"]
+        arguments = [
+            each.metavar + "..." * (each.nargs < 0) for each in command.params if each.param_type_name == "argument"
+        ]
         own = [row for row in rows[name] if row not in shared]
         also = ", ".join(f"`{row[0].strip('`').split()[0]}`" for row in rows[name] if row in shared)
         blocks += [
@@ -305,7 +306,9 @@ def _json_fields(model):
     if dataclasses.is_dataclass(model):
         return [(name, name, annotation) for name, annotation in get_type_hints(model).items()]
     model.model_rebuild()
-    stored = [(name, each.alias or name, each.annotation) for name, each in model.model_fields.items() if not each.exclude]
+    stored = [
+        (name, each.alias or name, each.annotation) for name, each in model.model_fields.items() if not each.exclude
+    ]
     computed = model.model_computed_fields.items()
     return stored + [(name, name, get_type_hints(each.wrapped_property.fget)["return"]) for name, each in computed]
 

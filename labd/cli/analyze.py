@@ -11,10 +11,14 @@ def analyze(
     run: options.RunReference,
     baseline: Annotated[
         str | None,
-        Option("--baseline", metavar="B", help='The last 5s of the recorded idle, a fixed 0.86W, or "none".'),
+        Option(
+            "--baseline",
+            metavar="BASELINE",
+            help='A time such as 5s uses that much of the recorded idle. Or give a power such as 0.86W, or "none".',
+        ),
     ] = None,
-    meter: Annotated[str | None, Option("--meter", metavar="NAME", help="This meter's figures alone.")] = None,
-    save: Annotated[bool, Option("--save", help="Keep the results, in place of the stored ones.")] = False,
+    meter: Annotated[str | None, Option("--meter", metavar="NAME", help="Give only this meter's figures.")] = None,
+    save: Annotated[bool, Option("--save", help="Replace the stored results with the new ones.")] = False,
     db: options.Db = None,
     url: options.Url = None,
     unit: options.Unit = None,

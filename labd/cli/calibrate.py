@@ -10,22 +10,34 @@ from labd.cli import bench_options, options
 
 def calibrate(
     bench: bench_options.BenchName,
-    instrument: Annotated[str, Argument(metavar="INSTRUMENT", help="One of its power meters.")],
+    instrument: Annotated[str, Argument(metavar="INSTRUMENT", help="One of the bench's power meters.")],
     load: Annotated[
         str | None,
-        Option("--load", metavar="CMD", help="Loads the device for $seconds. Default: a busy loop on each core."),
+        Option(
+            "--load",
+            metavar="CMD",
+            help="A command that loads the device for $seconds. Default: a busy loop on each core.",
+        ),
     ] = None,
     step: Annotated[
-        str | None, Option("--step", metavar="T", help="How long the load is on, and off. Default: 4 intervals, or 2s.")
+        str | None,
+        Option("--step", metavar="TIME", help="How long the load stays on, and then off. Default: 4 intervals, or 2s."),
     ] = None,
     steps: Annotated[
-        int | None, Option("--steps", metavar="N", min=4, max=100, help="Default: 6, or 12 for a slow meter.")
+        int | None,
+        Option(
+            "--steps",
+            metavar="N",
+            min=4,
+            max=100,
+            help="How often the load is switched on. Default: 6, or 12 for a slow meter.",
+        ),
     ] = None,
     lab: options.Lab = None,
     db: options.Db = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Step the device's load, and report a meter's rate, noise, step size and lag."""
+    """Switch a load on and off, and report a meter's rate, noise, step size and lag."""
     import sys
 
     from labd.api.bench_lookup import named_bench

@@ -16,10 +16,19 @@ def compare(
     by: options.By = None,
     metric: Annotated[
         str | None,
-        Option("--metric", metavar="KEY", help="A key of the summary, or values.NAME. Default: energy_per_op_j."),
+        Option(
+            "--metric",
+            metavar="KEY",
+            help="The figure to compare: a key of the summary, or values.NAME. Default: energy_per_op_j.",
+        ),
     ] = None,
     fail_above: Annotated[
-        str | None, Option("--fail-above", metavar="5%", help="Exit with 3 if the data shows a rise of more than this.")
+        str | None,
+        Option(
+            "--fail-above",
+            metavar="PERCENT",
+            help="Exit with 3 if the data shows a rise of more than this, such as 5%.",
+        ),
     ] = None,
     db: options.Db = None,
     url: options.Url = None,

@@ -13,11 +13,11 @@ _BAD_INPUT = 2
 
 
 def energy(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Power logs. Several give a table.")],
+    files: Annotated[list[Path], Argument(metavar="FILE", help="Power logs. Several give a table.")],
     start: Annotated[
         str | None, Option("--from", metavar="S", help="The window's start, in seconds from the first sample.")
     ] = None,
-    stop: Annotated[str | None, Option("--to", metavar="S", help="Its end. Default: the last sample.")] = None,
+    stop: Annotated[str | None, Option("--to", metavar="S", help="The window's end. Default: the last sample.")] = None,
     idle: log_options.Idle = None,
     idle_power: log_options.IdlePower = None,
     ops: log_options.Ops = None,

@@ -13,7 +13,9 @@ def export(
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write into.")],
     formats: Annotated[
         list[str] | None,
-        Option("--format", metavar="A,B", help="Some of csv, json, parquet, md, tex, downloads, db. Default: all."),
+        Option(
+            "--format", metavar="A,B", help="What to write: csv, json, parquet, md, tex, downloads, db. Default: all."
+        ),
     ] = None,
     force: Annotated[bool, Option("--force", help="Replace another run's export, or files in the way.")] = False,
     db: options.Db = None,

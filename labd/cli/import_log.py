@@ -14,18 +14,25 @@ def import_log(
         Path | None, Option("--console", metavar="FILE", help="Take the spans from the markers in this console log.")
     ] = None,
     start: Annotated[
-        str | None, Option("--start", metavar="REGEX", help="With --console: the program's own words at a start.")
+        str | None, Option("--start", metavar="REGEX", help="With --console: matches the line at which a span starts.")
     ] = None,
-    stop: Annotated[str | None, Option("--stop", metavar="REGEX", help="And at a stop.")] = None,
+    stop: Annotated[
+        str | None, Option("--stop", metavar="REGEX", help="With --console: matches the line at which a span stops.")
+    ] = None,
     windows: Annotated[
         Path | None, Option("--windows", metavar="FILE", help="Take the spans from a table: name, start, stop, ops.")
     ] = None,
     offset: Annotated[
-        str | None, Option("--offset", metavar="S", help="Add this to the spans' times, to get the log's.")
+        str | None,
+        Option("--offset", metavar="S", help="Seconds to add to the spans' times, to put them on the log's clock."),
     ] = None,
     first_span_at: Annotated[
         str | None,
-        Option("--first-span-at", metavar="S", help="Or: the first span starts this long after the first sample."),
+        Option(
+            "--first-span-at",
+            metavar="S",
+            help="In place of --offset: seconds from the first sample to the first span.",
+        ),
     ] = None,
     idle: log_options.Idle = None,
     idle_power: log_options.IdlePower = None,

@@ -12,7 +12,7 @@ _MARKER_HELPERS = ("labd.h", "labd.sh", "labd_markers.py")
 
 
 def init(
-    folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to write them.")] = Path(),
+    folder: Annotated[Path, Argument(metavar="[DIR]", help="The folder to write into. Default: this one.")] = Path(),
     markers: Annotated[
         bool, Option("--markers", help="Write the marker helpers for C, the shell and Python instead.")
     ] = False,

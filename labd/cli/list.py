@@ -8,7 +8,7 @@ from labd.cli import options
 
 
 def list_runs(
-    limit: Annotated[int | None, Option(metavar="N", min=1, max=10**9, help="Only the newest N.")] = None,
+    limit: Annotated[int | None, Option(metavar="N", min=1, max=10**9, help="List only the newest N runs.")] = None,
     db: options.Db = None,
     url: options.Url = None,
     as_json: options.AsJson = False,

@@ -31,8 +31,9 @@ Kind = Annotated[
     Literal["instant", "mean", "unknown"] | None,
     Option(
         "--kind",
+        metavar="instant|mean|unknown",
         case_sensitive=False,
-        help="What a row of power or current is. A mean is over the interval that ends at its time.",
+        help="Whether a row is a reading at its time, or the mean over the interval that ends at its time.",
     ),
 ]
 Idle = Annotated[

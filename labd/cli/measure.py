@@ -9,18 +9,27 @@ from labd.cli import options
 
 
 def measure(
-    commands: Annotated[list[str], Argument(metavar="CMD...", help="Shell commands, each in quotes.")],
+    commands: Annotated[list[str], Argument(metavar="CMD", help="Shell commands, each in quotes.")],
     bench: Annotated[
-        str | None, Option("--bench", metavar="NAME", help="Default: the lab file's only bench, else the virtual one.")
+        str | None,
+        Option("--bench", metavar="NAME", help="The bench to use. Default: the lab file's only one, else virtual."),
     ] = None,
-    repeat: Annotated[int, Option("--repeat", metavar="N", help="Trials of each command.")] = 5,
-    warmup: Annotated[int | None, Option("--warmup", metavar="N", help="Trials first that do not count.")] = None,
-    baseline: Annotated[str | None, Option("--baseline", metavar="B", help='"auto", 10s, 0.86W or "none".')] = None,
-    setup: Annotated[str | None, Option("--setup", metavar="CMD", help="Runs before each trial.")] = None,
-    upload: Annotated[list[str] | None, Option("--upload", metavar="FILE", help="May repeat.")] = None,
-    ops: Annotated[str | None, Option("--ops", metavar="N", help="Operations in a command.")] = None,
-    until: Annotated[str | None, Option("--until", metavar="U", help="Stop it at a duration or a pattern.")] = None,
-    timeout: Annotated[str | None, Option("--timeout", metavar="T", help="For each command.")] = None,
+    repeat: Annotated[int, Option("--repeat", metavar="N", help="How many trials each command gets.")] = 5,
+    warmup: Annotated[int | None, Option("--warmup", metavar="N", help="How many uncounted trials come first.")] = None,
+    baseline: Annotated[
+        str | None,
+        Option("--baseline", metavar="BASELINE", help='How to get idle power: "auto", 10s, 0.86W or "none".'),
+    ] = None,
+    setup: Annotated[str | None, Option("--setup", metavar="CMD", help="A command to run before each trial.")] = None,
+    upload: Annotated[
+        list[str] | None, Option("--upload", metavar="FILE", help="A file to copy to the device. May repeat.")
+    ] = None,
+    ops: Annotated[str | None, Option("--ops", metavar="N", help="How many operations a command does.")] = None,
+    until: Annotated[
+        str | None,
+        Option("--until", metavar="TIME|REGEX", help="Stop a command after this time, or at a line that matches."),
+    ] = None,
+    timeout: Annotated[str | None, Option("--timeout", metavar="TIME", help="How long a command may take.")] = None,
     set_: options.Set = None,
     tag: options.Tag = None,
     lab: options.Lab = None,

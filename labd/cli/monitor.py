@@ -12,10 +12,11 @@ _PANEL_EVERY_S, _LINE_EVERY_S = 0.5, 1.0
 def monitor(
     bench: bench_options.BenchName,
     length: Annotated[
-        str | None, Option("--for", "--duration", metavar="T", help="Stop after this long. Default: at Ctrl-C.")
+        str | None, Option("--for", "--duration", metavar="TIME", help="Stop after this long. Default: at Ctrl-C.")
     ] = None,
     every: Annotated[
-        str | None, Option("--every", metavar="T", help="Between updates. Default: 0.5s on a terminal, else 1s.")
+        str | None,
+        Option("--every", metavar="TIME", help="The time between updates. Default: 0.5s on a terminal, else 1s."),
     ] = None,
     lab: options.Lab = None,
 ) -> None:

@@ -14,24 +14,33 @@ if TYPE_CHECKING:
 ExperimentFile = Annotated[Path, Argument(metavar="FILE", help="The experiment file.")]
 _RUN = 'An id, "last", "last:name=fw,branch=main", or the path of a run.db.'
 RunReference = Annotated[str, Argument(metavar="RUN", help=_RUN)]
-RunReferences = Annotated[list[str], Argument(metavar="RUN...", help=_RUN)]
-By = Annotated[str | None, Option("--by", metavar="NAME", help='The series: a parameter, "bench" or "run".')]
+RunReferences = Annotated[list[str], Argument(metavar="RUN", help=_RUN)]
+By = Annotated[
+    str | None, Option("--by", metavar="NAME", help='What tells the series apart: a parameter, "bench" or "run".')
+]
 Lab = Annotated[
     Path | None,
     Option(
         "--lab",
         envvar="LABD_LAB",
         metavar="FILE",
-        help="The lab file. Default: lab.yaml beside the experiment, or here.",
+        help="The lab file. Default: lab.yaml beside the experiment, else in this folder.",
     ),
 ]
 Db = Annotated[
     str | None,
-    Option("--db", envvar="LABD_DB", metavar="URL", help="The store. Default: SQLite in your data folder."),
+    Option(
+        "--db",
+        envvar="LABD_DB",
+        metavar="URL",
+        help="The database of runs. Default: an SQLite file in your data folder.",
+    ),
 ]
 Url = Annotated[
     str | None,
-    Option("--url", envvar="LABD_URL", metavar="URL", help="A daemon to ask. LABD_TOKEN holds its token."),
+    Option(
+        "--url", envvar="LABD_URL", metavar="URL", help="The address of a daemon to use. LABD_TOKEN holds its token."
+    ),
 ]
 Bench = Annotated[str | None, Option("--bench", metavar="NAME", help="Use this bench, not the experiment's.")]
 Set = Annotated[
@@ -43,7 +52,7 @@ With = Annotated[
     Option("--with", metavar="KEY=YAML", help="Replace a key of the experiment, such as repeat=1. May repeat."),
 ]
 Tag = Annotated[list[str] | None, Option("--tag", metavar="KEY=VALUE", help="Label the run. May repeat.")]
-AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON document. Progress and failures go to standard error.")]
 
 
 def _energy_unit(unit: str | None) -> str | None:

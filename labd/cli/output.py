@@ -24,20 +24,27 @@ FAILED, INTERRUPTED = 1, 130
 
 
 class WrittenReport(Result):
-    """What `labd report` wrote, and the figures that it could draw."""
+    """Names what `labd report` wrote, and the figures that it could draw."""
 
     file: str | None
+    """The file that was written. None with `--list-figures`."""
     simulated: bool
+    """Whether the data comes from a simulated bench."""
     figures: list[ChartEntry]
+    """The figures that suit the data."""
 
 
 class WrittenExport(Result):
-    """What `labd export` wrote."""
+    """Names what `labd export` wrote."""
 
     id: int
+    """The run's id."""
     simulated: bool
+    """Whether the data comes from a simulated bench."""
     folder: str
+    """The folder that was written into."""
     files: list[str]
+    """The files that were written there."""
 
 
 def print_json(results: Result | Sequence[Result]) -> None:

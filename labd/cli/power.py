@@ -9,9 +9,13 @@ from labd.cli import bench_options, options
 
 def power(
     bench: bench_options.BenchName,
-    action: Annotated[Literal["on", "off", "cycle"], Argument(metavar="on|off|cycle", case_sensitive=False)],
+    action: Annotated[
+        Literal["on", "off", "cycle"],
+        Argument(metavar="on|off|cycle", case_sensitive=False, help="A cycle is off, then on."),
+    ],
     off: Annotated[
-        str | None, Option("--off", metavar="T", help="How long a cycle stays off. Default: the bench's recovery.off.")
+        str | None,
+        Option("--off", metavar="TIME", help="How long a cycle stays off. Default: the bench's recovery.off."),
     ] = None,
     lab: options.Lab = None,
 ) -> None:

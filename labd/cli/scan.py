@@ -12,7 +12,7 @@ _LONGEST_S = 120
 
 def scan(
     listen: Annotated[
-        str, Option("--listen", metavar="TIME", help="How long to listen on Bluetooth. 0 leaves it alone.")
+        str, Option("--listen", metavar="TIME", help="How long to listen on Bluetooth. 0 skips Bluetooth.")
     ] = "5s",
     everything: Annotated[bool, Option("--all", help="Also list the other devices on USB and Bluetooth.")] = False,
     as_json: options.AsJson = False,

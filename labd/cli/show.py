@@ -12,7 +12,7 @@ from labd.model.errors import InputError
 def show(
     run: options.RunReference,
     console: Annotated[bool, Option("--console", help="Print what the device printed, not the results.")] = False,
-    trial: Annotated[int | None, Option(metavar="N", help="With --console: this trial only.")] = None,
+    trial: Annotated[int | None, Option(metavar="N", help="With --console: print only this trial.")] = None,
     db: options.Db = None,
     url: options.Url = None,
     unit: options.Unit = None,
