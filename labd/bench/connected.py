@@ -1,9 +1,7 @@
-"""A bench with its ports locked, its device's shell open and its instruments being read."""
-
 import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import Future
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
 from labd.bench.backlog import Backlog
@@ -12,11 +10,8 @@ from labd.bench.locks import Locks, by_name
 from labd.bench.machines import Machines
 from labd.bench.opening import NotConnected, open_all, open_recorders
 from labd.bench.recorder import Recorder
-from labd.bench.resources import bench_resources
 from labd.bench.supply import Supply
-from labd.model.document import (
-    InstrumentFacts,
-)
+from labd.model.document import InstrumentFacts
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import DeviceAccess
 from labd.model.records import BenchSnapshot
@@ -25,14 +20,16 @@ from labd.spec.bench import Limit
 from labd.spec.definition import BenchDefinition
 from labd.spec.services import ON_THE_DEVICE
 from labd.target.cpu.configuration import CpuConfiguration
-from labd.target.device import Device
+from labd.target.device import Device, make_link, reported_as
 from labd.target.firmware import Firmware
-from labd.target.links.qemu import Qemu
+from labd.target.link import BoardLink
 
 _POLL_S = 0.01
 
 
 class ConnectedBench:
+    """A `ConnectedBench` has its ports locked, its device's shell open and its instruments being read."""
+
     cpu: CpuConfiguration
 
     def __init__(self, definition: BenchDefinition, holder: str) -> None:
@@ -53,7 +50,8 @@ class ConnectedBench:
         self._left_busy = False
         self._locks = Locks(holder)
         self._device: Device | Firmware | None = None
-        self._qemu: Qemu | None = None
+        self._board: BoardLink | None = None
+        self._device_settings = definition.settings.device
         self._read_on_device: set[str] = set()
 
     @property
@@ -71,7 +69,7 @@ class ConnectedBench:
     def switch(self) -> str | None:
         """What cuts the device's power."""
         settings = self.definition.settings
-        return "qemu" if settings.device.qemu else settings.switch
+        return settings.device.board_link or settings.switch
 
     @property
     def has_device(self) -> bool:
@@ -145,19 +143,19 @@ class ConnectedBench:
 
     async def set_power(self, on: bool) -> None:
         assert self.switch
-        if not self._qemu:
+        if self._board:
+            with reported_as(self._board.name):
+                await self._board.set_power(on)
+        elif not self._device_settings.board_link:
             await self.recorders[self.switch].set_power(on)
-        elif not on:
-            # Opening the device starts it again.
-            self._qemu.stop()
         self._left_busy &= on
 
     def lock(self) -> None:
         """Opening does this too. Raises BenchError, with the holder, if the bench is in use."""
-        self._locks.take(by_name(bench_resources(self.definition)))
+        self._locks.take(by_name(self.definition.resources()))
 
     async def _lock_present_addresses(self) -> None:
-        self._locks.take(await asyncio.to_thread(by_name, bench_resources(self.definition)))
+        self._locks.take(await asyncio.to_thread(by_name, self.definition.resources()))
 
     async def open(self, folder: Path, *, booting: bool = False) -> None:
         """Opens whatever is closed or lost, all at once, so that one message lists all that is wrong.
@@ -202,23 +200,23 @@ class ConnectedBench:
         """Ends all that was started on it, and so the instruments that are read there."""
         self._left_busy = self.busy
         device, self._device = self._device, None
-        closing = asyncio.gather(*(self.recorders[name].close() for name in self._read_on_device))
+        stopping = asyncio.gather(*(self.recorders[name].close() for name in self._read_on_device))
         # A moment for them to be told first, or they would take the end of their scripts for a fault.
         await asyncio.sleep(0)
         if device:
             await device.close()
-        await closing
+        await stopping
 
     async def close(self) -> None:
         await asyncio.gather(self.close_device(), *(recorder.close() for recorder in self.recorders.values()))
         await self.machines.release()
-        if self._qemu:
-            self._qemu.close()
-        self._locks.close()
+        with closing(self._locks):
+            if self._board:
+                await self._board.release()
 
     def _check_device(self) -> None:
-        if self._qemu:
-            self._qemu.check()
+        if self._board:
+            self._board.check()
         self.device.check()
 
     def _open_recorders(self, access: Future[DeviceAccess]) -> dict[str, asyncio.Task[None]]:
@@ -240,11 +238,12 @@ class ConnectedBench:
             access.set_exception(error)
 
     async def _connect(self, folder: Path, booting: bool) -> None:
-        device = self._make_device(folder)
+        device = await self._make_device(folder)
         try:
-            if self._qemu and self.definition.abilities.shell:
-                await self._qemu.boot()
-            await device.open(booting and not self._qemu)
+            is_up = False
+            if self._board and self.definition.abilities.shell:
+                is_up = await self._board.boot(self.definition.settings.recovery.boot)
+            await device.open(booting and not is_up)
             self.cpu = CpuConfiguration(device)
             await self.cpu.recall()
         except BaseException:
@@ -252,14 +251,17 @@ class ConnectedBench:
             raise
         self._device, self.just_booted = device, booting and isinstance(device, Device)
 
-    def _make_device(self, folder: Path) -> Device | Firmware:
-        definition, settings = self.definition, self.definition.settings.device
-        if settings.qemu:
-            self._qemu = self._qemu or Qemu(settings, definition.lab_folder, definition.settings.recovery.boot)
-            settings = self._qemu.settings
+    async def _make_device(self, folder: Path) -> Device | Firmware:
+        definition, settings = self.definition, self._device_settings
+        if (name := settings.board_link) and not self._board:
+            with reported_as(name):
+                board = make_link(settings, name, definition.lab_folder)
+                settings = self._device_settings = settings.with_links(await board.acquire(settings.links))
+            self._board = board
         if definition.abilities.shell:
             return Device(settings, self._hear, folder=folder, lab_folder=definition.lab_folder)
-        return Firmware(definition, self._hear, self._qemu, self._powered_off)
+        emulator = self._board.emulator if self._board else None
+        return Firmware(definition, settings, self._hear, emulator, self._powered_off)
 
     @asynccontextmanager
     async def _powered_off(self) -> AsyncIterator[None]:

@@ -1,5 +1,3 @@
-"""The lab's other machines that the current run's services need."""
-
 from collections.abc import Awaitable, Iterable
 
 from labd.model.errors import BenchError
@@ -9,6 +7,8 @@ from labd.target.device import Device
 
 
 class Machines:
+    """Keeps a shell open on each of the lab's other machines that the current run's services need."""
+
     def __init__(self, bench: BenchDefinition) -> None:
         self._bench = bench
         self._wanted: dict[str, DeviceSettings] = {}
@@ -25,7 +25,7 @@ class Machines:
         for name in names:
             machine, secrets = self._bench.machines[name]()
             self._bench.secrets.add(secrets)
-            self._wanted[name] = DeviceSettings(ssh=machine.ssh, workdir=machine.workdir, patience=machine.patience)
+            self._wanted[name] = machine.as_device()
 
     def openings(self) -> list[Awaitable[None]]:
         return [self._reopen(name) for name in self._wanted]

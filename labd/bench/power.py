@@ -11,7 +11,6 @@ from labd.bench.guard import LimitGuard
 from labd.bench.locks import locked
 from labd.bench.opening import AccessOnceOpen, NotConnected
 from labd.bench.recorder import channels_of
-from labd.bench.resources import bench_resources
 from labd.model.errors import BenchError, InputError, LimitError
 from labd.model.instrument import DeviceAccess, Instrument, Switch
 from labd.model.samples import Channel
@@ -29,7 +28,7 @@ def switch_bench(bench: BenchDefinition, action: str, off_s: float | None, say: 
         )
         raise InputError(f"{bench.name} has no switch. {mend} in the lab file.")
     holder = f"labd power {bench.name} {action}"
-    with locked(bench_resources(bench), holder), _opened(bench, name) as (instrument, channels):
+    with locked(bench.resources(), holder), _opened(bench, name) as (instrument, channels):
         assert isinstance(instrument, Switch)
         must_hold = getattr(instrument, "powers_only_while_open", False)
         if action != "on":

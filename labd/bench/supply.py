@@ -1,5 +1,3 @@
-"""A device that has power only while one of its bench's instruments is open, and so boots when that is opened."""
-
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 
@@ -13,9 +11,11 @@ _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.25, 2.0
 
 
 class Supply:
+    """Waits for a device that has power only while an instrument is open, and so boots when that is opened."""
+
     def __init__(self, bench: BenchDefinition, recorders: Iterable[Recorder]) -> None:
         device, boot_s = bench.settings.device, bench.settings.recovery.boot
-        has_link = (device.ssh or device.serial) and not device.qemu
+        has_link = device.links and not (device.is_this_host or device.simulator)
         self._recorders = [each for each in recorders if has_link and each.powers_only_while_open]
         self._boot_s = boot_s if bench.abilities.shell else min(boot_s, _FIRMWARE_BOOT_S)
         self._reached_at = 0

@@ -35,6 +35,6 @@ def monitor(
     every_s = bench_options.seconds("--every", every, least=0.1) or (_PANEL_EVERY_S if is_live else _LINE_EVERY_S)
     bench_options.stop_on_sigterm()
     with named_bench(bench, lab) as definition:
-        title = bench_options.label(bench, definition.virtual or bool(definition.settings.device.qemu))
+        title = bench_options.label(bench, definition.virtual or bool(definition.settings.device.simulator))
         with PanelDisplay(title, console) if is_live else PlainDisplay(title) as display:
             asyncio.run(watch(definition, every_s, length_s, display.show))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from labd.markers.lines import Line, LineSplitter
 from labd.markers.patterns import PatternReader
 from labd.model.errors import LabdError, SpoiledError, TrialError
-from labd.model.markers import HIDDEN_FAILURE, OPENING, Garbled, Marker, WrongChecksum, parse_marker
+from labd.model.markers import HIDDEN_FAILURE, NOISY_CONSOLE, OPENING, Garbled, Marker, WrongChecksum, parse_marker
 from labd.model.secrets import Secrets
 from labd.model.text import INTRUDER
 from labd.spec.experiment import Experiment
@@ -45,7 +45,7 @@ class MarkerScanner:
         self._secrets = secrets or Secrets()
         # The experiment finds these markers by their names, and is stored as typed.
         self._typed_names = {*experiment.values, *experiment.limits, experiment.ops}
-        self._splitters = {"serial": LineSplitter(baud)}
+        self._splitters = {NOISY_CONSOLE: LineSplitter(baud)}
         self._last_arrival: dict[str, int] = {}
         self._problem: LabdError | None = None
         self._open_ended: bytes | None = None
@@ -99,8 +99,8 @@ class MarkerScanner:
                 self._add([parse_marker(line.text[opening.start() :], line.ended)])
         except ValueError as error:
             # Noise also makes ops=000 of ops=1000.
-            is_noise = isinstance(error, Garbled if source == "serial" else WrongChecksum) or (
-                source == "serial" and b"ops=00" in line.text
+            is_noise = isinstance(error, Garbled if source == NOISY_CONSOLE else WrongChecksum) or (
+                source == NOISY_CONSOLE and b"ops=00" in line.text
             )
             self._fail(SpoiledError if is_noise else TrialError, line.text, str(error))
         try:
@@ -108,7 +108,7 @@ class MarkerScanner:
                 self._add(self._reader.read(line))
         except ValueError as error:
             self._fail(TrialError, line.text, str(error))
-        if source == "serial" and self.baud and not _CHECKSUM.search(line.text):
+        if source == NOISY_CONSOLE and self.baud and not _CHECKSUM.search(line.text):
             self.has_unchecked_figures |= any(each.number is not None for each in self.markers[known:])
         self._keep_to_the_limit(line)
         awaited = "until" in self._reader.patterns and self.until_seen is None

@@ -10,6 +10,8 @@ from typing import Literal
 from labd.model.samples import in_channel_unit
 
 MarkerKind = Literal["start", "stop", "value", "sample", "point", "clock"]
+NOISY_CONSOLE = "serial"
+"""The source that output is filed under if it came over a console, whichever link carried that."""
 HIDDEN_FAILURE = "labd: a program before a | or a & failed"
 """Begins the line that a command prints for each such failure, whether or not it then goes on."""
 

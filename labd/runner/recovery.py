@@ -80,11 +80,11 @@ class Recovery:
             pause = min(1.5 * pause, _LONGEST_PAUSE_S)
 
     async def _cycle_power(self, trial: int) -> None:
-        is_qemu = bool(self._settings.device.qemu)
-        mend = "QEMU is reset" if is_qemu else f"its power is cycled through {self._bench.switch}"
+        simulator = self._settings.device.simulator
+        mend = f"{simulator} is reset" if simulator else f"its power is cycled through {self._bench.switch}"
         self._journal.note("fault", f"The device does not answer, so {mend}.", trial)
         for on in (False, True):
-            await asyncio.sleep(self._settings.recovery.off * (on and not is_qemu))
+            await asyncio.sleep(self._settings.recovery.off * (on and not simulator))
             if problem := await switch_power(self._bench, on):
                 self._journal.note(
                     "fault", f"The power could not be switched {'on' if on else 'off'}: {problem}", trial

@@ -24,7 +24,7 @@ from labd.spec.plan import check_ops, cpu_cells
 from labd.store import runs, trials
 from labd.store.database import Database
 
-_IN_QEMU = "The device is QEMU: its times and cycles are not a board's, and any energy is its host's."
+_SIMULATED = "The device is {}: its times and cycles are not a board's, and any energy is its host's."
 
 
 class BenchAway(BenchError):
@@ -60,9 +60,9 @@ class RunExecution:
         try:
             known = bench.definition
             bench.machines.want(check_fit(experiment, known.abilities, known.settings.vars, known.machines))
-            if known.settings.device.qemu:
+            if simulator := known.settings.device.simulator:
                 self._writer.put(runs.mark_simulated, self._run.id)
-                self._journal.warn(_IN_QEMU)
+                self._journal.warn(_SIMULATED.format(simulator))
             bench.own_limits = experiment.limits
             await self._figures.take_up()
             await self._open()

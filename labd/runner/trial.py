@@ -35,7 +35,7 @@ class Trials:
     async def perform(self, trial: PlannedTrial) -> Attempt:
         """Gives its last attempt. A trial that is done already is passed over."""
         if (attempt := self._latest.get(trial.number)) and attempt.status == "done":
-            self._recount.note(trial, attempt, may_be_damaged=bool(self._bench.definition.settings.device.serial))
+            self._recount.note(trial, attempt, may_be_damaged=bool(self._bench.definition.settings.device.console_link))
             return attempt
         return await self._until_unspoiled(trial)
 

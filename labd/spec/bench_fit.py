@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping
 
 from labd.model.errors import InputError
-from labd.spec.device import Abilities
 from labd.spec.document import one_line
 from labd.spec.experiment import Experiment
+from labd.spec.links import Abilities
 from labd.spec.plan import cell_variables, cpu_settings, firmware_lines, service_machines
 from labd.spec.services import ON_THE_DEVICE
 from labd.spec.spelling import suggest

@@ -1,5 +1,3 @@
-"""A bench as a run uses it."""
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +6,7 @@ from labd.model.errors import BenchError, LabdError, TrialError
 from labd.model.secrets import Secrets
 from labd.model.text import printable
 from labd.spec.bench import Bench, Machine
-from labd.spec.device import Abilities
+from labd.spec.links import Abilities
 from labd.spec.stored_lab import Fingerprint
 
 VIRTUAL = "virtual"
@@ -16,6 +14,8 @@ VIRTUAL = "virtual"
 
 @dataclass(frozen=True)
 class BenchDefinition:
+    """A `BenchDefinition` is a bench as a run uses it, with the environment's values filled in."""
+
     name: str
     settings: Bench
     secrets: Secrets
@@ -31,11 +31,22 @@ class BenchDefinition:
     @property
     def local(self) -> bool:
         """Its device is a shell on this host."""
-        return self.virtual or self.settings.device.local
+        return self.virtual or self.settings.device.is_this_host
 
     @property
     def virtual(self) -> bool:
         return self.name == VIRTUAL
+
+    def resources(self) -> list[str]:
+        """All that it locks on this host. Each virtual bench is a new one, so it locks nothing."""
+        if self.virtual:
+            return []
+        device, instruments = self.settings.device, [entry.settings for entry in self.settings.instruments.values()]
+        held = device.resources(self.name) + [resource for each in instruments for resource in each.resources()]
+        # Whatever the benches are called, the host's own counters see the work of both.
+        if device.is_this_host and any(each.meters_from_inside() for each in instruments):
+            held.append(device.sysfs)
+        return held
 
     def explain(self, error: LabdError) -> str:
         """Gives a failure as it is stored and shown: without secrets, and with the bench's name if that is at fault."""

@@ -1,29 +1,17 @@
-"""A device as typed: what its profile and QEMU fill in, and whether its links fit together."""
+"""A device as typed: what its profile and its links fill in, and whether its links fit together."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from labd.spec.bench import DeviceSettings, Serial
+from labd.spec.bench import DeviceSettings
 from labd.spec.document import Document
-from labd.spec.problems import FileProblem, validate
+from labd.spec.drivers import installed
+from labd.spec.links import Abilities, LinkSettings, link_key, links_in
+from labd.spec.problems import FileProblem
 from labd.spec.spelling import suggest
-
-QEMU = "qemu"
-"""Stands for the port and the host, until the machine is made."""
-_LINKS = ("ssh", "serial")
-
-
-@dataclass(frozen=True)
-class Abilities:
-    """What is known of a device before its bench is opened."""
-
-    shell: bool = True
-    console: bool = True
-    flash: bool = False
-    reset: bool = False
 
 
 @cache
@@ -37,17 +25,18 @@ def _profiles() -> dict[str, dict[str, Any]]:
 
 
 def completed(bench: Any) -> Any:
-    """The bench as typed, with the defaults of its device's profile and the links of a QEMU."""
+    """The bench as typed, with the defaults that its device's links and profile give."""
     if isinstance(bench, dict) and bench.get("device") is None and _names_spans(bench.get("instruments")):
         bench = bench | {"device": {}}
     if not isinstance(bench, dict) or not isinstance(device := bench.get("device"), dict):
         return bench
-    if QEMU in device:
-        links = {"serial": {"port": QEMU}} | ({"ssh": {"host": QEMU}} if "ssh" in device else {})
-        bench = _over({"device": links}, bench)
+    links = installed("link")
+    device = {key: value for key, value in device.items() if value is not None or key not in links}
+    for link in links_in(device).values():
+        device = _over(link.other_links(device), device)
+    bench = bench | {"device": device}
     if isinstance(name := device.get("profile"), str) and (profile := _profiles().get(name)):
-        defaults = profile.get("device", {})
-        used = {key: value for key, value in defaults.items() if key not in _LINKS or key in bench["device"]}
+        used = {key: value for key, value in profile.get("device", {}).items() if key not in links or key in device}
         bench = _over(profile | {"device": used}, bench)
     return bench
 
@@ -64,27 +53,18 @@ def _over(defaults: Any, typed: Any) -> Any:
     return defaults | {key: _over(defaults.get(key), value) for key, value in typed.items()}
 
 
-def is_local(device: dict[str, Any]) -> bool:
-    alone = validate(DeviceSettings, {"local": device.get("local")}, [])
-    return bool(alone and alone.local)
-
-
 def abilities(bench: dict[str, Any]) -> Abilities:
+    """All that its links, its commands or its switch can do."""
     device = bench["device"]
-    serial = device.get("serial")
-    alone = isinstance(serial, dict) and validate(Serial, {"port": QEMU, "shell": serial.get("shell")}, [])
-    return Abilities(
-        shell=is_local(device) or "ssh" in device or bool(alone and alone.shell),
-        console=serial is not None,
-        flash="flash" in device or "$file" in str(device.get(QEMU)),
-        reset="reset" in device or QEMU in device or "switch" in bench,
-    )
+    own = Abilities(shell=False, console=False, flash="flash" in device, reset="reset" in device or "switch" in bench)
+    each = [own, *(link.abilities(device[name]) for name, link in links_in(device).items())]
+    return Abilities(*map(any, zip(*map(astuple, each), strict=True)))
 
 
 def device_problems(bench: dict[str, Any]) -> Iterator[FileProblem]:
     """`bench` is completed."""
     device = bench.get("device")
-    if isinstance(device, dict) and device.keys() <= DeviceSettings.model_fields.keys():
+    if isinstance(device, dict) and all(key in DeviceSettings.model_fields or link_key((key,)) for key in device):
         yield from (problem.under("device") for problem in (*_profile_problems(device), *_link_problems(bench)))
 
 
@@ -94,30 +74,32 @@ def _profile_problems(device: dict[str, Any]) -> Iterator[FileProblem]:
 
 
 def _link_problems(bench: dict[str, Any]) -> Iterator[FileProblem]:
-    device = bench["device"]
-    links = [link for link in (QEMU, *_LINKS) if device.get(link) is not None]
-    if not validate(DeviceSettings, {"local": device.get("local")}, []):
-        return
-    if is_local(device) and links:
-        yield FileProblem(("local",), f'a local device cannot also have "{links[0]}". Remove one.')
-    elif not is_local(device) and not links and not _names_spans(bench.get("instruments")):
+    device, able = bench["device"], abilities(bench)
+    links = links_in(device)
+    if not links and not _names_spans(bench.get("instruments")):
         yield FileProblem(
             (), 'the device has no link. Give it "ssh", "serial", "qemu" or "local: true", or a meter with "spans".'
         )
-    elif QEMU in device:
-        yield from _qemu_problems(device, abilities(bench))
-    elif abilities(bench).shell:
-        for key in device.keys() & {"flash", "reset"}:
-            yield FileProblem((key,), 'only firmware takes it. Give serial "shell: false", or remove it.')
+    elif clash := next(link_clashes(device), None):
+        yield clash
+    else:
+        problems = [problem for link in links.values() for problem in link.problems(device, able)]
+        yield from problems
+        for key in ("flash", "reset"):
+            if able.shell and key in device and all(problem.keys != (key,) for problem in problems):
+                yield FileProblem((key,), 'only firmware takes it. Give serial "shell: false", or remove it.')
 
 
-def _qemu_problems(device: dict[str, Any], able: Abilities) -> Iterator[FileProblem]:
-    for key in device.keys() & {"flash", "reset"}:
-        yield FileProblem((key,), "labd restarts QEMU itself, with the upload as $file in its command. Remove it.")
-    for link, key in (("serial", "port"), ("ssh", "host"), ("ssh", "port")):
-        if isinstance(device.get(link), dict) and device[link].get(key, QEMU) != QEMU:
-            yield FileProblem((link, key), "labd chooses it for QEMU. Remove it.")
-    if "ssh" in device and "$ssh_port" not in str(device[QEMU]):
-        yield FileProblem((QEMU,), "SSH needs a way in. Add hostfwd=tcp:127.0.0.1:$ssh_port-:22 to its -netdev.")
-    if able.shell and "$file" in str(device[QEMU]):
-        yield FileProblem((QEMU,), '$file is the upload of firmware. Give the device "serial: {shell: false}".')
+def _job(link: type[LinkSettings]) -> tuple[bool, ...]:
+    return link.is_console, link.holds_board, link.is_this_host
+
+
+def link_clashes(device: object) -> Iterator[FileProblem]:
+    """A device has at most one link for commands, one console and one that holds the board. This host has no other."""
+    links = sorted(links_in(device).items(), key=lambda each: not each[1].holds_board)
+    for name, link in links:
+        for other_name, other in (each for each in links if each[0] != name):
+            if link.is_this_host:
+                yield FileProblem((name,), f'a local device cannot also have "{other_name}". Remove one.')
+            elif _job(link) == _job(other):
+                yield FileProblem((name,), f'it does the same job as "{other_name}". Remove one.')

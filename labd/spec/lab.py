@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,11 +16,12 @@ from labd.model.instrument import InstrumentSettings
 from labd.model.secrets import Secrets
 from labd.model.section import Section
 from labd.spec import environment
-from labd.spec.bench import Bench, InstrumentEntry, Machine
+from labd.spec.bench import Bench, DeviceSettings, InstrumentEntry, Machine
 from labd.spec.combined_instruments import member_problems
-from labd.spec.device import QEMU, abilities, completed, device_problems, is_local
+from labd.spec.device import abilities, completed, device_problems, link_clashes
 from labd.spec.document import Document, read_text
-from labd.spec.drivers import installed_name, load_driver
+from labd.spec.drivers import installed, installed_name, load_driver
+from labd.spec.links import Abilities, link_key, links_in
 from labd.spec.problems import EXPECTED_MAPPING, FileProblem, Keys, known_keys, unknown_key, validate
 from labd.spec.secrets import secrets_of
 from labd.spec.services import ON_THE_DEVICE
@@ -32,7 +34,7 @@ _Read = TypeVar("_Read")
 
 
 class BenchEntry:
-    """One bench as typed. Only the methods that are given the environment read it."""
+    """Holds one bench as typed. Only the methods that are given the environment read it."""
 
     def __init__(self, name: str, document: Document) -> None:
         self.name = name
@@ -43,9 +45,16 @@ class BenchEntry:
         self.vars: dict[str, str] = dict(self._typed.get("vars") or {})
         self.public_vars = safe_variables(self._typed)
         self.has_instruments = bool(self._typed.get("instruments"))
-        self.local = is_local(self._typed["device"])
-        self.emulated = QEMU in self._typed["device"]
-        self.abilities = abilities(self._typed)
+        links = links_in(self._typed["device"]).values()
+        self.local = any(link.is_this_host for link in links)
+        self.emulated = any(link.simulator for link in links)
+
+    @property
+    def abilities(self) -> Abilities:
+        """Raises InputError if the package of one of its links is broken or missing."""
+        problems = DeviceSettings.unavailable_links(self._typed["device"])
+        self._document.refuse([problem.under("benches", self.name, "device") for problem in problems])
+        return abilities(self._typed)
 
     @property
     def redacted_text(self) -> str:
@@ -103,6 +112,8 @@ class BenchEntry:
 
 @dataclass(frozen=True)
 class Lab:
+    """A `Lab` holds the benches of a lab file."""
+
     path: Path
     benches: Mapping[str, BenchEntry]
     environment_names: set[str]
@@ -110,9 +121,11 @@ class Lab:
 
 class _LabFile(Section):
     benches: dict[str, Any] = Field(default_factory=dict)
+    """The benches, each under its name."""
     machines: dict[str, Any] = Field(default_factory=dict)
+    """The machines that run services and are not measured, each under its name."""
     webhook: str | None = None
-    """For the benches that name none."""
+    """The webhook of each bench that names none."""
 
 
 def load_lab(path: Path) -> Lab:
@@ -142,7 +155,11 @@ def _known_keys(keys: Keys, texts: Mapping[str, str]) -> list[str]:
             return ["driver"]
         case ("benches", _, "instruments", _, *inner):
             return known_keys(InstrumentSettings, tuple(inner))
+        case ("benches", _, "device") | ("machines", _):
+            return [*installed("link"), *(Machine if keys[0] == "machines" else DeviceSettings).model_fields]
         case ("benches" | "machines" as kind, _, *inner):
+            if found := link_key(tuple(inner)):
+                return known_keys(found[0], keys[4 if kind == "benches" else 3 :])
             return known_keys(Bench if kind == "benches" else Machine, tuple(inner))
     return known_keys(_LabFile, keys)
 
@@ -154,34 +171,45 @@ def _typed_bench_problems(name: str, typed: object) -> Iterator[FileProblem]:
         yield FileProblem((), f'the name "{name}" is reserved for imported logs. Choose another.', named=True)
     elif not _BENCH_NAME.fullmatch(name):
         yield FileProblem((), f'"{name}" cannot name a bench. Use letters, digits, ".", "-" and "_".', named=True)
-    yield from _problems_as_typed(typed, _read_bench)
+    device = typed.get("device") if isinstance(typed, dict) else None
+    later = [problem.under("device") for problem in DeviceSettings.unavailable_links(device)]
+    yield from (problem for problem in _problems_as_typed(typed, _read_bench) if problem not in later)
 
 
 def _typed_machine_problems(name: str, typed: object) -> Iterator[FileProblem]:
     if name == ON_THE_DEVICE:
         yield FileProblem((), f'"{name}" stands for the bench\'s own device. Choose another name.', named=True)
-    yield from _problems_as_typed(typed, _read_machine)
+    later = list(Machine.unavailable_links(typed))
+    yield from (problem for problem in _problems_as_typed(typed, _read_machine) if problem not in later)
 
 
 def _problems_as_typed(typed: object, read: Callable[[object, list[FileProblem]], object]) -> Iterator[FileProblem]:
     yield from environment.malformed(typed)
     found: list[FileProblem] = []
     read({} if typed is None else typed, found)
-    # What kind of device it is must be known before it is opened.
-    known_early = {("device", "local"), ("device", "serial", "shell")}
-    waiting = {keys for keys, text in environment.texts(typed) if "${" in text} - known_early
+    waiting = {keys for keys, text in environment.texts(typed) if "${" in text and not _is_needed_early(keys)}
     yield from (_unquoted(typed, problem) for problem in found if not (problem.of_value and problem.keys in waiting))
 
 
+def _is_needed_early(keys: Keys) -> bool:
+    """What kind of device it is must be known before it is opened."""
+    found = link_key(keys)
+    return found is not None and found[1] in found[0].early_keys
+
+
 def _unquoted(typed: object, problem: FileProblem) -> FileProblem:
-    """A driver may be anyone's, and quote a secret that it refuses."""
+    """A driver or a link may be anyone's, and quote a secret that it refuses."""
     if not (problem.of_value and isinstance(typed, dict)):
         return problem
     return replace(problem, text=secrets_of(typed, {}, problem.keys).message(problem.text))
 
 
 def _read_machine(typed: object, problems: list[FileProblem]) -> Machine | None:
-    return validate(Machine, typed, problems)
+    machine = validate(Machine, typed, problems)
+    if machine and not machine.links:
+        problems.append(FileProblem((), 'the key "ssh" is missing or empty. Give it a value, or name another link.'))
+    problems += islice(link_clashes(typed), 1) if machine else ()
+    return machine
 
 
 def _read_bench(typed: object, problems: list[FileProblem]) -> Bench | None:

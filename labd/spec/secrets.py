@@ -10,8 +10,9 @@ from urllib.parse import unquote
 from labd.host.environment import PLAIN_NAMES
 from labd.model.secrets import MASK, Secrets
 from labd.spec.environment import fill, names_in, texts
+from labd.spec.links import LinkSettings, link_key
 from labd.spec.problems import Keys
-from labd.spec.stored_lab import LOGIN_KEYS, is_public, is_safe
+from labd.spec.stored_lab import is_login, is_public, is_safe
 
 _PLAIN = re.compile(r"[\w ./+-]*")
 _SECRET_NAME = re.compile(r"(?:pass(?:word|wd|phrase|code)?|pwd?|token|secret|key|auth|psk|pin)\d*$", re.IGNORECASE)
@@ -26,7 +27,7 @@ _URL_PATH = re.compile(r"://[^/]*/([^?]+)")
 
 _PLACES = ("host", "port", "url", "address", "resource", "user", "name", "pattern", "profile", "certificate")
 """Keys whose values a message needs, to say what failed."""
-_COMMANDS = ("qemu", "flash", "reset", "run", "on", "off")
+_COMMANDS = ("flash", "reset", "run", "on", "off")
 _BEFORE_A_LOGIN = re.compile(r"-[puPU]|bearer|basic|authorization", re.IGNORECASE)
 _OPTION_WITH_ITS_VALUE = re.compile(r"(-[A-Za-z])([A-Za-z_]{8,})")
 _OPTION_PATH_OR_NUMBER = re.compile(r"-[-A-Za-z_]+|[~.]*/[\w./-]*|[-.0-9]+")
@@ -42,7 +43,7 @@ def mask_urls(text: str) -> str:
 def secrets_of(bench: dict[str, Any], environ: Mapping[str, str], under: Keys = ()) -> Secrets:
     """`bench` is as typed, and may be a machine. Only its values `under` those keys count."""
     secrets = Secrets()
-    logins = {fill(text, environ) for keys, text in texts(bench) if keys[-1] in LOGIN_KEYS and keys[0] != "vars"}
+    logins = {fill(text, environ) for keys, text in texts(bench) if is_login(keys)}
     for keys, typed in texts(bench):
         if keys[: len(under)] != under:
             continue
@@ -56,14 +57,16 @@ def secrets_of(bench: dict[str, Any], environ: Mapping[str, str], under: Keys = 
             secrets.variables |= dict.fromkeys(found, f"${{{name}}}")
         elif name == "workdir":
             secrets.variables |= from_environment
-        elif not (is_safe(keys, bench) or _is_login_of_a_link(keys)):
+        elif not (is_safe(keys, bench) or _is_never_printed(keys)):
             secrets.settings |= dict.fromkeys(_of_setting(keys, name, filled), MASK) | from_environment
     return secrets
 
 
-def _is_login_of_a_link(keys: Keys) -> bool:
-    """labd alone has it, and prints it nowhere."""
-    return keys[0] in ("device", "ssh") and keys[-1] in LOGIN_KEYS
+def _is_never_printed(keys: Keys) -> bool:
+    """A login that labd alone has, and prints nowhere."""
+    if found := link_key(keys):
+        return is_login(keys) and found[1] in found[0].unmasked_keys
+    return keys[0] == "device" and is_login(keys)
 
 
 def _is_plain(name: str, text: str) -> bool:
@@ -74,13 +77,18 @@ def _is_plain(name: str, text: str) -> bool:
 
 def _of_setting(keys: Keys, name: str, text: str) -> Iterator[str]:
     key = keys[2] if keys[0] == "instruments" and len(keys) > 2 else name
+    link, own = link_key(keys) or (LinkSettings, "")
+    # A driver or a link may be anyone's, and quote any of its settings.
+    may_be_quoted = keys[0] == "instruments" or (own and own not in link.unmasked_keys)
     yield from _in_urls(text)
-    if key in _COMMANDS:
+    if link.is_login(own):
+        yield text
+    elif key in _COMMANDS or own in link.command_keys:
         yield from _in_command(text)
     elif key == "webhook" or key in _PLACES:
         yield from (path for path in _URL_PATH.findall(text) if key == "webhook" or not _is_plain(name, path))
     # Several lines where a path belongs are the key itself.
-    elif "\n" in text.strip() or (keys[0] == "instruments" and not _is_plain(name, text)):
+    elif "\n" in text.strip() or (may_be_quoted and not _is_plain(name, text)):
         yield text
 
 

@@ -10,12 +10,13 @@ import yaml
 
 from labd.model.secrets import MASK
 from labd.spec.environment import REFERENCE, map_texts
+from labd.spec.links import link_key
 from labd.spec.problems import Keys
 
-LOGIN_KEYS = ("password", "passphrase", "webhook")
+_LOGIN_KEYS = ("password", "passphrase", "webhook")
 
 _SAFE_VARIABLES = ("arch", "board", "cores", "governor", "cpu_frequency", "pin_cpus")
-_SAFE_OF_A_DEVICE = ("profile", "local", "sudo", "patience", "cycle_rate")
+_SAFE_OF_A_DEVICE = ("profile", "sudo", "patience", "cycle_rate")
 _SAFE_OF_AN_INSTRUMENT = (
     *("driver", "interval", "lag", "calibration", "timeout", "of", "kind", "unit", "where", "streams", "mode"),
     *("outlet", "switch_outlet", "bank", "channel", "zone", "label", "usb_id", "usb_port", "baud", "version"),
@@ -25,10 +26,11 @@ _SAFE_OF_AN_INSTRUMENT = (
 
 def is_safe(keys: Keys, bench: dict[str, Any]) -> bool:
     """Whether the value at this place of a bench or a machine may be stored and served. Most may not."""
+    if found := link_key(keys):
+        link, own = found
+        return own in link.safe_keys
     match keys:
         case ("meter" | "switch" | "limits" | "recovery" | "patience" | "public_vars", *_):
-            return True
-        case ("device", "ssh", "port") | ("ssh", "port") | ("device", "serial", "baud" | "shell"):
             return True
         case ("device", key):
             return key in _SAFE_OF_A_DEVICE
@@ -39,6 +41,12 @@ def is_safe(keys: Keys, bench: dict[str, Any]) -> bool:
         case ("vars", name):
             return name in _SAFE_VARIABLES or is_public(name, bench)
     return False
+
+
+def is_login(keys: Keys) -> bool:
+    if (found := link_key(keys)) and found[0].is_login(found[1]):
+        return True
+    return keys[-1] in _LOGIN_KEYS and keys[0] != "vars"
 
 
 def is_public(variable: object, bench: dict[str, Any]) -> bool:
@@ -65,7 +73,7 @@ class Fingerprint:
     """Tells whether a lab file's content has changed. A new password is no change."""
 
     def __init__(self, lab: dict[str, Any]) -> None:
-        compared = map_texts(lab, lambda keys, text: "" if keys[-1] in LOGIN_KEYS and keys[2] != "vars" else text)
+        compared = map_texts(lab, lambda keys, text: "" if is_login(keys[2:]) else text)
         self._content = json.dumps(compared, sort_keys=True).encode()
 
     @cached_property

@@ -1,30 +1,31 @@
-"""The device under test: its links, and the commands that run on it."""
-
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+import hashlib
+import socket
+import uuid
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import Any
 
-from labd.model.errors import BenchError, MisconfiguredError, TrialError
+from labd.model.errors import BenchError, LabdError, MisconfiguredError, TrialError
 from labd.model.instrument import DeviceAccess
+from labd.model.markers import NOISY_CONSOLE
 from labd.model.records import UploadedFile
-from labd.spec.bench import DeviceSettings, Serial, Ssh
+from labd.spec.bench import DeviceSettings
+from labd.spec.drivers import load
 from labd.target import device_facts
 from labd.target.files import download, own_files, upload
 from labd.target.files.stamps import stamps_of
 from labd.target.instrument_access import InstrumentAccess, failure
-from labd.target.links import local
-from labd.target.links.serial import SerialTerminal, open_port
-from labd.target.links.serial_login import SerialLogin
+from labd.target.link import Link
 from labd.target.liveness import Liveness
-from labd.target.lock_names import link_mark
 from labd.target.shell.invocation import Exports, Invocations
 from labd.target.shell.kernel_lines import KernelLines
 from labd.target.shell.shell import Completed, Shell
 from labd.target.terminal import PATIENCE_S, Terminal
 
-__all__ = ["Completed", "Device", "ScriptError"]
+__all__ = ["Completed", "Device", "ScriptError", "make_link", "open_link", "reported_as"]
 
 _FOR_EVER_S = 1e9
 
@@ -33,9 +34,33 @@ class ScriptError(BenchError):
     """A script failed, over a link that is sound."""
 
 
+def make_link(settings: DeviceSettings, name: str, lab_folder: Path) -> Any:
+    return load("link", name)(name, settings.links[name], lab_folder)
+
+
+async def open_link(settings: DeviceSettings, name: str, lab_folder: Path, opened: AsyncExitStack) -> Link:
+    link: Link = make_link(settings, name, lab_folder)
+    opened.push_async_callback(link.close)
+    await link.open()
+    return link
+
+
+@contextmanager
+def reported_as(name: str) -> Iterator[None]:
+    """A link may be anyone's, and raise anything."""
+    try:
+        yield
+    except LabdError:
+        raise
+    except Exception as error:
+        raise BenchError(f"{name}: the link failed ({type(error).__name__}: {error}).") from None
+
+
 class Device:
+    """A `Device` is a computer with a shell, reached over its links, that runs labd's commands."""
+
     _shell: Shell
-    _send: upload.Send
+    _link: Link
     _access: InstrumentAccess
 
     def __init__(
@@ -53,18 +78,20 @@ class Device:
         self.facts: dict[str, str] = {}
         self.boot_id: str | None = None
         """Differs after a restart."""
-        self._pulse = Liveness(settings.patience, lambda: self.busy)
+        self._liveness = Liveness(settings.patience, lambda: self.busy)
         self._on_console = on_console
         self._lab_folder = lab_folder
-        self._workdir = settings.workdir or "/tmp/labd"
-        if settings.local:
+        assert settings.command_link
+        self._name, self._declared = settings.command_link, settings.links[settings.command_link]
+        self._workdir = settings.workdir or self._declared.default_workdir
+        self._mark = ""
+        if settings.is_this_host:
             start = lab_folder / Path(settings.workdir).expanduser() if settings.workdir else folder
             self._workdir = str(start.absolute())
         self._opened = AsyncExitStack()
         self._own_files = own_files.OwnFiles()
         self._opened.callback(self._own_files.give_back)
-        self._open_terminal: Callable[[], Awaitable[Terminal]] | None = None
-        self._watched: SerialTerminal | None = None
+        self._watched: Terminal | None = None
         self._invocations = Invocations()
 
     @property
@@ -75,18 +102,13 @@ class Device:
     @property
     def panicked(self) -> bool:
         """A kernel panic was seen on a serial console, and the device has not answered since."""
-        return self._pulse.panicked
+        return self._liveness.panicked
 
     async def open(self, booting: bool = False) -> None:
         """Ends what an earlier labd left running. If `booting`, nothing is typed that could stop a bootloader."""
-        settings = self.settings
-        links = []
-        if settings.ssh:
-            links.append(self._open_ssh(settings.ssh))
-        elif settings.local:
-            links.append(self._open_local())
-        if settings.serial:
-            links.append(self._watch(settings.serial) if links else self._open_serial(settings.serial, booting))
+        links = [self._open_commands(booting)]
+        if watched := self.settings.watched_link:
+            links.append(self._watch(watched))
         errors = [error for error in await asyncio.gather(*links, return_exceptions=True) if error]
         for error in errors:
             if not isinstance(error, BenchError):
@@ -126,16 +148,17 @@ class Device:
     async def upload(self, name: str, content: bytes, executable: bool) -> Path | None:
         """Gives the place that a changed file of that name was moved to, among the user's own files."""
         path, aside = PurePosixPath(self._workdir, name), None
-        if self.settings.local and not self.settings.workdir:
+        if self.settings.is_this_host and not self.settings.workdir:
             aside = await asyncio.to_thread(
                 self._own_files.make_way, Path(path), UploadedFile(name, content, executable)
             )
         try:
-            await upload.upload(partial(self.output, root=False), self._send, path, content, executable)
+            with reported_as(self._name):
+                await upload.upload(partial(self.output, root=False), self._link.send, path, content, executable)
         except BenchError as error:
             self._shell.terminal.check()
             raise BenchError(
-                f"{self._shell.terminal.source}: {path} was not uploaded ({error}). "
+                f"{self._name}: {path} was not uploaded ({error}). "
                 "Check the link, and that workdir is writable and has room."
             ) from None
         return aside
@@ -144,7 +167,7 @@ class Device:
         return await stamps_of(partial(self.output, root=False), self._workdir, names=names, patterns=patterns)
 
     async def download(self, paths: Sequence[str], room: int) -> dict[str, bytes]:
-        slow = self._shell.terminal.source == "serial"
+        slow = self._declared.is_console
         ask = partial(self.output, root=False)
         try:
             return await download.download(ask, partial(ask, bulk=True), self._workdir, paths, room, slow=slow)
@@ -203,50 +226,52 @@ class Device:
         self._watched.check()
         return running.result()
 
-    async def _open_ssh(self, settings: Ssh) -> None:
-        from labd.target.links.ssh import connect
+    async def _open_commands(self, booting: bool) -> None:
+        liveness, logs, source = self._liveness, None, self._name
+        with reported_as(self._name):
+            link = self._link = await open_link(self.settings, self._name, self._lab_folder, self._opened)
+            link.on_answer = liveness.answered
+            # This host needs no mark: it cannot go silent, and its shell always sees labd die.
+            self._mark = "" if self.settings.is_this_host else self._link_mark()
+            terminal = await link.open_terminal(self._mark)
+        if self._declared.is_console:
+            source, logs = NOISY_CONSOLE, KernelLines(partial(self._on_console, NOISY_CONSOLE))
+            terminal.on_bytes, terminal.on_unheeded = liveness.hear_commanding, logs.feed
+        elif self._mark:
+            terminal.on_bytes = lambda data: liveness.answered()
+        await self._reach_shell(terminal, booting)
+        self._shell = Shell(terminal, self.settings.sudo, partial(self._on_console, source), liveness)
+        self._opened.push_async_callback(self._shell.close)
+        if self._mark:
+            terminal.explain = liveness.explain
+            terminal.lost.add_done_callback(lambda _: link.abort() if liveness.is_gone else None)
+            self._opened.callback(asyncio.create_task(liveness.watch(terminal)).cancel)
+        await self._shell.open(self._mark, logs)
+        await self._take_stock()
 
-        connection = await connect(settings, self._lab_folder)
-        self._opened.push_async_callback(connection.close)
-        link = link_mark(self.settings, self._user)
-        self._open_terminal = partial(connection.open_terminal, link)
-        self._send = partial(connection.send, self._pulse.answered)
-        terminal = await self._open_terminal()
-        terminal.on_bytes = lambda data: self._pulse.answered()
-        terminal.lost.add_done_callback(lambda _: connection.abort() if self._pulse.is_gone else None)
-        await self._start_shell(terminal, link)
+    def _link_mark(self) -> str:
+        """The same for every labd on this host that commands over this link, of which the lock admits one at a time."""
+        # A link that locks nothing may be shared, so what an earlier labd left cannot be told from another's work.
+        place = next(iter(self.settings.resources("")), None) or uuid.uuid4()
+        return hashlib.sha256(f"{socket.gethostname()} {place}{self._user}".encode()).hexdigest()[:16]
 
-    async def _open_local(self) -> None:
-        self._open_terminal, self._send = local.open_terminal, upload.send_local
-        await self._start_shell(await local.open_terminal(), None)
-
-    async def _open_serial(self, settings: Serial, booting: bool) -> None:
-        link = link_mark(self.settings, self._user)
-        terminal = await open_port(settings, link)
-        logs = KernelLines(partial(self._on_console, "serial"))
-        terminal.on_bytes, terminal.on_unheeded = self._pulse.hear_commanding, logs.feed
+    async def _reach_shell(self, terminal: Terminal, booting: bool) -> None:
         try:
-            await SerialLogin(terminal, settings, self._pulse).reach_shell(booting)
+            with reported_as(self._name):
+                await self._link.reach_shell(terminal, self._liveness, booting)
         except BaseException:
             await terminal.close()
             raise
-        self._send = partial(upload.send_typed, partial(self.output, root=False))
-        await self._start_shell(terminal, link, logs)
 
-    async def _watch(self, settings: Serial) -> None:
-        self._watched = await open_port(settings, "")
-        self._watched.on_bytes = self._pulse.hear_watched
-        self._watched.listener = partial(self._on_console, "serial")
+    async def _watch(self, name: str) -> None:
+        with reported_as(name):
+            link = await open_link(self.settings, name, self._lab_folder, self._opened)
+            self._watched = await link.open_terminal("")
+        self._watched.on_bytes = self._liveness.hear_watched
+        self._watched.listener = partial(self._on_console, NOISY_CONSOLE)
         self._opened.push_async_callback(self._watched.close)
 
-    async def _start_shell(self, terminal: Terminal, link: str | None, logs: KernelLines | None = None) -> None:
-        """This host has no `link`: it cannot go silent, and its shell always sees labd die."""
-        self._shell = Shell(terminal, self.settings.sudo, partial(self._on_console, terminal.source), self._pulse)
-        self._opened.push_async_callback(self._shell.close)
-        if link:
-            terminal.explain = self._pulse.explain
-            self._opened.callback(asyncio.create_task(self._pulse.watch(terminal)).cancel)
-        await self._shell.open(link, logs)
+    async def _take_stock(self) -> None:
         self._access = InstrumentAccess(asyncio.get_running_loop(), self.settings.sysfs, self.output, self._lend_shell)
         self._opened.push_async_callback(self._access.stop_streams)
         self.facts = device_facts.parse(
@@ -255,7 +280,7 @@ class Device:
         self.boot_id = self.facts.pop("boot_id", None)
         if "workdir" not in self.facts:
             raise MisconfiguredError(
-                f"{terminal.source}: the workdir {self._workdir} cannot be used ({self.facts.get('why')}). "
+                f"{self._name}: the workdir {self._workdir} cannot be used ({self.facts.get('why')}). "
                 "Set workdir to a folder that the user may write to."
             )
         self._workdir = self.facts.pop("workdir")
@@ -265,10 +290,13 @@ class Device:
         self, on_output: Callable[[int, bytes], None] = lambda stamp, data: None
     ) -> AsyncIterator[Shell]:
         """One of its own where the link can carry several."""
-        if not self._open_terminal:
+        if self._declared.is_console:
             yield self._shell
             return
-        shell = Shell(await self._open_terminal(), self.settings.sudo, on_output, self._pulse)
+        with reported_as(self._name):
+            terminal = await self._link.open_terminal(self._mark)
+        await self._reach_shell(terminal, False)
+        shell = Shell(terminal, self.settings.sudo, on_output, self._liveness)
         try:
             await shell.open()
             yield shell

@@ -1,19 +1,19 @@
-"""A device with no shell: it is flashed, reset or sent a line, and listened to."""
-
 import asyncio
 import tempfile
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 
 from labd.model import clock
 from labd.model.errors import BenchError, MisconfiguredError, TrialError
 from labd.model.instrument import DeviceAccess
+from labd.model.markers import NOISY_CONSOLE
+from labd.spec.bench import DeviceSettings
 from labd.spec.definition import BenchDefinition
+from labd.target.device import open_link, reported_as
 from labd.target.host_command import run_on_host
-from labd.target.links.qemu import Qemu
-from labd.target.links.serial import SerialTerminal, open_port
+from labd.target.link import Emulator, Terminal
 from labd.target.shell.shell import Completed
 
 _QUIET_S = 0.5
@@ -24,17 +24,20 @@ _PORT_BACK_S = 10.0
 
 
 class Firmware:
+    """Stands for a device with no shell, which is flashed, reset or sent a line, and listened to."""
+
     boot_id = None
     panicked = False
 
     def __init__(
         self,
         bench: BenchDefinition,
+        settings: DeviceSettings,
         on_console: Callable[[str, int, bytes], None],
-        qemu: Qemu | None,
+        emulator: Emulator | None,
         powered_off: Callable[[], AbstractAsyncContextManager[None]],
     ) -> None:
-        self.settings = qemu.settings if qemu else bench.settings.device
+        self.settings = settings
         self.facts: dict[str, str] = {}
         self.can_reset = bench.abilities.reset
         self.busy = False
@@ -43,31 +46,35 @@ class Firmware:
         """Opening its port, flashing or power may have started its program."""
         self._bench = bench
         self._on_console = on_console
-        self._qemu = qemu
+        self._emulator = emulator
         self._powered_off = powered_off
-        self._terminal: SerialTerminal | None = None
+        self._terminal: Terminal | None = None
+        self._opened = AsyncExitStack()
         self._flashing = False
         self._last_heard = 0.0
 
     async def open(self, booting: bool = False) -> None:
-        if self._qemu:
-            self._qemu.stop()
-        if self.settings.serial:
-            self._terminal = await open_port(self.settings.serial, "")
+        if self._emulator:
+            self._emulator.stop()
+        if name := self.settings.console_link:
+            with reported_as(name):
+                link = await open_link(self.settings, name, self._bench.lab_folder, self._opened)
+                self._terminal = await link.open_terminal("")
             self._terminal.listener = self._hear
+            self._opened.push_async_callback(self._terminal.close)
 
     async def close(self) -> None:
-        terminal, self._terminal = self._terminal, None
-        if self._qemu:
-            self._qemu.stop()
-        if terminal:
-            await terminal.close()
+        self._terminal = None
+        if self._emulator:
+            self._emulator.stop()
+        await self._opened.aclose()
 
     def check(self) -> None:
         if self._terminal:
             self._terminal.check()
-        elif self.settings.serial and not self._flashing:
-            raise BenchError(f"serial: {self.settings.serial.port} was closed for flashing, which failed.")
+        elif (name := self.settings.console_link) and not self._flashing:
+            place = next(iter(self.settings.links[name].resources(self._bench.name)), "the console")
+            raise BenchError(f"{name}: {place} was closed for flashing, which failed.")
 
     def access(self) -> DeviceAccess:
         raise MisconfiguredError("it is read on the device, which has no shell. Remove it from the bench.")
@@ -78,9 +85,8 @@ class Firmware:
 
     async def upload(self, name: str, content: bytes, executable: bool) -> None:
         self.just_started, self.busy = True, False
-        if self._qemu:
-            self._qemu.stop()
-            self._qemu.firmware.write_bytes(content)
+        if self._emulator:
+            self._emulator.load(content)
             return
         assert self.settings.flash
         # Many tools flash through the console's own port.
@@ -97,13 +103,13 @@ class Firmware:
     async def wake(self) -> None:
         """Leaves it waiting for a line."""
         began = time.monotonic()
-        if (self.busy and self.can_reset) or (self._qemu and not self._qemu.running):
+        if (self.busy and self.can_reset) or (self._emulator and not self._emulator.running):
             async with self._resetting():
                 pass
         elif not (self.busy or self.just_started):
             return
         self.just_started = self.busy = False
-        silence = self.settings.patience if self._qemu else _SILENT_START_S
+        silence = self.settings.patience if self._emulator else _SILENT_START_S
         due = time.monotonic() + silence
         while self._last_heard < began and time.monotonic() < due:
             await asyncio.sleep(0.05)
@@ -118,8 +124,8 @@ class Firmware:
         self, lines: Sequence[str], timeout: float, begin: Callable[[], None], enough: asyncio.Future[int]
     ) -> Completed:
         """Sends the lines, or resets it if there are none. `begin` is called just before."""
-        if self._qemu and not lines:
-            self._qemu.stop()
+        if self._emulator and not lines:
+            self._emulator.stop()
             # What it printed last is still on its way.
             await asyncio.sleep(0.1)
         self.busy, self.just_started = True, False
@@ -141,12 +147,12 @@ class Firmware:
     @asynccontextmanager
     async def _resetting(self) -> AsyncIterator[None]:
         """The board starts afresh as the block ends. One that cannot be reset just runs on."""
-        by_switch = self.can_reset and not (self._qemu or self.settings.reset)
+        by_switch = self.can_reset and not (self._emulator or self.settings.reset)
         async with self._powered_off() if by_switch else nullcontext():
             yield
-        if self._qemu:
-            self._qemu.stop()
-            self._qemu.start()
+        if self._emulator:
+            self._emulator.stop()
+            self._emulator.start()
         elif self.settings.reset:
             await self._on_host("reset", self.settings.reset)
 
@@ -164,4 +170,4 @@ class Firmware:
 
     def _hear(self, stamp: int, data: bytes) -> None:
         self._last_heard = time.monotonic()
-        self._on_console("serial", stamp, data)
+        self._on_console(NOISY_CONSOLE, stamp, data)

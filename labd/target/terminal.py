@@ -1,14 +1,17 @@
-"""The bytes to and from a terminal on the device, whichever link carries them."""
+"""A terminal on the device, whichever link carries it."""
 
 import asyncio
+import os
 import secrets
+import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from labd.model.errors import BenchError
+from labd.model import clock
+from labd.model.errors import BenchError, MisconfiguredError
 from labd.target.shell import wire
-from labd.target.shell.kernel_lines import without_intruders
+from labd.target.shell.kernel_lines import without_kernel_lines
 
 PATIENCE_S = 30.0
 """For an answer that takes a healthy device milliseconds."""
@@ -16,11 +19,16 @@ _KEPT_BYTES = 8192
 
 
 class Terminal(ABC):
-    def __init__(self, source: str, link: str, baud: int | None = None) -> None:
-        """`link` marks the processes that are started here. A line with a `baud` is slow, and may damage bytes."""
+    """A `Terminal` carries bytes to and from the device. A subclass calls `receive` and `lose` as things happen."""
+
+    def __init__(self, source: str, mark: str, baud: int | None = None) -> None:
+        """`mark` labels the processes started here. A line with a `baud` is slow, and may damage bytes."""
         self.source, self.baud = source, baud
         self.token = secrets.token_hex(4)
-        self.loader = wire.loader(self.token, link, is_noisy=baud is not None)
+        self.loader = wire.loader(self.token, mark, is_noisy=baud is not None)
+        """The lines that start labd's shell."""
+        self.command = f"exec {' '.join(self.loader)}"
+        """The same as one script, for a terminal that is made for labd."""
         self.on_bytes: Callable[[bytes], None] = lambda data: None
         """Sees all that arrives, before the listener."""
         self.on_unheeded: Callable[[int, bytes], None] = lambda stamp, data: None
@@ -49,12 +57,12 @@ class Terminal(ABC):
     @property
     def heard(self) -> bytes:
         """Since `forget`, without the kernel's and OP-TEE's lines."""
-        return without_intruders(self._heard)
+        return without_kernel_lines(self._heard)
 
     def forget(self) -> None:
         # The rest of a log line that is under way must still be known for one.
         line = self._heard.rpartition(b"\n")[2]
-        self._heard = line[len(without_intruders(line)) :]
+        self._heard = line[len(without_kernel_lines(line)) :]
 
     def is_greeted(self) -> bool:
         return wire.greeting(self.token) in self.heard
@@ -90,10 +98,6 @@ class Terminal(ABC):
     def last_words(self) -> str:
         return " ".join(wire.readable(self.heard).split())[-200:]
 
-
-class StartedTerminal(Terminal):
-    """A terminal that is made for labd, with `loader` as its command."""
-
     async def greet(self) -> None:
         with suppress(BenchError):
             if await self.hear(self.is_greeted, PATIENCE_S):
@@ -102,3 +106,66 @@ class StartedTerminal(Terminal):
             f'{self.source}: no shell started (the device said "{self.last_words()}"). '
             "The account needs a login shell that can run sh and stty."
         )
+
+
+class ProgramTerminal(Terminal):
+    """Runs a program of this host on a pseudo-terminal. `program` gives its words, for a script to run."""
+
+    def __init__(self, source: str, mark: str, program: Callable[[str], list[str]], env: Mapping[str, str]) -> None:
+        super().__init__(source, mark)
+        words, self._unsent, self._loop = program(self.command), b"", asyncio.get_running_loop()
+        self.if_ended = f"the link was lost ({words[0]} ended). Check the device."
+        try:
+            self._master, slave = os.openpty()
+        except OSError as error:
+            raise BenchError(f"{source}: no shell started ({error.strerror}). See that /dev/pts is mounted.") from None
+        try:
+            # In a session of its own, so that Ctrl-C reaches labd alone, which then ends things in order.
+            self._process = subprocess.Popen(
+                words, stdin=slave, stdout=slave, stderr=slave, env=env, start_new_session=True
+            )
+        except OSError as error:
+            os.close(self._master)
+            kind = MisconfiguredError if error.filename else BenchError
+            raise kind(f"{source}: {words[0]} cannot be run ({error.strerror}). See that it is installed.") from None
+        finally:
+            os.close(slave)
+        os.set_blocking(self._master, False)
+        self._loop.add_reader(self._master, self._read)
+
+    def write(self, data: bytes) -> None:
+        if self.lost.done():
+            return
+        self._unsent += data
+        # A program that has ended is noticed by reading.
+        with suppress(OSError):
+            self._unsent = self._unsent[os.write(self._master, self._unsent) :]
+        if self._unsent:
+            self._loop.add_writer(self._master, self._write_more)
+
+    def _write_more(self) -> None:
+        self._loop.remove_writer(self._master)
+        self.write(b"")
+
+    async def close(self) -> None:
+        self._loop.remove_reader(self._master)
+        self._loop.remove_writer(self._master)
+        os.close(self._master)
+        try:
+            await asyncio.to_thread(self._process.wait, 5)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+
+    def _read(self) -> None:
+        try:
+            data = os.read(self._master, 65536)
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""
+        if data:
+            self.receive(clock.now(), data)
+        else:
+            self._loop.remove_reader(self._master)
+            self.lose(self.if_ended)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from labd.model.errors import BenchError
-from labd.spec.bench import Bench, DeviceSettings, InstrumentEntry, Limit, RecoverySettings, Serial
+from labd.spec.bench import Bench, DeviceSettings, InstrumentEntry, Limit, RecoverySettings
 from labd.spec.drivers import load_driver
 from labd.virtual.faults import PATIENCE_S
 from labd.virtual.host import CHIP_INTERVAL_S, PDU_USER
@@ -35,13 +35,10 @@ def virtual_bench() -> Iterator[Bench]:
 
 
 def _bench(places: dict[str, str]) -> Bench:
+    console = {"port": places["console"], "baud": 4_000_000}
+    device = {"serial": console, "sysfs": places["sysfs"], "workdir": places["workdir"], "patience": PATIENCE_S}
     return Bench(
-        device=DeviceSettings(
-            serial=Serial(port=places["console"], baud=4_000_000),
-            sysfs=places["sysfs"],
-            workdir=places["workdir"],
-            patience=PATIENCE_S,
-        ),
+        device=DeviceSettings.model_validate(device),
         instruments={
             "wall": _instrument("powerspy2", port=places["wall"], interval=0.1),
             "chip": _instrument("lm35", port=places["chip"], interval=CHIP_INTERVAL_S),

@@ -41,8 +41,8 @@ def test_only_the_opened_bench_reads_the_environment(load):
     assert (lab.benches["pi3"].local, lab.benches["here"].local) == (False, True)
     assert lab.benches["pi3"].vars["licence"] == "id-${LICENCE}"
     bench, secrets = lab.benches["pi3"].resolve(ENVIRON)
-    assert (bench.device.ssh.port, bench.device.sudo.password) == (2222, None)
-    assert bench.device.serial.password.get_secret_value() == "a${PORT}: #b"
+    assert (bench.device.links["ssh"].port, bench.device.sudo.password) == (2222, None)
+    assert bench.device.links["serial"].password.get_secret_value() == "a${PORT}: #b"
     wall = bench.instruments["wall"].settings
     assert (wall.interval, wall.calibration.gain) == (0.2, 1.02)
     assert bench.vars["licence"] == "id-L1C3NC3"
@@ -153,7 +153,7 @@ def test_a_profile_gives_defaults_and_the_file_wins(load):
     text = "benches:\n  a: {device: {profile: rpi3b, ssh: {host: x}}}\n"
     text += "  b: {device: {profile: rpi3b, local: true, cycle_rate: 1 GHz}}"
     plain, own = (entry.resolve({})[0] for entry in load(text).benches.values())
-    assert (plain.device.cycle_rate, plain.device.serial, own.device.cycle_rate) == (19.2e6, None, 1e9)
+    assert (plain.device.cycle_rate, plain.device.console_link, own.device.cycle_rate) == (19.2e6, None, 1e9)
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "devices/profiles").glob("*.yaml")))

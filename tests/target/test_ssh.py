@@ -8,7 +8,6 @@ import pytest
 
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.spec.bench import DeviceSettings
-from labd.target.lock_names import resources
 from tests.rigs.needs import program
 from tests.rigs.sshd import free_port, make_key, sshd
 
@@ -103,7 +102,7 @@ def test_a_host_alias_is_the_same_device_as_its_address(server, connect, home):
     )
     assert works(connect(ssh={"host": "board"}))
     for typed in ({"host": "board"}, ssh):
-        assert resources(DeviceSettings(ssh=typed), "bench") == [f"127.0.0.1:{server.port}"]
+        assert DeviceSettings(ssh=typed).resources("bench") == [f"127.0.0.1:{server.port}"]
 
 
 @pytest.mark.parametrize("old_key", [None, "ed25519", "ecdsa"])

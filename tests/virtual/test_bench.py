@@ -39,6 +39,10 @@ def gone(process):
     return True
 
 
+def port_of(bench):
+    return bench.device.links["serial"].port
+
+
 def instrument(bench, name):
     entry = bench.instruments[name]
     return closing(load_driver(entry.driver)(entry.settings, LocalDevice(bench.device.sysfs)))
@@ -55,7 +59,11 @@ def test_the_thermometers_read_an_idle_board():
 @pytest.mark.parametrize(("command", "watts"), [("labd-load 4 600", 3.05), ("while :; do :; done", 0.85)])
 def test_work_on_the_console_shows_on_the_meter_until_ctrl_c(command, watts):
     ignored = signal.signal(signal.SIGINT, signal.SIG_IGN)  # as when labd is started in the background
-    with virtual_bench() as bench, instrument(bench, "wall") as meter, console(bench.device.serial.port) as line:
+    with (
+        virtual_bench() as bench,
+        instrument(bench, "wall") as meter,
+        console(port_of(bench)) as line,
+    ):
         signal.signal(signal.SIGINT, ignored)
         meter.open()
         ask(line, f"echo $((6 * 7)); {command}", r"(42)\r")
@@ -66,9 +74,9 @@ def test_work_on_the_console_shows_on_the_meter_until_ctrl_c(command, watts):
 
 def test_the_shell_outlives_its_client_and_comes_back_after_exit():
     with virtual_bench() as bench:
-        with console(bench.device.serial.port) as line:
+        with console(port_of(bench)) as line:
             first = ask(line, "echo pid=$$.", r"pid=(\d+)\.")
-        with console(bench.device.serial.port) as line:
+        with console(port_of(bench)) as line:
             assert ask(line, "echo pid=$$.", r"pid=(\d+)\.") == first
             assert ask(line, "seq 20000; echo end$?", r"(1\r\n2\r\n.*)end0").split() == [*map(str, range(1, 20001))]
             assert ask(line, "exit\necho pid=$$.", r"pid=(\d+)\.") != first
@@ -77,14 +85,14 @@ def test_the_shell_outlives_its_client_and_comes_back_after_exit():
 def test_the_board_sees_no_secret(monkeypatch):
     for name in "LABD_TOKEN", "LABD_DB", "PDU_PASSWORD":
         monkeypatch.setenv(name, "hush")
-    with virtual_bench() as bench, console(bench.device.serial.port) as line:
+    with virtual_bench() as bench, console(port_of(bench)) as line:
         variables = ask(line, "env; echo end$?", "(.*)end0")
     assert "PATH=" in variables
     assert "hush" not in variables
 
 
 def test_leaving_ends_even_a_detached_program():
-    with virtual_bench() as bench, console(bench.device.serial.port) as line:
+    with virtual_bench() as bench, console(port_of(bench)) as line:
         detached = psutil.Process(int(ask(line, DETACH, r"pid=(\d+)\.")))
     assert gone(detached)
     assert not Path(bench.device.workdir).parent.exists()
@@ -93,7 +101,7 @@ def test_leaving_ends_even_a_detached_program():
 HOLD = """
 from labd.virtual.bench import virtual_bench
 with virtual_bench() as bench:
-    print(bench.device.serial.port, bench.device.workdir, flush=True)
+    print(bench.device.links["serial"].port, bench.device.workdir, flush=True)
     input()
 """
 

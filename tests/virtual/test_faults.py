@@ -40,7 +40,7 @@ def test_each_fault_of_a_command_strikes_once_and_again_in_a_later_trial():
 
 def test_a_cut_leaves_the_shell_and_a_reboot_leaves_nothing():
     with virtual_bench() as bench:
-        port, upload = Path(bench.device.serial.port), Path(bench.device.workdir, "upload")
+        port, upload = Path(bench.device.links["serial"].port), Path(bench.device.workdir, "upload")
         governor = Path(bench.device.sysfs, "devices/system/cpu/cpufreq/policy0/scaling_governor")
         governor.write_text("powersave\n")
         upload.touch()

@@ -11,8 +11,8 @@ from labd.model.upload_names import MOST_SENT_BYTES, sent_name
 from labd.runner.request import RunRequest
 from labd.spec.bench_fit import check_fit
 from labd.spec.definition import VIRTUAL
-from labd.spec.device import Abilities
 from labd.spec.lab import BenchEntry, load_lab
+from labd.spec.links import Abilities
 from labd.spec.spelling import suggest
 
 MAX_UPLOAD_BYTES = 256 * 2**20

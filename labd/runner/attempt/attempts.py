@@ -108,19 +108,14 @@ class Attempts:
 
     async def _boot_has_ended(self) -> bool:
         device, is_new, self._is_newly_opened = self._bench.device, self._is_newly_opened, False
-        if not (is_new and self.rig.meters and isinstance(device, Device)) or device.settings.local:
+        if not (is_new and self.rig.meters and isinstance(device, Device)) or device.settings.is_this_host:
             return False
         return await _wait_for_end_of_boot(device, self._bench.definition.settings.recovery.boot)
 
     @contextmanager
     def _steps(self, trial: PlannedTrial, number: int) -> Iterator[AttemptSteps]:
         bench, definition = self._bench, self._bench.definition
-        serial = definition.settings.device.serial
-        scanner = MarkerScanner(
-            self.experiment,
-            definition.secrets,
-            serial.baud if serial and not definition.settings.device.qemu else None,
-        )
+        scanner = MarkerScanner(self.experiment, definition.secrets, definition.settings.device.baud)
         transcript = Transcript(AttemptKey(self._run_id, trial.number, number), scanner, definition, self._writer)
         transcript.on_sample = bench.guard.see_in_band
         self.recording.transcript, bench.on_console = transcript, transcript.hear

@@ -32,7 +32,7 @@ class FirmwareSteps:
         elif (
             (self._device.just_started or self._device.busy)
             and self._device.can_reset
-            and not self._device.settings.qemu
+            and not self._device.settings.simulator
         ):
             await self._run_unmeasured()
         self._meanwhile = MarkerScanner(self._experiment)

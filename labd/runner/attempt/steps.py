@@ -159,7 +159,7 @@ class AttemptSteps:
             Timeline(quiet_from, baseline, completed.started, completed.ended, quiet_to, {}, completed.cut_short),
             holdups=sorted([*stalls, *self.transcript.holdups()], key=lambda each: each.last),
             # An emulator's clock need not keep time with the host's.
-            device_duration_s=None if self._bench.definition.settings.device.qemu else completed.device_duration_s,
+            device_duration_s=None if self._bench.definition.settings.device.simulator else completed.device_duration_s,
         )
 
     def _longest_span(self, timeline: Timeline) -> tuple[int, int]:
@@ -235,8 +235,7 @@ class AttemptSteps:
 
     @property
     def _has_second_console(self) -> bool:
-        device = self._bench.definition.settings.device
-        return bool(device.ssh and device.serial)
+        return bool(self._bench.definition.settings.device.watched_link)
 
     async def _let_serial_catch_up(self) -> None:
         if not self._has_second_console:

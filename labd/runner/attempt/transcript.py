@@ -4,7 +4,7 @@ from collections.abc import Callable
 from labd.markers.arrivals import Arrivals
 from labd.markers.scanner import MarkerScanner
 from labd.model import clock
-from labd.model.markers import Marker
+from labd.model.markers import NOISY_CONSOLE, Marker
 from labd.model.records import AttemptKey, Holdup
 from labd.model.text import without_escapes
 from labd.spec.definition import BenchDefinition
@@ -55,7 +55,7 @@ class Transcript:
                     self.on_sample(marker)
             if source not in self._arrivals:
                 self._arrivals[source] = Arrivals(
-                    self._scanning_since, self.scanner.baud if source == "serial" else None
+                    self._scanning_since, self.scanner.baud if source == NOISY_CONSOLE else None
                 )
             self._arrivals[source].note(time, data, has_marker=any(each.kind in ("start", "stop") for each in found))
             if self.scanner.until_seen:

@@ -1,5 +1,3 @@
-"""A machine that labd starts and stops itself. Its serial port outlasts a restart, as a real adapter does."""
-
 import asyncio
 import os
 import re
@@ -10,12 +8,17 @@ import tempfile
 import termios
 import time
 import tty
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
 
 from labd.host.environment import child_environment
-from labd.model.errors import BenchError, MisconfiguredError
-from labd.spec.bench import DeviceSettings
+from labd.spec.links import Abilities
+from labd.spec.problems import FileProblem
+from labd.target.link import BenchError, BoardLink, LinkSettings, MisconfiguredError
 from labd.target.shell import wire
 
 _LOOPBACK = "127.0.0.1"
@@ -24,28 +27,75 @@ _CONSOLE = ["-display", "none", "-monitor", "none", "-chardev", "stdio,id=labd,s
 _TIED_TO_LABD = ["setpriv", "--pdeathsig", "KILL"]
 _BOOTED = re.compile(r"\blogin: |Please press Enter|[$#] \Z")
 _LOOK_EVERY_S = 0.2
+_TO_BE_CHOSEN = "qemu"
+"""Stands for the port and the host, until the machine is made."""
 
 
-class Qemu:
-    def __init__(self, settings: DeviceSettings, lab_folder: Path, boot_s: float) -> None:
-        assert settings.qemu and settings.serial
-        self._command, self._lab_folder, self._boot_s = settings.qemu, lab_folder, boot_s
+def _words(command: str) -> str:
+    try:
+        if shlex.split(command):
+            return command
+    except ValueError:
+        raise ValueError("a quote is not closed.") from None
+    raise ValueError("must not be empty.")
+
+
+class QemuSettings(LinkSettings):
+    """Says that the device is a machine in QEMU."""
+
+    only_key = "command"
+    command_keys = ("command",)
+    holds_board = True
+    simulator = "QEMU"
+
+    command: Annotated[str, AfterValidator(_words)]
+    """The command that boots the device in QEMU."""
+
+    def resources(self, bench: str) -> list[str]:
+        return [f"the QEMU of {bench}"]
+
+    @classmethod
+    def other_links(cls, device: Mapping[str, Any]) -> dict[str, Any]:
+        return {"serial": {"port": _TO_BE_CHOSEN}} | ({"ssh": {"host": _TO_BE_CHOSEN}} if "ssh" in device else {})
+
+    @classmethod
+    def abilities(cls, typed: Any) -> Abilities:
+        return Abilities(shell=False, flash="$file" in str(typed), reset=True)
+
+    @classmethod
+    def problems(cls, device: Mapping[str, Any], able: Abilities) -> Iterator[FileProblem]:
+        for key in device.keys() & {"flash", "reset"}:
+            yield FileProblem((key,), "labd restarts QEMU itself, with the upload as $file in its command. Remove it.")
+        for link, key in (("serial", "port"), ("ssh", "host"), ("ssh", "port")):
+            if isinstance(device.get(link), dict) and device[link].get(key, _TO_BE_CHOSEN) != _TO_BE_CHOSEN:
+                yield FileProblem((link, key), "labd chooses it for QEMU. Remove it.")
+        if "ssh" in device and "$ssh_port" not in str(device["qemu"]):
+            yield FileProblem(("qemu",), "SSH needs a way in. Add hostfwd=tcp:127.0.0.1:$ssh_port-:22 to its -netdev.")
+        if able.shell and "$file" in str(device["qemu"]):
+            yield FileProblem(("qemu",), '$file is the upload of firmware. Give the device "serial: {shell: false}".')
+
+
+class QemuLink(BoardLink):
+    """Starts and stops a machine in QEMU. Its serial port outlasts a restart, as a real adapter does."""
+
+    Settings = QemuSettings
+
+    async def acquire(self, links: Mapping[str, LinkSettings]) -> Mapping[str, LinkSettings]:
+        self.emulator, self._command, self._has_ssh = self, self.settings.command, "ssh" in links
         self._own_end, self._port = os.openpty()
         tty.setraw(self._port)
         os.set_blocking(self._port, False)
         self._folder = tempfile.TemporaryDirectory(prefix="labd-qemu-")
         self._complaints = Path(self._folder.name, "stderr")
-        self.firmware = Path(self._folder.name, "firmware")
+        self._firmware = Path(self._folder.name, "firmware")
         self._process: subprocess.Popen[bytes] | None = None
         self._booted = False
         self._ssh_port = _free_port()
-        self.settings = settings.model_copy(
-            update={
-                "serial": settings.serial.model_copy(update={"port": os.ttyname(self._port)}),
-                "ssh": settings.ssh and settings.ssh.model_copy(update={"host": _LOOPBACK, "port": self._ssh_port}),
-            }
-        )
-        """The device's, with its links leading to this machine."""
+        ends: dict[str, Any] = {
+            "serial": {"port": os.ttyname(self._port)},
+            "ssh": {"host": _LOOPBACK, "port": self._ssh_port},
+        }
+        return {name: links[name].model_copy(update=end) for name, end in ends.items() if name in links}
 
     @property
     def running(self) -> bool:
@@ -59,10 +109,14 @@ class Qemu:
                 "Check its command, and that the files it names are built; paths are from the lab file's folder."
             )
 
+    def load(self, firmware: bytes) -> None:
+        self.stop()
+        self._firmware.write_bytes(firmware)
+
     def start(self) -> None:
-        if "$file" in self._command and not self.firmware.exists():
+        if "$file" in self._command and not self._firmware.exists():
             raise MisconfiguredError("qemu: its command has $file, and the experiment has no upload. Add one.")
-        filled = {"$ssh_port": str(self._ssh_port), "$file": str(self.firmware)}
+        filled = {"$ssh_port": str(self._ssh_port), "$file": str(self._firmware)}
         program, *options = (
             re.sub(r"\$(?:ssh_port|file)\b", lambda name: filled[name[0]], word) for word in shlex.split(self._command)
         )
@@ -73,7 +127,7 @@ class Qemu:
                     stdin=self._own_end,
                     stdout=self._own_end,
                     stderr=complaints,
-                    cwd=self._lab_folder,
+                    cwd=self.lab_folder,
                     env=child_environment(),
                     start_new_session=True,
                 )
@@ -89,18 +143,23 @@ class Qemu:
             for end in (self._own_end, self._port):
                 termios.tcflush(end, termios.TCIFLUSH)
 
-    def close(self) -> None:
+    async def set_power(self, on: bool) -> None:
+        """Opening the device starts it again."""
+        if not on:
+            self.stop()
+
+    async def release(self) -> None:
         self.stop()
         os.close(self._own_end)
         os.close(self._port)
         self._folder.cleanup()
 
-    async def boot(self) -> None:
+    async def boot(self, timeout: float) -> bool:
         """Returns once it offers a shell. Nothing else may have its port open."""
         if not self.running:
             self.stop()
             self.start()
-        heard, deadline = b"", time.monotonic() + self._boot_s
+        heard, deadline = b"", time.monotonic() + timeout
         while not self._booted:
             await asyncio.sleep(_LOOK_EVERY_S)
             self.check()
@@ -111,10 +170,11 @@ class Qemu:
             text = wire.readable(heard)
             if "Kernel panic" in text or time.monotonic() > deadline:
                 self.stop()
-                cause = "its kernel panicked" if "Kernel panic" in text else f"it did not boot in {self._boot_s:g} s"
+                cause = "its kernel panicked" if "Kernel panic" in text else f"it did not boot in {timeout:g} s"
                 ending = "".join(f"\n  | {line}" for line in text.splitlines()[-8:] if line.strip())
                 raise BenchError(f"qemu: {cause}. Check its command, or raise recovery.boot.{ending}")
-            self._booted = await self._greets() if self.settings.ssh else heard == before and bool(_BOOTED.search(text))
+            self._booted = await self._greets() if self._has_ssh else heard == before and bool(_BOOTED.search(text))
+        return True
 
     async def _greets(self) -> bool:
         """QEMU accepts a connection long before the guest's server does."""

@@ -1,100 +1,57 @@
-"""A serial port, or anything else that pyserial has a URL for."""
+"""The serial link. pyserial is imported only when the link is used."""
 
-import asyncio
-import errno
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from typing import Annotated, Any
 
-import serial
+from pydantic import Field, SecretStr
 
-from labd.model import clock
-from labd.model.errors import BenchError, MisconfiguredError
-from labd.spec.bench import Serial
-from labd.target.terminal import Terminal
-
-_POLL_S = 0.1
-_CHUNK = 4096
+from labd.spec.links import Abilities, Text
+from labd.spec.problems import validate
+from labd.target.link import Link, LinkSettings, Terminal
+from labd.target.liveness import Liveness
 
 
-class SerialTerminal(Terminal):
-    """Read by a thread, since not every kind of port has a descriptor to wait on."""
+class SerialSettings(LinkSettings):
+    """Reaches the device over its serial console. Beside another link, it is only listened to."""
 
-    def __init__(self, port: serial.SerialBase, link: str) -> None:
-        super().__init__("serial", link, port.baudrate)
-        self._port = port
-        self._loop = asyncio.get_running_loop()
-        self._closing = threading.Event()
-        self._backlog = threading.Semaphore(1024)
-        self._writer = ThreadPoolExecutor(1, "serial-writer")
-        self._reader = threading.Thread(target=self._read, name="serial-reader", daemon=True)
-        self._reader.start()
+    early_keys = ("shell",)
+    safe_keys = ("baud", "shell")
+    unmasked_keys = ("password",)
+    is_console = True
 
-    def write(self, data: bytes) -> None:
-        if not self._closing.is_set():
-            self._writer.submit(self._write, data)
+    port: Text
+    """The port's path, or a pyserial URL such as `socket://host:2000`."""
+    baud: Annotated[int, Field(ge=1, le=100_000_000)] = 115200
+    """The speed of the line."""
+    user: Text | None = None
+    """The account to give at a login prompt."""
+    password: SecretStr | None = None
+    """The account's password."""
+    shell: bool = True
+    """Whether the console offers a shell. It is `false` for firmware."""
 
-    async def close(self) -> None:
-        if self._closing.is_set():
-            return
-        self.write(self.farewell)
-        self._closing.set()
-        await asyncio.to_thread(self._release)
+    def resources(self, bench: str) -> list[str]:
+        return [self.port]
 
-    def _release(self) -> None:
-        self._reader.join()
-        # A port whose far end has stopped reading would block a write for ever.
-        with suppress(TimeoutError):
-            self._writer.submit(lambda: None).result(0.3)
-        if isinstance(self._port, serial.Serial):
-            self._port.cancel_write()
-        self._writer.shutdown(wait=False, cancel_futures=True)
-        self._port.close()
+    def line_speed(self) -> int:
+        return self.baud
 
-    def _write(self, data: bytes) -> None:
-        try:
-            self._port.write(data)
-        except OSError as error:
-            self._fail(error)
-
-    def _read(self) -> None:
-        try:
-            while not self._closing.is_set():
-                data = self._port.read(1)
-                while data and len(data) < _CHUNK and (waiting := self._port.in_waiting):  # type: ignore[attr-defined]
-                    data += self._port.read(waiting)
-                if data:
-                    stamp = clock.now()
-                    self._backlog.acquire()
-                    self._loop.call_soon_threadsafe(self._deliver, stamp, data)
-        except OSError as error:
-            self._fail(error)
-
-    def _deliver(self, stamp: int, data: bytes) -> None:
-        self._backlog.release()
-        if not self._closing.is_set():
-            self.receive(stamp, data)
-
-    def _fail(self, error: OSError) -> None:
-        cause = f"{self._port.port} was lost ({error}). Check the cable, and that no other program reads the port."
-        self._loop.call_soon_threadsafe(self.lose, cause)
+    @classmethod
+    def abilities(cls, typed: Any) -> Abilities:
+        alone = isinstance(typed, dict) and validate(cls, {"port": "any", "shell": typed.get("shell")}, [])
+        return Abilities(shell=bool(alone and alone.shell))
 
 
-async def open_port(settings: Serial, link: str) -> SerialTerminal:
-    try:
-        port = await asyncio.to_thread(serial.serial_for_url, settings.port, settings.baud, timeout=_POLL_S)
-    except (OSError, ValueError) as error:
-        kind = MisconfiguredError if getattr(error, "errno", None) == errno.EACCES else BenchError
-        raise kind(f"serial: {settings.port} {_explain(error)}") from None
-    return SerialTerminal(port, link)
+class SerialLink(Link):
+    """Reaches a device through a serial port, or anything else that pyserial has a URL for."""
 
+    Settings = SerialSettings
 
-def _explain(error: Exception) -> str:
-    match getattr(error, "errno", None):
-        case errno.ENOENT:
-            return "does not exist. Plug the adapter in, and find its name with: ls /dev/serial/by-id"
-        case errno.EACCES:
-            return "may not be opened by this user. Join its group, then log in again: sudo usermod -aG dialout $USER"
-        case errno.EBUSY:
-            return "is in use. Close the program that has it open, such as screen or minicom."
-    return f"cannot be opened ({error}). Check port and baud."
+    async def open_terminal(self, mark: str) -> Terminal:
+        from labd.target.links.serial_port import open_port
+
+        return await open_port(self.settings, mark)
+
+    async def reach_shell(self, terminal: Terminal, liveness: Liveness, booting: bool) -> None:
+        from labd.target.links.serial_login import SerialLogin
+
+        await SerialLogin(terminal, self.settings, liveness).reach_shell(booting)

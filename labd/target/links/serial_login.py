@@ -5,12 +5,12 @@ import re
 import time
 
 from labd.model.errors import BenchError, MisconfiguredError
-from labd.spec.bench import USUAL_PATIENCE_S, Serial
-from labd.target.links.serial import SerialTerminal
+from labd.spec.bench import USUAL_PATIENCE_S
+from labd.target.links.serial import SerialSettings
 from labd.target.links.serial_echo import EchoChecker
 from labd.target.liveness import Liveness
 from labd.target.shell import wire
-from labd.target.terminal import PATIENCE_S
+from labd.target.terminal import PATIENCE_S, Terminal
 
 # Start-up text may follow a prompt on the same line.
 _LOGIN = re.compile(r"(?<!last )(?<!failed )\b(?:login|username):(?: |$)", re.IGNORECASE | re.MULTILINE)
@@ -29,17 +29,17 @@ _SETTLE_S = 0.1
 
 
 class SerialLogin:
-    def __init__(self, terminal: SerialTerminal, settings: Serial, pulse: Liveness) -> None:
+    def __init__(self, terminal: Terminal, settings: SerialSettings, liveness: Liveness) -> None:
         self._terminal = terminal
         self._settings = settings
-        self._pulse = pulse
+        self._liveness = liveness
         self._echo = EchoChecker(terminal)
 
     async def reach_shell(self, booting: bool) -> None:
         # A device that is given more patience is slower to start a shell too.
-        first = max(1.0, self._pulse.patience / USUAL_PATIENCE_S)
+        first = max(1.0, self._liveness.patience / USUAL_PATIENCE_S)
         for key, patience in ((_INTERRUPT, first), (_INTERRUPT, 2 * first), (_QUIT, 4 * first)):
-            if booting or self._pulse.in_bootloader:
+            if booting or self._liveness.in_bootloader:
                 await self._await_boot()
                 booting = False
             self._terminal.write(key)
@@ -50,7 +50,7 @@ class SerialLogin:
                 await self._terminal.hear(lambda: self._sees(_LOGIN, _PROMPT), 5.0)
             if self._sees(_LOGIN):
                 await self._log_in()
-            elif self._pulse.in_bootloader:
+            elif self._liveness.in_bootloader:
                 continue
             elif not self._sees(_PROMPT):
                 # An interrupt does nothing on a console with no job control.
@@ -64,18 +64,18 @@ class SerialLogin:
 
     async def _await_boot(self) -> None:
         """Types nothing, since any key stops a bootloader's countdown."""
-        began, quiet = time.monotonic(), max(self._pulse.patience, _LEAST_QUIET_S)
+        began, quiet = time.monotonic(), max(self._liveness.patience, _LEAST_QUIET_S)
         before = None
         while not self._sees(_LOGIN) and not (self._sees(_BOOTED_PROMPT) and self._terminal.heard == before):
             self._terminal.check()
             now = time.monotonic()
-            if now - max(began, self._pulse.last_byte) > quiet or now - began > _LONGEST_BOOT_TEXT_S:
-                if self._pulse.panicked or self._pulse.in_bootloader:
+            if now - max(began, self._liveness.last_byte) > quiet or now - began > _LONGEST_BOOT_TEXT_S:
+                if self._liveness.panicked or self._liveness.in_bootloader:
                     raise self._error("shows no login or shell. Look at the console while the device starts.")
                 return
             before = self._terminal.heard
             await asyncio.sleep(0.3)
-        self._pulse.leave_bootloader()
+        self._liveness.leave_bootloader()
 
     async def _log_in(self) -> None:
         user = self._settings.user
@@ -126,7 +126,7 @@ class SerialLogin:
 
     def _no_shell(self) -> BenchError:
         baud = self._settings.baud
-        if not self._pulse.last_byte:
+        if not self._liveness.last_byte:
             return self._error(f"is silent at {baud} baud. Check baud, the wiring, and that the device is on.")
         return self._error(
             f"answers at {baud} baud, but not as a login or a shell with sh and stty. "
@@ -135,4 +135,4 @@ class SerialLogin:
         )
 
     def _error(self, problem: str, kind: type[BenchError] = BenchError) -> BenchError:
-        return kind(f"serial: {self._settings.port} {self._pulse.explain(problem, restarts=False)}")
+        return kind(f"serial: {self._settings.port} {self._liveness.explain(problem, restarts=False)}")

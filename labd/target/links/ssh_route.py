@@ -6,11 +6,11 @@ from urllib.parse import urlsplit
 import asyncssh
 
 from labd.model.errors import MisconfiguredError
-from labd.spec.bench import Ssh
+from labd.target.links.ssh import SshSettings
 
 
 class Hop(NamedTuple):
-    typed: Ssh
+    typed: SshSettings
     target: asyncssh.SSHClientConnectionOptions
     is_jump: bool
 
@@ -19,7 +19,7 @@ class Hop(NamedTuple):
         return f"{'the jump host ' * self.is_jump}{self.target.host}:{self.target.port}"
 
 
-def resolve(settings: Ssh) -> asyncssh.SSHClientConnectionOptions:
+def resolve(settings: SshSettings) -> asyncssh.SSHClientConnectionOptions:
     """The host, port and user, as ~/.ssh/config completes them."""
     try:
         # Unlike connect(), this reads no configuration unless asked for the default one.
@@ -28,11 +28,11 @@ def resolve(settings: Ssh) -> asyncssh.SSHClientConnectionOptions:
         raise MisconfiguredError(f"ssh: ~/.ssh/config cannot be used ({error}). Correct it.") from None
 
 
-def address(settings: Ssh) -> dict[str, Any]:
+def address(settings: SshSettings) -> dict[str, Any]:
     return {"host": settings.host, "port": settings.port or (), "username": settings.user or ()}
 
 
-def route(settings: Ssh) -> list[Hop]:
+def route(settings: SshSettings) -> list[Hop]:
     """The device is last. As in OpenSSH, only the first of a list of jump hosts has its own ProxyJump heeded."""
     hops = [Hop(settings, resolve(settings), is_jump=False)]
     while isinstance(listed := hops[0].target.tunnel, str):
@@ -50,7 +50,7 @@ def _jump(typed: str) -> Hop:
         user, _, rest = parts.netloc.rpartition("@")
         # An alias keeps its capitals.
         host = parts.hostname if rest.startswith("[") else rest.partition(":")[0]
-        settings = Ssh(host=host or "", port=parts.port, user=user or None)
+        settings = SshSettings(host=host or "", port=parts.port, user=user or None)
     except ValueError:
         raise MisconfiguredError(f'ssh: "{typed}" is no jump host. Write ProxyJump as USER@HOST:PORT.') from None
     return Hop(settings, resolve(settings), is_jump=True)

@@ -15,15 +15,15 @@ _T = TypeVar("_T")
 
 
 class Exchange:
-    def __init__(self, terminal: Terminal, pulse: Liveness) -> None:
+    def __init__(self, terminal: Terminal, liveness: Liveness) -> None:
         self.handlers: dict[str, Handler] = {}
         self._terminal = terminal
-        self._pulse = pulse
+        self._liveness = liveness
         self._excused_until = 0.0
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def deliver(self, stamp: int, frame: str) -> None:
-        self._pulse.answered()
+        self._liveness.answered()
         name, _, text = frame.partition(" ")
         if not self._terminal.lost.done() and (handler := self.handlers.get(name)):
             handler(stamp, text)
@@ -87,7 +87,7 @@ class Exchange:
             await asyncio.wait([task])
         except asyncio.CancelledError:
             unwanted.set_result(None)
-            await self._pulse.wait_briefly(task)
+            await self._liveness.wait_briefly(task)
             raise
         return task.result()
 

@@ -13,8 +13,8 @@ MAX_FRAME = 1 << 21
 _START = b"\x1e"
 _LONG = 500
 """A shell prints a longer frame in several writes, and another process's frame may come between them."""
-_LONGEST_INTRUDER = 8192
-_MAYBE_INTRUDER = re.compile(rb"<[0-7]?|(?:<[0-7]>)?(?:\[[] .0-9TC[]{0,40})?|[EIDFM](?:/(?:T[CA]?|LD?)?)?")
+_LONGEST_KERNEL_LINE = 8192
+_MAYBE_KERNEL_LINE = re.compile(rb"<[0-7]?|(?:<[0-7]>)?(?:\[[] .0-9TC[]{0,40})?|[EIDFM](?:/(?:T[CA]?|LD?)?)?")
 
 
 class Frames:
@@ -60,8 +60,8 @@ class Frames:
         held = self._held + data[at : at + 1]
         agreed = next((n for n, (a, b) in enumerate(zip(held, self._mark, strict=False)) if a != b), len(held))
         rest = bytes(held[agreed:])
-        is_intruder = INTRUDER.match(rest) and len(rest) < _LONGEST_INTRUDER and not rest.endswith(_START)
-        if not is_intruder and not _MAYBE_INTRUDER.fullmatch(rest):
+        is_kernel_line = INTRUDER.match(rest) and len(rest) < _LONGEST_KERNEL_LINE and not rest.endswith(_START)
+        if not is_kernel_line and not _MAYBE_KERNEL_LINE.fullmatch(rest):
             self._on_output(stamp, bytes(self._held))
             self._held.clear()
             return at
@@ -84,9 +84,9 @@ class Frames:
         elif len(parts := line.rsplit(self._mark, 2)) == 3 and parts[1] == parts[2] and len(parts[0]) >= _LONG:
             self._held += self._mark + parts[0]
             self._on_frame(stamp, parts[1].decode(errors="replace"))
-        elif (intruder := INTRUDER.search(line)) and self._mark not in line[intruder.start() :]:
-            self._held += self._mark + line[: intruder.start()]
-            self._on_output(stamp, line[intruder.start() :] + b"\n")
+        elif (kernel_line := INTRUDER.search(line)) and self._mark not in line[kernel_line.start() :]:
+            self._held += self._mark + line[: kernel_line.start()]
+            self._on_output(stamp, line[kernel_line.start() :] + b"\n")
         elif line.startswith(b"=") and not mark:
             self._on_frame(self._held_since, line[1:].decode(errors="replace").removesuffix("\r"))
         else:

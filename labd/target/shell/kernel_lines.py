@@ -9,7 +9,7 @@ _WHOLE = re.compile(rb"(?:" + INTRUDER.pattern + rb")[^\n]*\n?")
 _LONGEST = 8192
 
 
-def without_intruders(text: bytes) -> bytes:
+def without_kernel_lines(text: bytes) -> bytes:
     return _WHOLE.sub(b"", text)
 
 

@@ -19,11 +19,11 @@ _RESEND_S = 0.3
 
 
 class ReliableSender:
-    def __init__(self, terminal: Terminal, exchange: Exchange, pulse: Liveness) -> None:
+    def __init__(self, terminal: Terminal, exchange: Exchange, liveness: Liveness) -> None:
         self.has_resent = False
         self._terminal = terminal
         self._exchange = exchange
-        self._pulse = pulse
+        self._liveness = liveness
         self._numbers = itertools.count(1)
         self._turn = asyncio.Lock()
         self._style = self._streak = 0
@@ -74,7 +74,7 @@ class ReliableSender:
                     exchange.handlers["taken"](stamp, length)
 
             with exchange.handling("got", got):
-                if not self._pulse.in_bootloader:
+                if not self._liveness.in_bootloader:
                     self._terminal.write(line)
                 # Ever more seldom, or the copies would overflow a device that is only busy.
                 wait = _RESEND_S + 15 * len(line) / baud + time.monotonic() - progressed if baud else PATIENCE_S
@@ -87,7 +87,7 @@ class ReliableSender:
         if again.done():
             self.has_resent, self._streak = True, 0
             self._style = min(self._style + 1, len(_STYLES) - 1)
-        elif not self._pulse.in_bootloader:
+        elif not self._liveness.in_bootloader:
             # The line's end may be what was dropped.
             self._terminal.write(b"\n")
         return None

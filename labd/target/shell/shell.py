@@ -45,7 +45,7 @@ class Shell:
     """Runs one command at a time on the terminal, and any number of jobs whose output stays off it."""
 
     def __init__(
-        self, terminal: Terminal, sudo: Sudo | None, on_output: Callable[[int, bytes], None], pulse: Liveness
+        self, terminal: Terminal, sudo: Sudo | None, on_output: Callable[[int, bytes], None], liveness: Liveness
     ) -> None:
         self.terminal = terminal
         self.busy = False
@@ -54,16 +54,16 @@ class Shell:
         self._root = "password" if self._password else "sudo" if sudo else "user"
         self._on_output = on_output
         self._pass_on: Callable[[int, bytes], None] | None = None
-        self._pulse = pulse
-        self._exchange = Exchange(terminal, pulse)
-        self._typist = ReliableSender(terminal, self._exchange, pulse)
+        self._liveness = liveness
+        self._exchange = Exchange(terminal, liveness)
+        self._sender = ReliableSender(terminal, self._exchange, liveness)
         self._numbers = itertools.count(1)
         self._executor = ""
         self._running: asyncio.Task[Completed] | None = None
         self._exchange.handlers["lost"] = self._died
 
-    async def open(self, link: str | None = None, logs: KernelLines | None = None) -> None:
-        """The terminal must be running its loader. Ends what else bears the mark `link`. `logs` gets early output."""
+    async def open(self, mark: str = "", logs: KernelLines | None = None) -> None:
+        """The terminal must be running its loader. Ends what else bears the `mark`. `logs` gets early output."""
         exchange, token = self._exchange, self.terminal.token
         self._pass_on = logs.feed if logs else None
         self.terminal.listener = Frames(token, self._output, exchange.deliver, exchange.damaged).feed
@@ -76,9 +76,9 @@ class Shell:
         }
         assignments = " ".join(f"_labd_{name}={wire.quote(value)}" for name, value in settings.items())
         with exchange.expecting("ready") as ready:
-            await self._typist.send(f"{newline}; {assignments}; eval {wire.quote(wire.script('agent.sh'))}")
+            await self._sender.send(f"{newline}; {assignments}; eval {wire.quote(wire.script('agent.sh'))}")
             _, self._executor = await exchange.answer(ready)
-        if link and not await self._succeeds(f"_labd_end_orphans {link}"):
+        if mark and not await self._succeeds(f"_labd_end_orphans {mark}"):
             raise BenchError(f"{self.terminal.source}: a process that an earlier labd left on the device {_STUCK}")
         if logs:
             logs.flush()
@@ -91,21 +91,21 @@ class Shell:
         has_left = False
         try:
             if self._executor and not self.terminal.lost.done():
-                has_left = await self._pulse.wait_briefly(self._exchange.start(self._leave()))
+                has_left = await self._liveness.wait_briefly(self._exchange.start(self._leave()))
         finally:
             if not has_left:
                 self.terminal.farewell = b""
-                if not (self._pulse.is_gone or self._pulse.in_bootloader):
+                if not (self._liveness.is_gone or self._liveness.in_bootloader):
                     self.terminal.write(b"\n" + wire.KNOCK + b"\n")
             self.terminal.lose("the link is closed.")
             await self.terminal.close()
 
     async def _leave(self) -> None:
         with self._exchange.expecting("bye") as bye, self._exchange.expecting("clear") as clear:
-            await self._typist.send("exit")
+            await self._sender.send("exit")
             await self._exchange.answer(bye, _END_PATIENCE_S)
         self.busy &= not clear.done()
-        if self._typist.has_resent:
+        if self._sender.has_resent:
             # Garbled, it would be run as some other command.
             self.terminal.farewell = b"\x04"
 
@@ -141,7 +141,7 @@ class Shell:
 
         with exchange.expecting(f"begin{number}") as begin, exchange.expecting(f"end{number}") as end:
             try:
-                await self._typist.send(f"_labd_list; printf '%s\\n' {wire.quote(line)}", unwanted, commit)
+                await self._sender.send(f"_labd_list; printf '%s\\n' {wire.quote(line)}", unwanted, commit)
                 has_ended = await exchange.arrives(end, timeout, unwanted, *([enough] if enough else []))
             finally:
                 exchange.allow(0)
@@ -166,7 +166,7 @@ class Shell:
         """The names, by process number, of all that the last command left running."""
         name = f"left{next(self._numbers)}"
         with self._exchange.expecting(name) as left:
-            await self._typist.send(f"_labd_leftovers {name} {self._executor}")
+            await self._sender.send(f"_labd_leftovers {name} {self._executor}")
             _, found = await self._exchange.answer(left)
         return {int(pid): name for pid, name in re.findall(r"/([0-9]+):([^/]*)", found)}
 
@@ -200,7 +200,7 @@ class Shell:
             exchange.expecting(f"status{number}") as status,
             exchange.expecting(f"done{number}") as done,
         ):
-            await self._typist.send(f"_labd_job {number} {words}", unwanted)
+            await self._sender.send(f"_labd_job {number} {words}", unwanted)
             if not await exchange.arrives_patiently(done, timeout, unwanted):
                 await self._end(done, f"_labd_end {number}.")
                 raise TimeoutError
@@ -221,7 +221,7 @@ class Shell:
     async def _succeeds(self, ender: str) -> bool:
         name = f"ended{next(self._numbers)}"
         with self._exchange.expecting(name) as ended:
-            await self._typist.send(f'{ender}; _labd_say "{name} $?"', urgent=True)
+            await self._sender.send(f'{ender}; _labd_say "{name} $?"', urgent=True)
             return (await self._exchange.answer(ended, _END_PATIENCE_S))[1] == "0"
 
     def _output(self, stamp: int, data: bytes) -> None:

@@ -39,13 +39,13 @@ def check(body: str, *, is_noisy: bool) -> int:
     return reduce(lambda total, byte: (total * 97 + byte) % 9999991, body.encode(), 0) if is_noisy else len(body)
 
 
-def loader(token: str, link: str, *, is_noisy: bool) -> list[str]:
+def loader(token: str, mark: str, *, is_noisy: bool) -> list[str]:
     """A command that starts a plain sh with no echo, prompt or history, which prints `greeting(token)`.
 
-    Its lines may be joined by spaces, and then mean the same to csh and fish. All that it starts inherits `link`.
+    Its lines may be joined by spaces, and then mean the same to csh and fish. All that it starts inherits `mark`.
     """
     body = f"{_CHECKSUM if is_noisy else _LENGTH}\n{script('loader.sh')}'"
-    return [f"env LABD_LINK={link} sh -c '_labd_token={token};", *body.splitlines()]
+    return [f"env LABD_LINK={mark} sh -c '_labd_token={token};", *body.splitlines()]
 
 
 def greeting(token: str) -> bytes:
