@@ -17,7 +17,6 @@ from labd.report.figures.cells import MOST_SERIES, Cells
 from labd.report.figures.typeface import Typeface, typeface
 from labd.report.pages.contents import contents, simulated_notes
 from labd.report.pages.html import html
-from labd.report.pages.pdf import pdf
 from labd.report.titles import ChartEntry
 
 
@@ -46,6 +45,8 @@ class Publication:
         with self._lettering("svg" if kind == "html" else kind) as face:
             if kind == "html":
                 return html(whole, partial(self._image, face, "svg"))
+            from labd.report.pages.pdf import pdf  # its libraries are slow to import
+
             return pdf(whole, face, partial(self._draw, face))
 
     def figure(self, name: str | None, kind: str) -> bytes:

@@ -17,8 +17,8 @@ from labd.model.text import printable
 
 SIZE = 7.0
 LEADING = 1.25
+FAMILY = "DejaVu Sans"
 
-_FAMILY = "DejaVu Sans"
 _STYLE = {
     "font.size": SIZE,
     "text.parse_math": False,
@@ -46,31 +46,33 @@ logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 
 class Typeface:
-    """Widths are in points."""
+    """Measures, wraps and shortens text in the fonts that labd draws with. Widths are in points."""
 
-    def __init__(self, missing: set[str]) -> None:
+    def __init__(self, files: list[str], missing: set[str]) -> None:
+        self.files = files
+        """The fonts, in the order in which a character is looked for."""
         self.missing = missing
         """Characters that no font here has. They are spelt as code points, since boxes would all look alike."""
         self._spelling = {ord(each): f"<U+{ord(each):04X}>" for each in missing}
-        self._widths: dict[tuple[str, bool], float] = {}
+        self._widths: dict[str, float] = {}
 
-    def width(self, text: str, size: float = SIZE, bold: bool = False) -> float:
-        if (text, bold) not in self._widths:
-            font = FontProperties(size=1, weight="bold" if bold else "normal")
-            self._widths[text, bold] = text_to_path.get_text_width_height_descent(text, font, False)[0] if text else 0
-        return size * self._widths[text, bold]
+    def width(self, text: str, size: float = SIZE) -> float:
+        if text not in self._widths:
+            font = FontProperties(size=1)
+            self._widths[text] = text_to_path.get_text_width_height_descent(text, font, False)[0] if text else 0
+        return size * self._widths[text]
 
     def plain(self, text: str) -> str:
         return " ".join(printable(text).split()).translate(self._spelling)
 
-    def wrap(self, text: str, width: float, size: float = SIZE, bold: bool = False) -> list[str]:
+    def wrap(self, text: str, width: float, size: float = SIZE) -> list[str]:
         """At spaces, and within a word that is too long."""
         rest, lines = self.plain(text), []
         # No character is narrower than a fifth of the size.
         longest = int(5 * width / size)
-        while len(rest) > longest or (len(rest) > 1 and self.width(rest, size, bold) > width):
+        while len(rest) > longest or (len(rest) > 1 and self.width(rest, size) > width):
             ends = range(1, min(len(rest), longest) + 1)
-            fits = max(bisect_right(ends, width, key=lambda end: self.width(rest[:end], size, bold)), 1)
+            fits = max(bisect_right(ends, width, key=lambda end: self.width(rest[:end], size)), 1)
             space = rest.rfind(" ", fits // 3, fits + 1)
             cut = space if space > 0 else fits
             lines.append(rest[:cut])
@@ -99,24 +101,24 @@ class Typeface:
 def typeface(characters: set[str], kind: str) -> Iterator[Typeface]:
     """All drawing happens inside this, in a font list that covers the `characters`."""
     with _LOCK, warnings.catch_warnings():
-        families, missing = _fonts_for(frozenset(each for each in characters if each.isprintable()))
+        files, missing = _fonts_for(frozenset(each for each in characters if each.isprintable()))
+        families = list(files)
         # Publishers ask for TrueType, but a font of the host's may be of a kind that embeds only as Type 3.
         fonts = {"font.family": families + ["sans-serif"] * (kind == "svg"), "pdf.fonttype": 3 if families[1:] else 42}
         # An SVG is lettered by its viewer, with the viewer's fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         with style.context(["default", _STYLE | fonts]):
-            yield Typeface(set() if kind == "svg" else missing)
+            yield Typeface(list(files.values()), set() if kind == "svg" else missing)
 
 
-def _fonts_for(characters: frozenset[str]) -> tuple[list[str], set[str]]:
-    families = [_FAMILY]
-    missing = set(characters - _characters_of(font_manager.findfont(_FAMILY)))
+def _fonts_for(characters: frozenset[str]) -> tuple[dict[str, str], set[str]]:
+    files = {FAMILY: str(font_manager.findfont(FAMILY))}
+    missing = set(characters - _characters_of(files[FAMILY]))
     for path in sorted(font_manager.findSystemFonts()) if missing else ():
         if missing & _characters_of(path):
             with suppress(NotImplementedError):  # a font of bitmaps
-                families.append(_register(path))
-                missing -= _characters_of(path)
-    return families, missing
+                missing -= _characters_of(files.setdefault(_register(path), path))
+    return files, missing
 
 
 @cache

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pytest
 
@@ -105,6 +106,16 @@ def test_long_names_wide_tables_and_letters_that_no_font_has(tmp_path, monkeypat
     assert all(each in pdf_text(content) for each in ("<U+6697><U+53F7>", "Шифр", "#2"))
     assert "No font here has" in publication.warnings[-1]
     assert any("暗号" in each for each in words(publication.figure("energy", "svg")))
+
+
+def test_a_pdf_keeps_markup_a_second_font_and_right_to_left_names_as_text(tmp_path, monkeypatch):
+    second_font = f"{matplotlib.get_data_path()}/fonts/ttf/STIXGeneral.ttf"
+    monkeypatch.setattr(typeface.font_manager, "findSystemFonts", lambda: [second_font])
+    names = ["\N{MATHEMATICAL BOLD CAPITAL A}", "**b**__i__", "{nb}", "<b>x</b>", "שלום"]
+    run = store_run(tmp_path / "labd.db", lambda _: Work(scatter=0), matrix={"case": names}, metered=False)
+    content = Publication({"run 1": run}).report("pdf")
+    rows = [re.sub("[\u202a-\u202e]", "", line).split() for line in pdf_text(content, "-layout").splitlines()]
+    assert all([name, "work", "1", "4.000", "1000"] in rows for name in names)
 
 
 @pytest.mark.parametrize(
