@@ -32,6 +32,7 @@ from labd.queries.calibration import MeterCalibration
 from labd.spec.bench import Bench, Machine
 from labd.spec.campaign import Precision
 from labd.spec.experiment import Experiment
+from labd.spec.links import LinkedSection, link_settings
 from labd.spec.patterns import Pattern
 from labd.spec.texts import Paths
 
@@ -223,6 +224,8 @@ class KeyTables:
         self.headings[model] = heading
         at = len(self.blocks)
         rows = [_DRIVER] if model is InstrumentSettings else []
+        if issubclass(model, LinkedSection):
+            rows += [self._link(name, path) for name in model.known_keys() if name not in model.model_fields]
         for name, field in model.model_fields.items():
             key = field.alias or name
             if key in _TYPED_AS:
@@ -237,6 +240,12 @@ class KeyTables:
             f"{'###' if heading.startswith('`') else '##'} {heading}",
             table(["Key", "Type", "Default", "Meaning"], rows),
         ]
+
+    def _link(self, name, path):
+        link = link_settings(name)
+        if key := link.only_key:
+            return f"`{name}`", self._type(link.model_fields[key].annotation, path), "", meaning(link, key)
+        return f"`{name}`", self._type(link, path + name), "", prose(link.__doc__)
 
     def _type(self, annotation, path):
         origin, arguments = get_origin(annotation), get_args(annotation)

@@ -14,6 +14,7 @@ from labd.spec.bench import Bench
 from labd.spec.experiment import Experiment, parse_experiment
 from labd.spec.lab import load_lab
 from tests.docs.manual import examples
+from tests.rigs.packages import add_package_of
 
 
 def content(text):
@@ -63,7 +64,9 @@ def check(text, neighbours, path):
 
 
 @pytest.mark.parametrize("example", examples("yaml"), ids=str)
-def test_an_example_is_valid(example, tmp_path):
+def test_an_example_is_valid(example, tmp_path, monkeypatch):
+    if example.page.name == "links.md":
+        monkeypatch.syspath_prepend(add_package_of(example.page, tmp_path / "site"))
     neighbours = [each.text for each in examples("yaml", pages=[example.page])]
     check(example.text, neighbours, tmp_path / "lab.yaml")
 
