@@ -1,79 +1,83 @@
-"""Opens a power log of any kind. What it holds decides how it is read, never what it is called."""
+"""Opens a power log with the installed format that recognises its content, or else as a table."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
+from typing import get_args
 
-from labd.logs.formats.energyrunner import read_energyrunner, sample_rate
-from labd.logs.formats.powerz import SQLITE, read_powerz
-from labd.logs.formats.ptdaemon import labelled
-from labd.logs.formats.unreadable import refuse_other_text
-from labd.logs.formats.wattsup import is_wattsup, read_wattsup
 from labd.logs.log import Log, LogOptions
-from labd.logs.stream import Format, make_log
-from labd.logs.table.layout import find_layout
-from labd.logs.table.reader import read_table
-from labd.logs.text_blocks import blocks
-from labd.logs.times.time_column import fixed_interval
+from labd.logs.log_format import LogFile, LogFormat, RowKind, Rows
+from labd.logs.stream import make_log
+from labd.logs.table.reader import AnyTable
+from labd.logs.text_blocks import with_encoding_advice
 from labd.model.errors import InputError
-from labd.model.samples import SampleKind
 from labd.model.text import printable
 
-_HEAD = 2**18
-_MOST_NOT_TEXT = 0.2
 
-
-def open_log(path: Path, choices: LogOptions) -> Log:
+def open_log(path: Path, options: LogOptions) -> Log:
     """Reads only as much as it takes to know the columns. Raises InputError."""
+    notes: list[str] = []
     try:
         if not path.is_file():
             path.stat()
             mend = "Name the logs in it." if path.is_dir() else "A log is read twice, so save it first."
             raise InputError(f"{path}: it is {'a folder' if path.is_dir() else 'not a plain file'}. {mend}")
-        return make_log(path, _of_kind(_format(path, replace(choices, kind=None)), choices.kind))
+        file = LogFile(path)
+        return _read(_format_of(file, notes), file, options, notes)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the name.") from None
     except InputError as error:
-        raise InputError(printable(str(error))) from None
+        raise InputError(printable(" ".join([with_encoding_advice(str(error)), *notes]))) from None
 
 
-def _format(path: Path, choices: LogOptions) -> Format:
-    with path.open("rb") as file:
-        start = file.read(len(SQLITE))
-    if start == SQLITE:
-        return _without_columns(read_powerz(path), choices)
-    if rate := sample_rate(start):
-        return _without_columns(read_energyrunner(path, rate), choices)
-    head = next(blocks(path, _HEAD), "")
-    if not head.strip():
-        raise InputError(f"{path}: the file is empty. Check that the program which logs has saved it.")
-    # A crash can leave a run of NULs after good rows.
-    begins = head.rstrip("\0")[:4096] or head
-    if len(begins) - len(printable(begins).replace("\ufffd", "")) > _MOST_NOT_TEXT * len(begins):
-        mend = "If it is a spreadsheet, an archive or UTF-16, save its table as CSV in UTF-8."
-        raise InputError(f"{path}: it is not a power log: neither UTF-8 text nor a format that labd reads. {mend}")
-    if is_wattsup(head):
-        interval = fixed_interval(choices.time)
-        return _without_columns(read_wattsup(path, interval), replace(choices, time=None) if interval else choices)
+def _format_of(file: LogFile, notes: list[str]) -> LogFormat:
+    """Adds a note for each format that is passed over."""
+    claims: list[tuple[str, LogFormat]] = []
+    for entry in sorted(entry_points(group="labd.formats"), key=_precedence):
+        try:
+            if (candidate := entry.load()()).recognises(file):
+                claims.append((f'"{candidate.title}"', candidate))
+        except (Exception, SystemExit) as error:  # a broken plug-in must not keep other logs from being read
+            seen = f'The format "{entry.name}" ({entry.value}) is broken, and was not tried: {error!r}'
+            notes.append(f"{seen}. Mend or uninstall its package.")
+    for title, _ in claims[1:]:
+        notes.append(f"It is read as {claims[0][0]}, though the format {title} recognises it too.")
+    return claims[0][1] if claims else AnyTable()
+
+
+def _precedence(entry: EntryPoint) -> tuple[bool, str, str]:
+    """Outside packages come first, so that a format which labd gains later changes nothing for their users."""
+    return entry.module.startswith("labd."), entry.name, entry.value
+
+
+def _read(log_format: LogFormat, file: LogFile, options: LogOptions, notes: list[str]) -> Log:
+    def rows() -> Iterator[Rows]:
+        with _blaming(log_format, file):
+            yield from map(Rows.checked, own.rows())
+
+    with _blaming(log_format, file):
+        own = log_format.read(file, without_kind := replace(options, kind=None))
+        if own.kind not in get_args(RowKind):
+            raise TypeError(f"kind is {own.kind!r}, and not one of {get_args(RowKind)}")
+        unused = [flag for flag, value in vars(without_kind).items() if value and flag not in log_format.takes]
+        said = [*notes, *own.notes, *(f"--{flag} is not used, since this format leaves no choice." for flag in unused)]
+    if own.kind == "counter" and options.kind not in (None, "mean"):
+        said.append(f"--kind {options.kind} is not used, since a counter's rise is the energy of its whole interval.")
+    kind = own.kind if own.kind == "counter" else options.kind or own.kind
+    return make_log(file.path, log_format.title, replace(own, rows=rows, kind=kind, notes=said))
+
+
+@contextmanager
+def _blaming(log_format: LogFormat, file: LogFile) -> Iterator[None]:
+    """A ValueError is the file's fault. Any other exception is the format's."""
     try:
-        refuse_other_text(head)
-        layout = find_layout(head)
+        yield
+    except (InputError, OSError):
+        raise
     except ValueError as error:
-        raise InputError(f"{path}: {error}") from None
-    ptdaemon = labelled(layout)
-    return read_table(path, ptdaemon or layout, choices, "PTDaemon" if ptdaemon else "table")
-
-
-def _of_kind(found: Format, kind: SampleKind | None) -> Format:
-    if kind is None:
-        return found
-    if found.values == "counter":
-        unused = f"--kind {kind} is not used, since a counter's rise is the energy of its whole interval."
-        return replace(found, notes=found.notes + [unused] * (kind != "mean"))
-    return replace(found, values=kind)
-
-
-def _without_columns(found: Format, choices: LogOptions) -> Format:
-    unused = [
-        f"--{flag} is not used, since this format leaves no choice." for flag, value in vars(choices).items() if value
-    ]
-    return replace(found, notes=found.notes + unused)
+        raise InputError(f"{file.path}: {error}") from None
+    except Exception as error:
+        seen = f'the format "{log_format.title}" ({type(log_format).__module__}) failed on it: {error!r}'
+        raise InputError(f"{file.path}: {seen}. Report that to the authors of its package.") from None

@@ -19,7 +19,7 @@ _NIGHT_S = 5 * HOUR_S
 
 @dataclass(frozen=True)
 class Rows:
-    """NaN stands for what could not be read. A row with neither a time nor a value is no row."""
+    """`Rows` holds a block of a log's rows. NaN stands for what could not be read; a row that is all NaN is no row."""
 
     times: Floats
     values: Floats
@@ -27,8 +27,13 @@ class Rows:
     cut_line: int | None = None
     odd_lines: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
     """Rows whose voltage cannot be true."""
-    misfit_lines: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
+    ragged_lines: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
     """Rows with too few cells or too many."""
+
+    def checked(self) -> "Rows":
+        if not self.times.shape == self.values.shape == self.lines.shape == (len(self.lines),):
+            raise TypeError("times, values and lines must be flat arrays of one length")
+        return self
 
     @property
     def readable(self) -> NDArray[np.bool_]:
@@ -69,7 +74,7 @@ class Ordering:
         self._origin, self._pace, self._time_flag = origin, pace, time_flag
         self._unread, self._cut, self._odd = Tally(Flag.GAP), Tally(Flag.CUT_OFF), Tally(Flag.IMPLAUSIBLE)
         self._strays, self._back = Tally(Flag.TIME_BACKWARDS), Tally(Flag.TIME_BACKWARDS)
-        self._misfits = Tally(Flag.GAP)
+        self._ragged = Tally(Flag.GAP)
         self._stamp = self._highest = self._shift = self._shift_before = 0.0
 
     def take(self, rows: Rows) -> Chunk:
@@ -84,7 +89,7 @@ class Ordering:
         if not is_clean:
             damaged = ~good & ~(np.isnan(rows.times) & np.isnan(rows.values))
             self._place(self._unread, rows.lines[damaged], lines, np.append(latest, times))
-            self._place(self._misfits, rows.misfit_lines, lines, np.append(latest, times))
+            self._place(self._ragged, rows.ragged_lines, lines, np.append(latest, times))
         if len(rows.odd_lines):
             self._place(self._odd, rows.odd_lines, lines, np.append(latest, times))
         if rows.cut_line:
@@ -95,8 +100,8 @@ class Ordering:
         unread, odd, strays, back = self._unread, self._odd, self._strays, self._back
         return [
             *unread.findings(f"Left out, for want of a time or a reading: {_rows(unread)}."),
-            *self._misfits.findings(
-                f"Left out, as a cell too few or too many puts values in the wrong columns: {_rows(self._misfits)}."
+            *self._ragged.findings(
+                f"Left out, as a cell too few or too many puts values in the wrong columns: {_rows(self._ragged)}."
             ),
             *self._cut.findings(f"Line {self._cut.first}, the last, seems cut off, and is left out."),
             *odd.findings(f"The voltage is far above the supply's in {_rows(odd)}. --from and --to can leave it out."),

@@ -1,16 +1,16 @@
 """Makes a log of any format's rows: puts them in order, turns them into watts, and notes what is doubtful."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 from labd.logs.counter import EnergyCounter
-from labd.logs.log import Chunk, ColumnRole, Finding, Log, TimeOrigin
+from labd.logs.log import Chunk, Log
+from labd.logs.log_format import LogContents
 from labd.logs.plausibility import PlausibilityCheck
-from labd.logs.row_order import Ordering, RowPace, Rows
+from labd.logs.row_order import Ordering, RowPace
 from labd.model.errors import InputError
 from labd.model.samples import Floats
 
@@ -19,24 +19,7 @@ _MOST_BACKWARDS, _FEW = 0.25, 3
 _SHARED_STAMPS, _MANY = 0.4, 10
 
 
-@dataclass(frozen=True)
-class Format:
-    """What a format's reader found out."""
-
-    name: str
-    used: list[ColumnRole]
-    rows: Callable[[], Iterator[Rows]]
-    values: Literal["instant", "mean", "unknown", "held", "counter"] = "unknown"
-    """Watts, unless they are a `counter`. Each `held` value lasts until the next row."""
-    joules: float = 1.0
-    """Of one count."""
-    clock: TimeOrigin = field(default_factory=lambda: TimeOrigin(0))
-    time_flag: str = "--time COL"
-    notes: list[str] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
-
-
-def make_log(path: Path, found: Format) -> Log:
+def make_log(path: Path, title: str, found: LogContents) -> Log:
     times, values = _first_readings(path, found)
     steps = np.diff(times)
     if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0) * 9:
@@ -47,7 +30,7 @@ def make_log(path: Path, found: Format) -> Log:
         mend = "Sort the rows by time, pick one series with --where COL=VALUE, or name another column with --time."
         raise InputError(f"{path}: time runs backwards on {np.count_nonzero(steps < 0):,} rows. {mend}")
     pace, origin, notes = RowPace.of(times), replace(found.clock, seconds=float(times[0])), list(found.notes)
-    is_shared = len(steps) >= _MANY and np.mean(steps == 0) >= _SHARED_STAMPS and found.values != "counter"
+    is_shared = len(steps) >= _MANY and np.mean(steps == 0) >= _SHARED_STAMPS and found.kind != "counter"
     # Pairs of rows with one stamp may instead draw the upright edges of steps.
     draws_steps = not np.diff(values)[steps > 0].any() and np.all(steps[1:] + steps[:-1])
     if is_coarse := bool(is_shared and not draws_steps):
@@ -59,39 +42,36 @@ def make_log(path: Path, found: Format) -> Log:
         except ValueError as error:
             raise InputError(f"{path}: {error}") from None
 
-    kind = "mean" if found.values == "held" or found.values == "counter" else found.values
-    log = Log(path, found.name, found.used, origin, kind, pace.interval_s, chunks, notes, is_total=kind != found.values)
+    kind = "mean" if found.kind == "held" or found.kind == "counter" else found.kind
+    log = Log(path, title, found.used, origin, kind, pace.interval_s, chunks, notes, is_total=kind != found.kind)
     return log
 
 
-def _chunks(found: Format, pace: RowPace, is_coarse: bool, log: Log) -> Iterator[Chunk]:
-    ordering, counter, watch = (
-        Ordering(log.origin, pace, found.time_flag),
-        EnergyCounter(found.joules),
-        PlausibilityCheck(pace),
-    )
+def _chunks(found: LogContents, pace: RowPace, is_coarse: bool, log: Log) -> Iterator[Chunk]:
+    ordering, counter = Ordering(log.origin, pace, found.time_flag), EnergyCounter(found.joules_per_count)
+    check = PlausibilityCheck(pace)
     held: Floats = np.empty(0)
     for rows in found.rows():
         times, values = ordering.take(rows)
         if not len(times):
             continue
-        if found.values == "held":
+        if found.kind == "held":
             values, held = np.append(held if len(held) else values[0], values[:-1]), values[-1:]
         else:
-            watch.for_holes(times)
-        if found.values == "counter":
+            check.for_holes(times)
+        if found.kind == "counter":
             times, values = counter.take(times, values)
         elif is_coarse:
             times, firsts, sizes = np.unique(times, return_index=True, return_counts=True)
             values = np.add.reduceat(values, firsts) / sizes
         if len(times):
-            watch.for_values(times, values)
+            check.for_values(times, values)
             yield times, values
-    log.findings = [*found.findings, *ordering.findings(), *counter.findings(), *watch.findings()]
+    log.findings = [*found.findings, *ordering.findings(), *counter.findings(), *check.findings()]
     log.step_j = counter.step_j
 
 
-def _first_readings(path: Path, found: Format) -> Chunk:
+def _first_readings(path: Path, found: LogContents) -> Chunk:
     times, values = np.empty(0), np.empty(0)
     for rows in found.rows():
         good = rows.readable
@@ -103,7 +83,7 @@ def _first_readings(path: Path, found: Format) -> Chunk:
     raise InputError(f"{path}: {seen}. Energy takes readings at two times or more.")
 
 
-def _reversed(path: Path, found: Format) -> Format:
+def _reversed(path: Path, found: LogContents) -> LogContents:
     parts = found.rows()
     rows = next(parts)
     if next(parts, None):

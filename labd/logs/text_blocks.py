@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TextIO
 
 from labd.model.errors import InputError
 
@@ -10,10 +11,19 @@ BLOCK = 2**20
 _LONGEST_LINE = 2**20
 
 
+def open_text(path: Path) -> TextIO:
+    # A meter's program may write a "°" in its own code page, in a column that nobody needs.
+    return path.open(encoding="utf-8-sig", errors="replace")
+
+
+def with_encoding_advice(refusal: str) -> str:
+    advice = " Each \ufffd is a byte that is not UTF-8, such as Windows-1252's µ: saving the file as UTF-8 mends it."
+    return refusal + advice * ("\ufffd" in refusal)
+
+
 def blocks(path: Path, size: int = BLOCK, skip: int = 0) -> Iterator[str]:
     """From line `skip` on. Only the last block may lack a line end, or be shorter than `size`."""
-    # A meter's program may write a "°" in its own code page, in a column that nobody needs.
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
+    with open_text(path) as file:
         for _ in range(skip):
             file.readline()
         while block := file.read(size):

@@ -5,6 +5,8 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+import regex
+
 from labd.logs.log import Role
 
 
@@ -74,6 +76,12 @@ def unit_of(text: str) -> HeaderUnit | None:
         folded = re.sub(word, symbol, folded)
     unit = _BY_LOWER_CASE.get(folded)
     return _BY_SYMBOL.get("M" + unit.symbol[1:], unit) if unit and is_mega else unit
+
+
+def unknown_prefix(text: str, role: Role | None = None) -> str | None:
+    """A unit in the text that has a symbol for its prefix, as "?A" has. Without the symbol it would read as amperes."""
+    found = regex.finditer(r"(?<![^\W_])[?\p{So}]+([A-Za-z]+)", text)
+    return next((each[0] for each in found if (unit := unit_of(each[1])) and role in (None, unit.role)), None)
 
 
 def symbols(role: Role) -> str:

@@ -1,14 +1,10 @@
-"""EEMBC EnergyRunner's trace, as MLPerf Tiny keeps it: a version byte, the rate, then microjoules per sample."""
-
 import struct
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from labd.logs.log import ColumnRole
-from labd.logs.row_order import Rows
-from labd.logs.stream import Format
+from labd.logs.log_format import ColumnRole, LogContents, LogFile, LogFormat, LogOptions, Rows
 
 _HEADER, _VERSION = struct.Struct("<Bf"), 0xF1
 _SAMPLE = np.dtype("<f4")
@@ -16,15 +12,20 @@ _AT_ONCE = 2**17
 _RATES_HZ = 1, 1e7
 
 
-def sample_rate(start: bytes) -> float | None:
-    """In Hz, if a file that starts so is such a trace."""
-    version, rate = _HEADER.unpack_from(start.ljust(_HEADER.size, b"\0"))
-    return rate if version == _VERSION and _RATES_HZ[0] <= rate <= _RATES_HZ[1] else None
+class EnergyRunner(LogFormat):
+    """Reads EEMBC EnergyRunner's trace, as MLPerf Tiny keeps it: a version byte, the rate, then µJ per sample."""
 
+    title = "EnergyRunner"
 
-def read_energyrunner(path: Path, rate: float) -> Format:
-    used = [ColumnRole("time", None, f"{rate:g} samples a second"), ColumnRole("power", "each sample's energy", "µJ")]
-    return Format("EnergyRunner", used, lambda: _rows(path, rate), "instant")
+    def recognises(self, file: LogFile) -> bool:
+        version, rate = _HEADER.unpack_from(file.start.ljust(_HEADER.size, b"\0"))
+        return bool(version == _VERSION and _RATES_HZ[0] <= rate <= _RATES_HZ[1])
+
+    def read(self, file: LogFile, options: LogOptions) -> LogContents:
+        _, rate = _HEADER.unpack_from(file.start)
+        time = ColumnRole("time", None, f"{rate:g} samples a second")
+        used = [time, ColumnRole("power", "each sample's energy", "µJ")]
+        return LogContents(used, lambda: _rows(file.path, rate), "instant")
 
 
 def _rows(path: Path, rate: float) -> Iterator[Rows]:

@@ -1,5 +1,3 @@
-"""The SQLite database that POWER-Z's program exports."""
-
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
@@ -7,25 +5,25 @@ from pathlib import Path
 
 import numpy as np
 
-from labd.logs.log import ColumnRole
-from labd.logs.row_order import Rows
-from labd.logs.stream import Format
-from labd.model.errors import InputError
+from labd.logs.log_format import ColumnRole, LogContents, LogFile, LogFormat, LogOptions, Rows
 
-SQLITE = b"SQLite format 3\0"
+_USED = [ColumnRole("time", '"Time"', "s"), ColumnRole("current", '"IBUS"', "A"), ColumnRole("voltage", '"VBUS"', "V")]
 _AT_ONCE = 50_000
 _NUMBERS = ", ".join(
     f"CASE WHEN typeof({name}) IN ('real', 'integer') THEN {name} END" for name in ("Time", "VBUS", "IBUS")
 )
 
 
-def read_powerz(path: Path) -> Format:
-    used = [
-        ColumnRole("time", '"Time"', "s"),
-        ColumnRole("current", '"IBUS"', "A"),
-        ColumnRole("voltage", '"VBUS"', "V"),
-    ]
-    return Format("POWER-Z database", used, lambda: _rows(path))
+class PowerZ(LogFormat):
+    """Reads the SQLite database that POWER-Z's program exports."""
+
+    title = "POWER-Z database"
+
+    def recognises(self, file: LogFile) -> bool:
+        return file.start.startswith(b"SQLite format 3\0")
+
+    def read(self, file: LogFile, options: LogOptions) -> LogContents:
+        return LogContents(_USED, lambda: _rows(file.path))
 
 
 def _rows(path: Path) -> Iterator[Rows]:
@@ -36,4 +34,4 @@ def _rows(path: Path) -> Iterator[Rows]:
                 lines, times, volts, amperes = np.array(rows, np.float64).T
                 yield Rows(times, volts * amperes, lines.astype(np.int64))
     except sqlite3.Error as error:
-        raise InputError(f"{path}: it is a database, but not a whole POWER-Z export ({error}). Export a CSV.") from None
+        raise ValueError(f"it is a database, but not a whole POWER-Z export ({error}). Export a CSV.") from None

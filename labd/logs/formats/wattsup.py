@@ -1,15 +1,12 @@
-"""The records that a Watts Up? meter sends down its serial line. They hold no time."""
-
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from labd.logs.log import ColumnRole
-from labd.logs.row_order import Rows
-from labd.logs.stream import Format
+from labd.logs.log_format import ColumnRole, LogContents, LogFile, LogFormat, LogOptions, Rows
 from labd.logs.text_blocks import blocks
+from labd.logs.times.time_column import fixed_interval
 
 _RECORD = re.compile(r"#d,-,18,([0-9]{1,9})(?:,[^,;#]*){17};", re.I)
 _BEGINS = re.compile(r"^\s*#d\s*,\s*-\s*,", re.I | re.M)
@@ -17,15 +14,21 @@ _TENTHS = 10
 _DEFAULT_INTERVAL_S = 1.0
 
 
-def is_wattsup(head: str) -> bool:
-    return bool(_BEGINS.search(head.replace("\0", "")))
+class WattsUp(LogFormat):
+    """Reads the records that a Watts Up? meter sends down its serial line. They hold no time."""
 
+    title = "Watts Up?"
+    takes = ("time",)
 
-def read_wattsup(path: Path, interval_s: float | None) -> Format:
-    step = interval_s or _DEFAULT_INTERVAL_S
-    used = [ColumnRole("time", None, f"{step:g} s a record"), ColumnRole("power", "field 4", "0.1 W")]
-    notes = [] if interval_s else ["The records hold no time: read as 1 s apart. --time 2s names another interval."]
-    return Format("Watts Up?", used, lambda: _rows(path, step), notes=notes)
+    def recognises(self, file: LogFile) -> bool:
+        return bool(_BEGINS.search(file.head.replace("\0", "")))
+
+    def read(self, file: LogFile, options: LogOptions) -> LogContents:
+        step = (given := fixed_interval(options.time)) or _DEFAULT_INTERVAL_S
+        used = [ColumnRole("time", None, f"{step:g} s a record"), ColumnRole("power", "field 4", "0.1 W")]
+        notes = [] if given else ["The records hold no time: read as 1 s apart. --time 2s names another interval."]
+        notes += [f"--time {options.time} is not used, since it is no interval."] if options.time and not given else []
+        return LogContents(used, lambda: _rows(file.path, step), notes=notes)
 
 
 def _rows(path: Path, step: float) -> Iterator[Rows]:

@@ -12,6 +12,7 @@ from labd.logs.log import TimeOrigin
 from labd.logs.spans.marked import Clock, MarkedSpan, MarkedSpans, clock_of, date_form
 from labd.logs.spans.windows_table import IGNORED, PARAMETER, read_table
 from labd.logs.table.numbers import Mark, decimal_mark, either_way, numbers
+from labd.logs.text_blocks import with_encoding_advice
 from labd.logs.times.dates import ORDERS
 from labd.logs.times.spellings import AmbiguousTime, Times, spelling_of
 from labd.logs.units import SI, unit_of
@@ -144,4 +145,4 @@ class _Windows:
         return {line: row[self._places[role]] for line, row in self._table.rows.items() if role in self._places}
 
     def _refusal(self, line: int, text: str) -> InputError:
-        return InputError(f"{self._path}:{line}: {one_line(text)}")
+        return InputError(f"{self._path}:{line}: {one_line(with_encoding_advice(text))}")

@@ -4,18 +4,17 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from labd.logs.table.layout import COMMENT, split
+from labd.logs.table.layout import COMMENT, SEPARATORS, split
 from labd.logs.table.numbers import is_value
 from labd.logs.table.row_widths import SPACES, count_cells
-from labd.logs.text_blocks import blocks
-from labd.logs.units import unit_of
+from labd.logs.text_blocks import blocks, with_encoding_advice
+from labd.logs.units import unit_of, unknown_prefix
 from labd.model.errors import InputError
 from labd.model.text import count
 from labd.spec.document import one_line
 
 PARAMETER, IGNORED = "parameter", "ignored"
 
-_SEPARATORS = ("\t", ";", "|", ",", SPACES)
 _TIMES = {
     "start": r"t?start(ed|s)?|begin|began|from|t0",
     "stop": r"t?stop(ped|s)?|t?end(ed|s)?|finish(ed)?|to|until|t1",
@@ -59,6 +58,8 @@ def read_table(path: Path) -> WindowsTable:
     lines = {number: line for number, line in enumerate(text.split("\n"), 1) if not _RULE.fullmatch(line)}
     header = _header(lines)
     above, separator, headings = header or (0, *_unnamed(path, lines))
+    if unit := unknown_prefix(" ".join(each.name for each in headings if each.role in _TIMES), "time"):
+        raise InputError(with_encoding_advice(f'{path}:{above}: labd cannot use the unit "{unit}". Write us for µs.'))
     rows = {at: split(line, separator) for at, line in lines.items() if at > above and not _is_comment(line)}
     if rows and _are_units(units := next(iter(rows.values()))):
         del rows[min(rows)]
@@ -99,7 +100,7 @@ def _is_comment(line: str) -> bool:
 def _header(lines: dict[int, str]) -> tuple[int, str, list[Heading]] | None:
     found = None
     for at, line in list(lines.items())[:_MOST_ABOVE]:
-        for separator in _SEPARATORS:
+        for separator in SEPARATORS:
             bare = re.sub(r"^\s*(#+|//) *(?=\w)", "", line)
             cells = re.split(r"\s+(?![(\[])", bare.strip()) if separator == SPACES else split(bare, separator)
             headings = [_heading(cell) for cell in cells]
@@ -144,7 +145,7 @@ def _unnamed(path: Path, lines: dict[int, str]) -> tuple[str, list[Heading]]:
         "vvn": ("start", "stop", "name"),
         "nvvv": ("name", "start", "stop", "ops"),
     }
-    for separator in _SEPARATORS:
+    for separator in SEPARATORS:
         if roles := orders.get("".join("v" if is_value(cell) else "n" for cell in split(first, separator))):
             if separator == "," and len(roles) == 4:
                 break  # `work,0,10,5` may end in ops, or in a decimal

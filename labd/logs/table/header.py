@@ -4,8 +4,10 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+import regex
+
 from labd.logs.log import Role
-from labd.logs.units import SI, HeaderUnit, unit_of
+from labd.logs.units import SI, HeaderUnit, unit_of, unknown_prefix
 
 _ROLES: dict[Role, str] = {
     "time": r".*time|.*stamps?|date|datum|elapsed|epoch|unix|clock|changed|updated|ts|zeit|temps|tiempo",
@@ -54,6 +56,7 @@ _JOINED_WORD = re.compile(
 )
 # Not before a last capital that may end a unit with a prefix: "cpumW" and "dramW" cannot be told apart.
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])(?<![munk])|(?<=[munk])(?=[A-Z][a-z]{2})")
+_SYMBOL = r"[%\p{So}]"  # such as °
 _SHOWN = 60
 
 
@@ -110,7 +113,7 @@ def describe(index: int, name: str, unit_below: str = "") -> LogColumn:
     tokens = _tokens(_BRACKETS.sub(" ", text))
     called = _called(tokens)
     stated = [found for each in brackets if (found := _in_brackets(each))]
-    found = stated[-1] if stated else _in_name(tokens, called)
+    found = stated[-1] if stated else unknown_prefix(text) or _in_name(tokens, called)
     words = [word.casefold() for word in tokens + _tokens(" ".join(brackets))]
     if not isinstance(found, str) and (factor := _FACTOR.search(f"{text} {unit_below}")):
         role = found.role if found else called[-1] if called else None
@@ -124,7 +127,7 @@ def describe(index: int, name: str, unit_below: str = "") -> LogColumn:
 def _tokens(text: str) -> list[str]:
     text = _JOINED_WORD.sub(lambda found: " " + re.sub("[ _-]", "", found[1]).lower() + " ", text)
     tokens = []
-    for token in re.findall(r"(?:[^\W_]|[%\ufffd])+", text):
+    for token in regex.findall(rf"(?:[^\W_]|{_SYMBOL})+", text):
         joined = _JOINED_UNIT.search(token)
         if joined and joined[2].lower() != "s" and _unit_or_short(joined[2]):
             tokens += [*_CAMEL.split(token[: joined.end(1)]), joined[2]]
@@ -147,20 +150,17 @@ def _in_brackets(text: str) -> HeaderUnit | str | None:
     """A unit, or the text of one that labd cannot use. None for a remark, such as "avg"."""
     if unit := _unit_or_short(text.strip()):
         return unit
-    parts = re.findall(r"(?:[^\W\d_]|\ufffd)+", text)
+    parts = re.findall(r"[^\W\d_]+", text)
     units = [unit for part in parts if (unit := unit_of(part)) and part.lower() != "min"]
-    if (
-        re.search(r"[%°\ufffd]", text)
-        or any(map(_OTHER_UNIT.fullmatch, parts))
-        or (units and re.search(r"[\d/]", text))
-    ):
+    is_other = regex.search(_SYMBOL, text) or unknown_prefix(text) or any(map(_OTHER_UNIT.fullmatch, parts))
+    if is_other or (units and re.search(r"[\d/]", text)):
         return text
     return units[0] if len(units) == 1 else None
 
 
 def _in_name(tokens: list[str], called: tuple[Role, ...]) -> HeaderUnit | str | None:
     for at, token in reversed(list(enumerate(tokens))):
-        if _OTHER_UNIT.fullmatch(token) or "%" in token or ("\ufffd" in token and len(token) < 5):
+        if _OTHER_UNIT.fullmatch(token) or "%" in token or (regex.match(_SYMBOL, token) and len(token) < 5):
             return token
         unit, is_last = _unit_or_short(token.rstrip("0123456789")), at == len(tokens) - 1
         if not unit:

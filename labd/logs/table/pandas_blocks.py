@@ -20,7 +20,6 @@ TOO_WIDE = -1
 TOO_NARROW = -2
 """The column that is filled in each row that lacks a cell, if any row does."""
 _WORKERS = 2
-_KEPT_BYTES = 24 * 2**20  # glibc takes no notice of 32 MiB or more
 _TOTALS, _TAIL = re.compile(r'\n[ "]*(?:totals?|sum|average|mean|min|max)\b.*', re.I), 4096
 _ALWAYS_LOOKED_AT = 2**18
 _COMPARED_LINES, _FEWEST_COMPARED = 50, 4
@@ -31,9 +30,6 @@ Result = TypeVar("Result")
 def ahead(work: Callable[[str], Result], texts: Iterator[str]) -> Iterator[Result]:
     """As `map`. Past the first, which is often all that is wanted, the next few are worked on meanwhile."""
     yield from map(work, islice(texts, 1))
-    # Once it has freed this much at once, glibc keeps each block's memory for the next (mallopt(3), on the dynamic
-    # threshold). Otherwise a fifth of the time goes on page faults.
-    np.empty(_KEPT_BYTES, np.uint8)
     with ThreadPoolExecutor(_WORKERS) as pool:
         waiting: deque[Future[Result]] = deque()
         for text in texts:

@@ -12,7 +12,7 @@ from labd.logs.table.product_check import is_running_mean
 from labd.logs.table.sheet import Sheet
 from labd.logs.table.unnamed_power import unnamed_reading
 from labd.logs.times.time_column import TimeColumn
-from labd.logs.units import symbols, unit_of
+from labd.logs.units import symbols, unit_of, unknown_prefix
 from labd.model import quantities
 from labd.model.errors import InputError
 
@@ -112,12 +112,10 @@ class _Chooser:
     def _pass_over_look_alikes(self) -> None:
         sheet, of = self._sheet, self._of
         for column in sheet.columns:
-            if (
-                column.role in ("power", "current")
-                and (column.look_alike or column.is_scaled)
-                and sheet.has_numbers(column)
-            ):
-                why = f"by its name it is {column.look_alike}" if column.look_alike else "its unit has a factor"
+            is_passed_over = column.look_alike or column.is_scaled or unknown_prefix(column.other_unit or "")
+            if column.role in ("power", "current") and is_passed_over and sheet.has_numbers(column):
+                why = "its unit has a factor" if column.is_scaled else "its unit is not readable as UTF-8"
+                why = f"by its name it is {column.look_alike}" if column.look_alike else why
                 # Beside a true power, a limit is in no doubt.
                 if not (of["power"] and "limit" in why):
                     self.notes.append(f"{column.label} is not used: {why}.")

@@ -1,17 +1,16 @@
-"""A table of any program's, read by its header and its values."""
-
 import re
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from labd.logs.log import Finding, LogOptions, TimeOrigin
-from labd.logs.row_order import Rows
-from labd.logs.stream import Format
+from labd.logs.log_format import LogContents, LogFile, LogFormat, Rows
 from labd.logs.table.header import LogColumn
-from labd.logs.table.layout import TableLayout
+from labd.logs.table.layout import TableLayout, find_layout
+from labd.logs.table.not_tables import refuse_unless_table
 from labd.logs.table.numbers import either_way
 from labd.logs.table.pandas_blocks import TOO_NARROW, TOO_WIDE
 from labd.logs.table.power_choice import candidates, choose
@@ -22,6 +21,7 @@ from labd.logs.table.sheet import Sheet
 from labd.logs.table.unit_check import PLAUSIBLE, check_scale
 from labd.logs.table.unnamed_power import all_whole_between_commas
 from labd.logs.times.time_column import TimeColumn, find_timing
+from labd.logs.units import unknown_prefix
 from labd.model.errors import InputError
 from labd.model.flags import Doubt, Flag
 from labd.model.text import count
@@ -30,12 +30,26 @@ _SURGE = 1.5
 _SPARSE = 0.3  # of the rows; where more are blank, the column is filled less often than the others
 
 
-def read_table(path: Path, layout: TableLayout, choices: LogOptions, name: str = "table") -> Format:
+class AnyTable(LogFormat):
+    """Reads any program's table by its header and its values. It gets each file that no other format recognises."""
+
+    title = "table"
+    takes = ("time", "power", "current", "voltage", "counter", "where")
+
+    def recognises(self, file: LogFile) -> bool:
+        return True
+
+    def read(self, file: LogFile, options: LogOptions) -> LogContents:
+        refuse_unless_table(file.head)
+        return read_table(file.path, find_layout(file.head), options)
+
+
+def read_table(path: Path, layout: TableLayout, choices: LogOptions) -> LogContents:
     sheet = Sheet(path, layout, choices.where)
     timing = find_timing(sheet, choices.time)
     if layout.has_header or choices != LogOptions() or not all_whole_between_commas(sheet):
         refuse_several_series(sheet, timing)
-    timing, source = check_scale(sheet, timing, choose(sheet, timing, choices))
+    timing, source = check_scale(sheet, timing, _choose(sheet, timing, choices))
     _refuse_decimals_as_cells(sheet, source.reading)
     notes = [*timing.notes, *source.notes, *_marks(sheet, [*timing.columns, *source.columns])]
     notes += absent_note(layout.columns, layout.rows, layout.widths)
@@ -46,8 +60,7 @@ def read_table(path: Path, layout: TableLayout, choices: LogOptions, name: str =
     if is_held:
         notes.append(f"{timing.label} says when the value changed, so each value is held until the next.")
     spelling = timing.spelling
-    return Format(
-        name,
+    return LogContents(
         [timing.used, *source.used],
         lambda: _rows(sheet, timing, source),
         "counter" if is_counter else "held" if is_held else "unknown",
@@ -73,16 +86,30 @@ def _rows(sheet: Sheet, timing: TimeColumn, source: PowerColumns) -> Iterator[Ro
             with np.errstate(invalid="ignore", over="ignore"):
                 values *= sheet.numbers(voltage, frame[voltage.index])
         lines = frame.index.to_numpy()
-        odd = misfits = lines[:0]
+        odd = ragged = lines[:0]
         if marks := [frame[each].notna().to_numpy() for each in (TOO_WIDE, TOO_NARROW) if each in frame]:
             # A line of words is no row, however many cells it has.
-            is_misfit = np.any(marks, axis=0) & ~(np.isnan(times) & np.isnan(values))
-            times, values = np.where(is_misfit, np.nan, times), np.where(is_misfit, np.nan, values)
-            misfits = lines[is_misfit]
+            is_ragged = np.any(marks, axis=0) & ~(np.isnan(times) & np.isnan(values))
+            times, values = np.where(is_ragged, np.nan, times), np.where(is_ragged, np.nan, values)
+            ragged = lines[is_ragged]
         if mains:
             is_surge = sheet.numbers(mains, frame[mains.index]) > _SURGE * np.nanmedian(sheet.values(mains))
             odd = lines[is_surge & np.isfinite(times)]
-        yield Rows(times, values, lines, part.cut_line, odd, misfits)
+        yield Rows(times, values, lines, part.cut_line, odd, ragged)
+
+
+def _choose(sheet: Sheet, timing: TimeColumn, choices: LogOptions) -> PowerColumns:
+    """A unit in the rows outranks the header's, so one that is needed and cannot be read is not passed over."""
+    words = " ".join(map(str, pd.unique(sheet.sample.select_dtypes(exclude="number").to_numpy().ravel())))
+    problem = 'labd cannot use the unit "{}" in its rows. Write u for µ.'
+    try:
+        source = choose(sheet, timing, choices)
+    except InputError as error:
+        raise InputError(f"{error} {problem.format(unit)}") if (unit := unknown_prefix(words)) else error from None
+    for column in [each for each in source.columns if not each.typed]:
+        if unit := unknown_prefix(words, column.role):
+            raise InputError(f"{sheet.path}: {problem.format(unit)}")
+    return source
 
 
 def _refuse_decimals_as_cells(sheet: Sheet, reading: LogColumn) -> None:

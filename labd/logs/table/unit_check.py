@@ -127,7 +127,7 @@ class _Check:
         if list(suspects) == [power]:
             self._rescale(suspects[power], witness)
         elif power in suspects or not suspects:
-            raise self._misfit(witness, factor)
+            raise self._mismatch(witness, factor)
         else:
             self._source.notes.append(f"{power.label} is not {witness}, whose units seem wrong. It is used as it is.")
         self._is_borne_out = True
@@ -154,7 +154,7 @@ class _Check:
         ):
             self._rescale(unit, label)
         else:
-            raise self._misfit(label, factor)
+            raise self._mismatch(label, factor)
 
     def _is_plausible(self, column: LogColumn, unit: HeaderUnit) -> bool:
         lowest, highest = PLAUSIBLE[unit.role]
@@ -170,7 +170,7 @@ class _Check:
         self._source.notes.append(f"{reading.label} {seen}: read as {unit.symbol}, to agree with {witness}.")
         self._source.reading = replace(reading, unit=unit)
 
-    def _misfit(self, witness: str, factor: float) -> InputError:
+    def _mismatch(self, witness: str, factor: float) -> InputError:
         reading = self._source.reading
         units = [unit.symbol for unit in (reading.read_as, reading.read_as.times(1 / factor)) if unit]
         seen = f"{reading.label} in {units[0]} gives {factor:g} times what {witness} does, so a unit is wrong"

@@ -1,0 +1,74 @@
+"""All that a log format imports from labd. Formats are registered in the entry point group `labd.formats`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from labd.logs.log import ColumnRole, Finding, LogOptions, TimeOrigin
+from labd.logs.row_order import Rows
+from labd.logs.text_blocks import blocks, open_text
+
+__all__ = ["ColumnRole", "LogContents", "LogFile", "LogFormat", "LogOptions", "Rows", "TimeOrigin"]
+
+RowKind = Literal["instant", "mean", "unknown", "held", "counter"]
+_HEAD = 2**18
+
+
+class LogFile:
+    """A `LogFile` is a file to be read, with its first bytes as `start` and its first lines as `head`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with path.open("rb") as data, open_text(path) as text:
+            self.start, self.head = data.read(4096), text.read(_HEAD) + text.readline(_HEAD)
+
+    def rows(self, parse: Callable[[str], tuple[float, float] | None]) -> Iterator[Rows]:
+        """`parse` gives a line's time and value, or None if it is no row. For a damaged row it raises ValueError."""
+        number = 0
+        for block in blocks(self.path):
+            *lines, unfinished = block.split("\n")
+            found = []
+            for line in lines:
+                number += 1
+                try:
+                    found += [(*row, number)] if line.strip() and (row := parse(line)) else []
+                except ValueError:
+                    found.append((np.nan, np.inf, number))  # two NaNs would be no row, and raise no flag
+            times, values, numbers = np.array(found, np.float64).reshape(len(found), 3).T
+            yield Rows(times, values, numbers.astype(np.int64), number + 1 if unfinished.strip() else None)
+
+
+@dataclass(frozen=True)
+class LogContents:
+    """A `LogContents` says what the rows of one file mean, and how to get them."""
+
+    used: list[ColumnRole]
+    rows: Callable[[], Iterator[Rows]]
+    """Each call reads the file from its start."""
+    kind: RowKind = "unknown"
+    """The values are watts, unless they are a `counter`. Each `held` value lasts until the next row."""
+    joules_per_count: float = 1.0
+    clock: TimeOrigin = field(default_factory=lambda: TimeOrigin(0))
+    time_flag: str = "--time COL"
+    notes: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+
+class LogFormat(ABC):
+    """A `LogFormat` recognises the logs of one program by their content, and reads them."""
+
+    title: str
+    """It is printed, and is the JSON's `format`."""
+    takes: Collection[str] = ()
+    """The fields of `LogOptions` that `read` heeds. The user is warned that any other is not used."""
+
+    @abstractmethod
+    def recognises(self, file: LogFile) -> bool: ...
+
+    @abstractmethod
+    def read(self, file: LogFile, options: LogOptions) -> LogContents:
+        """Reads only as much as it takes to know the columns. Refuses the file by raising ValueError."""
