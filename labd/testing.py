@@ -44,6 +44,8 @@ _T = TypeVar("_T")
 
 @dataclass(frozen=True)
 class Rig:
+    """A `Rig` gives the checks a driver on an emulator, and the means to make that emulator fail."""
+
     make: Callable[[], Instrument]
     """A new, unopened driver on the emulator."""
     lose_byte: Callable[[int], object]

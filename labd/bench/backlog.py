@@ -1,5 +1,3 @@
-"""The samples that were read and are not yet saved. There is a limit to their memory."""
-
 import threading
 from collections import defaultdict, deque
 
@@ -13,6 +11,8 @@ _PIECE_SAMPLES = 100_000
 
 
 class Backlog:
+    """Holds the samples that were read and are not yet saved, in a limited amount of memory."""
+
     def __init__(self) -> None:
         self.overflowed = False
         """Samples were left out for lack of room. Whoever relies on them clears this first, and checks it after."""

@@ -154,19 +154,12 @@ class ConnectedBench:
         """Opening does this too. Raises BenchError, with the holder, if the bench is in use."""
         self._locks.take(by_name(self.definition.resources()))
 
-    async def _lock_present_addresses(self) -> None:
-        self._locks.take(await asyncio.to_thread(by_name, self.definition.resources()))
-
     async def open(self, folder: Path, *, booting: bool = False) -> None:
         """Opens whatever is closed or lost, all at once, so that one message lists all that is wrong.
 
         What does open stays open. `folder` is where a local device's commands start.
         """
-        await self._lock_present_addresses()
-        if not self.has_device or self.busy or self.lacks_power:
-            await self.close_device()
-        access: Future[DeviceAccess] = Future()
-        openings = self._open_recorders(access)
+        access, openings = await self._begin_opening(close_if_busy=True)
         device = self._open_device(folder, access, openings, booting)
         await open_all(device, *openings.values(), *self.machines.openings())
         meter = self.definition.settings.meter
@@ -178,11 +171,7 @@ class ConnectedBench:
 
     async def open_instruments(self, folder: Path) -> None:
         """As `open`, but the device is left alone unless an instrument is read on it."""
-        await self._lock_present_addresses()
-        if not self.has_device or self.lacks_power:
-            await self.close_device()
-        access: Future[DeviceAccess] = Future()
-        openings = self._open_recorders(access)
+        access, openings = await self._begin_opening(close_if_busy=False)
 
         async def device_if_wanted() -> None:
             try:
@@ -219,9 +208,15 @@ class ConnectedBench:
             self._board.check()
         self.device.check()
 
-    def _open_recorders(self, access: Future[DeviceAccess]) -> dict[str, asyncio.Task[None]]:
+    async def _begin_opening(self, close_if_busy: bool) -> tuple[Future[DeviceAccess], dict[str, asyncio.Task[None]]]:
+        """Gives the access that the instruments wait for, and their openings."""
+        # A host may have moved to another address since it was locked.
+        self._locks.take(await asyncio.to_thread(by_name, self.definition.resources()))
+        if not self.has_device or self.lacks_power or (close_if_busy and self.busy):
+            await self.close_device()
+        access: Future[DeviceAccess] = Future()
         sysfs = self.definition.settings.device.sysfs
-        return open_recorders(self.recorders.values(), sysfs, access, self._read_on_device)
+        return access, open_recorders(self.recorders.values(), sysfs, access, self._read_on_device)
 
     async def _open_device(
         self, folder: Path, access: Future[DeviceAccess], openings: Mapping[str, asyncio.Task[None]], booting: bool

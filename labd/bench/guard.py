@@ -1,5 +1,3 @@
-"""Holds a bench's channels to their limits, each from its first sample."""
-
 import threading
 from collections.abc import Callable, Sequence
 
@@ -19,6 +17,8 @@ def silence_s(channel: Channel) -> float:
 
 
 class LimitGuard:
+    """Holds a bench's channels to their limits, each from its first sample."""
+
     def __init__(
         self, wanted: Callable[[], Sequence[tuple[str, Limit]]], channels: Callable[[], Sequence[Channel]]
     ) -> None:

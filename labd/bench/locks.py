@@ -5,12 +5,20 @@ import fcntl
 import getpass
 import hashlib
 import os
+import re
+import socket
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
+from ipaddress import ip_address
 from pathlib import Path
 
-from labd.bench.addresses import names_of
 from labd.model.errors import BenchError
+
+# HOST:PORT, perhaps inside a URL, and perhaps followed by a part of the unit, such as " outlet 3".
+_ON_THE_NETWORK = re.compile(
+    r"(?:\w+://(?:.*@)?)?\[?(?P<host>[^\s/@\[\]]+?)\]?:0*(?P<port>[0-9]+)(?:[/?]\S*)?(?P<part> .*)?"
+)
+_BLUETOOTH = re.compile(r"\w\w(:\w\w){5}")
 
 # Not TMPDIR, which differs between users; and no folder of our own, which its maker could empty or close to others.
 _FOLDER = Path("/run/lock") if Path("/run/lock").is_dir() and Path("/run/lock").stat().st_mode & 0o002 else Path("/tmp")
@@ -20,7 +28,7 @@ _held: dict[str, str] = {}
 
 
 class Locks:
-    """They end with the process, however it ends, and its children never hold them."""
+    """Holds locks for this process. They end with it, however it ends, and its children never hold them."""
 
     def __init__(self, holder: str) -> None:
         """`holder` is what another labd is told that a resource is in use by."""
@@ -50,7 +58,7 @@ class Locks:
 
 def by_name(resources: Iterable[str]) -> dict[str, str]:
     """Each resource under all its names. It may wait for a name server."""
-    return {name: resource for resource in resources for name in names_of(resource)}
+    return {name: resource for resource in resources for name in _names_of(resource)}
 
 
 @contextmanager
@@ -113,3 +121,21 @@ def _open_for_everyone(path: Path) -> int:
 
 def _in_use(resource: str, holder: str) -> BenchError:
     return BenchError(f"{resource} is in use by {holder}. Wait for it to finish, or stop it.")
+
+
+def _names_of(resource: str) -> set[str]:
+    """Two resources are one if they share a name. It may wait for a name server."""
+    if "://" not in resource and ("/" in resource.partition(":")[0] or Path(resource).exists()):
+        return {os.path.realpath(resource)}
+    if _BLUETOOTH.fullmatch(resource) or not (found := _ON_THE_NETWORK.fullmatch(resource)):
+        return {resource}
+    # The spelling counts too, since a board that is off may have no address yet.
+    hosts = {found["host"].lower().rstrip("."), *_addresses(found["host"])}
+    return {f"{host}:{found['port']}{found['part'] or ''}" for host in hosts}
+
+
+def _addresses(host: str) -> set[str]:
+    with suppress(OSError, ValueError):
+        found = [ip_address(each[4][0]) for each in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+        return {str(getattr(address, "ipv4_mapped", None) or address) for address in found}
+    return set()

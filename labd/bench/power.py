@@ -15,7 +15,7 @@ from labd.model.errors import BenchError, InputError, LimitError
 from labd.model.instrument import DeviceAccess, Instrument, Switch
 from labd.model.samples import Channel
 from labd.spec.definition import BenchDefinition
-from labd.spec.drivers import load_driver
+from labd.spec.plug_ins import load_driver
 
 
 def switch_bench(bench: BenchDefinition, action: str, off_s: float | None, say: Callable[[str], None]) -> None:

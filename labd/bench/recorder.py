@@ -1,5 +1,3 @@
-"""Reads one of a bench's instruments, in a thread of its own."""
-
 import asyncio
 import math
 import threading
@@ -14,7 +12,7 @@ from labd.model.markers import Marker
 from labd.model.rails import Rail, counted_twice
 from labd.model.samples import Block, Channel
 from labd.spec.bench import InstrumentEntry
-from labd.spec.drivers import load_driver
+from labd.spec.plug_ins import load_driver
 
 _POLL_S = 0.01
 _STORED_PRECISION = 1e-6
@@ -30,7 +28,10 @@ def channels_of(name: str, entry: InstrumentEntry, description: Description) -> 
 
 
 class Recorder:
-    """Its channels are named `instrument.channel`. It may be opened again after it is closed or lost."""
+    """Reads one instrument in a thread of its own, and may be opened again after it is closed or lost.
+
+    Its channels are named `instrument.channel`.
+    """
 
     def __init__(self, name: str, entry: InstrumentEntry, on_block: Callable[[Block], None]) -> None:
         self.name = name

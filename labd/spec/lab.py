@@ -20,8 +20,8 @@ from labd.spec.bench import Bench, DeviceSettings, InstrumentEntry, Machine
 from labd.spec.combined_instruments import member_problems
 from labd.spec.device import abilities, completed, device_problems, link_clashes
 from labd.spec.document import Document, read_text
-from labd.spec.drivers import installed, installed_name, load_driver
 from labd.spec.links import Abilities, link_key, links_in
+from labd.spec.plug_ins import installed, installed_name, load_driver, notice_new_packages
 from labd.spec.problems import EXPECTED_MAPPING, FileProblem, Keys, known_keys, unknown_key, validate
 from labd.spec.secrets import secrets_of
 from labd.spec.services import ON_THE_DEVICE
@@ -129,6 +129,7 @@ class _LabFile(Section):
 
 
 def load_lab(path: Path) -> Lab:
+    notice_new_packages()
     document = Document(read_text(path), str(path))
     document.respell(_known_keys)
     problems: list[FileProblem] = []

@@ -10,7 +10,7 @@ from pydantic import Field, SecretStr, ValidatorFunctionWrapHandler, model_valid
 
 from labd.model.errors import InputError
 from labd.model.section import Section
-from labd.spec.drivers import installed, load
+from labd.spec.plug_ins import installed, load
 from labd.spec.problems import FileProblem, FileProblems, Keys, unknown_key, validate
 from labd.spec.spelling import nearest
 

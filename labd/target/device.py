@@ -13,7 +13,7 @@ from labd.model.instrument import DeviceAccess
 from labd.model.markers import NOISY_CONSOLE
 from labd.model.records import UploadedFile
 from labd.spec.bench import DeviceSettings
-from labd.spec.drivers import load
+from labd.spec.plug_ins import load
 from labd.target import device_facts
 from labd.target.files import download, own_files, upload
 from labd.target.files.stamps import stamps_of
@@ -31,7 +31,7 @@ _FOR_EVER_S = 1e9
 
 
 class ScriptError(BenchError):
-    """A script failed, over a link that is sound."""
+    """A script failed on the device, although the link is sound."""
 
 
 def make_link(settings: DeviceSettings, name: str, lab_folder: Path) -> Any:

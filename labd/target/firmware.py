@@ -77,7 +77,7 @@ class Firmware:
             raise BenchError(f"{name}: {place} was closed for flashing, which failed.")
 
     def access(self) -> DeviceAccess:
-        raise MisconfiguredError("it is read on the device, which has no shell. Remove it from the bench.")
+        raise MisconfiguredError("this instrument is read on the device, which has no shell. Remove it from the bench.")
 
     async def output(self, script: str, *, root: bool = True) -> str:
         """It has no sysfs to ask about."""

@@ -1,5 +1,3 @@
-"""The device's shell, for instruments that run in threads of their own."""
-
 import asyncio
 import queue
 from collections.abc import Awaitable, Callable
@@ -14,6 +12,8 @@ ShellLender = Callable[[], AbstractAsyncContextManager[Shell]]
 
 
 class ScriptRunner(Protocol):
+    """Runs a script on the device, and gives what it printed."""
+
     def __call__(self, script: str, *, root: bool) -> Awaitable[str]: ...
 
 
@@ -25,7 +25,7 @@ def failure(outcome: Outcome) -> str:
 
 
 class DeviceStream:
-    """Made on the event loop; read and closed from a thread."""
+    """Passes on the lines of a script on the device. It is made on the event loop, and read and closed by a thread."""
 
     def __init__(self, lend_shell: ShellLender, script: str, root: bool) -> None:
         self._lines: queue.SimpleQueue[tuple[int, str] | None] = queue.SimpleQueue()
@@ -63,12 +63,10 @@ class DeviceStream:
 
 
 class InstrumentAccess:
+    """Lends the device's shell to instruments, which run in threads of their own."""
+
     def __init__(
-        self,
-        loop: asyncio.AbstractEventLoop,
-        sysfs: str,
-        output: ScriptRunner,
-        lend_shell: ShellLender,
+        self, loop: asyncio.AbstractEventLoop, sysfs: str, output: ScriptRunner, lend_shell: ShellLender
     ) -> None:
         self.sysfs = sysfs
         self._loop = loop

@@ -1,5 +1,3 @@
-"""Whether the device is alive, from all that its links say."""
-
 import asyncio
 import re
 import time
@@ -22,7 +20,10 @@ _BRIEF_S, _LONGEST_BRIEF_S = 1.5, 15.0
 
 
 class Liveness:
-    """Output is a sign of life until the console shows a panic or a restart. From then on only an answer is."""
+    """Judges whether the device is alive, from all that its links say.
+
+    Output is a sign of life until the console shows a panic or a restart. From then on only an answer is.
+    """
 
     def __init__(self, patience: float, is_busy: Callable[[], bool]) -> None:
         self.patience = patience

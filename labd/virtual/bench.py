@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from labd.model.errors import BenchError
 from labd.spec.bench import Bench, DeviceSettings, InstrumentEntry, Limit, RecoverySettings
-from labd.spec.drivers import load_driver
+from labd.spec.plug_ins import load_driver
 from labd.virtual.faults import PATIENCE_S
 from labd.virtual.host import CHIP_INTERVAL_S, PDU_USER
 

@@ -1,5 +1,3 @@
-"""A simulated four-core board whose true energy is known. Bring your own shell, with `env` and `sysfs`."""
-
 import os
 import select
 import shutil
@@ -24,6 +22,8 @@ from labd.virtual.timeline import PowerTimeline
 
 
 class Watts(NamedTuple):
+    """`Watts` gives the power that a board draws when idle and at full load."""
+
     idle: float
     full: float
 
@@ -39,7 +39,7 @@ _DRIFT_W_PER_S = 0.02
 
 @dataclass(frozen=True)
 class Load:
-    """One finished or killed `labd-load`. Times are from `clock.now()`."""
+    """A `Load` records one finished or killed `labd-load`. Its times are from `clock.now()`."""
 
     start: int
     end: int
@@ -59,7 +59,10 @@ class _Job:
 
 
 class Board:
-    """`watts` gives (idle, full load) for some governors by name, or one pair for all of them."""
+    """Simulates a four-core board whose true energy is known. Start any shell with its `env`, and use its `sysfs`.
+
+    `watts` gives (idle, full load) for some governors by name, or one pair for all of them.
+    """
 
     def __init__(self, watts: Mapping[str, tuple[float, float]] | tuple[float, float] = PI_3B) -> None:
         given = watts if isinstance(watts, Mapping) else dict.fromkeys(PI_3B, watts)

@@ -1,5 +1,3 @@
-"""An interactive `sh` behind a serial port, on a line that can be made to fail."""
-
 import os
 import select
 import subprocess
@@ -16,9 +14,9 @@ _NOISE = b"\xff[   12.345678] usb 1-1: reset high-speed USB device number 2 usin
 
 
 class Console:
-    """Two pseudo-terminals back to back: the shell's own, and the one that `port` links to.
+    """Puts an interactive `sh` behind a serial port, on a line that can be made to fail.
 
-    It lasts as long as the process. Both stay open here, so a client may leave and come back to the same shell.
+    It is two pseudo-terminals back to back: the shell's own, and the one that `port` links to.
     """
 
     def __init__(self, env: Mapping[str, str], folder: Path) -> None:

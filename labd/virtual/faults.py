@@ -1,5 +1,3 @@
-"""What `labd-fault` does to the virtual bench."""
-
 import math
 import os
 import signal
@@ -28,6 +26,8 @@ _PANIC = (
 
 
 class FaultKind(NamedTuple):
+    """A `FaultKind` says how long one kind of fault lasts, and whether it spoils a trial."""
+
     seconds: float
     """By default; 0 if it takes no time."""
     least_s: float = 0.0
@@ -96,6 +96,8 @@ class FaultTurns:
 
 
 class Faults:
+    """Makes the virtual bench fail as `labd-fault` asks."""
+
     def __init__(
         self, board: Board, system: System, console: Console, wall: PowerSpyEmulator, chip: Lm35Emulator
     ) -> None:

@@ -1,5 +1,3 @@
-"""A device's shell for the tests of drivers that read on the device."""
-
 import os
 import select
 import signal
@@ -12,7 +10,7 @@ from labd.model.errors import BenchError
 
 
 class LocalDevice:
-    """A DeviceAccess on this host's own shell, with a link that can lose a byte or vanish."""
+    """Gives a driver under test this host's shell as its device, over a link that can lose a byte or vanish."""
 
     def __init__(
         self,

@@ -1,5 +1,3 @@
-"""The CPU time of a tree of real processes."""
-
 import os
 from contextlib import suppress
 
@@ -14,7 +12,7 @@ def is_alive(process: psutil.Process) -> bool:
 
 
 class CpuUse:
-    """Follows `pid` and all below it. The process that simulates the board is never counted itself."""
+    """Counts the CPU time of the process `pid` and all below it, but never that of the one that simulates the board."""
 
     def __init__(self, pid: int) -> None:
         root = psutil.Process(pid)

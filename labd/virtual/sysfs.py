@@ -1,5 +1,3 @@
-"""The simulated board's sysfs tree: one cpufreq policy and one thermal zone, as plain files."""
-
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,6 +25,8 @@ _FACTS = {
 
 
 class Sysfs:
+    """Keeps the simulated board's sysfs tree as plain files: one cpufreq policy and one thermal zone."""
+
     def __init__(self, root: Path) -> None:
         cpus = root / "devices/system/cpu"
         self._policy = cpus / "cpufreq/policy0"

@@ -1,5 +1,3 @@
-"""The board's operating system: it boots, keeps a shell on the console, and stops when it crashes or loses power."""
-
 import os
 import threading
 from contextlib import suppress
@@ -17,6 +15,8 @@ _BOOT_TEXT = "[    0.000000] Booting Linux on physical CPU 0x0", "[    0.000000]
 
 
 class System:
+    """Plays the board's operating system, which boots, keeps a shell on the console, and stops at a crash or a cut."""
+
     def __init__(self, board: Board, console: Console) -> None:
         self._board = board
         self._console = console

@@ -1,5 +1,3 @@
-"""Power as a series of steps, so that the energy between any two times is exact."""
-
 import math
 import threading
 from bisect import bisect_right
@@ -8,7 +6,7 @@ from typing import NamedTuple
 from labd.model import clock
 
 
-class _Step(NamedTuple):
+class _PowerStep(NamedTuple):
     start: int
     watts: float
     joules: float
@@ -18,10 +16,13 @@ class _Step(NamedTuple):
 
 
 class PowerTimeline:
-    """Holds at least the last `keep` steps. Times are from `clock.now()`; the past never changes."""
+    """Holds power as a series of steps, so that the energy between any two times of `clock.now()` is exact.
+
+    It keeps at least the last `keep` steps, and the past never changes.
+    """
 
     def __init__(self, watts: float, time_constant_s: float = 100.0, keep: int = 20_000) -> None:
-        self._steps = [_Step(clock.now(), watts, 0.0, watts)]
+        self._steps = [_PowerStep(clock.now(), watts, 0.0, watts)]
         self._time_constant_s = time_constant_s
         self._keep = keep
         self._lock = threading.Lock()
@@ -49,11 +50,11 @@ class PowerTimeline:
         with self._lock:
             return self._state(at).heat
 
-    def _state(self, at: int) -> _Step:
+    def _state(self, at: int) -> _PowerStep:
         index = bisect_right(self._steps, at, key=lambda step: step.start) - 1
         if index < 0 and self._steps[0].joules:
             raise LookupError("the timeline no longer holds that time")
         step = self._steps[max(index, 0)]
         seconds = (at - step.start) / clock.SECOND
         heat = step.watts + (step.heat - step.watts) * math.exp(-max(seconds, 0) / self._time_constant_s)
-        return _Step(at, step.watts, step.joules + step.watts * seconds, heat)
+        return _PowerStep(at, step.watts, step.joules + step.watts * seconds, heat)

@@ -6,7 +6,7 @@ import pytest
 
 from labd.bench.locks import Locks, locked
 from labd.model.errors import BenchError
-from labd.spec.drivers import load_driver
+from labd.spec.plug_ins import load_driver
 from tests.rigs.needs import ROOT
 from tests.rigs.sshd import free_port
 

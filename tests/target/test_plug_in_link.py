@@ -9,7 +9,7 @@ import pytest
 
 from labd.model.errors import BenchError, InputError, MisconfiguredError
 from labd.spec.lab import load_lab
-from labd.spec.links import link_settings
+from labd.spec.plug_ins import notice_new_packages
 from labd.testing import Steady
 from labd.virtual.emulators.powerspy2 import PowerSpyEmulator
 from tests.rigs.needs import ROOT
@@ -66,8 +66,9 @@ def site(tmp_path, monkeypatch):
     (site / "other_links.py").write_text(OTHERS)
     (site / "broken.py").write_text("raise RuntimeError('no licence')")
     monkeypatch.syspath_prepend(site)
+    notice_new_packages()
     yield site
-    link_settings.cache_clear()
+    notice_new_packages()
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import psutil
 import pytest
 import serial
 
-from labd.spec.drivers import load_driver
+from labd.spec.plug_ins import load_driver
 from labd.virtual.bench import virtual_bench
 from tests.drivers.support import LocalDevice, collect
 from tests.virtual.test_board import wait_for

@@ -1,10 +1,8 @@
-"""What a scan of this host finds."""
-
 from labd.model.result import Result
 
 
 class FoundInstrument(Result):
-    """An instrument that a driver knows, with its line for the lab file."""
+    """A `FoundInstrument` is one that a driver knows, with its line for the lab file."""
 
     name: str
     link: str
@@ -16,7 +14,7 @@ class FoundInstrument(Result):
 
 
 class UnknownPort(Result):
-    """A serial port that no driver claims."""
+    """An `UnknownPort` is a serial port that no driver claims."""
 
     link: str = "serial"
     port: str
@@ -32,7 +30,7 @@ class UnknownPort(Result):
 
 
 class UnknownUsb(Result):
-    """A USB device that no driver claims."""
+    """An `UnknownUsb` is a USB device that no driver claims."""
 
     link: str = "usb"
     usb_id: str
@@ -45,7 +43,7 @@ class UnknownUsb(Result):
 
 
 class UnknownRadio(Result):
-    """Something on Bluetooth LE that no driver claims."""
+    """An `UnknownRadio` is a Bluetooth LE device that no driver claims."""
 
     link: str = "bluetooth"
     address: str
@@ -60,7 +58,7 @@ Unidentified = UnknownPort | UnknownUsb | UnknownRadio
 
 
 class Survey(Result):
-    """What `labd scan` prints."""
+    """A `Survey` holds all that `labd scan` found on this host."""
 
     instruments: list[FoundInstrument]
     unidentified: list[Unidentified]

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from importlib.metadata import entry_points
 from itertools import count
 from pathlib import Path
 from typing import TypeVar
@@ -17,7 +16,7 @@ from labd.bench.scan.lab_text import entry
 from labd.host import hints
 from labd.model.errors import BenchError, LabdError
 from labd.model.scan import Match, Radio, Seen, SerialPort, UsbDevice
-from labd.spec.drivers import load_driver
+from labd.spec.plug_ins import installed, load_driver
 
 _LINKS = {UsbDevice: "usb", SerialPort: "serial", Radio: "bluetooth"}
 # A bench's first power meter is its headline, and a meter on the supply sees more than a sensor inside.
@@ -50,7 +49,7 @@ def survey(listen_s: float) -> Survey:
 
 
 def _matches(seen: Seen, warnings: list[str]) -> Iterator[tuple[str, Match]]:
-    for name in sorted(entry_points(group="labd.drivers").names):
+    for name in sorted(installed("driver")):
         try:
             if scan := getattr(load_driver(name), "scan", None):
                 yield from ((name, match) for match in scan(seen))

@@ -1,21 +1,23 @@
-"""Gives the CPU a cell's settings, with all the rest of its configuration as labd found it, and puts it back."""
-
 from collections.abc import Iterable
 
-from labd.model.cpu import CpuSettings
+from labd.model.cpu import CpuSettings, format_cpus, parse_cpus
 from labd.model.errors import TrialError
 from labd.target.cpu import writes
-from labd.target.cpu.affinity import check_pinning
 from labd.target.cpu.own_limits import OwnLimits
 from labd.target.cpu.plan import pinned_khz, plan
 from labd.target.cpu.saved_note import CpuNote
 from labd.target.cpu.sysfs import CPUFREQ, FACTS, GOVERNOR, MAX, MIN, SETTINGS, CpuFiles, Folders, read_cpu
 from labd.target.cpu.watch import CpuWatch
-from labd.target.device import Device
+from labd.target.device import Device, ScriptError
 from labd.target.firmware import Firmware
+from labd.target.shell.invocation import pinning
+
+_ALLOWED_CPUS = 'while read -r key value; do [ "$key" != Cpus_allowed_list: ] || echo "$value"; done </proc/self/status'
 
 
 class CpuConfiguration:
+    """Gives the CPU a cell's settings on top of the configuration that labd found, and later puts that back."""
+
     def __init__(self, device: Device | Firmware) -> None:
         self.watch = CpuWatch(device)
         self._device = device
@@ -46,7 +48,7 @@ class CpuConfiguration:
     async def apply(self, settings: CpuSettings, *, sampled: bool = False) -> None:
         """If `sampled`, the watch reads the frequency during the trial."""
         if settings.cpus and settings.cpus not in self._pinnable:
-            await check_pinning(self._device, settings.cpus)
+            await _check_pinning(self._device, settings.cpus)
             self._pinnable.add(settings.cpus)
         pinned = await self._prepare(settings) if settings.governor or settings.frequency else {}
         self.watch.expect(settings, pinned, sampled)
@@ -107,3 +109,16 @@ class CpuConfiguration:
         if saved != self._saved:
             await self._note.write(saved)
             self._saved = saved
+
+
+async def _check_pinning(device: Device | Firmware, cpus: frozenset[int]) -> None:
+    """The kernel leaves out a core that is absent, offline or another cpuset's, and says nothing."""
+    script = f"command -v taskset >/dev/null || exit 1; {_ALLOWED_CPUS}; {pinning(cpus)} 2>/dev/null; {_ALLOWED_CPUS}"
+    try:
+        usual, pinned = (await device.output(script, root=False)).split()
+    except ScriptError:
+        raise TrialError("pin_cpus: the device has no taskset. Install util-linux, or leave pin_cpus out.") from None
+    if parse_cpus(pinned) != cpus:
+        raise TrialError(
+            f"pin_cpus: the device cannot run a command on all of {format_cpus(cpus)}. Choose from {usual}."
+        )

@@ -1,9 +1,3 @@
-"""Tells the user's own limits on the frequency from those of others, such as a passing thermal cap.
-
-Reading a limit gives the narrowest of all requests, and writing it replaces the user's. So the user's own is known
-only by its effect: the reading widens when that request is lifted.
-"""
-
 import asyncio
 from collections.abc import Callable, Collection
 
@@ -16,6 +10,12 @@ _COOLING_LOOKS, _LOOK_EVERY_S = 20, 0.5
 
 
 class OwnLimits:
+    """Tells the user's own limits on the frequency from those of others, such as a passing thermal cap.
+
+    Reading a limit gives the narrowest of all requests, and writing it replaces the user's. So the user's own is known
+    only by its effect: the reading widens when that request is lifted.
+    """
+
     def __init__(self, device: Device | Firmware, facts: CpuFiles, policies: Collection[str]) -> None:
         self._device, self._facts, self._policies = device, facts, policies
         self._lifted: Folders = {}

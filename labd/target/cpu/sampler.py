@@ -1,5 +1,3 @@
-"""One light loop on the device that prints a few of the CPU's files."""
-
 import asyncio
 import re
 from collections.abc import Sequence
@@ -19,7 +17,10 @@ Sample = tuple[int, dict[str, str]]
 
 
 class CpuSampler:
-    """It goes on between trials, so that its cost is in the baseline and the spans alike."""
+    """Runs one light loop on the device, which prints a few of the CPU's files.
+
+    It goes on between trials, so that its cost is in the baseline and the spans alike.
+    """
 
     def __init__(self, access: InstrumentAccess) -> None:
         self._access = access

@@ -1,5 +1,3 @@
-"""The CPU's original settings, kept on the device: any labd finds them there, and a restart voids them."""
-
 import re
 import zlib
 from contextlib import suppress
@@ -15,6 +13,8 @@ _NOTED = re.compile(rf"^(\.|{re.escape(INTEL)}|(?:policy\d+/)?\w[\w-]*) (\w+) (\
 
 
 class CpuNote:
+    """Keeps the CPU's original settings on the device, where any labd finds them and a restart voids them."""
+
     def __init__(self, device: Device | Firmware) -> None:
         self._device = device
         self._path = f"/tmp/labd-cpufreq-{zlib.crc32(device.settings.sysfs.encode()):08x}"
@@ -37,7 +37,7 @@ class CpuNote:
         try:
             await self._device.output(script, root=False)
         except ScriptError as error:
-            raise TrialError(f"the CPU's settings cannot be noted before they are changed: {error}") from None
+            raise TrialError(f"the CPU's settings cannot be saved in the device's /tmp: {error}") from None
 
     async def remove(self) -> None:
         """Another user's note takes root to remove."""

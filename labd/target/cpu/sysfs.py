@@ -36,7 +36,7 @@ case $shown in *"/$name/"*) ;; *) shown=$shown/$name/; tunables "$name";; esac; 
 
 
 class CpuFiles:
-    """One reading of them."""
+    """Holds one reading of the CPU's files in sysfs."""
 
     def __init__(self, lines: str) -> None:
         self.folders: Folders = {}

@@ -1,5 +1,3 @@
-"""Records how the CPU was configured for a trial and how fast it ran, and says where that is not as the cell says."""
-
 import asyncio
 from collections.abc import Iterator, Mapping
 from statistics import fmean
@@ -40,6 +38,8 @@ _Speeds = dict[str, list[int]]
 
 
 class CpuWatch:
+    """Records how the CPU was configured for a trial and how fast it ran, and says where that differs from the cell."""
+
     def __init__(self, device: Device | Firmware) -> None:
         self._device = device
         self._sampler: CpuSampler | None = None
@@ -150,7 +150,10 @@ class CpuWatch:
                 if mean < pinned:
                     yield Doubt(Flag.THROTTLED, f"{seen}: pin a frequency below the turbo range, {_COOL_IT}.")
                 else:
-                    yield Doubt(Flag.CPU_DIFFERS, f"{seen}: turn boost off, and pin cores that share a clock alike.")
+                    yield Doubt(
+                        Flag.CPU_DIFFERS,
+                        f"{seen}: turn boost off, and give cores on one clock one frequency.",
+                    )
 
     def _clusters(self, speeds: _Speeds) -> list[ClusterState]:
         """Policies that are alike are one entry, since x86 has a policy for each core."""

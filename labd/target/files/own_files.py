@@ -1,5 +1,3 @@
-"""A local device with no `workdir` works among the user's files, which an upload must not destroy."""
-
 import hashlib
 import json
 from contextlib import suppress
@@ -17,7 +15,7 @@ def scratch_folder(bench: str) -> Path:
 
 
 class OwnFiles:
-    """For as long as the device is open."""
+    """Keeps uploads from destroying the user's files, among which a local device with no `workdir` works."""
 
     def __init__(self) -> None:
         self._placed: dict[Path, UploadedFile] = {}

@@ -1,5 +1,3 @@
-"""Typing at a prompt that is not labd's, where the echo is the only proof of what arrived."""
-
 import asyncio
 import re
 
@@ -12,6 +10,8 @@ _KEY_TRIES = 8
 
 
 class EchoChecker:
+    """Types at a prompt that is not labd's, where the echo is the only proof of what arrived."""
+
     ERASE = b"\x15" * 4
     """Erases the line, even if bytes are dropped."""
 

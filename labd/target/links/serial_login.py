@@ -1,5 +1,3 @@
-"""From whatever state a serial console is in, to labd's loader running on it."""
-
 import asyncio
 import re
 import time
@@ -29,6 +27,8 @@ _SETTLE_S = 0.1
 
 
 class SerialLogin:
+    """Brings a serial console, from whatever state it is in, to running labd's loader."""
+
     def __init__(self, terminal: Terminal, settings: SerialSettings, liveness: Liveness) -> None:
         self._terminal = terminal
         self._settings = settings

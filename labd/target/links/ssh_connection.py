@@ -1,5 +1,3 @@
-"""A connection to an SSH server, and terminals on it."""
-
 import asyncio
 import os
 import shlex
@@ -24,6 +22,8 @@ _KEEPALIVE = b"keepalive@openssh.com"
 
 
 class SshTerminal(Terminal, asyncssh.SSHClientSession[bytes]):
+    """Carries the bytes of one terminal on an SSH connection."""
+
     _channel: asyncssh.SSHClientChannel[bytes]
 
     def __init__(self, connection: asyncssh.SSHClientConnection, mark: str) -> None:
@@ -60,6 +60,8 @@ class SshTerminal(Terminal, asyncssh.SSHClientSession[bytes]):
 
 
 class SshConnection:
+    """Opens terminals and sends files over one connection to an SSH server."""
+
     def __init__(self, connection: asyncssh.SSHClientConnection, jumps: list[asyncssh.SSHClientConnection]) -> None:
         self._connection, self._jumps = connection, jumps
 

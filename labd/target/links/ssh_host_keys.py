@@ -1,5 +1,3 @@
-"""Which host keys are trusted, and what to tell the user about one that is not."""
-
 from collections.abc import Sequence
 from pathlib import Path
 from shlex import join, quote
@@ -11,6 +9,8 @@ from labd.target.links.ssh_route import Hop
 
 
 class HostKeys(asyncssh.SSHClient):
+    """Knows which host keys are trusted, and what to tell the user about one that is not."""
+
     def __init__(self, hops: Sequence[Hop], file: Path | None, key: Path | None) -> None:
         """For the last of the `hops`. `file` and `key` are the lab file's."""
         *self._before, self._hop = hops

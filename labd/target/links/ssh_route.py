@@ -10,6 +10,8 @@ from labd.target.links.ssh import SshSettings
 
 
 class Hop(NamedTuple):
+    """A `Hop` is one SSH server on the way to the device, or the device itself."""
+
     typed: SshSettings
     target: asyncssh.SSHClientConnectionOptions
     is_jump: bool

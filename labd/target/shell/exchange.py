@@ -1,5 +1,3 @@
-"""Waiting for the frames that a shell answers with."""
-
 import asyncio
 import time
 from collections.abc import Callable, Coroutine, Iterator
@@ -15,6 +13,8 @@ _T = TypeVar("_T")
 
 
 class Exchange:
+    """Waits for the frames that labd's shell answers with, and hands each to whoever expects it."""
+
     def __init__(self, terminal: Terminal, liveness: Liveness) -> None:
         self.handlers: dict[str, Handler] = {}
         self._terminal = terminal
@@ -107,7 +107,7 @@ class Exchange:
 
 
 class JobLines:
-    """A job's numbered lines."""
+    """Receives the numbered lines that one job prints."""
 
     def __init__(self, on_line: Handler, on_gap: Callable[[], None]) -> None:
         self.count = 0

@@ -32,6 +32,8 @@ _RUNS_A_VARIABLE = re.compile(r"""[^'"\n]*?\b(?:(eval)|(?:ba|da|a)?sh +-[a-z]*c)
 
 
 class WatchedCommand(NamedTuple):
+    """A `WatchedCommand` is a command that has been rewritten so that no failure in it stays hidden."""
+
     steps: list[str]
     """To run first, in the same shell, once it has its variables."""
     command: str

@@ -1,5 +1,3 @@
-"""The shell code around a command: its folder, its variables, and what `setup` exported."""
-
 import re
 from collections.abc import Mapping
 from typing import Literal
@@ -14,6 +12,8 @@ _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
 class Invocations:
+    """Makes the shell code around each command: its folder, its variables, and what `setup` exported."""
+
     def __init__(self) -> None:
         self._kept_variables: Mapping[str, str] | None = None
 

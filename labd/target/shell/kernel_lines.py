@@ -14,7 +14,7 @@ def without_kernel_lines(text: bytes) -> bytes:
 
 
 class KernelLines:
-    """Passes on such lines alone, from among prompts and echo."""
+    """Picks the kernel's and OP-TEE's lines out from among prompts and echo, and passes them on."""
 
     def __init__(self, on_line: Callable[[int, bytes], None]) -> None:
         self._on_line = on_line

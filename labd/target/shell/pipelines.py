@@ -48,7 +48,7 @@ class _Level:
 
 
 class Pipeline(NamedTuple):
-    """A single command is a pipeline of one stage."""
+    """A `Pipeline` gives the places of commands that are joined by `|`. A single command is a pipeline of one stage."""
 
     stages: list[Stage]
     is_tested: bool

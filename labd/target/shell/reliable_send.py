@@ -1,5 +1,3 @@
-"""Sends messages to loader.sh, which runs each once and whole, even if the console drops or changes bytes."""
-
 import asyncio
 import itertools
 import re
@@ -19,6 +17,8 @@ _RESEND_S = 0.3
 
 
 class ReliableSender:
+    """Sends messages to loader.sh, which runs each once and whole, even if the console drops or changes bytes."""
+
     def __init__(self, terminal: Terminal, exchange: Exchange, liveness: Liveness) -> None:
         self.has_resent = False
         self._terminal = terminal

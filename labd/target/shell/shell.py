@@ -23,6 +23,8 @@ _STUCK = "cannot be ended. If it runs as root, set sudo: true; otherwise restart
 
 @dataclass(frozen=True)
 class Completed:
+    """`Completed` says how and when a command ended."""
+
     status: int
     started: int
     ended: int
@@ -34,7 +36,7 @@ class Completed:
 
 @dataclass(frozen=True)
 class Outcome:
-    """Of a job."""
+    """An `Outcome` says how a job ended."""
 
     status: int
     complaint: str

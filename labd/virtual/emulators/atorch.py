@@ -1,5 +1,3 @@
-"""An Atorch meter: the line behind its radio."""
-
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
@@ -12,6 +10,8 @@ _POWER_FACTOR = 0.6
 
 @dataclass(eq=False)
 class AtorchEmulator(SerialEmulator):
+    """Emulates the serial line behind the radio of an Atorch meter."""
+
     source: PowerSource
     _: KW_ONLY
     kind: Literal["usb", "dc", "mains"] = "usb"

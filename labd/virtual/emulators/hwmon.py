@@ -1,5 +1,3 @@
-"""One hwmon chip, under class/hwmon in a sysfs tree."""
-
 from pathlib import Path
 from typing import Literal
 
@@ -18,7 +16,10 @@ _FACTS: dict[str, dict[str, object]] = {
 
 
 class HwmonEmulator(LiveFiles):
-    """On an INA3221, the source is the rail VDD_GPU. An i915 counts energy, and a k10temp is a thermometer."""
+    """Emulates one hwmon chip, under class/hwmon in a sysfs tree.
+
+    On an INA3221, the source is the rail VDD_GPU. An i915 counts energy, and a k10temp is a thermometer.
+    """
 
     def __init__(
         self,

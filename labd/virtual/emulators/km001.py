@@ -1,5 +1,3 @@
-"""A POWER-Z KM001 in a 5 V supply, as a pyusb backend."""
-
 import errno
 import struct
 import time
@@ -27,7 +25,7 @@ _SAMPLES_A_READ = 200
 
 @dataclass(eq=False)
 class Km001Emulator(UsbEmulator):
-    """It needs no thread: the meter only speaks when the host reads."""
+    """Emulates a POWER-Z KM001 in a 5 V supply. It needs no thread, since the meter speaks only when it is read."""
 
     source: PowerSource
     _: KW_ONLY

@@ -1,5 +1,3 @@
-"""A POWER-Z KM003C with firmware 1.9 in a 9 V supply, as a pyusb backend."""
-
 import errno
 import random
 import struct
@@ -30,7 +28,7 @@ _MEMORY, _CHALLENGE, _ANSWER = (
 
 @dataclass(eq=False)
 class Km003cEmulator(UsbEmulator):
-    """It needs no thread: the meter only answers."""
+    """Emulates a POWER-Z KM003C with firmware 1.9 in a 9 V supply. It needs no thread, since the meter only answers."""
 
     source: PowerSource
     _: KW_ONLY

@@ -1,5 +1,3 @@
-"""A LINDY iPower Control 2x6 on the loopback interface."""
-
 import base64
 import threading
 from collections.abc import Callable
@@ -28,7 +26,7 @@ _FIELDS = [
 
 @dataclass(eq=False)
 class LindyEmulator(HttpEmulator):
-    """Serves at `url`. Any switch may be changed while it runs."""
+    """Emulates a LINDY iPower Control 2x6 at `url`. Its attributes may be changed while it runs."""
 
     source: PowerSource
     _: KW_ONLY

@@ -1,5 +1,3 @@
-"""Sensors in a sysfs tree of plain files."""
-
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -12,7 +10,7 @@ _TICK_S = 0.004
 
 
 class LiveFiles(ABC):
-    """Keeps the files of one folder up to date, from a thread."""
+    """Keeps a sensor's plain files in a sysfs tree up to date, from a thread."""
 
     def __init__(self, folder: Path, facts: Mapping[str, object]) -> None:
         self.folder = folder

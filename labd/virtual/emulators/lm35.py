@@ -1,5 +1,3 @@
-"""An LM35 on an Arduino that uses its 1.1 V reference."""
-
 import random
 from dataclasses import KW_ONLY, dataclass
 
@@ -10,6 +8,8 @@ from labd.virtual.emulators.wire import SerialEmulator
 
 @dataclass(eq=False)
 class Lm35Emulator(SerialEmulator):
+    """Emulates an LM35 on an Arduino that uses its 1.1 V reference."""
+
     source: PowerSource
     _: KW_ONLY
     interval_s: float = 1.0

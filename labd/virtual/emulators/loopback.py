@@ -1,5 +1,3 @@
-"""The instrument's end of a network: a server on the loopback interface."""
-
 import json
 import socket
 import ssl
@@ -7,19 +5,19 @@ import threading
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
-from socketserver import BaseRequestHandler, ThreadingTCPServer
+from socketserver import ThreadingTCPServer
 from typing import Any, Self
 
 _TLS_HANDSHAKE = b"\x16"
 
 
-class _Server(ThreadingTCPServer):
+class _LoopbackServer(ThreadingTCPServer):
     allow_reuse_address = True
     daemon_threads = True
 
 
 class TcpEmulator(ABC):
-    """Serves each client in a thread, at 127.0.0.1 and `port`."""
+    """Plays an instrument's end of a network. It serves each client in a thread, at 127.0.0.1 and `port`."""
 
     port = 0
     _byte_to_lose: int | None = None
@@ -33,19 +31,17 @@ class TcpEmulator(ABC):
 
     def reappear(self) -> None:
         """After `vanish`, at the same address."""
-        emulator = self
         self.clients: set[socket.socket] = set()
         clients = self.clients
 
-        class Handler(BaseRequestHandler):
-            def handle(self) -> None:
-                clients.add(self.request)
-                with suppress(OSError):
-                    emulator._converse(self.request)
-                clients.discard(self.request)
+        def handle(client: socket.socket, *_: object) -> Any:
+            clients.add(client)
+            with suppress(OSError):
+                self._converse(client)
+            clients.discard(client)
 
         self._stopping = threading.Event()
-        self._server = _Server(("127.0.0.1", self.port), Handler)
+        self._server = _LoopbackServer(("127.0.0.1", self.port), handle)
         self.port = self._server.server_address[1]
         threading.Thread(target=self._server.serve_forever, args=(0.1,), name=type(self).__name__, daemon=True).start()
 
@@ -66,6 +62,8 @@ class TcpEmulator(ABC):
 
 
 class HttpEmulator(TcpEmulator):
+    """Plays the HTTP server of an instrument, at `url`."""
+
     tls: ssl.SSLContext | None = None
     """With one, the port serves HTTPS, and redirects plain HTTP there."""
 
@@ -76,7 +74,7 @@ class HttpEmulator(TcpEmulator):
     def _converse(self, client: socket.socket) -> None:
         emulator = self
 
-        class Handler(BaseHTTPRequestHandler):
+        class _HttpHandler(BaseHTTPRequestHandler):
             def do_GET(self) -> None:
                 if emulator.tls and not isinstance(self.connection, ssl.SSLSocket):
                     self.send_response(307)
@@ -91,7 +89,7 @@ class HttpEmulator(TcpEmulator):
         if self.tls and client.recv(1, socket.MSG_PEEK) == _TLS_HANDSHAKE:
             client = self.tls.wrap_socket(client.dup(), server_side=True)
         with client:
-            Handler(client, client.getpeername(), self._server)
+            _HttpHandler(client, client.getpeername(), self._server)
 
     def _reply(self, request: BaseHTTPRequestHandler, content: object, kind: str, *, garbled: bool = False) -> None:
         # TCP loses no byte from the middle: the reply ends there.

@@ -1,5 +1,3 @@
-"""An Alciom PowerSpy on 230 V mains."""
-
 import random
 import socket
 import struct
@@ -18,6 +16,8 @@ _EEPROM = (b"\x2a\x00" + _FACTORY_SCALES + bytes(4) + _SCALES_IN_FORCE).ljust(25
 
 @dataclass(eq=False)
 class PowerSpyEmulator(SerialEmulator):
+    """Emulates an Alciom PowerSpy on 230 V mains."""
+
     source: PowerSource
     _: KW_ONLY
     version: int = 2

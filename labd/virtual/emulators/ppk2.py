@@ -1,5 +1,3 @@
-"""Nordic's Power Profiler Kit II, with calibration constants that are made up."""
-
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -26,6 +24,8 @@ _CONSTANTS = {
 
 
 class Ppk2Emulator(SerialEmulator):
+    """Emulates Nordic's Power Profiler Kit II, with calibration constants that are made up."""
+
     def __init__(
         self, source: PowerSource, pins: Callable[[int], int] = lambda _: 0, *, calibrated: bool = True, seed: int = 0
     ) -> None:

@@ -1,5 +1,3 @@
-"""One RAPL zone, under class/powercap in a sysfs tree."""
-
 from pathlib import Path
 
 from labd.model import clock
@@ -8,6 +6,8 @@ from labd.virtual.emulators.source import PowerSource
 
 
 class RaplEmulator(LiveFiles):
+    """Emulates one RAPL zone, under class/powercap in a sysfs tree."""
+
     def __init__(
         self,
         source: PowerSource,

@@ -1,5 +1,3 @@
-"""A bench supply, a multimeter or a Yokogawa WT310 that speaks SCPI, on a raw socket or a serial line."""
-
 import re
 import socket
 import threading
@@ -21,7 +19,10 @@ class _Refused(Exception):
 
 @dataclass(eq=False)
 class ScpiEmulator(TcpEmulator):
-    """Serves at `resource`. It knows the short forms of its commands. Any switch may be changed while it runs."""
+    """Emulates a bench supply, a multimeter or a Yokogawa WT310 that speaks SCPI, at `resource`.
+
+    It knows the short forms of its commands. Its attributes may be changed while it runs.
+    """
 
     source: PowerSource
     _: KW_ONLY
@@ -169,7 +170,7 @@ class ScpiEmulator(TcpEmulator):
 
 
 class ScpiSerialPort(SerialEmulator):
-    """The serial port of a running ScpiEmulator."""
+    """Gives a running `ScpiEmulator` a serial port."""
 
     def __init__(self, instrument: ScpiEmulator) -> None:
         super().__init__()

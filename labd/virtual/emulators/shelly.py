@@ -1,5 +1,3 @@
-"""A Shelly plug of the first or second generation on the loopback interface."""
-
 import base64
 import hashlib
 import os
@@ -22,7 +20,7 @@ _THROTTLE_S = 2.0
 
 @dataclass(eq=False)
 class ShellyEmulator(HttpEmulator):
-    """Serves at `url`. Any switch may be changed while it runs."""
+    """Emulates a Shelly plug of the first or second generation at `url`. Its attributes may change while it runs."""
 
     source: PowerSource
     _: KW_ONLY

@@ -1,5 +1,3 @@
-"""What an emulated instrument measures."""
-
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -7,7 +5,7 @@ from labd.model import clock
 
 
 class PowerSource(Protocol):
-    """Times are from `clock.now()`, and never in the future."""
+    """A `PowerSource` is what an emulator measures. Its times are from `clock.now()`, and never in the future."""
 
     def power(self, at: int) -> float: ...
 
@@ -18,6 +16,8 @@ class PowerSource(Protocol):
 
 @dataclass(frozen=True)
 class Steady:
+    """A `Steady` source has a power and a temperature that never change."""
+
     watts: float = 0.0
     celsius: float = 25.0
 

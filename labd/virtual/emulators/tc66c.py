@@ -1,5 +1,3 @@
-"""A RuiDeng TC66C in a 5 V supply."""
-
 import struct
 from collections import deque
 from dataclasses import KW_ONLY, dataclass
@@ -19,6 +17,8 @@ _CIPHER = Cipher(
 
 @dataclass(eq=False)
 class Tc66cEmulator(SerialEmulator):
+    """Emulates a RuiDeng TC66C in a 5 V supply."""
+
     source: PowerSource
     _: KW_ONLY
     bluetooth: bool = False

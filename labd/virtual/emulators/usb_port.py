@@ -1,5 +1,3 @@
-"""The instrument's end of a USB cable, as a pyusb backend."""
-
 import errno
 from array import array
 from collections.abc import Iterator
@@ -18,7 +16,7 @@ class _Descriptor(SimpleNamespace):
 
 @dataclass(eq=False, kw_only=True)
 class UsbEmulator(IBackend):  # type: ignore[misc]
-    """One interface with an endpoint each way, held at first by a kernel driver."""
+    """Plays a USB device as a pyusb backend: one interface with an endpoint each way, held at first by the kernel."""
 
     usb_id: ClassVar[tuple[int, int]]
     interface_class: ClassVar[int]

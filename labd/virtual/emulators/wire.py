@@ -1,5 +1,3 @@
-"""The instrument's end of a serial line."""
-
 import os
 import select
 import socket
@@ -17,7 +15,7 @@ _LONGEST_WAIT_S = 0.1
 
 
 class SerialEmulator(ABC):
-    """Runs in a thread, behind `port` (a link to a pseudo-terminal) or on a connected socket."""
+    """Plays an instrument's end of a serial line, in a thread, behind `port` (a pseudo-terminal) or on a socket."""
 
     silent = False
     """Set it, and the instrument hangs with its port still there."""

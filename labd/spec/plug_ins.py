@@ -1,7 +1,6 @@
 """Finds drivers and links among the installed packages, by their entry points."""
 
 import sys
-from contextlib import suppress
 from functools import cache, lru_cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -12,20 +11,25 @@ from labd.model.instrument import Driver
 from labd.spec.spelling import suggest
 
 
+@cache
 def installed(kind: str) -> dict[str, EntryPoint]:
-    """Each "driver" or "link" by its name. A daemon also sees those that were installed since it started."""
-    changes = []
-    for folder in sys.path[1:]:
-        with suppress(OSError):
-            changes.append(Path(folder).stat().st_mtime_ns)
-    return _entry_points(tuple(changes)).get(f"labd.{kind}s", {})
+    """Each "driver" or "link", by its name."""
+    return {each.name: each for each in _entry_points(_changes_to_path()).select(group=f"labd.{kind}s")}
+
+
+def notice_new_packages() -> None:
+    """A daemon outlives their installation."""
+    installed.cache_clear()
+
+
+def _changes_to_path() -> tuple[tuple[str, float], ...]:
+    return tuple((folder, Path(folder).stat().st_mtime) for folder in sys.path if folder and Path(folder).is_dir())
 
 
 @lru_cache(1)
-def _entry_points(changes: tuple[int, ...]) -> dict[str, dict[str, EntryPoint]]:
-    """Reading them takes some milliseconds, so it is done once for both kinds."""
-    found = entry_points()
-    return {group: {each.name: each for each in found.select(group=group)} for group in ("labd.drivers", "labd.links")}
+def _entry_points(changes: object) -> Any:
+    """Reading them takes some milliseconds, so it is done once for both kinds, and again only after a change."""
+    return entry_points()
 
 
 def load(kind: str, name: str) -> Any:
