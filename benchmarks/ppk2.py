@@ -15,7 +15,7 @@ from labd.model.samples import Block
 from labd.store import samples
 from labd.store.database import Database
 from labd.virtual.emulators.ppk2 import Ppk2Emulator
-from labd_drivers._ppk2_wire import Metadata
+from labd_drivers._ppk2_protocol import Ppk2Calibration
 from labd_drivers.ppk2 import STEP, Decoder, Ppk2
 from tests.rigs.user import User, eventually
 
@@ -43,7 +43,7 @@ class Replaying(Ppk2Emulator):
         return b"".join(self.loop[slot % 1600 * size : (slot % 1600 + 1) * size] for slot in range(first, end))
 
 
-def decode_and_store_s(data: bytes, metadata: Metadata, folder: Path) -> float:
+def decode_and_store_s(data: bytes, metadata: Ppk2Calibration, folder: Path) -> float:
     db = Database.at(Path(tempfile.mkdtemp(dir=folder)) / "labd.db")
     decoder = Decoder(metadata, Ppk2.Settings(port="/dev/null", voltage="3.3 V", spans={"D0": "work"}))
     began, blocks, stored = time.process_time(), [], 0
@@ -59,7 +59,7 @@ def decode_and_store_s(data: bytes, metadata: Metadata, folder: Path) -> float:
 
 def beside_ppk2_api(goals: Goals, folder: Path) -> None:
     with Replaying() as meter:
-        data, metadata = meter.loop * round(DECODED_S / 0.4), Metadata(meter._metadata())
+        data, metadata = meter.loop * round(DECODED_S / 0.4), Ppk2Calibration(meter._metadata())
         (folder / "words").write_bytes(data)
         peer = [peer_python(), Path(__file__).with_name("peer_ppk2.py"), meter.port, folder / "words"]
         taken = interleave(

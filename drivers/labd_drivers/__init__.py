@@ -1,1 +1,1 @@
-"""One file for each instrument. They import only `labd.model`."""
+"""One file for each instrument. They import only `labd.model` and `labd.host`."""

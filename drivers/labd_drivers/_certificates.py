@@ -30,7 +30,7 @@ def pin(session: "requests.Session", fingerprint: str) -> None:
     session.verify = False
 
 
-def distrust(error: Exception, url: str, pinned: str | None, timeout: float) -> str | None:
+def explain_certificate(error: Exception, url: str, pinned: str | None, timeout: float) -> str | None:
     """The cause and the mend, after a handshake has failed. None if the certificate is not to blame."""
     import ssl
 

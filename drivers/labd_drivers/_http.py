@@ -1,7 +1,11 @@
 """Requests to an instrument that answers in JSON, and what to tell the user when one fails."""
 
+import hashlib
 import json
 import math
+import re
+import secrets
+import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,8 +15,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, SecretStr
 
 from labd.model.errors import BenchError, MisconfiguredError
-from labd_drivers._certificates import distrust, pin
-from labd_drivers._digest import DigestLogin
+from labd_drivers._certificates import explain_certificate, pin
 
 if TYPE_CHECKING:
     import requests
@@ -61,8 +64,44 @@ def number(value: Any) -> float | None:
     return None
 
 
+class DigestLogin:
+    """Logs in by HTTP Digest with SHA-256 (RFC 7616), on one nonce for all threads.
+
+    The login of `requests` takes a nonce for each thread, but a Shelly has few, and refuses more for a time.
+    """
+
+    def __init__(self, user: str, password: SecretStr) -> None:
+        self._user, self._password = user, password
+        self._lock = threading.Lock()
+        self._challenge: dict[str, str] = {}
+        self._uses = 0
+
+    def take(self, challenge: str) -> None:
+        """From the header WWW-Authenticate. An empty one forgets the nonce."""
+        with self._lock:
+            self._challenge, self._uses = dict(re.findall(r'(\w+)="?([^",]*)', challenge)), 0
+
+    def headers(self, target: str) -> dict[str, str]:
+        """For one GET of that path and query."""
+        with self._lock:
+            self._uses += 1
+            realm, nonce, count = self._challenge.get("realm"), self._challenge.get("nonce"), f"{self._uses:08x}"
+        if not (realm and nonce):
+            return {}
+        own_nonce, secret = secrets.token_hex(8), _hash(self._user, realm, self._password.get_secret_value())
+        response = _hash(secret, nonce, count, own_nonce, "auth", _hash("GET", target))
+        return {
+            "Authorization": f'Digest username="{self._user}", realm="{realm}", nonce="{nonce}", uri="{target}", '
+            f'response="{response}", algorithm=SHA-256, qop=auth, nc={count}, cnonce="{own_nonce}"'
+        }
+
+
+def _hash(*parts: str) -> str:
+    return hashlib.sha256(":".join(parts).encode()).hexdigest()
+
+
 class WebServer:
-    """One instrument's web server. Any thread may ask it, each on a session of its own."""
+    """Asks one instrument's web server for JSON. Any thread may use it, each on a session of its own."""
 
     def __init__(self, url: str, certificate: str | None, *, kind: str, login_mend: str) -> None:
         """`kind` is what `url` should name."""
@@ -139,7 +178,7 @@ class WebServer:
         except requests.Timeout:
             raise BenchError(f"{url} did not answer within {timeout:g} s. Check url, and the network") from None
         except requests.exceptions.SSLError as error:
-            if cause := distrust(error, url, self._certificate, timeout):
+            if cause := explain_certificate(error, url, self._certificate, timeout):
                 raise MisconfiguredError(cause) from None
             raise BenchError(f"{url} did not keep to HTTPS. Check url, and try it with http://") from None
         except (requests.RequestException, ValueError, KeyError):

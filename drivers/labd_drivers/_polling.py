@@ -6,14 +6,14 @@ from collections.abc import Callable, Mapping
 from labd.model import clock
 from labd.model.errors import BenchError
 from labd.model.samples import Block, Quantity
-from labd_drivers._timing import READ_S, Deadline, PollGrid, patience
+from labd_drivers._deadlines import READ_S, Deadline, PollGrid, patience
 
 _GIVE_UP_AFTER = 2
 _SWITCH_PAUSES_S = (0, 0.5, 1)
 
 
 class Poller:
-    """A failed poll is a gap. Its error is raised once the instrument has been away too long to be merely late."""
+    """Polls an instrument. A failed poll is a gap, until the instrument has been away too long to be merely late."""
 
     def __init__(self, interval_s: float, *, self_paced: bool = False) -> None:
         """An instrument that is `self_paced` holds its reply back until it has a new reading."""
@@ -45,13 +45,13 @@ def no_samples() -> list[Block]:
     return []
 
 
-def midway(sent: int, values: Mapping[Quantity, float]) -> list[Block]:
+def stamped_midway(sent: int, values: Mapping[Quantity, float]) -> list[Block]:
     """For a reply that has just come."""
     width = clock.now() - sent
     return [Block.of(name, sent + width // 2, value, width / clock.SECOND) for name, value in values.items()]
 
 
-def insist(switch: Callable[[], None]) -> None:
+def retry_switching(switch: Callable[[], None]) -> None:
     """Repeats `switch`, which must be safe to repeat, while it raises BenchError; but not for ever."""
     for pause in _SWITCH_PAUSES_S:
         time.sleep(pause)

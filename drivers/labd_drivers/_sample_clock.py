@@ -16,6 +16,8 @@ _MOST_DRIFT = 500e-6
 
 @dataclass(frozen=True)
 class Batch:
+    """A `Batch` holds the numbered samples that arrived together."""
+
     sent: int
     """The last sample was taken by this time."""
     numbers: NDArray[np.int64]
@@ -23,7 +25,10 @@ class Batch:
 
 
 class SampleClock:
-    """Late batches are held back. A backlog catches up; after a loss that the numbers missed, all stay equally late."""
+    """Gives numbered samples their times, and holds late batches back.
+
+    A backlog catches up. After a loss that the numbers missed, all batches stay equally late.
+    """
 
     def __init__(self, step: int) -> None:
         self._nominal = self._step = step

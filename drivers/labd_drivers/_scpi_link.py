@@ -1,5 +1,3 @@
-"""A connection to a SCPI instrument through PyVISA, on which each reply belongs to its query."""
-
 import re
 import threading
 from collections.abc import Iterator
@@ -8,7 +6,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from labd.model.errors import BenchError, MisconfiguredError
-from labd_drivers._streams import kind_of, port_resource, why_not_open
+from labd_drivers._byte_streams import error_type, port_resource, why_not_open
 
 if TYPE_CHECKING:
     from pyvisa.resources import MessageBasedResource
@@ -22,7 +20,7 @@ _USUAL_PORT = 5025
 # Rigol's raw socket is at 5555, and Siglent's also at 5024.
 _WHOLE_INSTRUMENT = re.compile(r"|inst0|hislip0|502[45]|5555")
 
-_links: "WeakValueDictionary[str, Link]" = WeakValueDictionary()
+_links: "WeakValueDictionary[str, ScpiLink]" = WeakValueDictionary()
 _links_lock = threading.Lock()
 
 
@@ -42,15 +40,17 @@ def endpoint(resource: str) -> str:
     return f"{host}:{service}" if service.isdigit() else f"{host}:{_USUAL_PORT} {service}"
 
 
-def link_to(resource: str, baud: int) -> "Link":
+def link_to(resource: str, baud: int) -> "ScpiLink":
     """The outputs of one supply share a link, or each would take the other's replies."""
     with _links_lock:
-        link = _links.setdefault(address(resource), Link())
+        link = _links.setdefault(address(resource), ScpiLink())
         link.resource, link.baud = resource, baud
         return link
 
 
-class Link:
+class ScpiLink:
+    """Talks to a SCPI instrument through PyVISA, and makes sure that each reply belongs to its query."""
+
     resource: str
     baud: int
 
@@ -132,7 +132,7 @@ class Link:
                 check = "that it is on, and resource and baud" if command == "*IDN?" else "that it is on, and profile"
                 raise BenchError(f'{self.resource} did not answer "{command}". Check {check}') from None
             if not self._session and (serial := _SERIAL.fullmatch(self.resource)):
-                raise kind_of(error)(why_not_open(serial[1], error, "Plug it in, or correct resource")) from None
+                raise error_type(error)(why_not_open(serial[1], error, "Plug it in, or correct resource")) from None
             cause = " ".join(str(error).split()) or type(error).__name__
             mend = "Check resource, and that the instrument is on and this user may open it"
             raise BenchError(f"{self.resource} cannot be reached ({cause}). {mend}") from None

@@ -1,5 +1,3 @@
-"""What to say to one kind of SCPI instrument."""
-
 import re
 from functools import cache
 from importlib.resources import files
@@ -51,12 +49,16 @@ _Fields = Annotated[
 
 
 class SwitchCommands(Section):
+    """Holds the commands that switch a supply's output, and the query that reads it back."""
+
     on: _Line
     off: _Line
     state: _Query
 
 
-class Profile(Section):
+class ScpiProfile(Section):
+    """A `ScpiProfile` holds what to say to one kind of SCPI instrument."""
+
     read: dict[_Query, _Fields]
     """What the numbers in the reply to each query are."""
     switch: SwitchCommands | None = None

@@ -15,6 +15,8 @@ from labd.model.scan import Match, Seen, port_of
 
 
 class UsbSettings(InstrumentSettings):
+    """Holds the keys that pick out a USB meter."""
+
     usb_id: str
     usb_port: str | None = None
 
@@ -45,7 +47,7 @@ def usb_matches(seen: Seen, usb_id: str, note: str, /, **keys: str) -> Iterator[
 
 
 class UsbLink:
-    """Both endpoints of a meter's first interface of one class. `backend` is pyusb's; None is libusb."""
+    """Holds both endpoints of a meter's first interface of one class. `backend` is pyusb's; None is libusb."""
 
     def __init__(self, settings: UsbSettings, backend: Any, model: str, interface_class: int) -> None:
         import usb.core

@@ -1,5 +1,3 @@
-"""Atorch's USB, DC and mains meters (UD18, J7-C, DT3010 and others), which report once a second unasked."""
-
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,20 +5,22 @@ from pydantic import field_validator
 
 from labd.model import clock
 from labd.model.instrument import Description, DeviceAccess
-from labd.model.samples import Block, Channel, Quantity
+from labd.model.samples import Block, Channel
 from labd.model.scan import Match, Seen
-from labd_drivers._ble import BleStream, Gatt, PortOrAddress
-from labd_drivers._listening import Listener
-from labd_drivers._streams import SerialStream
+from labd_drivers._bluetooth_le import BleStream, PortOrAddress, RadioCharacteristics
+from labd_drivers._byte_streams import SerialStream
+from labd_drivers._streamed_readings import QUANTITIES, Listener, electrical_blocks
 
 _HEADER = bytes.fromhex("ff55")
 _REPORT = _HEADER + b"\x01"
 _REPORT_BYTES = 36
 _LEAST_VOLTS = 5.0
-_QUANTITIES: tuple[Quantity, ...] = ("power", "voltage", "current")
+_RADIO = RadioCharacteristics("ffe1")
 
 
 class MeterModel(NamedTuple):
+    """Says how one kind of Atorch meter scales and lays out its reports."""
+
     name: str
     counts_a_volt: int
     counts_an_amp: int
@@ -32,6 +32,8 @@ _KINDS = {1: _MAINS, 2: MeterModel("DC", 10, 1000, 28), 3: MeterModel("USB", 100
 
 
 class AtorchReading(NamedTuple):
+    """Holds one report, in W, V and A."""
+
     power: float
     voltage: float
     current: float
@@ -81,7 +83,11 @@ class ReportSplitter:
 
 
 class Atorch:
+    """Reads Atorch's USB, DC and mains meters (UD18, J7-C, DT3010 and others), which report once a second."""
+
     class Settings(PortOrAddress):
+        """Holds the lab file's keys for this driver."""
+
         checksum: bool = True
 
         @field_validator("interval")
@@ -103,7 +109,7 @@ class Atorch:
 
     def open(self) -> Description:
         """Waits for a first report, which tells the kind of meter."""
-        self._stream = self._settings.connect([Gatt("ffe1")], 9600, "Bind it with: sudo rfcomm bind 0 <address>")
+        self._stream = self._settings.connect([_RADIO], 9600, "Bind it with: sudo rfcomm bind 0 <address>")
         self._splitter = ReportSplitter()
         self._kind: MeterModel | None = None
         self._failed_checksums = 0
@@ -118,16 +124,13 @@ class Atorch:
         return Description(
             [
                 Channel(name, name, "unknown", interval, fixed_rate=True, resolution=step, accuracy=gain_error)
-                for name, step in zip(_QUANTITIES, steps, strict=True)
+                for name, step in zip(QUANTITIES, steps, strict=True)
             ],
             {"model": f"Atorch {kind.name} meter"},
         )
 
     def read(self) -> list[Block]:
-        if not (readings := self._listener.read()):
-            return []
-        times = [at for at, _ in readings]
-        return [Block.of(name, times, [getattr(reading, name) for _, reading in readings]) for name in _QUANTITIES]
+        return electrical_blocks(self._listener.read())
 
     def close(self) -> None:
         if self._stream:

@@ -1,5 +1,3 @@
-"""Any program that prints readings, and any commands that switch power."""
-
 import re
 import shlex
 import time
@@ -14,9 +12,9 @@ from labd.model.instrument import Description, DeviceAccess, InstrumentSettings,
 from labd.model.quantities import PositiveDuration
 from labd.model.samples import UNITS, Block, Channel, in_channel_unit
 from labd.model.text import without_escapes
-from labd_drivers._host import LONGEST_LINE, HostLines, run_to_end
-from labd_drivers._patterns import Pattern, captured
-from labd_drivers._timing import READ_S, Deadline
+from labd_drivers._deadlines import READ_S, Deadline
+from labd_drivers._host_commands import LONGEST_LINE, HostLines, run_to_end
+from labd_drivers._number_patterns import Pattern, captured
 
 _BEGAN = "@command began"
 # It follows on the same line if the program's last line has no end.
@@ -39,9 +37,13 @@ def decode(line: str, pattern: str | None, unit: str) -> float | None:
 
 
 class Command:
+    """Takes readings from any program that prints them, and switches power with any commands."""
+
     switches_unopened = True
 
     class Settings(InstrumentSettings):
+        """Holds the lab file's keys for this driver."""
+
         run: _Command | None = None
         unit: str | None = None
         pattern: Pattern | None = None

@@ -1,5 +1,3 @@
-"""The frequency and utilisation of the device's cores, read on the device itself."""
-
 from collections.abc import Sequence
 from shlex import quote
 from statistics import fmean
@@ -10,15 +8,19 @@ from labd.model.cpu import format_cpus, parse_cpus
 from labd.model.errors import BenchError
 from labd.model.instrument import Description, DeviceAccess
 from labd.model.samples import Block, Channel
-from labd_drivers._sampler import Sampled, SampledLine, SampledSettings, first_lines
+from labd_drivers._sysfs_sampler import SampledLine, SysfsDriver, SysfsSettings, first_lines
 
 # A line of /proc/stat has the ticks spent as user, nice, system, idle, iowait, irq, softirq and steal.
 _TICKS = "read -r n u l s i w h q x _"
 _ADD = "b=$((b+u+l+s+h+q)) a=$((a+u+l+s+i+w+h+q+x))"
 
 
-class Cpu(Sampled):
-    class Settings(SampledSettings):
+class Cpu(SysfsDriver):
+    """Reads the frequency and utilisation of the device's cores, on the device itself."""
+
+    class Settings(SysfsSettings):
+        """Holds the lab file's keys for this driver."""
+
         cpus: str | None = Field(None, coerce_numbers_to_str=True)
 
         @field_validator("cpus")

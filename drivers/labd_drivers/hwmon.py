@@ -1,5 +1,3 @@
-"""A power, energy or temperature sensor of the kernel's hwmon class, read on the device itself."""
-
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -13,8 +11,8 @@ from labd.model.instrument import Description, DeviceAccess
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
 from labd.model.scan import Match, Seen
-from labd_drivers._counter import CounterPower
-from labd_drivers._sampler import Sampled, SampledLine, SampledSettings, celsius, first_lines
+from labd_drivers._energy_counter import CounterPower
+from labd_drivers._sysfs_sampler import SampledLine, SysfsDriver, SysfsSettings, celsius, first_lines
 
 _CHIP = re.compile(r"(hwmon\d+)/name")
 _FILE = re.compile(r"((power|energy|temp|curr)(\d+))_(input|average)")
@@ -31,6 +29,8 @@ _FED_BY = {"VDDQ_VDD2_1V8AO": ("VIN_SYS_5V0",)}
 
 @dataclass(frozen=True)
 class Sensor:
+    """A `Sensor` is one input of a hwmon chip, with the files that hold its readings."""
+
     chip: str
     address: str
     """What the chip hangs on, such as the I²C address 1-0040. Unlike hwmonN, it outlasts a boot."""
@@ -95,8 +95,12 @@ def _rail(chip_name: str, label: str, address: str | None) -> Rail:
     return Rail(label if feeds_another else name, (*_FED_BY.get(label, ()), *_MODULE_INPUTS, _BOARD_INPUT))
 
 
-class Hwmon(Sampled):
-    class Settings(SampledSettings):
+class Hwmon(SysfsDriver):
+    """Reads a power, energy or temperature sensor of the kernel's hwmon class, on the device itself."""
+
+    class Settings(SysfsSettings):
+        """Holds the lab file's keys for this driver."""
+
         name: str = Field(min_length=1)
         label: str | None = Field(None, min_length=1)
         address: str | None = Field(None, min_length=1)

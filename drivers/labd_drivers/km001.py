@@ -1,5 +1,3 @@
-"""ChargerLAB POWER-Z KM001: a USB power meter, read through its HID port."""
-
 import struct
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -7,13 +5,13 @@ from typing import Any, NamedTuple
 from pydantic import field_validator
 
 from labd.model import clock
-from labd.model.errors import BenchError
 from labd.model.instrument import Description, DeviceAccess
 from labd.model.quantities import PositiveDuration
-from labd.model.samples import Block, Channel, Quantity
+from labd.model.samples import Block, Channel
 from labd.model.scan import Match, Seen
-from labd_drivers._codes import crc16_modbus
-from labd_drivers._timing import Deadline, patience
+from labd_drivers._crc_and_aes import crc16_modbus
+from labd_drivers._deadlines import Deadline
+from labd_drivers._streamed_readings import QUANTITIES, Listener, electrical_blocks
 from labd_drivers._usb import UsbLink, UsbSettings, usb_matches
 
 _REPORT_BYTES = 64
@@ -24,7 +22,6 @@ _BATCH_S = 0.1
 _TRANSFER_S = 0.2
 # One request yields 200 samples, which last 0.4 s at the top rate.
 _ASK_AGAIN_S = 0.2
-_QUANTITIES: tuple[Quantity, ...] = ("power", "voltage", "current")
 
 
 def encode(body: bytes) -> bytes:
@@ -42,6 +39,8 @@ READ_COMMAND = encode(bytes.fromhex("22050b00"))
 
 
 class Km001Reading(NamedTuple):
+    """Holds one sample, in W, V and A."""
+
     power: float
     voltage: float
     current: float
@@ -56,7 +55,11 @@ def decode(report: bytes) -> Km001Reading | None:
 
 
 class Km001:
+    """Reads the ChargerLAB POWER-Z KM001, a USB power meter, through its HID port."""
+
     class Settings(UsbSettings):
+        """Holds the lab file's keys for this driver."""
+
         usb_id: str = "0483:5750"
         interval: PositiveDuration = 0.01
 
@@ -76,36 +79,27 @@ class Km001:
         self._settings = settings
         self._backend = backend
         self._link: UsbLink | None = None
-        self._samples: list[tuple[int, Km001Reading]] = []
-        self._patience = patience(settings.interval)
         self._ask_again = Deadline(_ASK_AGAIN_S)
 
     def open(self) -> Description:
         self._link = link = UsbLink(self._settings, self._backend, "KM001", _HID_CLASS)
-        self._samples = []
         try:
             link.write(rate_command(self._settings.interval), 1.0)
             link.write(READ_COMMAND, 1.0)
-            self._patience.renew()
-            while not self._samples:
-                self._receive()
         except BaseException:
             self.close()
             raise
-        # Those may have waited in the meter since an earlier client asked for them.
-        self._samples = []
+        self._listener = Listener(self._settings.interval, self._receive, self._why_no_reading)
+        self._listener.first(self.close)
+        # The first are dropped: they may have waited in the meter since an earlier client asked for them.
+        self._listener.read()
         return Description(
-            [Channel(name, name, "unknown", self._settings.interval, accuracy=0.005) for name in _QUANTITIES],
+            [Channel(name, name, "unknown", self._settings.interval, accuracy=0.005) for name in QUANTITIES],
             {"model": "POWER-Z KM001", **link.identity, "power": "the meter's own figure, not voltage × current"},
         )
 
     def read(self) -> list[Block]:
-        self._receive()
-        samples, self._samples = self._samples, []
-        if not samples:
-            return []
-        times = [at for at, _ in samples]
-        return [Block.of(name, times, [getattr(reading, name) for _, reading in samples]) for name in _QUANTITIES]
+        return electrical_blocks(self._listener.read())
 
     def close(self) -> None:
         """The meter has no command to stop: it does so when no longer asked."""
@@ -113,9 +107,9 @@ class Km001:
             self._link.close()
             self._link = None
 
-    def _receive(self) -> None:
+    def _receive(self) -> list[tuple[int, Km001Reading]]:
         assert self._link
-        batch = Deadline(_BATCH_S)
+        batch, samples = Deadline(_BATCH_S), []
         while not batch.passed:
             if self._ask_again.passed:
                 self._ask_again.renew()
@@ -123,11 +117,11 @@ class Km001:
             report = self._link.read(_REPORT_BYTES, _TRANSFER_S)
             arrived = clock.now()
             if reading := decode(report):
-                self._samples.append((arrived, reading))
-        if self._samples:
-            self._patience.renew()
-        elif self._patience.passed:
-            raise BenchError(
-                f"{self._link.name} has sent no sample for {self._patience.seconds:.0f} s. "
-                "Plug it in again, and check that it is a KM001: other meters have the same id"
-            )
+                samples.append((arrived, reading))
+        return samples
+
+    def _why_no_reading(self, silent_s: float) -> str:
+        return (
+            f"USB device {self._settings.usb_id} has sent no sample for {silent_s:.0f} s. "
+            "Plug it in again, and check that it is a KM001: other meters have the same id"
+        )

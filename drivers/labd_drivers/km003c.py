@@ -1,5 +1,3 @@
-"""ChargerLAB POWER-Z KM003C and KM002C: USB-C power meters, read from their queue of timed samples or polled."""
-
 from collections.abc import Iterator
 from typing import Any, Literal, Self
 
@@ -13,8 +11,8 @@ from labd.model.instrument import Description, DeviceAccess
 from labd.model.quantities import PositiveDuration
 from labd.model.samples import Block, Channel, Quantity
 from labd.model.scan import Match, Seen
-from labd_drivers._km003c_wire import GET, QUEUE, RATE_CODES, SNAPSHOT, Conversation, decode_queue, decode_snapshot
-from labd_drivers._timing import Deadline, PollGrid, patience
+from labd_drivers._deadlines import Deadline, PollGrid, patience
+from labd_drivers._km003c_protocol import GET, QUEUE, RATE_CODES, SNAPSHOT, Conversation, decode_queue, decode_snapshot
 from labd_drivers._usb import UsbLink, UsbSettings, usb_matches
 
 _KM002C = "5fc9:0061"
@@ -47,7 +45,11 @@ class MeterClock:
 
 
 class Km003c:
+    """Reads the ChargerLAB POWER-Z KM003C and KM002C USB-C meters, from their queue of timed samples or by polling."""
+
     class Settings(UsbSettings):
+        """Holds the lab file's keys for this driver."""
+
         usb_id: str = "5fc9:0063"
         mode: Literal["queue", "poll"] = "queue"
         interval: PositiveDuration = 0.001

@@ -1,5 +1,3 @@
-"""LINDY iPower Control 2x6 M and XM: a power distribution unit, read and switched over HTTP."""
-
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
@@ -12,7 +10,7 @@ from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
 from labd_drivers._certificates import Fingerprint
 from labd_drivers._http import WRONG_SHAPE, Url, WebServer, host, number
-from labd_drivers._polling import Poller, insist, midway, no_samples
+from labd_drivers._polling import Poller, no_samples, retry_switching, stamped_midway
 
 if TYPE_CHECKING:
     import requests
@@ -30,12 +28,14 @@ _LOGIN_MEND = "Check user and password, and that it allows Basic logins"
 
 
 class ReplyColumn(NamedTuple):
+    """Says where one quantity lies in a row of a reply, and how fine its steps are."""
+
     position: int
     step: float | None
 
 
 class ReplyLayout(NamedTuple):
-    """Where one meter's readings lie in a reply. The order of the fields differs between models."""
+    """Says where one meter's readings lie in a reply. The order of the fields differs between models."""
 
     block_type: int
     row: int
@@ -87,7 +87,11 @@ def decode_state(reply: Any, outlet: int) -> bool | None:
 
 
 class Lindy:
+    """Reads and switches the LINDY iPower Control 2x6 M and XM, a power distribution unit, over HTTP."""
+
     class Settings(InstrumentSettings):
+        """Holds the lab file's keys for this driver."""
+
         url: Url
         outlet: int | None = Field(None, ge=1)
         bank: Literal["A", "B"] | None = None
@@ -169,7 +173,7 @@ class Lindy:
                         f"{url} did not switch outlet {outlet} {'on' if on else 'off'}. Try it on its web page"
                     )
 
-        insist(switch)
+        retry_switching(switch)
 
     def _fetch(self, session: "requests.Session", query: str, timeout: float) -> Any:
         return self._unit.fetch(session, f"statusjsn.js?{query}", timeout)
@@ -190,7 +194,7 @@ class Lindy:
         values = decode_values(reply, self._layout)
         if "power" not in values:
             raise BenchError(f"{self._settings.url} answers without a power reading. Restart the unit")
-        return midway(sent, values)
+        return stamped_midway(sent, values)
 
     def _describe(self, reply: Any) -> ReplyLayout:
         outlet, bank = self._settings.outlet, self._settings.bank

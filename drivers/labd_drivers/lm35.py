@@ -1,5 +1,3 @@
-"""An LM35 thermometer on an Arduino-class board that prints its readings."""
-
 import re
 from collections import deque
 from functools import reduce
@@ -11,9 +9,9 @@ from pydantic import Field, model_validator
 from labd.model import clock
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
 from labd.model.samples import Block, Channel
-from labd_drivers._listening import Listener
-from labd_drivers._patterns import Pattern, captured
-from labd_drivers._streams import SerialStream, port_resource
+from labd_drivers._byte_streams import SerialStream, port_resource
+from labd_drivers._number_patterns import Pattern, captured
+from labd_drivers._streamed_readings import Listener
 
 Unit = Literal["degC", "degF", "mV"]
 
@@ -45,6 +43,8 @@ class Lm35LineSplitter:
 
 
 class Lm35Reading(NamedTuple):
+    """Holds one temperature, and the converter's reference and width if the line gave them."""
+
     celsius: float
     vref_mv: int | None = None
     bits: int | None = None
@@ -74,7 +74,7 @@ def _if_rated(reading: Lm35Reading) -> Lm35Reading | None:
 
 
 class DamageCheck:
-    """With no checksum, 12.5 that loses its point reads 125. Such a line has a new length, and its value leaps."""
+    """Spots a damaged line with no checksum: 12.5 that loses its point has a new length, and leaps to 125."""
 
     def __init__(self) -> None:
         self._lengths: deque[int] = deque(maxlen=2)
@@ -90,7 +90,11 @@ class DamageCheck:
 
 
 class Lm35:
+    """Reads an LM35 thermometer on an Arduino-class board that prints its readings."""
+
     class Settings(InstrumentSettings):
+        """Holds the lab file's keys for this driver."""
+
         port: str = Field(min_length=1)
         baud: int = Field(9600, gt=0, le=12_000_000)
         pattern: Pattern | None = None

@@ -1,5 +1,3 @@
-"""Alciom PowerSpy and PowerSpy2: a mains power analyser on Bluetooth Classic."""
-
 import math
 import re
 import struct
@@ -14,9 +12,10 @@ from labd.model import clock
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
 from labd.model.quantities import PositiveDuration
-from labd.model.samples import Block, Channel, Quantity
-from labd_drivers._streams import ByteStream, RfcommStream, SerialStream, port_resource
-from labd_drivers._timing import READ_S, Deadline, patience
+from labd.model.samples import Block, Channel
+from labd_drivers._byte_streams import BluetoothAddress, ByteStream, RfcommStream, SerialStream, port_resource
+from labd_drivers._deadlines import READ_S, Deadline, patience
+from labd_drivers._streamed_readings import QUANTITIES, electrical_blocks
 
 _LONGEST_MESSAGE = 64
 _MESSAGE = re.compile(rb"<([^<>]{0,%d})>" % _LONGEST_MESSAGE)
@@ -27,7 +26,6 @@ _SCALES_IN_FORCE_AT = 0x0E
 _TICKS_PER_SECOND = {1: 1_000_000, 2: 1_382_400}
 _MOST_PERIODS = {1: 100, 2: 65535}
 _REPLY_S = 3.0
-_QUANTITIES: tuple[Quantity, ...] = ("power", "voltage", "current")
 
 
 class FrameSplitter:
@@ -43,7 +41,7 @@ class FrameSplitter:
 
 
 class Scales(NamedTuple):
-    """Volts and amperes a count."""
+    """Holds the volts and amperes that one count stands for."""
 
     voltage: float
     current: float
@@ -54,6 +52,8 @@ class Scales(NamedTuple):
 
 
 class PowerSpyReading(NamedTuple):
+    """Holds the means of one frame, in W, V and A."""
+
     power: float
     voltage: float
     current: float
@@ -77,18 +77,15 @@ def decode_frequency(ticks: int, version: int) -> float:
 
 
 class PowerSpy2:
+    """Reads the Alciom PowerSpy and PowerSpy2, mains power analysers, over Bluetooth Classic."""
+
     class Settings(InstrumentSettings):
+        """Holds the lab file's keys for this driver."""
+
         port: str | None = None
-        address: str | None = None
+        address: BluetoothAddress | None = None
         version: int | None = Field(None, ge=1, le=2)
         interval: PositiveDuration = 0.1
-
-        @field_validator("address")
-        @classmethod
-        def _is_bluetooth(cls, address: str | None) -> str | None:
-            if address is not None and not re.fullmatch(r"(?i)[0-9A-F]{2}(:[0-9A-F]{2}){5}", address):
-                raise ValueError(f'"{address}" is not a Bluetooth address. Write it like 00:06:66:4D:2A:1F')
-            return address and address.upper()
 
         @field_validator("interval")
         @classmethod
@@ -143,10 +140,7 @@ class PowerSpy2:
             # It holds sums left over from before the start, and reads up to 50 times too high.
             del frames[0]
             self._first_frame_due = False
-        if not frames:
-            return []
-        times = [at for at, _ in frames]
-        return [Block.of(name, times, [getattr(reading, name) for _, reading in frames]) for name in _QUANTITIES]
+        return electrical_blocks(frames)
 
     def close(self) -> None:
         if self._stream:
@@ -185,7 +179,7 @@ class PowerSpy2:
         return Description(
             [
                 Channel(name, name, "mean", interval, fixed_rate=True, resolution=step)
-                for name, step in zip(_QUANTITIES, steps, strict=True)
+                for name, step in zip(QUANTITIES, steps, strict=True)
             ],
             identity
             | {"model": "PowerSpy" if version == 1 else "PowerSpy2", "mains_hz": hertz, "periods": periods}

@@ -1,5 +1,3 @@
-"""Nordic's Power Profiler Kit II: it supplies the board, and its logic pins mark spans."""
-
 import struct
 import threading
 import time
@@ -17,11 +15,11 @@ from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
 from labd.model.markers import Marker
 from labd.model.samples import Block, Channel
 from labd.model.scan import Match, Seen
-from labd_drivers._ppk2_wire import Metadata, SwitchFilter, Words, WordStream, pins, readings
-from labd_drivers._pump import Pump
+from labd_drivers._byte_streams import SerialStream, lost, port_resource
+from labd_drivers._deadlines import READ_S, Deadline, Patience
+from labd_drivers._ppk2_protocol import Ppk2Calibration, SwitchFilter, Words, WordStream, pins, readings
+from labd_drivers._reader_process import ReaderProcess
 from labd_drivers._sample_clock import Batch, SampleClock
-from labd_drivers._streams import SerialStream, lost, port_resource
-from labd_drivers._timing import READ_S, Deadline, Patience
 
 STEP = 10_000
 _METADATA, _START, _STOP, _POWER, _VOLTAGE, _MODE = b"\x19", b"\x06", b"\x07", b"\x0c", b"\x0d", b"\x11"
@@ -52,9 +50,9 @@ def _spans(typed: dict[str, str]) -> dict[str, str]:
 
 
 class Decoder:
-    """From batches of bytes to timed watts and the pins' edges."""
+    """Turns batches of bytes into timed watts and the pins' edges."""
 
-    def __init__(self, metadata: Metadata, settings: "Ppk2.Settings") -> None:
+    def __init__(self, metadata: Ppk2Calibration, settings: "Ppk2.Settings") -> None:
         self.markers: list[Marker] = []
         self._watts = metadata.amperes(settings.voltage) * settings.voltage
         self._filter = SwitchFilter() if settings.filter else None
@@ -91,9 +89,13 @@ class Decoder:
 
 
 class Ppk2:
+    """Reads Nordic's Power Profiler Kit II, which supplies the board, and whose logic pins mark spans."""
+
     powers_only_while_open = True
 
     class Settings(InstrumentSettings):
+        """Holds the lab file's keys for this driver."""
+
         port: Annotated[str, Field(pattern="^/")]
         voltage: Annotated[float, BeforeValidator(_voltage)]
         mode: Literal["source", "ampere"] = "source"
@@ -121,7 +123,7 @@ class Ppk2:
     def __init__(self, settings: Settings, device: DeviceAccess) -> None:
         self._settings = settings
         self._port: SerialStream | None = None
-        self._pump: Pump | None = None
+        self._reader: ReaderProcess | None = None
         self._writing = threading.Lock()
 
     def open(self) -> Description:
@@ -130,7 +132,7 @@ class Ppk2:
         self._quieten(self._port)
         metadata = self._metadata(self._port)
         self._decoder = Decoder(metadata, settings)
-        self._pump = Pump(self._port.fileno(), 4 * clock.SECOND // STEP, clock.STEADY)
+        self._reader = ReaderProcess(self._port.fileno(), 4 * clock.SECOND // STEP, clock.STEADY)
         self._send(_MODE + _MODES[settings.mode])
         self._send(_VOLTAGE + struct.pack(">H", round(settings.voltage * 1000)))
         self._send(_START)
@@ -154,9 +156,9 @@ class Ppk2:
         return Description([channel], {"calibration": _calibration(metadata), **chosen})
 
     def read(self) -> Sequence[Block]:
-        assert self._pump
+        assert self._reader
         try:
-            batches = self._pump.read(READ_S)
+            batches = self._reader.read(READ_S)
         except EOFError:
             raise lost(self._settings.port) from None
         blocks = [block for sent, data in batches for block in self._decoder.feed(sent + self._host_offset, data)]
@@ -177,9 +179,9 @@ class Ppk2:
         self._send(_POWER + bytes([on]))
 
     def close(self) -> None:
-        if pump := self._pump:
-            self._pump = None
-            pump.close()
+        if reader := self._reader:
+            self._reader = None
+            reader.close()
             with suppress(BenchError):
                 self._send(_STOP)
         with self._writing:
@@ -202,15 +204,15 @@ class Ppk2:
             if due.passed:
                 raise BenchError(f"{self._settings.port} does not stop sending when told to. Check that it is the PPK2")
 
-    def _metadata(self, port: SerialStream) -> Metadata:
+    def _metadata(self, port: SerialStream) -> Ppk2Calibration:
         self._send(_METADATA)
         due, reply = Deadline(_REPLY_S), b""
         while b"END" not in reply.partition(b"Calibrated")[2]:
             if due.passed:
                 raise BenchError(f"{self._settings.port} does not answer. A PPK2 may show two ports: try the other")
             reply += port.read()
-        return Metadata(reply.decode("ascii", "replace"))
+        return Ppk2Calibration(reply.decode("ascii", "replace"))
 
 
-def _calibration(metadata: Metadata) -> str:
+def _calibration(metadata: Ppk2Calibration) -> str:
     return " ".join(f"{name}={value}" for name, value in metadata.fields.items() if name[-1].isdigit())

@@ -1,5 +1,3 @@
-"""The energy counters of Intel and AMD processors (RAPL), read on the device through the kernel's powercap files."""
-
 import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -7,12 +5,12 @@ from typing import NamedTuple
 from pydantic import Field, field_validator
 
 from labd.model.errors import MisconfiguredError
-from labd.model.instrument import Description, DeviceAccess
+from labd.model.instrument import Description
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel
 from labd.model.scan import Match, Seen
-from labd_drivers._counter import CounterPower
-from labd_drivers._sampler import Sampled, SampledLine, SampledSettings, first_lines
+from labd_drivers._energy_counter import CounterPower
+from labd_drivers._sysfs_sampler import SampledLine, SysfsDriver, SysfsSettings, first_lines
 
 _ZONE = re.compile(r"((intel-rapl:\d+)(:\d+)?)/name")
 _LONGEST_INTERVAL_S = 30
@@ -24,6 +22,8 @@ _CPU_FOLDER = "devices/system/cpu"
 
 
 class Zone(NamedTuple):
+    """A `Zone` is a part of the processor that has an energy counter."""
+
     folder: str
     name: str
     full_name: str
@@ -69,8 +69,12 @@ def choose(files: Mapping[str, str], wanted: str | None) -> Zone:
     )
 
 
-class Rapl(Sampled):
-    class Settings(SampledSettings):
+class Rapl(SysfsDriver):
+    """Reads the energy counters of Intel and AMD processors (RAPL), through the device's powercap files."""
+
+    class Settings(SysfsSettings):
+        """Holds the lab file's keys for this driver."""
+
         zone: str | None = Field(None, min_length=1)
 
         @field_validator("interval")
@@ -91,6 +95,7 @@ class Rapl(Sampled):
             return True
 
     _GIVES = "a rising count of energy"
+    _settings: Settings
 
     @staticmethod
     def scan(seen: Seen) -> Iterator[Match]:
@@ -98,10 +103,6 @@ class Rapl(Sampled):
             counter = seen.sysfs / "class/powercap" / zone.folder / "energy_uj"
             if not _is_one_core(zone, seen.texts(_CPU_FOLDER, "modalias")):
                 yield Match({"zone": zone.full_name}, counter, name=zone.full_name)
-
-    def __init__(self, settings: Settings, device: DeviceAccess) -> None:
-        super().__init__(settings, device)
-        self._settings = settings
 
     def open(self) -> Description:
         folder = f"{self._device.sysfs}/class/powercap"

@@ -1,5 +1,3 @@
-"""Bench supplies, multimeters and power analysers that speak SCPI. A profile holds the commands."""
-
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,9 +12,9 @@ from labd.model.quantities import Percentage
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
 from labd.model.scan import Match, Seen
-from labd_drivers._polling import Poller, insist, midway
+from labd_drivers._polling import Poller, retry_switching, stamped_midway
 from labd_drivers._scpi_link import endpoint, link_to
-from labd_drivers._scpi_profile import Profile, by_name
+from labd_drivers._scpi_profile import ScpiProfile, by_name
 
 _USBTMC = (0xFE, 3)
 _REPLY_S = 2.0
@@ -45,9 +43,13 @@ def _in(unit: str) -> BeforeValidator:
 
 
 class Scpi:
+    """Reads bench supplies, multimeters and power analysers that speak SCPI. A profile holds the commands."""
+
     class Settings(InstrumentSettings):
+        """Holds the lab file's keys for this driver."""
+
         resource: str
-        profile: Annotated[Profile, BeforeValidator(by_name)]
+        profile: Annotated[ScpiProfile, BeforeValidator(by_name)]
         channel: int | None = Field(None, ge=1)
         baud: int = Field(9600, ge=1)
         voltage: Annotated[float | None, Field(gt=0), _in("V")] = None
@@ -135,7 +137,7 @@ class Scpi:
 
     def set_power(self, on: bool) -> None:
         try:
-            insist(lambda: self._switch(on))
+            retry_switching(lambda: self._switch(on))
         finally:
             if not self._is_open:
                 self._link.close()
@@ -188,7 +190,7 @@ class Scpi:
         values = {name: found[name] for name in _QUANTITIES if name in found}
         if self._profile.wait:
             return [Block.of(name, clock.now(), value) for name, value in values.items()]
-        return midway(sent, values)
+        return stamped_midway(sent, values)
 
     def _whole_reply(self, query: str) -> str:
         """Replies have no checksum, and 6.1E-01 that loses a byte can read 61. So one that shrinks is asked again."""

@@ -1,5 +1,3 @@
-"""Shelly plugs, relays and meters of every generation, read and switched over HTTP or HTTPS."""
-
 import re
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -13,7 +11,7 @@ from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
 from labd_drivers._certificates import Fingerprint
 from labd_drivers._http import WRONG_SHAPE, Url, WebServer, host, number
-from labd_drivers._polling import Poller, insist, midway, no_samples
+from labd_drivers._polling import Poller, no_samples, retry_switching, stamped_midway
 
 if TYPE_CHECKING:
     import requests
@@ -32,6 +30,8 @@ _KEYS: dict[str, Quantity] = {
 
 
 class Outlet(NamedTuple):
+    """An `Outlet` is one channel of a Shelly, with what it can meter and switch."""
+
     generation: int
     channel: int
     meter: str | None
@@ -94,7 +94,11 @@ def decode_values(reply: Any, outlet: Outlet) -> dict[Quantity, float]:
 
 
 class Shelly:
+    """Reads and switches Shelly plugs, relays and meters of every generation, over HTTP or HTTPS."""
+
     class Settings(InstrumentSettings):
+        """Holds the lab file's keys for this driver."""
+
         url: Url
         channel: int | None = Field(None, ge=0)
         user: str | None = None
@@ -140,7 +144,7 @@ class Shelly:
         self._session.close()
 
     def set_power(self, on: bool) -> None:
-        insist(lambda: self._switch(on))
+        retry_switching(lambda: self._switch(on))
 
     def _switch(self, on: bool) -> None:
         url, word = self._settings.url, "on" if on else "off"
@@ -178,7 +182,7 @@ class Shelly:
         values = decode_values(reply, outlet)
         if "power" not in values:
             raise BenchError(f"{self._settings.url} answers without a valid power reading. Restart it")
-        return midway(sent, values)
+        return stamped_midway(sent, values)
 
     def _get(self, session: "requests.Session", path: str) -> Any:
         return self._unit.fetch(session, path, _REQUEST_S, patient=True)

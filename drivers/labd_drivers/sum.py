@@ -1,5 +1,3 @@
-"""Several rails as one meter. This is its trace; a span's figures are added up from the members' own."""
-
 import threading
 from collections.abc import Sequence
 from functools import reduce
@@ -18,7 +16,7 @@ _JITTER_S, _LATEST_FRAME_S, _USUAL_REQUEST_S = 0.04, 0.25, 0.4
 _MOST_WAITING = 100_000  # intervals of one member, while another is silent
 
 
-class _Rail:
+class _MemberPower:
     """One member's calibrated power, as its mean over each interval of the sum that it covers without a hole."""
 
     def __init__(self, channel: Channel, interval: int, shift: int) -> None:
@@ -61,7 +59,11 @@ class _Rail:
 
 
 class Sum:
+    """Adds several rails' traces into one. A span's figures are added up from the members' own."""
+
     class Settings(InstrumentSettings):
+        """Holds the lab file's keys for this driver."""
+
         of: list[str] = Field(min_length=1)
         interval: PositiveDuration = 0.01
         """The slowest member's, if that is longer."""
@@ -71,7 +73,7 @@ class Sum:
 
     def __init__(self, settings: Settings, device: DeviceAccess) -> None:
         self._settings = settings
-        self._rails: dict[str, _Rail] = {}
+        self._rails: dict[str, _MemberPower] = {}
         self._lock = threading.Lock()
         self._closed = threading.Event()
 
@@ -83,7 +85,7 @@ class Sum:
         self._channel = Channel("power", "power", "mean", interval_s, accuracy=accuracy, lag_s=lag_s)
         # Each is delayed to match the latest, whose lag is then the sum's.
         self._rails = {
-            member.name: _Rail(member, clock.nanoseconds(interval_s), clock.nanoseconds(lag_s - member.lag_s))
+            member.name: _MemberPower(member, clock.nanoseconds(interval_s), clock.nanoseconds(lag_s - member.lag_s))
             for member in members
         }
 

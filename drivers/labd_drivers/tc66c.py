@@ -1,5 +1,3 @@
-"""RuiDeng TC66C: a USB-C power meter, polled over its serial port or Bluetooth LE."""
-
 import struct
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,10 +10,10 @@ from labd.model.instrument import Description, DeviceAccess
 from labd.model.quantities import PositiveDuration
 from labd.model.samples import Block, Channel, Quantity
 from labd.model.scan import Match, Seen
-from labd_drivers._ble import BleStream, Gatt, PortOrAddress
-from labd_drivers._codes import crc16_modbus, decrypt
-from labd_drivers._streams import SerialStream
-from labd_drivers._timing import Deadline, PollGrid, patience
+from labd_drivers._bluetooth_le import BleStream, PortOrAddress, RadioCharacteristics
+from labd_drivers._byte_streams import SerialStream
+from labd_drivers._crc_and_aes import crc16_modbus, decrypt
+from labd_drivers._deadlines import Deadline, PollGrid, patience
 
 BLUETOOTH_REQUEST, SERIAL_REQUEST = b"bgetva\r\n", b"getva"
 
@@ -24,11 +22,13 @@ _REPLY_BYTES = 192
 _REPLY_S = 1.0
 _SHORTEST_INTERVAL_S = 0.1
 # The older radio, and that shipped from firmware 1.15 on.
-_RADIOS = (Gatt("ffe4", "ffe9", with_response=True), Gatt("ffe1", "ffe2"))
+_RADIOS = (RadioCharacteristics("ffe4", "ffe9", with_response=True), RadioCharacteristics("ffe1", "ffe2"))
 _STEPS: dict[Quantity, float] = {"power": 1e-4, "voltage": 1e-4, "current": 1e-5}
 
 
 class Tc66cReading(NamedTuple):
+    """Holds one reply: W, V and A, and the meter's identity."""
+
     power: float
     voltage: float
     current: float
@@ -50,7 +50,11 @@ def decode(reply: bytes) -> Tc66cReading | None:
 
 
 class Tc66c:
+    """Polls the RuiDeng TC66C, a USB-C power meter, over its serial port or Bluetooth LE."""
+
     class Settings(PortOrAddress):
+        """Holds the lab file's keys for this driver."""
+
         interval: PositiveDuration = 0.1
 
         @field_validator("interval")

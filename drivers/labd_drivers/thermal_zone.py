@@ -1,27 +1,30 @@
-"""One of the kernel's thermal zones, read on the device itself."""
-
 import re
 from collections.abc import Iterator
 
 from pydantic import Field
 
 from labd.model.errors import MisconfiguredError
-from labd.model.instrument import Description, DeviceAccess
+from labd.model.instrument import Description
 from labd.model.samples import Block, Channel
 from labd.model.scan import Match, Seen
-from labd_drivers._sampler import Sampled, SampledLine, SampledSettings, celsius, first_lines
+from labd_drivers._sysfs_sampler import SampledLine, SysfsDriver, SysfsSettings, celsius, first_lines
 
 _ZONE = re.compile(r"thermal_zone(\d+)")
 
 
-class ThermalZone(Sampled):
-    class Settings(SampledSettings):
+class ThermalZone(SysfsDriver):
+    """Reads one of the kernel's thermal zones, on the device itself."""
+
+    class Settings(SysfsSettings):
+        """Holds the lab file's keys for this driver."""
+
         zone: str = Field("0", min_length=1, coerce_numbers_to_str=True)
 
         def may_measure_power(self) -> bool:
             return False
 
     _GIVES = "a temperature"
+    _settings: Settings
 
     @staticmethod
     def scan(seen: Seen) -> Iterator[Match]:
@@ -31,10 +34,6 @@ class ThermalZone(Sampled):
             # Numbers can change between boots, so a type is the better name.
             zone = kind if kind and list(types.values()).count(kind) == 1 else folder
             yield Match({"zone": zone}, seen.sysfs / "class/thermal" / folder / "temp", name=kind)
-
-    def __init__(self, settings: Settings, device: DeviceAccess) -> None:
-        super().__init__(settings, device)
-        self._settings = settings
 
     def open(self) -> Description:
         folder = f"{self._device.sysfs}/class/thermal"

@@ -27,6 +27,10 @@ def with_verdicts(comparison: Comparison) -> Comparison:
     return comparison
 
 
+def comparison_title(comparison: Comparison) -> str:
+    return f"{comparison.metric} by {comparison.by}, compared with {comparison.reference}"
+
+
 def comparison_table(comparison: Comparison) -> Table:
     entries = comparison.comparisons
     names = dict.fromkeys(name for entry in entries for name in entry.params)
@@ -45,7 +49,8 @@ def comparison_table(comparison: Comparison) -> Table:
     columns.append(figures(comparison.reference, [entry.reference for entry in entries]))
     if len(set(series)) > 1:
         columns.append(Column(comparison.by, None, series, False))
-    columns.append(figures(series[0] if len(set(series)) == 1 else "its own", [entry.other for entry in entries]))
+    title = series[0] if len(set(series)) == 1 else f"this {comparison.by}"
+    columns.append(figures(title, [entry.other for entry in entries]))
     columns.append(Column("verdict", None, [verdict(entry, comparison.metric) for entry in entries], False))
     if any(entry.flags for entry in entries):
         columns.append(Column("flags", None, [", ".join(entry.flags) for entry in entries], False))
@@ -54,7 +59,7 @@ def comparison_table(comparison: Comparison) -> Table:
 
 def comparison_notes(comparison: Comparison) -> list[str]:
     lines = [SIMULATED] if comparison.simulated else []
-    lines.append("Each ± is a 95 % interval. By chance, 1 in 20 pairs that are equal is called different.")
+    lines.append("Each ± is a 95 % interval. By chance alone, 1 in 20 equal pairs will show a difference.")
     if (limit := comparison.fail_above) is not None:
         found = sum(entry.regression for entry in comparison.comparisons)
         undecided = sum(
@@ -65,7 +70,7 @@ def comparison_notes(comparison: Comparison) -> list[str]:
             f"Regression: the data shows {rise} in {found:,} of the cells." if found else f"No cell shows {rise}."
         )
         if undecided:
-            lines.append(f"In {undecided:,} of the cells it is not ruled out either. More repetitions would tell.")
+            lines.append(f"Such a rise is not ruled out in {undecided:,} of the cells. More repetitions would tell.")
         if comparison.lost_figure:
-            lines.append("The gate fails: a cell that has a figure in the reference ran without giving one.")
+            lines.append("The comparison fails, because a cell gave no figure although its reference has one.")
     return lines

@@ -4,17 +4,11 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from labd.model.document import (
-    RunDocument,
-)
+from labd.model.document import RunDocument
 from labd.model.figures import FIGURES
-from labd.model.spans import (
-    SpanResult,
-    Summary,
-    Uncertainty,
-)
+from labd.model.spans import SpanResult, Summary, Uncertainty
 
-Cells = dict[str, object]
+Row = dict[str, object]
 """One row, by column."""
 
 _TEXT, _REAL, _WHOLE, _TRUTH = "str", "float64", "int64", "bool"
@@ -59,7 +53,7 @@ def spans_frame(document: RunDocument) -> pd.DataFrame:
 def summary_frame(document: RunDocument) -> pd.DataFrame:
     """A row for each cell, span name and meter. A figure's bare name is its mean."""
 
-    def statistics(entry: Summary) -> Cells:
+    def statistics(entry: Summary) -> Row:
         return {
             f"{figure}{suffix}": getattr(entry.figure(figure), key)
             for figure in FIGURES
@@ -84,7 +78,7 @@ def points_frame(document: RunDocument) -> pd.DataFrame:
     return _frame(document, rows, _POINTS)
 
 
-def values_frame(document: RunDocument, rows: Sequence[tuple[dict[str, str], Cells]]) -> pd.DataFrame:
+def values_frame(document: RunDocument, rows: Sequence[tuple[dict[str, str], Row]]) -> pd.DataFrame:
     """A row for each single figure that was printed, from its parameters and its other cells."""
     return _frame(document, rows, _VALUES)
 
@@ -103,9 +97,9 @@ def parameter_columns(document: RunDocument) -> dict[str, str]:
 
 def _frame(
     document: RunDocument,
-    rows: Sequence[tuple[dict[str, str], Cells]],
+    rows: Sequence[tuple[dict[str, str], Row]],
     kinds: Mapping[str, str],
-    named: Sequence[Cells] = (),
+    named: Sequence[Row] = (),
     *,
     flagged: bool = True,
 ) -> pd.DataFrame:
@@ -123,13 +117,13 @@ def _frame(
     return pd.DataFrame(columns)
 
 
-def _cells(result: SpanResult | Summary) -> Cells:
+def _cells(result: SpanResult | Summary) -> Row:
     return vars(result) | {"flags": " ".join(result.flags)}
 
 
-def _named_figures(result: SpanResult | Summary) -> Cells:
+def _named_figures(result: SpanResult | Summary) -> Row:
     """Such as `values.latency.max`. With an underscore, that would clash with a value named `latency_max`."""
-    flat: Cells = {f"channels.{name}": mean for name, mean in result.channels.items()}
+    flat: Row = {f"channels.{name}": mean for name, mean in result.channels.items()}
     for group, named in (("temperatures", result.temperatures), ("values", result.values)):
         for name, figures in named.items():
             own = figures.model_dump()

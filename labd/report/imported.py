@@ -22,7 +22,7 @@ def _sentences(origin: LogOrigin) -> Iterator[str]:
 def describe_idle(origin: LogOrigin) -> str:
     if origin.idle_s:
         start, stop = origin.idle_s
-        return f"Net energy is less the idle power, measured once, from {start:g} to {stop:g} s into the log."
+        return f"Net energy excludes the idle power, measured once, from {start:g} to {stop:g} s into the log."
     if origin.idle_power_w is not None:
-        return f"Net energy is less a fixed idle power of {reading(origin.idle_power_w, 'W')}."
+        return f"Net energy excludes a fixed idle power of {reading(origin.idle_power_w, 'W')}."
     return "No idle power was subtracted, so net energy equals gross."

@@ -1,5 +1,3 @@
-"""The report and the figures of one run or several. Importing this imports matplotlib, which is slow."""
-
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -21,6 +19,8 @@ from labd.report.titles import ChartEntry
 
 
 class Publication:
+    """Writes the report and the figures of one run or several. Importing it imports matplotlib, which is slow."""
+
     def __init__(self, runs: Mapping[str, StoredRun], by: str | None = None, energy_unit: str | None = None) -> None:
         self._runs, self._unit = runs, energy_unit
         for run in runs.values() if len(runs) > 1 else ():

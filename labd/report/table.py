@@ -4,19 +4,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from labd.model.document import (
-    RunDocument,
-)
+from labd.model.document import RunDocument
 from labd.model.figures import FIGURES
 from labd.model.imports import origin_of
 from labd.model.quantities import convert
 from labd.model.records import METHOD
-from labd.model.spans import (
-    Statistics,
-    Summary,
-    Temperature,
-    ValueStatistics,
-)
+from labd.model.spans import Statistics, Summary, Temperature, ValueStatistics
 from labd.model.text import count
 from labd.report.imported import describe_import
 from labd.report.numbers import UNKNOWN, prefixed_unit, with_interval
@@ -24,15 +17,17 @@ from labd.report.numbers import UNKNOWN, prefixed_unit, with_interval
 SIMULATED = "Simulated: these figures come from a model of a board, not from hardware."
 
 _TOLD = {
-    "instant": "Its readings after the stop markers show that they are instants.",
-    "mean": "Its readings after the stop markers show that they are means.",
-    "unknown": "This run does not show it either, so the intervals allow for both instants and means. "
-    "It takes 3 spans or more, an idle device after each, and a meter whose `lag` is set.",
+    "instant": "Its readings just after each stop marker show that it gives instant values.",
+    "mean": "Its readings just after each stop marker show that it gives means over its interval.",
+    "unknown": "This run does not show it either, so the intervals allow for both instant values and means. "
+    "To tell them apart, labd needs 3 spans or more, an idle device after each, and the meter's `lag`.",
 }
 
 
 @dataclass(frozen=True)
 class Column:
+    """A `Column` holds its title, its unit, and each of its cells as rounded text."""
+
     title: str
     unit: str | None
     cells: list[str]
@@ -41,6 +36,8 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
+    """A `Table` holds columns of text, and names the meter that their figures came from."""
+
     meter: str | None
     columns: list[Column]
 
@@ -72,7 +69,7 @@ def detail_tables(run: RunDocument) -> list[Table]:
             Column("unit", None, [unit or "" for unit, _ in scales], False),
             Column("count", None, [f"{own.count:,}" for *_, own in values]),
         ]
-        for title, key in (("min", "min"), ("median", "median"), ("99 %", "p99"), ("worst", "max")):
+        for title, key in (("min", "min"), ("median", "median"), ("99th percentile", "p99"), ("worst case", "max")):
             cells = [
                 with_interval(getattr(own, key), None, scale)
                 for (*_, own), (_, scale) in zip(values, scales, strict=True)
@@ -87,7 +84,7 @@ def detail_tables(run: RunDocument) -> list[Table]:
             Column("from", None, [gap.from_ for gap in parts], False),
             Column("to", None, [gap.to for gap in parts], False),
             _column("time", [gap.duration_s for gap in parts], owners),
-            Column("share", "%", [f"{100 * share:.1f}" for share in shares]),
+            Column("share of span", "%", [f"{100 * share:.1f}" for share in shares]),
         ]
         if any(gap.net_energy_j.n for gap in parts):
             columns.append(_column("net energy", [gap.net_energy_j for gap in parts], owners))
@@ -123,10 +120,10 @@ def notes(run: RunDocument) -> list[str]:
     if any(entry.n == 1 and entry.uncertainty_j.mean for entry in run.summary):
         lines.append("With one trial, ± is the measurement's own 95 % uncertainty, and says nothing of the next trial.")
     if any(span.idle_power_w is not None for span in run.spans):
-        lines.append("Net energy, and energy per op, are less the idle power.")
+        lines.append("The idle power has been subtracted from net energy and from energy per op.")
     if any(0 < entry.net_energy_j.n < entry.n for entry in run.summary):
-        lines.append("A cell has no energy unless all its trials have one, since the others would give a false mean.")
-    lines += [*_cycle_rate(run), *told_kinds(run)]
+        lines.append("A cell shows no energy if any of its trials has none: the rest would give a biased mean.")
+    lines += [*_cycle_rate(run), *averaging_notes(run)]
     for meter, accuracy in {span.meter: span.rated_accuracy for span in run.spans}.items():
         if accuracy:
             lines.append(f"The meter {meter} is rated to {100 * accuracy:g} %, which no interval includes.")
@@ -149,7 +146,7 @@ def _cycle_rate(run: RunDocument) -> list[str]:
     return [f"Cycles are shown as time at {hertz / 1e6:g} MHz. {mend}"] if hertz else []
 
 
-def told_kinds(run: RunDocument) -> list[str]:
+def averaging_notes(run: RunDocument) -> list[str]:
     """What the run showed about each meter that does not say how it averages."""
     silent = {channel.name.partition(".")[0] for channel in run.channels if channel.kind == "unknown"}
     told = {span.meter: span.sample_kind for span in run.spans if span.meter in silent and span.sample_kind}

@@ -11,14 +11,11 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from labd.analysis.statistics.comparison import Comparison
-from labd.model.document import (
-    RunDocument,
-)
+from labd.model.document import RunDocument
 from labd.model.text import count, printable
-from labd.report.comparison import comparison_notes, comparison_table
-from labd.report.failures import failures
+from labd.report.comparison import comparison_notes, comparison_table, comparison_title
 from labd.report.table import Table, detail_tables, notes, summary_tables, timeline_table
-from labd.report.titles import run_subject
+from labd.report.titles import failures, run_subject
 
 _SHOWN_FAILURES = 5
 _SHOWN_EVENTS = 30
@@ -48,7 +45,7 @@ def print_run(run: RunDocument, energy_unit: str | None) -> None:
 
 
 def print_comparison(comparison: Comparison) -> None:
-    print(printable(f"{comparison.metric} by {comparison.by}, against {comparison.reference}\n"))
+    print(printable(comparison_title(comparison) + "\n"))
     print_table(comparison_table(comparison))
     print("", *comparison_notes(comparison), sep="\n")
 

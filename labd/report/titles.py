@@ -1,16 +1,16 @@
-"""What a run and its tables are called, wherever they are written."""
+"""What a run, its tables and its failed trials are called, wherever they are written."""
 
-from labd.model.document import (
-    RunDocument,
-)
+from collections import defaultdict
+
+from labd.model.document import RunDocument, TrialResult
 from labd.model.imports import IMPORTED
 from labd.model.result import Result
 from labd.model.text import count
-from labd.report.table import Column, Table, detail_tables, summary_tables
+from labd.report.table import Column, Table, cell_name, detail_tables, summary_tables
 
 
 class ChartEntry(Result):
-    """A figure that can be drawn of a run."""
+    """Names a figure that can be drawn of a run."""
 
     name: str
     caption: str
@@ -31,13 +31,28 @@ def run_state(run: RunDocument) -> str:
     return f"Status: {run.status}. {done:,} of {count(len(run.trials), 'trial')} finished."
 
 
+def failures(run: RunDocument) -> list[tuple[str, str]]:
+    """Which trials, as the first and how many more, and why. The run's own error is left out."""
+    by_cause: dict[str, list[TrialResult]] = defaultdict(list)
+    for trial in run.trials:
+        if trial.error and trial.error != run.error:
+            by_cause[trial.error].append(trial)
+    return [(_named(*trials), cause) for cause, trials in by_cause.items()]
+
+
+def _named(first: TrialResult, *others: TrialResult) -> str:
+    where = f" ({cell_name(first.params)})" if first.params else ""
+    also = f" and {len(others):,} more" if others else ""
+    return f"{first.trial}{where}{also}"
+
+
 def titled_tables(run: RunDocument, energy_unit: str | None) -> list[tuple[str, Table]]:
     summaries = [
         (f"Summary, meter {table.meter}" if table.meter else "Summary", table)
         for table in summary_tables(run, energy_unit)
     ]
     details = [
-        ("Distributions" if table.columns[-1].title == "worst" else "Trace points", _with_flags(table, run))
+        ("Distributions" if table.columns[-1].title == "worst case" else "Trace points", _with_flags(table, run))
         for table in detail_tables(run)
     ]
     return summaries + details

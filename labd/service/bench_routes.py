@@ -1,4 +1,4 @@
-"""/api/benches, and the live stream."""
+"""The routes under /api/benches, and the live stream."""
 
 from typing import Annotated
 
@@ -6,9 +6,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from labd.model.errors import Conflict, NotFound
-from labd.model.live import (
-    BenchState,
-)
+from labd.model.live import BenchState
 from labd.model.records import ServedBench
 from labd.model.result import serialised
 from labd.queries.benches import describe_benches

@@ -1,5 +1,3 @@
-"""What the routes share."""
-
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Annotated
@@ -14,6 +12,8 @@ from labd.store.database import Database
 
 @dataclass(frozen=True)
 class ServiceContext:
+    """Holds what the routes share: the store, this daemon's benches and the live stream."""
+
     db: Database
     own_benches: Collection[str]
     hub: LiveHub

@@ -30,7 +30,7 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-class _Server(uvicorn.Server):
+class _ServerWithoutSignals(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """uvicorn would end the process before the runners have restored their devices."""
@@ -48,7 +48,7 @@ async def serve(
     config = uvicorn.Config(
         create_app(context, tokens), log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=2
     )
-    server = _Server(config)
+    server = _ServerWithoutSignals(config)
 
     def stop() -> None:
         server.should_exit = True

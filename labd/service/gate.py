@@ -1,5 +1,3 @@
-"""What every request passes before any of its body is read: the token, the limit on its size, and its query."""
-
 from secrets import compare_digest
 
 from starlette.datastructures import Headers, MutableHeaders, QueryParams
@@ -27,6 +25,8 @@ _HEADERS = {
 
 
 class RequestGate:
+    """Checks each request's token, size and query before any of its body is read."""
+
     def __init__(self, app: ASGIApp, tokens: Tokens) -> None:
         self._app = app
         self._tokens = tokens

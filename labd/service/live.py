@@ -1,5 +1,3 @@
-"""The live stream. The store is read once for all viewers, and none of them can hold the others up."""
-
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterator
@@ -8,9 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from labd.model import clock
-from labd.model.live import (
-    Buckets,
-)
+from labd.model.live import Buckets
 from labd.model.records import ServedBench
 from labd.model.result import Result
 from labd.queries.benches import describe_benches
@@ -41,6 +37,8 @@ class _Viewer:
 
 
 class LiveHub:
+    """Feeds the live stream. It reads the store once for all viewers, and none of them can hold the others up."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
         self._viewers: set[_Viewer] = set()
@@ -101,7 +99,7 @@ class LiveHub:
             newest = {name: live.newest_ids(tx, name) for name in served}
             for name, bench in served.items():
                 if (after := sent.get(name, newest[name])) != newest[name]:
-                    news[name] = news.get(name, b"") + b"".join(_yield_of(tx, bench, after, newest[name], since))
+                    news[name] = news.get(name, b"") + b"".join(_stored_events(tx, bench, after, newest[name], since))
         return news, newest
 
     def _opening(self, wanted: str | None, sent: dict[str, Ids], history_s: float) -> bytes:
@@ -111,7 +109,7 @@ class LiveHub:
             statuses = _statuses(tx)
             for name, bench in benches.served(tx).items():
                 if wanted in (None, name):
-                    events += [statuses[name], *_yield_of(tx, bench, (0, 0), sent.get(name, (0, 0)), since)]
+                    events += [statuses[name], *_stored_events(tx, bench, (0, 0), sent.get(name, (0, 0)), since)]
         return b"".join(events)
 
 
@@ -119,7 +117,7 @@ def _statuses(tx: Transaction) -> dict[str, bytes]:
     return {bench.name: _event("status", bench) for bench in describe_benches(tx)}
 
 
-def _yield_of(tx: Transaction, bench: ServedBench, after: Ids, up_to: Ids, since: int) -> Iterator[bytes]:
+def _stored_events(tx: Transaction, bench: ServedBench, after: Ids, up_to: Ids, since: int) -> Iterator[bytes]:
     for channel in (each.channel for each in bench.report.watched):
         if extent := live.extent(tx, bench.name, channel.name, after[0], up_to[0], since):
             first_id, start, end = extent

@@ -1,5 +1,3 @@
-"""The lab's state, for Prometheus."""
-
 from collections.abc import Iterator
 
 from prometheus_client.core import GaugeMetricFamily, Metric
@@ -14,6 +12,8 @@ _UNITS |= {"Hz": "frequency_hertz", "": "utilisation_ratio"}
 
 
 class LabCollector(Collector):
+    """Gives the lab's state to Prometheus as gauges."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 

@@ -1,4 +1,4 @@
-"""/api/runs"""
+"""The routes under /api/runs that queue, list, read and change runs."""
 
 from typing import Annotated, Literal
 from urllib.parse import quote
@@ -6,16 +6,10 @@ from urllib.parse import quote
 from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse, StreamingResponse
 
-from labd.model.document import (
-    RunDocument,
-    RunHeading,
-)
+from labd.model.document import RunDocument, RunHeading
 from labd.model.errors import Conflict, InputError, NotFound
 from labd.model.imports import check_resumable
-from labd.model.live import (
-    Buckets,
-    Progress,
-)
+from labd.model.live import Buckets, Progress
 from labd.model.records import RunStatus
 from labd.model.result import Result, serialised
 from labd.model.upload_names import sent_name
@@ -27,9 +21,8 @@ from labd.queries.progress import progress
 from labd.queries.stored_run import StoredRun, asked_baseline
 from labd.report.table import notes, summary_tables
 from labd.service import replies
-from labd.service.bodies import LeanRoute
 from labd.service.context import NamedRun, ServiceContext, Shared
-from labd.service.submission import Submission, accepted_bench, placement_on, prepare, submit
+from labd.service.submission import LeanRoute, Submission, accepted_bench, placement_on, prepare, submit
 from labd.store import files, queue, runs
 from labd.store.deletion import delete_run
 

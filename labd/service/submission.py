@@ -4,10 +4,14 @@ import base64
 import binascii
 import hashlib
 import socket
-from typing import Annotated
+from collections.abc import Callable, Coroutine
+from io import BytesIO
+from typing import Annotated, Any
 
-from fastapi import HTTPException
+from fastapi import HTTPException, Request, Response
+from fastapi.routing import APIRoute
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic_core import from_json
 
 from labd.model.errors import Conflict, InputError
 from labd.model.records import NOWHERE, ExperimentSource, HostPlacement, NewRun, ServedBench, UploadedFile
@@ -18,6 +22,35 @@ from labd.service.gate import TOO_LARGE
 from labd.spec.document import one_line
 from labd.spec.spelling import suggest
 from labd.store import benches, queue
+
+
+class _LeanRequest(Request):
+    _gathered = b""
+
+    async def body(self) -> bytes:
+        gathering = BytesIO()
+        async for piece in self.stream():
+            gathering.write(piece)
+        self._gathered = gathering.getvalue()
+        return self._gathered
+
+    async def json(self) -> Any:
+        try:
+            return from_json(self._gathered, allow_inf_nan=False)
+        except ValueError as error:
+            raise HTTPException(400, f"the body is not valid JSON: {error}.") from None
+
+
+class LeanRoute(APIRoute):
+    """Reads a request's JSON with two copies of it in memory, where FastAPI would hold four."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_lean(request: Request) -> Response:
+            return await handle(_LeanRequest(request.scope, request.receive))
+
+        return handle_lean
 
 
 def _storable(text: str) -> str:
@@ -31,6 +64,8 @@ _Line = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_sto
 
 
 class Submission(BaseModel):
+    """Holds an experiment that is sent to be queued, with its uploads."""
+
     model_config = ConfigDict(extra="forbid")
 
     experiment: Text = Field(description="The experiment's YAML.", examples=["bench: virtual\nrun: labd-load 4 1"])
@@ -52,7 +87,7 @@ class Submission(BaseModel):
 
 
 def prepare(context: ServiceContext, submission: Submission) -> tuple[NewRun, HostPlacement]:
-    """Raises InputError with all that is wrong."""
+    """Validates a submission and plans its run, or raises InputError with all that is wrong."""
     sent = _decoded(submission.files)
     request = submission.request()
     bench = accepted_bench(context, request.bench, request.bench_place)
@@ -89,8 +124,8 @@ def accepted_bench(context: ServiceContext, name: str, place: str) -> ServedBenc
     bench = served[name]
     if bench.local and (name not in context.own_benches or bench.host != socket.gethostname()):
         raise InputError(
-            f"{place}: {name} is a shell on {bench.host}, so only a daemon that serves it there, "
-            "with --local, accepts runs for it. Submit to that one."
+            f"{place}: {name} is a shell on {bench.host}, so only the daemon on that host accepts runs for it, "
+            "and only if it was started with --local. Submit to that daemon."
         )
     return bench
 

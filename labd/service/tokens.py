@@ -1,5 +1,3 @@
-"""The API's two tokens: from the environment, or made once and kept where only this user can read them."""
-
 import os
 import secrets
 import tempfile
@@ -14,6 +12,8 @@ from labd.model.errors import InputError
 
 @dataclass(frozen=True)
 class Tokens:
+    """Holds the API's two tokens. They come from the environment, or are made once and kept in private files."""
+
     full: str = field(repr=False)
     read_only: str = field(repr=False)
 

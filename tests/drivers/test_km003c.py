@@ -11,7 +11,7 @@ from labd.model import clock
 from labd.testing import CHECKS
 from labd.virtual.emulators.km003c import Km003cEmulator
 from labd.virtual.emulators.source import Steady
-from labd_drivers import _km003c_wire as wire
+from labd_drivers import _km003c_protocol as wire
 from labd_drivers.km003c import Km003c, MeterClock
 from tests.drivers import usb_meters
 from tests.drivers.support import collect, failure_to_open, opened, refusal

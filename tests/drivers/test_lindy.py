@@ -9,7 +9,7 @@ from labd.model import clock
 from labd.model.errors import BenchError
 from labd.virtual.emulators.lindy import LindyEmulator
 from labd.virtual.emulators.source import Steady
-from labd_drivers import _polling, _timing, lindy
+from labd_drivers import _deadlines, _polling, lindy
 from labd_drivers.lindy import Lindy, decode_layout, decode_state, decode_values
 from tests.drivers.support import collect, failure_to_open, failure_to_read, opened, refusal
 from tests.rigs.needs import outside_data
@@ -107,7 +107,7 @@ def test_polls_keep_to_a_grid_and_are_stamped_midway(monkeypatch):
         return REPLY
 
     monkeypatch.setattr(clock, "now", lambda: now[0])
-    monkeypatch.setattr(_timing, "time", SimpleNamespace(sleep=sleep))
+    monkeypatch.setattr(_deadlines, "time", SimpleNamespace(sleep=sleep))
     monkeypatch.setattr(Lindy, "_get", get)
     with opened(Lindy, url="http://pdu.invalid", outlet="2", interval="2s") as (driver, _):
         times, _ = collect(driver, 6)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from labd.testing import CHECKS, Rig
 from labd.virtual.emulators.ppk2 import Ppk2Emulator
 from labd.virtual.emulators.source import Steady
-from labd_drivers._ppk2_wire import Metadata, SwitchFilter, WordStream, pins, readings
+from labd_drivers._ppk2_protocol import Ppk2Calibration, SwitchFilter, WordStream, pins, readings
 from labd_drivers._sample_clock import Batch, SampleClock
 from labd_drivers.ppk2 import Decoder, Ppk2
 from tests.drivers.support import opened, refusal
@@ -28,7 +28,7 @@ def captured_words(name):
 
 
 def microamperes(words, metadata="metadata-a.txt", volts=3.3):
-    return Metadata(captured(metadata)).amperes(volts)[readings(words)] * 1e6
+    return Ppk2Calibration(captured(metadata)).amperes(volts)[readings(words)] * 1e6
 
 
 def stream(count, levels=0):
@@ -46,13 +46,13 @@ def test_words_decode_as_nordics_program_has_them(name):
 
 def test_a_second_units_calibration():
     assert microamperes(np.array([0x1B], np.uint32), "metadata-b.txt", 3.741) == pytest.approx([0.02145488], abs=1e-8)
-    assert not Metadata(captured("metadata-b.txt")).lacking
+    assert not Ppk2Calibration(captured("metadata-b.txt")).lacking
 
 
 @pytest.mark.parametrize(("last", "applied"), [(0.9, 1.05), (1.1, 1.05), (0.89, 1), (1.11, 1), (-1, 1)])
 def test_one_user_gain_out_of_range_resets_them_all(last, applied):
-    typed = Metadata(f"Calibrated: 0\nUG0: 1.05\nUG4: {last}\nEND")
-    assert typed.amperes(3.3)[1000] == pytest.approx(applied * Metadata("").amperes(3.3)[1000])
+    typed = Ppk2Calibration(f"Calibrated: 0\nUG0: 1.05\nUG4: {last}\nEND")
+    assert typed.amperes(3.3)[1000] == pytest.approx(applied * Ppk2Calibration("").amperes(3.3)[1000])
 
 
 @pytest.mark.parametrize("size", [1, 2, 5, 48])
@@ -118,7 +118,7 @@ def test_a_span_whose_edges_fall_in_gaps_takes_them_in():
     places = np.arange(200_000)
     data = np.frombuffer(stream(len(places), (places >= 150_010) & (places < 160_010)), "<u4")
     kept = np.delete(places, [*range(150_000, 150_020), *range(160_000, 160_020)]).reshape(-1, 40)
-    decoder = Decoder(Metadata(""), Ppk2.Settings(port="/dev/null", voltage="3.3 V", spans={"d0": "work"}))
+    decoder = Decoder(Ppk2Calibration(""), Ppk2.Settings(port="/dev/null", voltage="3.3 V", spans={"d0": "work"}))
     for batch in np.array_split(kept, 40):
         decoder.feed(10**15 + int(batch[-1, -1]) * 10_000, data[batch.ravel()].tobytes())
     start, stop = (round((marker.time - 10**15) / 10_000) for marker in decoder.markers)

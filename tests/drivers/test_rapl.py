@@ -13,10 +13,10 @@ from labd.model.samples import Block
 from labd.testing import LocalDevice
 from labd.virtual.emulators.rapl import RaplEmulator
 from labd.virtual.emulators.source import Steady
-from labd_drivers import _sampler
-from labd_drivers._counter import CounterPower
-from labd_drivers._sampler import UPTIME_TICK, SampledLine, Stamps, decode
-from labd_drivers._timing import Deadline
+from labd_drivers import _sysfs_sampler
+from labd_drivers._deadlines import Deadline
+from labd_drivers._energy_counter import CounterPower
+from labd_drivers._sysfs_sampler import UPTIME_TICK, LineStamper, SampledLine, decode
 from labd_drivers.rapl import Rapl
 from tests.drivers.support import collect, failure_to_open, failure_to_read, opened, refusal
 from tests.rigs.needs import program
@@ -69,7 +69,7 @@ def test_late_lines_neither_lose_nor_move_energy(steps, has_uptime):
     watts, lengths, delays = np.array([(30, 0.1, 0), (30, 0.1, 0), *steps]).T
     times, joules = np.cumsum(lengths), np.cumsum(watts * lengths)
     range_uj = 17_000_000 if has_uptime else 0
-    stamps, counter, blocks, readings = Stamps(0.1), CounterPower(0.1, range_uj), [], {}
+    stamps, counter, blocks, readings = LineStamper(0.1), CounterPower(0.1, range_uj), [], {}
     for time, arrival, used in zip(times, accumulate(times + delays, max), joules, strict=True):
         arrived = clock.nanoseconds(1000 + arrival)
         taken = clock.nanoseconds(time) // UPTIME_TICK * UPTIME_TICK if has_uptime else arrived
@@ -155,7 +155,7 @@ def test_a_counter_that_only_root_may_read(server, tmp_path):
 
 
 def test_a_package_whose_counter_stands_still_is_an_error_and_a_part_of_one_is_off(server, monkeypatch):
-    monkeypatch.setattr(_sampler, "patience", lambda _: Deadline(0))
+    monkeypatch.setattr(_sysfs_sampler, "patience", lambda _: Deadline(0))
     with opened(Rapl, server, zone="package-0", interval="50ms") as (driver, _):
         assert "no longer gives a rising count" in failure_to_read(driver)
     with opened(Rapl, server, zone="core", interval="50ms") as (driver, _):

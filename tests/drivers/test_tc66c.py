@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from labd.model import clock
 from labd.virtual.emulators.source import Steady
 from labd.virtual.emulators.tc66c import Tc66cEmulator
-from labd_drivers import _ble
+from labd_drivers import _bluetooth_le
 from labd_drivers.tc66c import BLUETOOTH_REQUEST, Tc66c, decode
 from tests.drivers.support import collect, failure_to_open, failure_to_read, opened, refusal
 from tests.drivers.usb_meters import ADDRESS, captured
@@ -98,7 +98,7 @@ def test_failures_to_connect(host, message):
 
 
 def test_a_meter_out_of_range(monkeypatch):
-    monkeypatch.setattr(_ble, "_SEARCH_S", 0.2)
+    monkeypatch.setattr(_bluetooth_le, "_SEARCH_S", 0.2)
     with bluez():
         assert f"{ADDRESS} was not seen" in failure_to_open(Tc66c, address=ADDRESS)
 

@@ -12,7 +12,7 @@ from labd.testing import Rig
 from labd.virtual.emulators.atorch import AtorchEmulator
 from labd.virtual.emulators.km003c import Km003cEmulator
 from labd.virtual.emulators.tc66c import Tc66cEmulator
-from labd_drivers import _ble
+from labd_drivers import _bluetooth_le
 from labd_drivers.atorch import Atorch
 from labd_drivers.km003c import Km003c
 from labd_drivers.tc66c import Tc66c
@@ -69,7 +69,7 @@ def atorch(load, checksum=True):
 def _over_the_air(driver, settings, meter, gatt, offsets):
     def vanish():
         meter.vanish()
-        stack.enter_context(mock.patch.object(_ble, "_SEARCH_S", 0.2))
+        stack.enter_context(mock.patch.object(_bluetooth_le, "_SEARCH_S", 0.2))
 
     with meter, ExitStack() as stack:
         # It begins as a client that was killed leaves it: connected, and so not advertising.

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from labd.model.document import (
-    RunDocument,
-)
+from labd.model.document import RunDocument
 from labd.model.text import printable
 from labd.report.table import Column, Table, notes
 from labd.report.titles import run_state, run_title, titled_tables

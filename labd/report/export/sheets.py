@@ -71,9 +71,9 @@ def _values(run: StoredRun) -> Iterator[pd.DataFrame]:
     flags: dict[tuple[int, str], dict[str, None]] = {}
     for span in run.document.spans:
         flags.setdefault((span.trial, span.name), {}).update(dict.fromkeys(span.flags))
-    rows: list[tuple[dict[str, str], frames.Cells]] = []
+    rows: list[tuple[dict[str, str], frames.Row]] = []
     for each in run.values():
-        shared: frames.Cells = {"trial": each.trial, "name": each.span, "value_name": each.name}
+        shared: frames.Row = {"trial": each.trial, "name": each.span, "value_name": each.name}
         shared |= {"unit": each.unit, "flags": " ".join(flags.get((each.trial, each.span), ()))}
         for figure in each.figures:
             rows.append((each.params, shared | {"value": figure}))

@@ -62,7 +62,7 @@ def image(figure: Figure, kind: str) -> bytes:
 
 
 class Canvas:
-    """One plot. It is as tall as `height`, in points, and whatever its legend and footnote take."""
+    """A `Canvas` holds one plot. It is as tall as `height`, in points, plus its legend and footnote."""
 
     def __init__(self, face: Typeface) -> None:
         self.face = face
@@ -148,6 +148,8 @@ class Canvas:
 
 @dataclass(frozen=True)
 class Chart:
+    """A `Chart` names a figure that can be drawn, and draws it when asked."""
+
     name: str
     caption: str
     draw: Callable[[Canvas], None]

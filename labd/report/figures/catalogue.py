@@ -1,5 +1,3 @@
-"""Picks the figures that suit the data. Nothing is drawn until one is asked for."""
-
 import math
 import re
 from collections import defaultdict
@@ -32,6 +30,8 @@ class _CellPainter(Protocol):
 
 
 class Catalogue:
+    """Picks the figures that suit the data. Nothing is drawn until one is asked for."""
+
     def __init__(
         self, runs: Mapping[str, StoredRun], cells: Cells, comparison: Comparison | None, unit: str | None
     ) -> None:

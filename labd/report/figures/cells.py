@@ -6,17 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from labd.analysis.statistics.summary import by_name_and_meter, of_trial
-from labd.model.document import (
-    RunDocument,
-)
+from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.figures import FIGURES
 from labd.model.quantities import convert
-from labd.model.spans import (
-    SpanResult,
-    Statistics,
-    Summary,
-)
+from labd.model.spans import SpanResult, Statistics, Summary
 from labd.report.numbers import prefixed_unit
 from labd.report.table import with_own_interval
 from labd.spec.spelling import suggest
@@ -28,7 +22,7 @@ RUN, BENCH, SPAN = "(run)", "(bench)", "(span)"
 
 @dataclass(frozen=True, eq=False)
 class Cell:
-    """One span name in one cell of one run, on its headline meter."""
+    """A `Cell` holds the results of one span name in one cell of one run, on its headline meter."""
 
     place: dict[str, str]
     entry: Summary
@@ -40,6 +34,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class Measure:
+    """A `Measure` is a quantity to plot, with its title and the unit that suits the cells."""
+
     key: str
     """Of the summary, or `values.NAME`."""
     title: str
@@ -77,6 +73,8 @@ class Measure:
 
 
 class Cells:
+    """Sorts the cells of one run or several into series and rows."""
+
     def __init__(self, runs: Mapping[str, RunDocument], by: str | None) -> None:
         self.all = [cell for label, run in runs.items() for cell in _cells_of(label, run)]
         names = list(dict.fromkeys(name for run in runs.values() for each in run.trials for name in each.params))

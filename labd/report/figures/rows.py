@@ -10,13 +10,7 @@ from unicodedata import east_asian_width
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from labd.report.figures.canvas import (
-    MARKERS,
-    Canvas,
-    Chart,
-    fill_style,
-    point_style,
-)
+from labd.report.figures.canvas import MARKERS, Canvas, Chart, fill_style, point_style
 from labd.report.figures.typeface import LEADING, SIZE
 
 Item = TypeVar("Item")
@@ -30,6 +24,8 @@ _MARK, _GAP, _AXIS = 7.5, 3.0, 36.0
 
 @dataclass(frozen=True)
 class Mark(Generic[Item]):
+    """A `Mark` places one item, such as a bar, in a row of a figure."""
+
     item: Item
     y: float
     thickness: float

@@ -7,16 +7,10 @@ from functools import partial
 import numpy as np
 from matplotlib.patches import Patch
 
-from labd.model.document import (
-    TrialResult,
-)
-from labd.model.live import (
-    Buckets,
-)
+from labd.model.document import TrialResult
+from labd.model.live import Buckets
 from labd.model.samples import Channel
-from labd.model.spans import (
-    SpanResult,
-)
+from labd.model.spans import SpanResult
 from labd.queries.stored_run import StoredRun
 from labd.report.figures.canvas import FLAGGED, Canvas, Chart, Style, line_style
 from labd.report.figures.cells import MOST_SERIES, label_of

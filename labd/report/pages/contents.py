@@ -1,19 +1,14 @@
-"""What a report says, in order. HTML and PDF each lay it out."""
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from labd.analysis.statistics.comparison import Comparison
-from labd.model.document import (
-    RunDocument,
-)
+from labd.model.document import RunDocument
 from labd.queries.stored_run import StoredRun
-from labd.report.comparison import comparison_notes, comparison_table
-from labd.report.failures import failures
+from labd.report.comparison import comparison_notes, comparison_table, comparison_title
 from labd.report.figures.canvas import Chart
 from labd.report.pages.method import method
 from labd.report.table import SIMULATED, Table, notes, timeline_table
-from labd.report.titles import run_state, run_title, titled_tables
+from labd.report.titles import failures, run_state, run_title, titled_tables
 
 _MOST_FIGURES, _MOST_MARKS = 30, 320
 _MOST_FAILURES = 20
@@ -22,6 +17,8 @@ _LONGEST_FAILURE = 1000
 
 @dataclass(frozen=True)
 class ReportSection:
+    """Holds one heading of a report, with its tables, figures and paragraphs."""
+
     heading: str
     tables: Sequence[tuple[str, Table]] = ()
     charts: Sequence[Chart] = ()
@@ -30,6 +27,8 @@ class ReportSection:
 
 @dataclass(frozen=True)
 class Contents:
+    """Holds what a report says, in order. HTML and PDF each lay it out."""
+
     title: str
     simulated: bool
     alerts: list[str]
@@ -50,10 +49,8 @@ def contents(
     title = f"{names}: {len(documents)} runs" if others else run_title(first, first_label)
     sections = []
     if comparison:
-        caption = f"{comparison.metric} by {comparison.by}, against {comparison.reference}"
-        sections.append(
-            ReportSection("Comparison", [(caption, comparison_table(comparison))], (), comparison_notes(comparison))
-        )
+        tables = [(comparison_title(comparison), comparison_table(comparison))]
+        sections.append(ReportSection("Comparison", tables, (), comparison_notes(comparison)))
     for label, run in documents.items():
         heading = run_title(run, label) if others else "Results"
         sections.append(ReportSection(heading, titled_tables(run, energy_unit), (), [run_state(run), *notes(run)]))

@@ -10,7 +10,7 @@ from labd.model.text import count
 from labd.queries.stored_run import StoredRun
 from labd.report.imported import describe_idle, describe_import
 from labd.report.numbers import reading
-from labd.report.table import SIMULATED, told_kinds
+from labd.report.table import SIMULATED, averaging_notes
 
 _KINDS = {"mean": "the mean power", "instant": "a reading", "unknown": "a reading"}
 _MOST_UPLOADS = 5
@@ -36,7 +36,7 @@ def _import(run: StoredRun, label: str, origin: LogOrigin) -> Iterator[str]:
 
 def _intervals(run: StoredRun) -> str:
     is_widened = any(span.shared_uncertainty for span in run.document.spans)
-    widened = ", and are widened by the doubt that the trials share" * is_widened
+    widened = ", and are widened by the uncertainty that the trials share" * is_widened
     return f"Intervals are Student's, at 95 %, for the mean across trials{widened}."
 
 
@@ -44,7 +44,7 @@ def _rules(run: StoredRun, where: str) -> Iterator[str]:
     if rules := Counter(span.rule for span in run.document.spans if span.rule):
         used = ", ".join(f"{rule} for {number:,}" for rule, number in rules.most_common())
         yield f"Power was integrated {where}, by version {run.document.method} of labd's method (rule: {used})."
-        yield from told_kinds(run.document)
+        yield from averaging_notes(run.document)
 
 
 def _origin(run: StoredRun, label: str) -> Iterator[str]:
@@ -71,7 +71,7 @@ def _campaign(run: StoredRun) -> Iterator[str]:
     if experiment.warmup:
         yield f"Each cell first had {count(experiment.warmup, 'warm-up trial')}, not counted."
     if experiment.precision:
-        yield "The number of repetitions was not fixed: they went on towards a set precision."
+        yield "The number of repetitions was not fixed: trials were added to reach a set precision."
     if window := experiment.window:
         length = f", and the next {window.length:g} s measured" if window.length else ""
         yield f"The first {window.skip:g} s of each span were skipped{length}."
@@ -91,7 +91,7 @@ def _measurement(run: StoredRun) -> Iterator[str]:
         if baseline.is_measured:
             yield _idle_power(run)
         elif baseline.power_w:
-            yield f"Net energy is less a fixed idle power of {reading(baseline.power_w, 'W')}."
+            yield f"Net energy excludes a fixed idle power of {reading(baseline.power_w, 'W')}."
         else:
             yield "No idle power was subtracted, so net energy equals gross."
     elif run.rig:
@@ -129,4 +129,4 @@ def _idle_power(run: StoredRun) -> str:
         if (lengths := [end - start for start, end in filter(None, rests)])
     ]
     how_long = f", measured for about {' and '.join(measured)} each trial" if measured else ""
-    return f"Net energy is less the idle power{how_long}."
+    return f"Net energy excludes the idle power{how_long}."

@@ -1,15 +1,25 @@
-"""Waits for the readings of an instrument that sends them unasked."""
+"""For instruments that send their readings unasked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
 from labd.model.errors import BenchError
-from labd_drivers._timing import READ_S, Deadline, patience
+from labd.model.samples import Block, Quantity
+from labd_drivers._deadlines import READ_S, Deadline, patience
 
 R = TypeVar("R")
+QUANTITIES: tuple[Quantity, ...] = ("power", "voltage", "current")
+
+
+def electrical_blocks(readings: Sequence[tuple[int, object]]) -> list[Block]:
+    """From timed readings that have an attribute for each of the `QUANTITIES`."""
+    times = [at for at, _ in readings]
+    return [Block.of(name, times, [getattr(each, name) for _, each in readings]) for name in QUANTITIES if readings]
 
 
 class Listener(Generic[R]):
+    """Waits for an instrument's readings, and raises BenchError once it has been silent too long."""
+
     def __init__(
         self, interval_s: float, receive: Callable[[], list[tuple[int, R]]], why_none: Callable[[float], str]
     ) -> None:

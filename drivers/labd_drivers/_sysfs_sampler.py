@@ -15,7 +15,7 @@ from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import DeviceAccess, InstrumentSettings, LineStream
 from labd.model.samples import Block
 from labd.model.shell_loop import shell_loop
-from labd_drivers._timing import READ_S, Deadline, patience
+from labd_drivers._deadlines import READ_S, Deadline, patience
 
 UPTIME_TICK = clock.SECOND // 100
 
@@ -26,6 +26,8 @@ _LINE = re.compile(r"((?:(\d{1,10})\.(\d\d)|\S{1,20})((?: -?\d{1,20})+)) \1", re
 
 
 class SampledLine(NamedTuple):
+    """A `SampledLine` holds the values that the loop printed in one turn, and their time."""
+
     stamp: int
     taken: int
     """By the device's clock, whose zero is arbitrary."""
@@ -54,8 +56,8 @@ def first_lines(device: DeviceAccess, folder: str, patterns: str) -> dict[str, s
     return {path: text.strip() for path, _, text in (line.partition(" ") for line in listing.splitlines())}
 
 
-class Stamps:
-    """A line arrives late, never early. One that was held up is stamped as if it had been as prompt as the best."""
+class LineStamper:
+    """Stamps a line that was held up as if it had been as prompt as the best: lines arrive late, never early."""
 
     def __init__(self, interval_s: float) -> None:
         self._offsets: deque[int] = deque(maxlen=max(2, round(_CLOCK_MEMORY_S / interval_s)))
@@ -67,7 +69,9 @@ class Stamps:
         return self._last
 
 
-class SampledSettings(InstrumentSettings):
+class SysfsSettings(InstrumentSettings):
+    """Holds the keys of an instrument that is read on the device itself."""
+
     @field_validator("interval")
     @classmethod
     def _spares_the_device(cls, interval: float) -> float:
@@ -76,14 +80,14 @@ class SampledSettings(InstrumentSettings):
         return interval
 
 
-class Sampled(ABC):
-    """A driver whose `open` finds its files and calls `_start`."""
+class SysfsDriver(ABC):
+    """Reads files on the device in a loop. A subclass's `open` finds the files and calls `_start`."""
 
     _GIVES: str
     """As in "no longer gives a temperature"."""
 
-    def __init__(self, settings: SampledSettings, device: DeviceAccess) -> None:
-        self._interval = settings.interval
+    def __init__(self, settings: SysfsSettings, device: DeviceAccess) -> None:
+        self._settings, self._interval = settings, settings.interval
         self._device = device
         self._lines: LineStream | None = None
         self._silence = Deadline(_STARVED_S + settings.interval)
@@ -133,7 +137,7 @@ class Sampled(ABC):
         if not loop:
             raise MisconfiguredError("the device's sleep takes whole seconds only. Set interval to 1s or a multiple")
         self._source, self._values_in_a_line = paths[0] if paths else "the device's /proc", len(paths) + len(more)
-        self._stamps = Stamps(self._interval)
+        self._stamps = LineStamper(self._interval)
         self._failing = None
         self._lines = self._device.stream(loop)
         self._silence.renew()

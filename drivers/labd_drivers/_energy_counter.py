@@ -1,25 +1,23 @@
-"""A running energy counter, as the mean power between its readings."""
-
 import math
 from typing import NamedTuple
 
 from labd.model import clock
 from labd.model.samples import Block
-from labd_drivers._sampler import UPTIME_TICK, SampledLine
+from labd_drivers._sysfs_sampler import UPTIME_TICK, SampledLine
 
 _IMPOSSIBLE_W = 10_000
 _MOST_RISE = 3
 _MICRO = 1e-6
 
 
-class _Step(NamedTuple):
+class _CounterStep(NamedTuple):
     stamp: int
     joules: float
     watts: float
 
 
 class CounterPower:
-    """Power × the time between stamps is the counter's difference. Where that is in doubt, there is no sample."""
+    """Turns a running energy counter into the mean power between readings, with a gap where that is in doubt."""
 
     def __init__(self, interval_s: float, range_uj: int = 0) -> None:
         """With no range, every fall is a reset."""
@@ -30,7 +28,7 @@ class CounterPower:
         self._last: SampledLine | None = None
         self._in_step = False
         self._peak_w = 0.0
-        self._doubtful: _Step | None = None
+        self._doubtful: _CounterStep | None = None
         self._since, self._joules = 0, 0.0
 
     def take(self, reading: SampledLine) -> list[Block]:
@@ -45,7 +43,7 @@ class CounterPower:
         fell = used < 0
         joules = (used + fell * self._range_uj) * _MICRO
         seconds = max((reading.taken - last.taken) / clock.SECOND, self._interval_s)
-        step = _Step(reading.stamp, joules, joules / seconds)
+        step = _CounterStep(reading.stamp, joules, joules / seconds)
         is_sound = 0 <= step.watts < _IMPOSSIBLE_W and seconds <= self._longest_s
         if is_sound and not fell:
             self._peak_w = max(self._peak_w, step.watts)
@@ -60,10 +58,10 @@ class CounterPower:
             return blocks
         return blocks + (self._add(step) if is_sound else self._gap(step.stamp))
 
-    def _is_wrap(self, step: _Step) -> bool:
+    def _is_wrap(self, step: _CounterStep) -> bool:
         return step.watts <= _MOST_RISE * self._peak_w
 
-    def _add(self, step: _Step) -> list[Block]:
+    def _add(self, step: _CounterStep) -> list[Block]:
         self._joules += step.joules
         seconds = (step.stamp - self._since) / clock.SECOND
         if seconds < self._interval_s / 2:

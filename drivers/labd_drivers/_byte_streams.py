@@ -2,11 +2,14 @@
 
 import errno
 import os
+import re
 import socket
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
+from typing import Annotated, Protocol
+
+from pydantic import AfterValidator
 
 from labd.model.errors import BenchError, MisconfiguredError
 
@@ -17,7 +20,18 @@ _RFCOMM_CONNECT_S = 10.0
 _RFCOMM_PAUSES_S = (0, 1, 2)
 
 
+def _bluetooth_address(typed: str) -> str:
+    if not re.fullmatch(r"(?i)[0-9A-F]{2}(:[0-9A-F]{2}){5}", typed):
+        raise ValueError(f'"{typed}" is not a Bluetooth address. Write it like C4:A9:B8:3A:5D:01')
+    return typed.upper()
+
+
+BluetoothAddress = Annotated[str, AfterValidator(_bluetooth_address)]
+
+
 class ByteStream(Protocol):
+    """A `ByteStream` carries bytes to and from an instrument."""
+
     def read(self) -> bytes:
         """What has arrived, as soon as anything has; nothing after a short wait."""
 
@@ -32,6 +46,8 @@ def port_resource(port: str) -> str:
 
 
 class SerialStream:
+    """Carries bytes over a serial port or a pyserial URL."""
+
     def __init__(self, port: str, baud: int, if_missing: str) -> None:
         import serial
 
@@ -39,7 +55,7 @@ class SerialStream:
         try:
             self._port = serial.serial_for_url(port, baud, timeout=_WAIT_S, exclusive=True)
         except (OSError, ValueError) as error:
-            raise kind_of(error)(why_not_open(port, error, if_missing)) from None
+            raise error_type(error)(why_not_open(port, error, if_missing)) from None
 
     def read(self) -> bytes:
         try:
@@ -67,6 +83,8 @@ class SerialStream:
 
 
 class RfcommStream:
+    """Carries bytes over a Bluetooth Classic socket."""
+
     def __init__(self, address: str) -> None:
         self._name = address
         if not hasattr(socket, "AF_BLUETOOTH"):
@@ -123,7 +141,7 @@ def lost(name: str) -> BenchError:
     return BenchError(f"the link to {name} was lost. Check the instrument's power, and its cable or radio range")
 
 
-def kind_of(error: Exception) -> type[BenchError]:
+def error_type(error: Exception) -> type[BenchError]:
     """What is unplugged or in use may come back. What this user may not open stays so."""
     return MisconfiguredError if getattr(error, "errno", None) == errno.EACCES else BenchError
 

@@ -20,7 +20,9 @@ _IN_A_ROW = 16
 _MASKED, _UNTRUSTED, _TAPS = 3, 2, 256
 
 
-class Metadata:
+class Ppk2Calibration:
+    """Holds the constants that a PPK2 sends as text, and turns its raw readings into amperes."""
+
     def __init__(self, text: str) -> None:
         self.fields = dict(re.findall(r"^(\w+): *(\S+)", text[text.find("Calibrated") :], re.MULTILINE))
         self.lacking: list[str] = []
@@ -111,7 +113,7 @@ def _follows(words: Words) -> NDArray[np.bool_]:
 
 
 class SwitchFilter:
-    """Three readings overshoot after a change of range. As in Nordic's app, a running mean replaces them."""
+    """Replaces the three readings that overshoot after a change of range by a running mean, as Nordic's app does."""
 
     def __init__(self) -> None:
         self._ranges = np.empty(0, np.uint32)

@@ -18,7 +18,9 @@ _FULL_READ = 4000
 _PIPE_BYTES = 2**20
 
 
-class Pump:
+class ReaderProcess:
+    """Starts the process that reads a serial port, and collects what it has read."""
+
     def __init__(self, port: int, bytes_per_s: int, steady_clock: int) -> None:
         command = [sys.executable, "-I", "-S", __file__, str(bytes_per_s), str(steady_clock)]
         # In a session of its own, Ctrl-C does not end it before labd has its last samples.
@@ -48,7 +50,7 @@ class Pump:
             self._process.kill()
 
 
-def _pump(bytes_per_s: int, steady_clock: int) -> None:
+def _read_port(bytes_per_s: int, steady_clock: int) -> None:
     byte_ns = 1e9 / bytes_per_s
     batch, opened, began_by = bytearray(), 0, 0.0
     # Standard output reads as ready once labd has gone.
@@ -72,5 +74,5 @@ def _pump(bytes_per_s: int, steady_clock: int) -> None:
 
 if __name__ == "__main__":
     with suppress(OSError):
-        _pump(*map(int, sys.argv[1:]))
+        _read_port(*map(int, sys.argv[1:]))
     os._exit(0)

@@ -2,18 +2,17 @@
 
 import asyncio
 import queue
-import re
 import threading
 from collections.abc import Coroutine, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from labd.host.hints import why_no_bluetooth
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import InstrumentSettings
-from labd_drivers._streams import SerialStream, lost, port_resource
+from labd_drivers._byte_streams import BluetoothAddress, SerialStream, lost, port_resource
 
 if TYPE_CHECKING:
     from bleak import BleakClient
@@ -33,8 +32,8 @@ _starting = threading.Lock()
 _connecting = asyncio.Lock()
 
 
-class Gatt(NamedTuple):
-    """The characteristics of one kind of radio, by their short UUIDs."""
+class RadioCharacteristics(NamedTuple):
+    """Names the GATT characteristics of one kind of radio, by their short UUIDs."""
 
     notify: str
     write: str | None = None
@@ -42,15 +41,10 @@ class Gatt(NamedTuple):
 
 
 class PortOrAddress(InstrumentSettings):
-    port: str | None = Field(None, min_length=1)
-    address: str | None = None
+    """Holds the keys of a meter that is reached by either a serial port or Bluetooth LE."""
 
-    @field_validator("address")
-    @classmethod
-    def _is_bluetooth(cls, address: str | None) -> str | None:
-        if address is not None and not re.fullmatch(r"(?i)[0-9A-F]{2}(:[0-9A-F]{2}){5}", address):
-            raise ValueError(f'"{address}" is not a Bluetooth address. Write it like C4:A9:B8:3A:5D:01')
-        return address and address.upper()
+    port: str | None = Field(None, min_length=1)
+    address: BluetoothAddress | None = None
 
     @model_validator(mode="after")
     def _has_one_link(self) -> Self:
@@ -65,12 +59,14 @@ class PortOrAddress(InstrumentSettings):
     def resources(self) -> list[str]:
         return [self.address or port_resource(self.place)]
 
-    def connect(self, radios: Sequence[Gatt], baud: int, if_missing: str) -> "BleStream | SerialStream":
+    def connect(self, radios: Sequence[RadioCharacteristics], baud: int, if_missing: str) -> "BleStream | SerialStream":
         return BleStream(self.address, radios) if self.address else SerialStream(self.place, baud, if_missing)
 
 
 class BleStream:
-    def __init__(self, address: str, radios: Sequence[Gatt]) -> None:
+    """Carries bytes to and from a meter over Bluetooth LE, as its serial line would."""
+
+    def __init__(self, address: str, radios: Sequence[RadioCharacteristics]) -> None:
         """It speaks to the first of `radios` whose characteristics the meter has."""
         self._address = address
         self._inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -103,7 +99,7 @@ class BleStream:
         if self._client:
             _run(self._disconnect())
 
-    async def _open(self, radios: Sequence[Gatt]) -> None:
+    async def _open(self, radios: Sequence[RadioCharacteristics]) -> None:
         from bleak import BleakClient
 
         async with _connecting:
@@ -139,7 +135,7 @@ class BleStream:
             )
         return found
 
-    def _choose(self, client: "BleakClient", radios: Sequence[Gatt]) -> Gatt:
+    def _choose(self, client: "BleakClient", radios: Sequence[RadioCharacteristics]) -> RadioCharacteristics:
         for gatt in radios:
             if all(client.services.get_characteristic(uuid) for uuid in (gatt.notify, gatt.write) if uuid):
                 return gatt

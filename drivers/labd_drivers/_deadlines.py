@@ -9,6 +9,8 @@ READ_S = 0.5
 
 
 class Deadline:
+    """A `Deadline` passes a set time after it was made or last renewed."""
+
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self.renew()
@@ -22,7 +24,7 @@ class Deadline:
 
 
 class Patience(Deadline):
-    """Once overdue, it allows one more read: this process may have been stopped, with readings waiting for it."""
+    """Allows one more read once overdue: this process may have been stopped, with data waiting."""
 
     def renew(self) -> None:
         super().renew()

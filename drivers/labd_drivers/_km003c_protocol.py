@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labd.model.errors import BenchError
-from labd_drivers._codes import decrypt, encrypt
-from labd_drivers._timing import Deadline
+from labd_drivers._crc_and_aes import decrypt, encrypt
+from labd_drivers._deadlines import Deadline
 from labd_drivers._usb import UsbLink
 
 # No other request is ever sent: some reset the meter, or overwrite its firmware or calibration.
@@ -28,7 +28,9 @@ _REPLY_S = 1.0
 _MOST_STALE = 8
 
 
-class Records(NamedTuple):
+class QueueRecords(NamedTuple):
+    """Holds the samples that one reply took from the meter's queue."""
+
     ms: NDArray[np.uint32]
     """The meter's uptime."""
     volts: NDArray[np.float64]
@@ -76,13 +78,13 @@ def decode_snapshot(reply: bytes) -> tuple[float, float] | None:
     return microvolts / 1e6, microamps / 1e6
 
 
-def decode_queue(reply: bytes) -> Records:
+def decode_queue(reply: bytes) -> QueueRecords:
     records = np.frombuffer(_sections(reply).get(QUEUE, b""), _RECORD)
-    return Records(records["ms"], records["microvolts"] / 1e6, records["microamps"] / 1e6)
+    return QueueRecords(records["ms"], records["microvolts"] / 1e6, records["microamps"] / 1e6)
 
 
 class Conversation:
-    """One request at a time, matched to its reply by number."""
+    """Sends the meter one request at a time, and matches each to its reply by number."""
 
     def __init__(self, link: UsbLink) -> None:
         self.link = link

@@ -11,7 +11,7 @@ from contextlib import suppress
 from labd.host.environment import child_environment
 from labd.model import clock
 from labd.model.errors import BenchError
-from labd_drivers._timing import Deadline
+from labd_drivers._deadlines import Deadline
 
 LONGEST_LINE = 64 * 1024
 _GRACE_S = 1.0
@@ -20,7 +20,7 @@ _END_WITH_LABD = "exec 3<&0; { read -r _; kill -s KILL 0; } <&3 >/dev/null 2>&1 
 
 
 class HostLines:
-    """A LineStream. The script prints to a terminal, since programs hold back what they print to a pipe."""
+    """Streams a script's lines. It prints to a terminal, since programs hold back what they print to a pipe."""
 
     def __init__(self, script: str) -> None:
         self._lines: deque[tuple[int, str]] = deque()
