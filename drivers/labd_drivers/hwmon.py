@@ -130,9 +130,10 @@ class Hwmon(SysfsDriver):
                 note = "a thermometer" if "temp" in each.files else ""
                 yield Match({"name": kind} | keys, file, note, " ".join([kind, *keys.values()]))
 
+    _settings: Settings
+
     def __init__(self, settings: Settings, device: DeviceAccess) -> None:
         super().__init__(settings, device)
-        self._settings = settings
         self._folder = f"{device.sysfs}/class/hwmon"
 
     def open(self) -> Description:

@@ -1,22 +1,17 @@
 """Where an imported run came from, in words."""
 
-from collections.abc import Iterator
-
 from labd.model.imports import LogOrigin
 from labd.report.numbers import reading
 
 
 def describe_import(origin: LogOrigin) -> str:
-    return " ".join(_sentences(origin))
-
-
-def _sentences(origin: LogOrigin) -> Iterator[str]:
-    yield f"Imported from {origin.file} ({origin.format}): {', '.join(origin.columns)}."
+    text = f"Imported from {origin.file} ({origin.format}): {', '.join(origin.columns)}."
     if origin.spans_from:
         what = "markers" if origin.spans_from == "console" else "windows"
         offset = f", offset by {origin.offset_s:.10g} s" if origin.offset_s else ""
         first = f"the first starts {origin.first_span_at_s:.3f} s into the log"
-        yield f"The spans are the {what} in {origin.spans_file}{offset}; {first}."
+        text += f" The spans are the {what} in {origin.spans_file}{offset}; {first}."
+    return text
 
 
 def describe_idle(origin: LogOrigin) -> str:

@@ -44,7 +44,7 @@ class Publication:
         whole = contents(self._runs, list(self.charts.values()), self._comparison, self.warnings, self._unit)
         with self._lettering("svg" if kind == "html" else kind) as face:
             if kind == "html":
-                return html(whole, partial(self._image, face, "svg"))
+                return html(whole, lambda chart: image(self._draw(face, chart), "svg"))
             from labd.report.pages.pdf import pdf  # its libraries are slow to import
 
             return pdf(whole, face, partial(self._draw, face))
@@ -56,7 +56,7 @@ class Publication:
         if name is not None and name not in self.charts:
             raise NotFound(f'there is no figure "{name}". There are: {", ".join(self.charts)}.')
         with self._lettering(kind) as face:
-            return self._image(face, kind, self.charts[name or next(iter(self.charts))])
+            return image(self._draw(face, self.charts[name or next(iter(self.charts))]), kind)
 
     def _compare(self, cells: Cells, by: str | None) -> Comparison | None:
         """Unasked, one run is compared only where it is plainly a choice between a few named cases."""
@@ -94,6 +94,3 @@ class Publication:
         chart.draw(canvas)
         shown = {label: self._documents[label] for label in chart.runs or self._documents}
         return canvas.finish(simulated_notes(shown, "Simulated, not from hardware."))
-
-    def _image(self, face: Typeface, kind: str, chart: Chart) -> bytes:
-        return image(self._draw(face, chart), kind)

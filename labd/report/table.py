@@ -17,8 +17,8 @@ from labd.report.numbers import UNKNOWN, prefixed_unit, with_interval
 SIMULATED = "Simulated: these figures come from a model of a board, not from hardware."
 
 _TOLD = {
-    "instant": "Its readings just after each stop marker show that it gives instant values.",
-    "mean": "Its readings just after each stop marker show that it gives means over its interval.",
+    "instant": "Its readings just after each stop marker show that they are instant values.",
+    "mean": "Its readings just after each stop marker show that they are means over its interval.",
     "unknown": "This run does not show it either, so the intervals allow for both instant values and means. "
     "To tell them apart, labd needs 3 spans or more, an idle device after each, and the meter's `lag`.",
 }

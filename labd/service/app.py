@@ -30,7 +30,7 @@ _daemon = APIRouter(tags=["daemon"])
 
 @_daemon.get("/api/session")
 async def get_session(request: Request) -> replies.Session:
-    """What this token may do."""
+    """Says what this token may do."""
     return replies.Session(may_write=request.scope["may_write"], version=version("labd"))
 
 
@@ -51,7 +51,7 @@ def create_app(context: ServiceContext, tokens: Tokens) -> FastAPI:
 
     @app.get("/healthz", tags=["daemon"], responses={503: {"model": replies.Refusal}})
     def get_health() -> dict[str, str]:
-        """Open to all. Fails while the store cannot be reached."""
+        """Needs no token, and fails while the store cannot be reached."""
         try:
             with context.db.reading():
                 return {"status": "ok"}

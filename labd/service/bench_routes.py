@@ -26,14 +26,14 @@ class _Events(StreamingResponse):
 
 @router.get("/benches", response_model=list[BenchState])
 def list_benches(shared: Shared) -> Response:
-    """Those of every daemon that shares the store."""
+    """Lists the benches of every daemon on the store, with their state, latest readings and instruments' health."""
     with shared.db.reading() as tx:
         return JSONResponse(serialised(describe_benches(tx)))
 
 
 @router.delete("/benches/{name}", status_code=204)
 def forget_bench(shared: Shared, name: str) -> None:
-    """Takes a bench that has been retired off the list. Its runs stay."""
+    """Takes a bench that is offline and has no queued run off the list. Its runs stay."""
     bench = _find(shared, name)
     with shared.db.writing() as tx:
         if bench.online or name in shared.own_benches or queue.has_waiting(tx, name):
@@ -43,13 +43,13 @@ def forget_bench(shared: Shared, name: str) -> None:
 
 @router.get("/benches/{name}/live", response_class=_Events)
 def watch_bench(shared: Shared, name: str, history: _History = 0) -> Response:
-    """Server-sent events: `status`, `samples` and `marker`."""
+    """Streams the server-sent events `status`, `samples` and `marker` of one bench."""
     return _events(shared, _find(shared, name).name, history)
 
 
 @router.get("/live", response_class=_Events)
 def watch_all(shared: Shared, history: _History = 0) -> Response:
-    """The same for every bench, on one connection."""
+    """Streams the server-sent events of every bench, on one connection."""
     return _events(shared, None, history)
 
 

@@ -38,14 +38,14 @@ def _replies(*kinds: str) -> dict[int | str, dict[str, object]]:
 
 @router.get("/report", response_class=Response, responses=_replies("html", "pdf"))
 def get_report(shared: Shared, run: NamedRun, format: Literal["html", "pdf"] = "html", by: _By = None) -> Response:
-    """What `labd report` writes."""
+    """Gives the report that `labd report` writes."""
     content = _publication(shared, run, by).report(format)
     return Response(content, media_type=_TYPES[format], headers=attachment(f"run-{run.id}.{format}"))
 
 
 @router.get("/figures", response_model=list[ChartEntry])
 def list_figures(shared: Shared, run: NamedRun, by: _By = None) -> Response:
-    """Those that suit the run's data, the most wanted first."""
+    """Lists the figures that suit the run's data, the most wanted first."""
     return JSONResponse(serialised(_publication(shared, run, by).listing()))
 
 
@@ -59,7 +59,7 @@ def get_figure(
 
 @router.get("/export", response_class=Response, responses=_replies("zip", "db"))
 def get_export(shared: Shared, run: NamedRun, format: Literal["zip", "db"] = "zip") -> Response:
-    """All that `labd export` writes, or its `run.db` alone."""
+    """Gives all that `labd export` writes as a zip, or its `run.db` alone."""
     stored = StoredRun(shared.db, run)
     with TemporaryDirectory(prefix="labd-") as scratch:
         path = Path(scratch, f"run-{run.id}.{format}")

@@ -59,7 +59,7 @@ def list_runs(
     before: Annotated[int | None, Query(ge=0, le=runs.MAX_ID, description="The last id of the page before.")] = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> Response:
-    """Newest first. Any other parameter is a tag that the run must have, such as `branch=main`."""
+    """Lists runs, newest first. Any other parameter is a tag that the run must have, such as `branch=main`."""
     query = request.query_params
     if len(query) > 50 or any("\0" in key + value for key, value in query.items()):
         raise InputError("the query holds a NUL, or more than 50 filters.")
@@ -74,18 +74,20 @@ def list_runs(
 
 @router.get("/runs/{id}", response_model=RunDocument)
 def get_run(shared: Shared, run: NamedRun) -> Response:
+    """Gives the document that `labd show --json` prints."""
     return _document(shared, run.id)
 
 
 @router.delete("/runs/{id}", response_model=RunHeading)
 def remove_run(shared: Shared, run: NamedRun) -> Response:
+    """Deletes a run that has ended."""
     delete_run(shared.db, run.id)
     return reply(heading(run))
 
 
 @router.post("/runs/{id}/cancel", response_model=RunDocument)
 def cancel_run(shared: Shared, run: NamedRun, status: Literal["cancelled", "interrupted"] = "cancelled") -> Response:
-    """A running run takes the `status` once its workload has been stopped and its device restored."""
+    """Cancels a run. A running one takes the `status` once its workload is stopped and its device restored."""
     # A Ctrl-C that comes just too late is no error: its user gets the results.
     if run.ended and status == "cancelled" != run.status:
         raise Conflict(f"run {run.id} has ended already: it is {run.status}.")
@@ -116,14 +118,14 @@ def analyze_run(
 
 @router.get("/runs/{id}/progress", response_model=Progress)
 def get_progress(shared: Shared, run: NamedRun) -> Response:
-    """Cheap enough to poll."""
+    """Gives the current trial, the time left, and what the run waits for. It is cheap enough to poll."""
     with shared.db.reading() as tx:
         return reply(progress(tx, run))
 
 
 @router.get("/runs/{id}/table", response_model=replies.Tables)
 def get_table(shared: Shared, run: NamedRun) -> Response:
-    """The summary as `labd show` rounds it."""
+    """Gives the summary as `labd show` rounds it."""
     with shared.db.reading() as tx:
         whole = document(tx, run)
     return reply(replies.Tables(tables=summary_tables(whole), notes=notes(whole)))
@@ -138,7 +140,7 @@ def get_samples(
     to: _Seconds = None,
     points: Annotated[int, Query(ge=1, le=MOST_POINTS)] = 2000,
 ) -> Response:
-    """At most `points` buckets, as columns. A bucket whose `count` is 1 is a single sample."""
+    """Gives at most `points` buckets of samples, as columns. A bucket whose `count` is 1 is a single sample."""
     with shared.db.reading() as tx:
         found = run_buckets(tx, run, find_channel(tx, run, channel), from_s, to, points)
     return reply(found)
@@ -146,18 +148,20 @@ def get_samples(
 
 @router.get("/runs/{id}/console", response_class=PlainTextResponse)
 def get_console(shared: Shared, run: NamedRun, trial: int | None = None) -> Response:
+    """Gives what the device printed."""
     return StreamingResponse(console_text(shared.db, run, trial), media_type="text/plain; charset=utf-8")
 
 
 @router.get("/runs/{id}/experiment", response_class=PlainTextResponse)
 def get_experiment(shared: Shared, run: NamedRun) -> str:
+    """Gives the experiment file as it was typed."""
     with shared.db.reading() as tx:
         return runs.source(tx, run.id).experiment
 
 
 @router.get("/runs/{id}/files/{path:path}", response_class=Response)
 def get_file(shared: Shared, run: NamedRun, path: str) -> Response:
-    """One of those that the run's `files` lists."""
+    """Gives an upload or a download that the run's `files` lists."""
     with shared.db.reading() as tx:
         stored = {sent_name(file.path): file.path for file in files.listing(tx, run.id)}
         if sent_name(path) not in stored:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from labd.model.document import RunDocument
 from labd.model.text import printable
-from labd.report.table import Column, Table, notes
+from labd.report.table import Table, notes
 from labd.report.titles import run_state, run_title, titled_tables
 
 _MARKDOWN = re.compile(r"[\\`*_{}\[\]<>|#$&~]")
@@ -26,7 +26,7 @@ def markdown(run: RunDocument, energy_unit: str | None) -> str:
     parts = [f"# {_markdown(run_title(run))}"]
     for title, table in titled_tables(run, energy_unit):
         rows = [
-            [_markdown(_header(column)) for column in table.columns],
+            [_markdown(column.title + (f" ({column.unit})" if column.unit else "")) for column in table.columns],
             ["--:" if column.numeric else ":--" for column in table.columns],
             *(map(_markdown, row) for row in table.rows),
         ]
@@ -60,10 +60,6 @@ def _floats(caption: str, table: Table) -> Iterator[str]:
             cells = zip(table.columns, row, strict=True)
             yield " & ".join(_latex(cell.replace("-", "−") if own.numeric else cell) for own, cell in cells) + r" \\"
         yield from (r"\hline", r"\end{tabular}", r"\end{table}", "")
-
-
-def _header(column: Column) -> str:
-    return f"{column.title} ({column.unit})" if column.unit else column.title
 
 
 def _markdown(text: str) -> str:

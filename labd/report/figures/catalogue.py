@@ -1,11 +1,10 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Protocol
 
 import numpy as np
 
@@ -22,11 +21,7 @@ from labd.report.figures.traces import trace_charts
 _FEWEST_IN_A_BOX = 3
 _MOST_LINES = 4 * MOST_SERIES
 
-
-class _CellPainter(Protocol):
-    def __call__(
-        self, measure: Measure, cells: Sequence[Cell], canvas: Canvas, marks: Sequence[Mark[Cell]]
-    ) -> None: ...
+_CellPainter = Callable[[Measure, Sequence[Cell], Canvas, Sequence[Mark[Cell]]], None]
 
 
 class Catalogue:

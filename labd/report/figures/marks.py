@@ -122,7 +122,7 @@ def ratios(title: str, entries: Sequence[CellRatio], canvas: Canvas, marks: Sequ
         hollow: Style = {} if mark.item.different else {"markerfacecolor": "white"}
         canvas.axes.plot(ratio, mark.y, **point_style(mark.series), **hollow)
         canvas.flag(mark.item.flags, ratio if high is None else high, mark.y)
-    canvas.notes += [INTERVALS, "Hollow: no difference shown."]
+    canvas.notes += [INTERVALS, "A hollow point means that no difference was shown."]
 
 
 def _shares(cell: Cell) -> dict[str, float]:
