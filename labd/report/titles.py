@@ -13,7 +13,9 @@ class ChartEntry(Result):
     """Names a figure that can be drawn of a run."""
 
     name: str
+    """The name that `--figure` takes."""
     caption: str
+    """What the figure shows."""
 
 
 def run_subject(run: RunDocument) -> str:

@@ -207,7 +207,7 @@ def test_a_unit_that_stalls_is_reported_after_12_seconds(monkeypatch):
 
     monkeypatch.setattr(clock, "now", lambda: now[0])
     with LindyEmulator(Steady(60)) as pdu, opened(Lindy, url=pdu.url, outlet="1") as (driver, _):
-        monkeypatch.setattr(lindy.Unit, "fetch", stall)
+        monkeypatch.setattr(lindy.WebServer, "fetch", stall)
         assert failure_to_read(driver) == "no answer"
     assert now[0] == 12 * clock.SECOND
 

@@ -57,6 +57,7 @@ def test_the_html_report_is_one_file_whose_every_figure_says_simulated(user, swe
     assert len(figures) == len(told["figures"]) and all("Simulated" in each for each in figures)
     assert "(uWh)" in figures[0] and any("chip limit, 85 °C" in each for each in figures)
     assert re.search(r"1\.(50|49)\d* ± \S+ times the energy", page)
+    assert "energy_per_op_j by governor, compared with ondemand" in page and ">this governor <" in page
     assert re.findall("<h2>(.*)</h2>", page)[-1] == "Method and provenance"
 
 
