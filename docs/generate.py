@@ -109,8 +109,8 @@ def flags_page():
     return page(
         "Flags",
         """
-        A flag marks a result that is in doubt. This page lists them all. Each comes with advice, printed under the table
-        of results and kept in the JSON, which says what labd saw and names a number to aim for where there is one.
+        A flag marks a result that is in doubt. This page lists them all. Each comes with advice, printed under
+        the table and kept in the JSON, which says what labd saw and names a number to aim for where there is one.
         A flagged figure is still given unless its row says otherwise, and no trial is dropped because of a flag.
         [The method](../method.md#flags) names the errors that no flag can show.
         """,
@@ -286,9 +286,9 @@ def file_keys_page():
     return page(
         "File keys",
         """
-        This page lists every key of an experiment file and of a lab file. A lab file has two keys at its top: `benches`,
-        which names each [bench](#a-bench), and `machines`, which names each [machine](#a-machine) that runs services.
-        [Lab and experiment files](../files.md) has examples, and explains variables, secrets and how quantities are typed.
+        This page lists every key of an experiment file and of a lab file. A lab file has two keys at its top:
+        `benches` names each [bench](#a-bench), and `machines` names each [machine](#a-machine) that runs services.
+        [Lab and experiment files](../files.md) has examples, and explains variables, secrets and quantities.
         """,
         *tables.blocks,
     )
@@ -298,7 +298,7 @@ def file_keys_page():
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
 _PRINTED_BY = {
-    RunDocument: "`run`, `resume`, `show`, `analyze`, `import`, `submit --follow`; `measure`, which adds a `comparison`",
+    RunDocument: "`run`, `resume`, `show`, `analyze`, `import`, `submit --follow`; `measure`, with a `comparison`",
     RunHeading: "`list`, for each run",
     CheckedPlan: "`check`",
     Comparison: "`compare`",

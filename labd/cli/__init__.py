@@ -1,1 +1,1 @@
-"""The `labd` command: one file for each subcommand."""
+"""The command line: one file for each command, whose docstring and options are its `--help`."""

@@ -1,5 +1,3 @@
-"""`labd analyze`"""
-
 from typing import Annotated
 
 from typer import Option
@@ -11,13 +9,9 @@ def analyze(
     run: options.RunReference,
     baseline: Annotated[
         str | None,
-        Option(
-            "--baseline",
-            metavar="BASELINE",
-            help='A time such as 5s uses that much of the recorded idle. Or give a power such as 0.86W, or "none".',
-        ),
+        Option(metavar="IDLE", help='Use the last 5s, say, of the recorded idle, a power such as 0.86W, or "none".'),
     ] = None,
-    meter: Annotated[str | None, Option("--meter", metavar="NAME", help="Give only this meter's figures.")] = None,
+    meter: Annotated[str | None, Option(metavar="NAME", help="Give only this meter's figures.")] = None,
     save: Annotated[bool, Option("--save", help="Replace the stored results with the new ones.")] = False,
     db: options.Db = None,
     url: options.Url = None,

@@ -1,37 +1,23 @@
-"""`labd calibrate`"""
-
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from labd.cli import bench_options, options
+from labd.cli import options
 
 
 def calibrate(
-    bench: bench_options.BenchName,
+    bench: options.BenchName,
     instrument: Annotated[str, Argument(metavar="INSTRUMENT", help="One of the bench's power meters.")],
     load: Annotated[
-        str | None,
-        Option(
-            "--load",
-            metavar="CMD",
-            help="A command that loads the device for $seconds. Default: a busy loop on each core.",
-        ),
+        str | None, Option(metavar="CMD", help="Loads the device for $seconds. Default: a busy loop on each core.")
     ] = None,
     step: Annotated[
         str | None,
-        Option("--step", metavar="TIME", help="How long the load stays on, and then off. Default: 4 intervals, or 2s."),
+        Option(metavar="TIME", help="How long the load stays on, and then off. Default: 4 intervals, or 2s."),
     ] = None,
     steps: Annotated[
-        int | None,
-        Option(
-            "--steps",
-            metavar="N",
-            min=4,
-            max=100,
-            help="How often the load is switched on. Default: 6, or 12 for a slow meter.",
-        ),
+        int | None, Option(metavar="N", min=4, max=100, help="How many steps. Default: 6, or 12 for a slow meter.")
     ] = None,
     lab: options.Lab = None,
     db: options.Db = None,
@@ -52,7 +38,7 @@ def calibrate(
     from labd.report.plan import print_warnings
     from labd.report.terminal import print_failures
 
-    step_s = bench_options.seconds("--step", step, least=0.2, most=3600)
+    step_s = options.seconds("--step", step, least=0.2, most=3600)
     with named_bench(bench, lab) as definition:
         request, length_s = calibration_request(definition, instrument, load, step_s, steps)
     print(f"Stepping the load for about {duration(length_s)}.", file=sys.stderr)

@@ -1,5 +1,3 @@
-"""`labd cancel`"""
-
 from labd.cli import options
 
 

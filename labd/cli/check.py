@@ -1,5 +1,3 @@
-"""`labd check`"""
-
 from typing import Annotated
 
 from typer import Option

@@ -1,12 +1,9 @@
-"""`labd compare`"""
-
 import sys
 from typing import Annotated
 
 from typer import Option
 
 from labd.cli import options
-from labd.model.errors import InputError
 
 REGRESSION = 3
 
@@ -17,18 +14,12 @@ def compare(
     metric: Annotated[
         str | None,
         Option(
-            "--metric",
-            metavar="KEY",
-            help="The figure to compare: a key of the summary, or values.NAME. Default: energy_per_op_j.",
+            metavar="KEY", help="The figure to compare: a key of the summary, or values.NAME. Default: energy_per_op_j."
         ),
     ] = None,
     fail_above: Annotated[
         str | None,
-        Option(
-            "--fail-above",
-            metavar="PERCENT",
-            help="Exit with 3 if the data shows a rise of more than this, such as 5%.",
-        ),
+        Option(metavar="PERCENT", help="Exit with 3 if the data shows a rise of more than this, such as 5%."),
     ] = None,
     db: options.Db = None,
     url: options.Url = None,
@@ -43,10 +34,8 @@ def compare(
     from labd.report.plan import print_warnings
     from labd.report.terminal import print_comparison
 
-    try:
+    with options.reading("--fail-above"):
         limit = None if fail_above is None else percentage(fail_above)
-    except ValueError as error:
-        raise InputError(f"--fail-above: {error}") from None
     found = comparison.compare(RunSources(db, url).documents(runs), by, metric, limit)
     if as_json:
         print_json(with_verdicts(found))

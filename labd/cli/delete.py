@@ -1,5 +1,3 @@
-"""`labd delete`"""
-
 from labd.cli import options
 
 

@@ -1,5 +1,3 @@
-"""`labd energy`"""
-
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -22,7 +20,7 @@ def energy(
     idle_power: log_options.IdlePower = None,
     ops: log_options.Ops = None,
     plot: Annotated[
-        Path | None, Option("--plot", metavar="FILE", help="Draw the trace and the window: .svg, .pdf or .png.")
+        Path | None, Option(metavar="FILE", help="Draw the trace and the window: .svg, .pdf or .png.")
     ] = None,
     time: log_options.Time = None,
     power: log_options.Power = None,
@@ -36,16 +34,17 @@ def energy(
 ) -> None:
     """Give the energy in a power log from another program."""
     asked = log_options.question(start, stop, idle, idle_power, ops)
-    choices = log_options.choices(time, power, current, voltage, counter, where, kind)
     _check_plot(plot, files)
 
     from labd.cli.output import print_json
     from labd.logs.energy import measure
+    from labd.logs.log import LogOptions
     from labd.logs.outline import Outline
     from labd.logs.reader import open_log
     from labd.report.logs import print_energies
     from labd.report.plan import print_warnings
 
+    choices = LogOptions(time, power, current, voltage, counter, options.pairs("--where", where), kind)
     spans, read_as = [], {}
     for file in files:
         try:

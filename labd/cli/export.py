@@ -1,5 +1,3 @@
-"""`labd export`"""
-
 from pathlib import Path
 from typing import Annotated
 

@@ -1,5 +1,3 @@
-"""`labd import`"""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -11,28 +9,22 @@ from labd.cli import log_options, options
 def import_log(
     file: Annotated[Path, Argument(metavar="FILE", help="A power log from another program.")],
     console: Annotated[
-        Path | None, Option("--console", metavar="FILE", help="Take the spans from the markers in this console log.")
+        Path | None, Option(metavar="FILE", help="Take the spans from the markers in this console log.")
     ] = None,
     start: Annotated[
-        str | None, Option("--start", metavar="REGEX", help="With --console: matches the line at which a span starts.")
+        str | None, Option(metavar="REGEX", help="With --console: matches the line at which a span starts.")
     ] = None,
     stop: Annotated[
-        str | None, Option("--stop", metavar="REGEX", help="With --console: matches the line at which a span stops.")
+        str | None, Option(metavar="REGEX", help="With --console: matches the line at which a span stops.")
     ] = None,
     windows: Annotated[
-        Path | None, Option("--windows", metavar="FILE", help="Take the spans from a table: name, start, stop, ops.")
+        Path | None, Option(metavar="FILE", help="Take the spans from a table: name, start, stop, ops.")
     ] = None,
     offset: Annotated[
-        str | None,
-        Option("--offset", metavar="S", help="Seconds to add to the spans' times, to put them on the log's clock."),
+        str | None, Option(metavar="S", help="Seconds to add to the spans' times, to put them on the log's clock.")
     ] = None,
     first_span_at: Annotated[
-        str | None,
-        Option(
-            "--first-span-at",
-            metavar="S",
-            help="In place of --offset: seconds from the first sample to the first span.",
-        ),
+        str | None, Option(metavar="S", help="In place of --offset: seconds from the first sample to the first span.")
     ] = None,
     idle: log_options.Idle = None,
     idle_power: log_options.IdlePower = None,
@@ -54,11 +46,12 @@ def import_log(
     from labd.api.imports.importer import import_run
     from labd.api.imports.request import ImportRequest
     from labd.cli.output import print_result
+    from labd.logs.log import LogOptions
     from labd.report.plan import print_warnings
 
     request = ImportRequest.read(
         file,
-        log_options.choices(time, power, current, voltage, counter, where, kind),
+        LogOptions(time, power, current, voltage, counter, options.pairs("--where", where), kind),
         name=name,
         tags=options.pairs("--tag", tag),
         console=console,

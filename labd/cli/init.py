@@ -1,5 +1,3 @@
-"""`labd init`"""
-
 import shlex
 from pathlib import Path
 from typing import Annotated

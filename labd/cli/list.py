@@ -1,5 +1,3 @@
-"""`labd list`"""
-
 from typing import Annotated
 
 from typer import Option

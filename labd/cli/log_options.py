@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from labd.cli.options import pairs
+from labd.cli.options import reading
 from labd.model.errors import InputError
 
 if TYPE_CHECKING:
     from labd.logs.energy import EnergyQuestion
-    from labd.logs.log import LogOptions
 
 Time = Annotated[
     str | None,
@@ -45,20 +44,6 @@ Ops = Annotated[
 ]
 
 
-def choices(
-    time: str | None,
-    power: str | None,
-    current: str | None,
-    voltage: str | None,
-    counter: str | None,
-    where: list[str] | None,
-    kind: Kind,
-) -> "LogOptions":
-    from labd.logs.log import LogOptions
-
-    return LogOptions(time, power, current, voltage, counter, pairs("--where", where), kind)
-
-
 def question(
     start: str | None, stop: str | None, idle: str | None, watts: str | None, ops: str | None
 ) -> "EnergyQuestion":
@@ -89,10 +74,8 @@ def _amount(flag: str, typed: str, unit: str) -> float:
     """A bare number is in `unit`."""
     from labd.model.quantities import number, parse, split
 
-    try:
+    with reading(flag):
         value = parse(typed, unit) if unit and split(typed)[1] else number(typed.strip())
-    except ValueError as error:
-        raise InputError(f"{flag}: {error}") from None
     if not 0 <= value < 1e18:
         raise InputError(f'{flag}: "{typed}" is {"negative" if value < 0 else "too large"}. Give a number from 0 up.')
     return value

@@ -1,14 +1,16 @@
 """The `labd` command."""
 
+import codecs
 import errno
 import gc
 import os
 import sys
+from collections import Counter
 from contextlib import suppress
-from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from labd.cli.analyze import analyze
 from labd.cli.calibrate import calibrate
@@ -16,8 +18,6 @@ from labd.cli.cancel import cancel
 from labd.cli.check import check
 from labd.cli.compare import compare
 from labd.cli.delete import delete
-from labd.cli.each_option_once import EachOptionOnce
-from labd.cli.encoding import restart_unless_utf8
 from labd.cli.energy import energy
 from labd.cli.export import export
 from labd.cli.import_log import import_log
@@ -36,6 +36,20 @@ from labd.cli.submit import submit
 from labd.model.errors import InputError, LabdError
 from labd.runner.process.start import runner_loading
 
+
+class _EachOptionOnce(TyperCommand):
+    """Refuses an option that is given twice, where the parser would keep the last in silence."""
+
+    # The context's class is click's or Typer's own, by Typer's version.
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and not option.multiple and not getattr(option, "is_flag", False):
+                flag = max(option.opts, key=len)
+                raise InputError(f"{flag} is given {count} times, but takes one value. Run labd once for each.")
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
@@ -44,28 +58,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-command = partial(app.command, cls=EachOptionOnce)
-command()(init)
-command()(check)
-command()(run)
-command()(measure)
-command()(resume)
-command("list")(list_runs)
-command()(show)
-command()(compare)
-command()(report)
-command()(export)
-command()(analyze)
-command()(energy)
-command("import")(import_log)
-command()(delete)
-command()(serve)
-command()(submit)
-command()(cancel)
-command()(monitor)
-command()(power)
-command()(calibrate)
-command()(scan)
+_MEASURING = init, check, run, measure, resume
+_RESULTS = list_runs, show, compare, report, export, analyze, energy, import_log, delete
+_DAEMON = serve, submit, cancel
+_SETTING_UP = monitor, power, calibrate, scan
+for command in (*_MEASURING, *_RESULTS, *_DAEMON, *_SETTING_UP):
+    # Python keeps `list` and `import` for itself, so those two functions have a second word.
+    app.command(command.__name__.partition("_")[0], cls=_EachOptionOnce)(command)
 
 
 def _print_version(asked: bool) -> None:
@@ -89,8 +88,16 @@ def _may_measure_here(words: list[str]) -> bool:
     return words[:1] in (["run"], ["measure"], ["resume"]) and not is_elsewhere
 
 
+def _restart_unless_utf8() -> None:
+    """Python chooses the encoding of arguments, file names and output as it starts, and only then."""
+    encodings = sys.getfilesystemencoding(), getattr(sys.stdout, "encoding", None) or "utf-8"
+    if any(codecs.lookup(encoding).name != "utf-8" for encoding in encodings):
+        os.environ.pop("PYTHONIOENCODING", None)
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "labd", *sys.argv[1:]])
+
+
 def main() -> None:
-    restart_unless_utf8()
+    _restart_unless_utf8()
     # At Python's usual 700, a tenth of the start and more of a large run's document go on searching for garbage.
     gc.set_threshold(50_000)
     try:

@@ -1,5 +1,3 @@
-"""`labd measure`"""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -11,25 +9,22 @@ from labd.cli import options
 def measure(
     commands: Annotated[list[str], Argument(metavar="CMD", help="Shell commands, each in quotes.")],
     bench: Annotated[
-        str | None,
-        Option("--bench", metavar="NAME", help="The bench to use. Default: the lab file's only one, else virtual."),
+        str | None, Option(metavar="NAME", help="The bench to use. Default: the lab file's only one, else virtual.")
     ] = None,
-    repeat: Annotated[int, Option("--repeat", metavar="N", help="How many trials each command gets.")] = 5,
-    warmup: Annotated[int | None, Option("--warmup", metavar="N", help="How many uncounted trials come first.")] = None,
+    repeat: Annotated[int, Option(metavar="N", help="How many trials each command gets.")] = 5,
+    warmup: Annotated[int | None, Option(metavar="N", help="How many uncounted trials come first.")] = None,
     baseline: Annotated[
-        str | None,
-        Option("--baseline", metavar="BASELINE", help='How to get idle power: "auto", 10s, 0.86W or "none".'),
+        str | None, Option(metavar="IDLE", help='How to get idle power: "auto", 10s, 0.86W or "none".')
     ] = None,
-    setup: Annotated[str | None, Option("--setup", metavar="CMD", help="A command to run before each trial.")] = None,
+    setup: Annotated[str | None, Option(metavar="CMD", help="A command to run before each trial.")] = None,
     upload: Annotated[
-        list[str] | None, Option("--upload", metavar="FILE", help="A file to copy to the device. May repeat.")
+        list[str] | None, Option(metavar="FILE", help="A file to copy to the device. May repeat.")
     ] = None,
-    ops: Annotated[str | None, Option("--ops", metavar="N", help="How many operations a command does.")] = None,
+    ops: Annotated[str | None, Option(metavar="N", help="How many operations a command does.")] = None,
     until: Annotated[
-        str | None,
-        Option("--until", metavar="TIME|REGEX", help="Stop a command after this time, or at a line that matches."),
+        str | None, Option(metavar="TIME|REGEX", help="Stop a command after this time, or at a line that matches.")
     ] = None,
-    timeout: Annotated[str | None, Option("--timeout", metavar="TIME", help="How long a command may take.")] = None,
+    timeout: Annotated[str | None, Option(metavar="TIME", help="How long a command may take.")] = None,
     set_: options.Set = None,
     tag: options.Tag = None,
     lab: options.Lab = None,

@@ -1,22 +1,19 @@
-"""`labd monitor`"""
-
 from typing import Annotated
 
 from typer import Option
 
-from labd.cli import bench_options, options
+from labd.cli import options
 
 _PANEL_EVERY_S, _LINE_EVERY_S = 0.5, 1.0
 
 
 def monitor(
-    bench: bench_options.BenchName,
+    bench: options.BenchName,
     length: Annotated[
         str | None, Option("--for", "--duration", metavar="TIME", help="Stop after this long. Default: at Ctrl-C.")
     ] = None,
     every: Annotated[
-        str | None,
-        Option("--every", metavar="TIME", help="The time between updates. Default: 0.5s on a terminal, else 1s."),
+        str | None, Option(metavar="TIME", help="The time between updates. Default: 0.5s on a terminal, else 1s.")
     ] = None,
     lab: options.Lab = None,
 ) -> None:
@@ -31,10 +28,10 @@ def monitor(
 
     console = Console()
     is_live = console.is_terminal and not console.is_dumb_terminal
-    length_s = bench_options.seconds("--for", length)
-    every_s = bench_options.seconds("--every", every, least=0.1) or (_PANEL_EVERY_S if is_live else _LINE_EVERY_S)
-    bench_options.stop_on_sigterm()
+    length_s = options.seconds("--for", length)
+    every_s = options.seconds("--every", every, least=0.1) or (_PANEL_EVERY_S if is_live else _LINE_EVERY_S)
+    options.stop_on_sigterm()
     with named_bench(bench, lab) as definition:
-        title = bench_options.label(bench, definition.virtual or bool(definition.settings.device.simulator))
+        title = bench + " (simulated)" * (definition.virtual or bool(definition.settings.device.simulator))
         with PanelDisplay(title, console) if is_live else PlainDisplay(title) as display:
             asyncio.run(watch(definition, every_s, length_s, display.show))

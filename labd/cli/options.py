@@ -1,5 +1,8 @@
 """Arguments and options that several commands share. Imports stay light here, so that `--help` is quick."""
 
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +15,7 @@ if TYPE_CHECKING:
     from labd.runner.request import RunRequest
 
 ExperimentFile = Annotated[Path, Argument(metavar="FILE", help="The experiment file.")]
+BenchName = Annotated[str, Argument(metavar="BENCH", help='A bench of the lab file, or "virtual".')]
 _RUN = 'An id, "last", "last:name=fw,branch=main", or the path of a run.db.'
 RunReference = Annotated[str, Argument(metavar="RUN", help=_RUN)]
 RunReferences = Annotated[list[str], Argument(metavar="RUN", help=_RUN)]
@@ -70,6 +74,32 @@ Unit = Annotated[
     str | None,
     Option("--unit", metavar="UNIT", callback=_energy_unit, help="The table's unit of energy, such as mJ or uWh."),
 ]
+
+
+@contextmanager
+def reading(flag: str) -> Iterator[None]:
+    """Turns a ValueError into a refusal that names the flag."""
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{flag}: {error}") from None
+
+
+def seconds(flag: str, typed: str | None, least: float = 0.01, most: float = 366 * 24 * 3600) -> float | None:
+    if typed is None:
+        return None
+    from labd.model.quantities import parse
+
+    with reading(flag):
+        value = parse(typed, "s")
+    if not least <= value <= most:
+        raise InputError(f'{flag}: "{typed}" is out of range. Give from {least:g} to {most:,.0f} s.')
+    return value
+
+
+def stop_on_sigterm() -> None:
+    """Makes SIGTERM, as from a cancelled CI job, act as Ctrl-C does, so that the bench is left at rest."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def pairs(flag: str, typed: list[str] | None) -> dict[str, str]:

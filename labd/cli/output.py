@@ -6,10 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from labd.model.document import (
-    RunDocument,
-    RunHeading,
-)
+from labd.model.document import RunDocument, RunHeading
 from labd.model.result import Result, serialised
 from labd.model.text import printable
 from labd.report.plan import print_warnings
@@ -61,7 +58,7 @@ def print_result(run: RunDocument, as_json: bool, unit: str | None) -> None:
 
 
 def print_waiting(runs: "Runs", among: Sequence[RunHeading]) -> None:
-    """What each bench's first queued run waits for."""
+    """Prints what each bench's first queued run waits for."""
     queued = sorted((run for run in among if run.status == "queued"), key=lambda run: (run.priority, -run.id))
     for run in {run.bench: run for run in queued}.values():
         if awaited := runs.progress(run.id).waiting_for:

@@ -1,5 +1,3 @@
-"""The progress bar, on standard error. Where that is not a terminal, a line for each trial."""
-
 import signal
 import sys
 import threading
@@ -11,23 +9,23 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from labd.model.live import (
-    Progress,
-)
+from labd.cli.options import stop_on_sigterm
+from labd.model.live import Progress
 from labd.model.text import printable
 from labd.report.numbers import duration, reading
 from labd.report.table import cell_name
 
 
 class ProgressDisplay:
+    """Shows a run's progress on standard error: a bar on a terminal, and otherwise a line for each trial."""
+
     def __init__(self) -> None:
         self._console = Console(stderr=True)
         self._live = Live(Text("Connecting…"), console=self._console, auto_refresh=False, transient=True)
         self._logged: str | int | None = None
 
     def __enter__(self) -> Self:
-        # As when a CI job is cancelled: the run is stopped as by Ctrl-C.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        stop_on_sigterm()
         sys.unraisablehook = _interrupt_again
         if self._console.is_terminal:
             self._live.start(refresh=True)

@@ -1,4 +1,4 @@
-"""Live readings: a table with sparklines on a terminal, and otherwise a line for each turn."""
+"""How `labd monitor` shows live readings."""
 
 import sys
 from collections import defaultdict, deque
@@ -29,7 +29,7 @@ def sparkline(means: Sequence[float | None]) -> str:
 
 
 class PlainDisplay:
-    """Causes go to standard error, once each."""
+    """Prints a line of readings for each update, and each instrument's problem once, on standard error."""
 
     def __init__(self, title: str) -> None:
         self._title = title
@@ -53,6 +53,8 @@ class PlainDisplay:
 
 
 class PanelDisplay:
+    """Redraws a table of readings with sparklines on a terminal."""
+
     def __init__(self, title: str, console: Console) -> None:
         self._title = title
         self._live = Live(Text(f"{title}: connecting…"), console=console, auto_refresh=False)

@@ -1,5 +1,3 @@
-"""`labd report`"""
-
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +14,7 @@ def report(
         Option("--output", "-o", metavar="FILE", help="A .html or .pdf report, or a .svg, .pdf or .png figure."),
     ] = None,
     by: options.By = None,
-    figure: Annotated[str | None, Option("--figure", metavar="NAME", help="Write this figure alone.")] = None,
+    figure: Annotated[str | None, Option(metavar="NAME", help="Write this figure alone.")] = None,
     list_figures: Annotated[bool, Option("--list-figures", help="Name the figures that suit the data.")] = False,
     db: options.Db = None,
     url: options.Url = None,

@@ -1,5 +1,3 @@
-"""`labd resume`"""
-
 from labd.cli import options
 
 

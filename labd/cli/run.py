@@ -1,5 +1,3 @@
-"""`labd run`"""
-
 from labd.cli import options
 
 

@@ -1,5 +1,3 @@
-"""`labd serve`"""
-
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,18 +13,17 @@ if TYPE_CHECKING:
 
 
 def serve(
-    host: Annotated[str, Option("--host", metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
+    host: Annotated[str, Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[
         int, Option("--port", metavar="PORT", min=0, max=65535, help="The port to listen on. 0 takes any free one.")
     ] = 8765,
     bench: Annotated[
-        list[str] | None, Option("--bench", metavar="NAME", help="Serve this bench, not all of them. May repeat.")
+        list[str] | None, Option(metavar="NAME", help="Serve this bench, not all of them. May repeat.")
     ] = None,
     local: Annotated[
         bool,
         Option(
-            "--local",
-            help="Also serve local benches and the virtual one. Whoever may queue a run can then run commands on this host.",
+            "--local", help="Also serve local benches and the virtual one. Each gives its users a shell on this host."
         ),
     ] = False,
     demo: Annotated[bool, Option("--demo", help="Queue an example on the virtual bench, and open a browser.")] = False,

@@ -1,5 +1,3 @@
-"""`labd show`"""
-
 import sys
 from typing import Annotated
 

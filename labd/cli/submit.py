@@ -1,5 +1,3 @@
-"""`labd submit`"""
-
 from typing import Annotated
 
 from typer import Option
@@ -10,7 +8,7 @@ from labd.cli import options
 def submit(
     file: options.ExperimentFile,
     follow_: Annotated[bool, Option("--follow", help="Wait for the results, and exit as `run` does.")] = False,
-    priority: Annotated[int, Option("--priority", metavar="N", help="A run with a higher priority goes first.")] = 0,
+    priority: Annotated[int, Option(metavar="N", help="A run with a higher priority goes first.")] = 0,
     bench: options.Bench = None,
     set_: options.Set = None,
     with_: options.With = None,

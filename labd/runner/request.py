@@ -10,7 +10,7 @@ from labd.spec.document import Document
 from labd.spec.experiment import Experiment, experiment_in
 from labd.spec.experiment_doubts import doubts_about
 from labd.spec.plan import cells, check_ops, download_patterns, plan, upload_paths
-from labd.spec.unused_variables import refuse_idle_names
+from labd.spec.unused_variables import refuse_unused_settings
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class RunRequest:
     def check_names(self, uploads: Iterable[UploadedFile]) -> None:
         typed = [self.source.experiment, *(value for row in self.source.overrides.values() for value in row)]
         texts = [text.encode(errors="replace") for text in typed] + [file.content for file in uploads]
-        refuse_idle_names(self.experiment, self.source.overrides, texts)
+        refuse_unused_settings(self.experiment, self.source.overrides, texts)
 
     def new_run(
         self, bench_vars: Mapping[str, str], tags: dict[str, str], read_file: Callable[[str], UploadedFile]

@@ -25,7 +25,7 @@ Count = Annotated[int, Field(ge=1, le=MOST_TRIALS)]
 
 
 class Precision(Section):
-    """Repeats a cell until its 95 % interval is within `precision` of its mean."""
+    """Repeats each cell until its mean is known well enough."""
 
     min: Annotated[int, Field(ge=2, le=MOST_TRIALS)]
     """The trials that each cell gets in any case."""

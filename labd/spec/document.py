@@ -1,13 +1,16 @@
-"""A lab or experiment file: its content, and the place of each problem in it."""
+"""Reads a lab or experiment file, and words its problems as FILE:LINE: CAUSE."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from labd.model.errors import InputError
 from labd.spec.problems import EXPECTED_MAPPING, MOST_PROBLEMS, FileProblem, Keys
 from labd.spec.secrets import mask_urls
+from labd.spec.yaml_errors import without_tabs
 from labd.spec.yaml_tree import MOST_BYTES, TreeReader, UnreadableYaml, YamlNode, given_twice
 
 _TOO_LARGE = "larger than the limit of 1 MiB. Is this the right file?"
@@ -35,6 +38,8 @@ def read_text(path: Path) -> str:
 
 
 class Document:
+    """Holds the content of a lab or experiment file, and knows the line of each key in it."""
+
     def __init__(self, text: str, source: str) -> None:
         if len(text.encode(errors="replace")) > MOST_BYTES:
             raise InputError(f"{source}: {_TOO_LARGE}")
@@ -108,8 +113,22 @@ class Document:
         return InputError("\n".join(lines + also.splitlines()))
 
 
+def with_keys(text: str, source: str, replacements: Mapping[str, str]) -> str:
+    """Replaces top-level keys, each by some YAML. The rest keeps its spelling, but not its comments."""
+    Document(text, source).refuse([])
+    root = yaml.compose(without_tabs(text), yaml.CBaseLoader)
+    for key, typed in replacements.items():
+        line = f"{key}: {typed}"
+        if list(Document(line, "--with").content) not in ([key], []):
+            raise InputError(one_line(f'--with: "{key}={typed}" is not one key and its value.'))
+        root.value = [pair for pair in root.value if pair[0].value.lower() != key.lower()]
+        root.value += yaml.compose(line, yaml.CBaseLoader).value
+    root.flow_style = False
+    return str(yaml.serialize(root, Dumper=yaml.BaseDumper, width=2**20, allow_unicode=True))
+
+
 def one_line(text: str) -> str:
-    """Fit for a terminal: short, with invisible characters spelt out and no credentials."""
+    """Makes a message fit for a terminal: short, with invisible characters spelt out and no credentials."""
     text = mask_urls(text)
     if len(text) > _LONGEST_MESSAGE:
         text = f"{text[: _LONGEST_MESSAGE // 2]}…{text[-_LONGEST_MESSAGE // 2 :]}"

@@ -23,8 +23,6 @@ from labd.spec.spelling import nearest
 from labd.spec.texts import ANY_CASE, Paths, Text
 from labd.spec.variables import CpuVariable, Variables
 
-__all__ = ["Baseline", "Experiment", "MarkerPatterns", "ValuePattern", "parse_baseline", "parse_experiment"]
-
 
 class Baseline(Section):
     """Idle power is measured for as long as is needed or for `duration_s`, fixed at `power_w`, or not subtracted."""
@@ -39,7 +37,7 @@ class Baseline(Section):
 
 
 def parse_baseline(typed: str) -> Baseline:
-    """Raises ValueError."""
+    """Reads a baseline as it is typed, or raises ValueError."""
     return Baseline.model_validate(_baseline(typed))
 
 

@@ -65,7 +65,7 @@ def _row_problems(name: str, row: object) -> Iterator[FileProblem]:
 
 
 def override(matrix: Matrix, overrides: Mapping[str, Sequence[str]]) -> Matrix:
-    """Raises InputError."""
+    """Applies `--set` to the matrix, or raises InputError."""
     result, messages = dict(matrix), []
     for name, values in overrides.items():
         row = matrix.get(name, {})

@@ -21,6 +21,8 @@ from labd.spec.variables import CPU_VARIABLES, UNCHANGED, cpu_frequency, governo
 
 @dataclass(frozen=True)
 class Trial:
+    """A trial is one execution of one cell's commands, as planned."""
+
     number: int
     params: dict[str, str]
     """The cell; a named case by its name."""
@@ -57,7 +59,7 @@ def download_patterns(experiment: Experiment, variables: Mapping[str, str]) -> l
 
 
 def upload_paths(experiment: Experiment, variables: Mapping[str, str]) -> list[str]:
-    """The experiment's own, then each service's."""
+    """Gives the paths of the experiment's uploads, and then those of each service."""
     typed = [("upload", path) for path in experiment.upload]
     typed += [("services", path) for service in experiment.services.values() for path in service.upload]
     for key, path in typed:
@@ -75,7 +77,7 @@ def upload_paths(experiment: Experiment, variables: Mapping[str, str]) -> list[s
 
 
 def upload_machines(experiment: Experiment, variables: Mapping[str, str]) -> list[str]:
-    """Where each of `upload_paths` goes."""
+    """Gives the machine that each of `upload_paths` goes to."""
     machines = service_machines(experiment, variables)
     of_services = [machines[name] for name, service in experiment.services.items() for _ in service.upload]
     return [ON_THE_DEVICE] * len(experiment.upload) + of_services
@@ -86,7 +88,7 @@ def service_machines(experiment: Experiment, variables: Mapping[str, str]) -> di
 
 
 def firmware_lines(experiment: Experiment, variables: Mapping[str, str]) -> list[str]:
-    """`run`, as it is sent to a device with no shell."""
+    """Gives `run` as it is sent to a device with no shell."""
     try:
         typed = fillable(experiment.run or "")
     except ValueError as error:
@@ -110,7 +112,7 @@ def cpu_settings(variables: Mapping[str, str]) -> CpuSettings:
 
 
 def cpu_cells(experiment: Experiment, bench_vars: Mapping[str, str]) -> list[CpuSettings]:
-    """Each of the cells' settings, once."""
+    """Gives each distinct setting of the CPU that the cells ask for."""
     return list(dict.fromkeys(cpu_settings({**bench_vars, **own}) for own in cell_variables(experiment)))
 
 

@@ -44,6 +44,8 @@ _VALUES = {
 
 @dataclass(frozen=True)
 class FileProblem:
+    """Says what is wrong at the place in a file that `keys` lead to."""
+
     keys: Keys
     text: str
     of_value: bool = False

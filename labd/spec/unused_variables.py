@@ -28,8 +28,8 @@ _LABELS = ("name", "run")
 _NEAR, _MOST_COMPARED = 0.75, 100
 
 
-def refuse_idle_names(experiment: Experiment, overridden: Collection[str], texts: Sequence[bytes]) -> None:
-    """Raises InputError. `texts` are all that may read a variable: first the experiment's, then others."""
+def refuse_unused_settings(experiment: Experiment, overridden: Collection[str], texts: Sequence[bytes]) -> None:
+    """Raises InputError for each such variable that none of `texts` reads. The first of them is the experiment."""
     names = dict(_variables(experiment))
 
     def is_read(name: str) -> bool:

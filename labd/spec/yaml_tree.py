@@ -20,6 +20,8 @@ _TOO_LARGE = "larger than the limit of 1 MiB once aliases are expanded. Use fewe
 
 @dataclass(slots=True)
 class YamlNode:
+    """Holds a text, a list or a mapping, with the line on which it stands."""
+
     value: "str | list[YamlNode] | dict[str, YamlNode] | None"
     line: int
     """In a mapping, the line of the key."""
@@ -33,19 +35,21 @@ class YamlNode:
 
 
 def given_twice(key: str, first: YamlNode, second: YamlNode) -> list[tuple[int, str]]:
-    """The fault, unless both say the same."""
+    """Gives the fault of a repeated key, unless both say the same."""
     if first.plain() == second.plain():
         return []
     return [(second.line, f'the key "{key}" is given twice, first on line {first.line}. Keep one.')]
 
 
 class UnreadableYaml(Exception):
+    """Reports a mistake after which the rest of a file cannot be read."""
+
     def __init__(self, line: int, cause: str) -> None:
         self.line, self.cause = line, cause
 
 
 class TreeReader:
-    """Works on libyaml's events, so that a limit is met before anything past it is built.
+    """Builds the tree from libyaml's events, so that a limit is met before anything past it is built.
 
     A file can hold a million events, so the path that each one takes is kept short.
     """

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from labd.model.errors import InputError
-from labd.spec.document import Document, read_text
-from labd.spec.rewrite import with_keys
+from labd.spec.document import Document, read_text, with_keys
 
 if TYPE_CHECKING:
     from labd.runner.request import RunRequest

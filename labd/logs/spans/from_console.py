@@ -20,7 +20,8 @@ from labd.model.errors import InputError, LabdError
 from labd.model.flags import Doubt, Flag
 from labd.model.markers import Marker
 from labd.model.text import printable
-from labd.spec.experiment import Experiment, MarkerPatterns
+from labd.spec.experiment import Experiment
+from labd.spec.patterns import MarkerPatterns
 
 _TIMED = ("start", "stop", "point")
 _UNIX_NS = range(10**18, 4 * 10**18)
