@@ -237,7 +237,8 @@ class ConnectedBench:
         try:
             is_up = False
             if self._board and self.definition.abilities.shell:
-                is_up = await self._board.boot(self.definition.settings.recovery.boot)
+                with reported_as(self._board.name):
+                    is_up = await self._board.boot(self.definition.settings.recovery.boot)
             await device.open(booting and not is_up)
             self.cpu = CpuConfiguration(device)
             await self.cpu.recall()

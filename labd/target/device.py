@@ -25,8 +25,6 @@ from labd.target.shell.kernel_lines import KernelLines
 from labd.target.shell.shell import Completed, Shell
 from labd.target.terminal import PATIENCE_S, Terminal
 
-__all__ = ["Completed", "Device", "ScriptError", "make_link", "open_link", "reported_as"]
-
 _FOR_EVER_S = 1e9
 
 
@@ -272,7 +270,7 @@ class Device:
         self._opened.push_async_callback(self._watched.close)
 
     async def _take_stock(self) -> None:
-        self._access = InstrumentAccess(asyncio.get_running_loop(), self.settings.sysfs, self.output, self._lend_shell)
+        self._access = InstrumentAccess(self.settings.sysfs, self.output, self._lend_shell)
         self._opened.push_async_callback(self._access.stop_streams)
         self.facts = device_facts.parse(
             await self.output(device_facts.script(self.settings.sysfs, self._workdir), root=False)

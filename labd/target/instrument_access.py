@@ -1,20 +1,15 @@
 import asyncio
 import queue
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from concurrent.futures import CancelledError
 from contextlib import AbstractAsyncContextManager, suppress
-from typing import Protocol
+from typing import Any
 
 from labd.model.errors import BenchError
 from labd.target.shell.shell import Outcome, Shell
 
 ShellLender = Callable[[], AbstractAsyncContextManager[Shell]]
-
-
-class ScriptRunner(Protocol):
-    """Runs a script on the device, and gives what it printed."""
-
-    def __call__(self, script: str, *, root: bool) -> Awaitable[str]: ...
+ScriptRunner = Callable[..., Coroutine[Any, Any, str]]
 
 
 def failure(outcome: Outcome) -> str:
@@ -65,20 +60,15 @@ class DeviceStream:
 class InstrumentAccess:
     """Lends the device's shell to instruments, which run in threads of their own."""
 
-    def __init__(
-        self, loop: asyncio.AbstractEventLoop, sysfs: str, output: ScriptRunner, lend_shell: ShellLender
-    ) -> None:
+    def __init__(self, sysfs: str, output: ScriptRunner, lend_shell: ShellLender) -> None:
         self.sysfs = sysfs
-        self._loop = loop
+        self._loop = asyncio.get_running_loop()
         self._output = output
         self._lend_shell = lend_shell
         self._streams: list[DeviceStream] = []
 
     def output(self, script: str, *, root: bool = True) -> str:
-        async def ask() -> str:
-            return await self._output(script, root=root)
-
-        return asyncio.run_coroutine_threadsafe(ask(), self._loop).result()
+        return asyncio.run_coroutine_threadsafe(self._output(script, root=root), self._loop).result()
 
     def stream(self, script: str) -> DeviceStream:
         async def start() -> DeviceStream:

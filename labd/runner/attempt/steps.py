@@ -22,9 +22,9 @@ from labd.runner.emergency import LOOK_EVERY_S
 from labd.spec.experiment import Experiment
 from labd.spec.plan import cpu_settings, download_patterns
 from labd.spec.services import ON_THE_DEVICE
-from labd.target.device import Completed
 from labd.target.firmware import Firmware
 from labd.target.shell.invocation import Exports
+from labd.target.shell.shell import Completed
 
 # A second console runs behind the one that carries the commands.
 _SERIAL_QUIET_S, _SERIAL_WAIT_S = 0.25, 5.0
