@@ -1,1 +1,1 @@
-"""Pure functions from samples and markers to figures."""
+"""Turns samples and markers into figures, with pure functions that know no device and no database."""

@@ -1,19 +1,17 @@
-"""The first stage of analysis for a trial that labd recorded itself."""
+"""Runs the first stage of analysis on a trial that labd recorded itself."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from labd.analysis.cpu_means import mean_inside
 from labd.analysis.energy.estimate import MeteredSpan
 from labd.analysis.energy.evidence import Evidence, weigh
-from labd.analysis.energy.integrate import mean_and_max
-from labd.analysis.energy.span_energy import named
+from labd.analysis.energy.integrate import mean_and_max, mean_inside
+from labd.analysis.energy.span_energy import for_rail
 from labd.analysis.idle.baseline import Idle
 from labd.analysis.idle.rests import Rest, Rests, measure_rests
 from labd.analysis.in_band_readings import with_in_band
 from labd.analysis.op_counts import count_ops
-from labd.analysis.rails import rails_of
 from labd.analysis.record import TrialRecord
 from labd.analysis.stretch import StretchRequest
 from labd.analysis.trace import Trace, margin_s
@@ -26,7 +24,7 @@ from labd.markers.device_clock import PlacedMarkers
 from labd.markers.pairing import Span, clear_stretches
 from labd.markers.trial_spans import TIMED_JITTER_S, marker_doubts, spans_of, windowed
 from labd.model.clock import SECOND, nanoseconds
-from labd.model.records import Timeline
+from labd.model.records import BenchSnapshot, Timeline
 from labd.model.samples import Channel
 from labd.model.spans import Temperature
 
@@ -36,8 +34,8 @@ _SETTLING_SAMPLES = 3  # a step in the load makes a meter change its range
 
 
 @dataclass(frozen=True)
-class _Recorded:
-    """What one meter saw of the trial. Times are seconds from the end of set-up."""
+class _MeterView:
+    """Holds what one meter saw of the trial. Times are seconds from the end of set-up."""
 
     trace: Trace
     rests: Rests
@@ -45,12 +43,12 @@ class _Recorded:
 
 
 def weigh_on_bench(record: TrialRecord) -> Iterator[WeighedSpan]:
-    """One for each span and power meter."""
+    """Yields a weighed span for each pair of a span and a power meter."""
     rig, timeline = record.rig, record.timeline
     placed, stated = spans_of(record.markers, timeline)
     meters = _read(record, rig.meters, record.idle_power_w, placed, stated)
     # A fixed baseline is that of the rails together.
-    sums = {name: _read(record, rails_of(rig, name), None, placed, stated) for name in meters}
+    sums = {name: _read(record, _rails_of(rig, name), None, placed, stated) for name in meters}
     thermometers = {name: _trace(record, channel) for name, channel in rig.thermometers.items()}
     thermometers = with_in_band(thermometers, placed.markers, timeline.quiet_from)
     of_the_cpu = {channel.name: _trace(record, channel) for channel in rig.cpu_channels}
@@ -101,7 +99,7 @@ def _seconds(timeline: Timeline, first: int, last: int) -> tuple[float, float]:
 
 
 def _checked(
-    spans: Sequence[Span], placed: PlacedMarkers, timeline: Timeline, headline: _Recorded | None
+    spans: Sequence[Span], placed: PlacedMarkers, timeline: Timeline, headline: _MeterView | None
 ) -> tuple[list[Span], list[list[Lateness]]]:
     checked = []
     for span, clear in zip(spans, clear_stretches(spans, timeline.quiet_from, timeline.quiet_to), strict=True):
@@ -117,7 +115,7 @@ def _read(
     idle_w: float | None,
     placed: PlacedMarkers,
     spans: Sequence[Span],
-) -> dict[str, _Recorded]:
+) -> dict[str, _MeterView]:
     timeline, meters = record.timeline, {}
     edges = [marker.device_time for marker in placed.markers if marker.kind in ("start", "stop")]
     is_timed = bool(edges) and None not in edges and not timeline.cut_short
@@ -133,8 +131,26 @@ def _read(
         )
         trace = replace(trace, marker_jitter_s=TIMED_JITTER_S) if is_timed else trace
         trace = replace(trace, markers_late_s=placed.late_s, markers_early_s=placed.early_s)
-        meters[name] = _Recorded(trace, rests, freezes)
+        meters[name] = _MeterView(trace, rests, freezes)
     return meters
+
+
+def _rails_of(rig: BenchSnapshot, name: str) -> dict[str, Channel]:
+    """Gives the channels that a sum adds up, with its lag and calibration on top of theirs. Other meters have none."""
+    about, meters = rig.instruments[name], rig.meters
+    rails: dict[str, Channel] = {}
+    for member in about.of:
+        rails |= _rails_of(rig, member) or {member: meters[member]}
+    whole = meters[name]
+    return {
+        member: replace(
+            rail,
+            lag_s=rail.lag_s + about.lag_s,
+            gain=whole.gain * rail.gain,
+            offset=whole.gain * rail.offset + whole.offset / len(rails),
+        )
+        for member, rail in rails.items()
+    }
 
 
 def _trace(record: TrialRecord, channel: Channel, pin_edges: Sequence[int] = ()) -> Trace:
@@ -157,7 +173,7 @@ def _marked_by(span: Span, trace: Trace) -> Trace:
 
 def _total_idle(rails: Mapping[str, Evidence]) -> Idle:
     known = [each.idle.power_w for each in rails.values() if each.idle.power_w is not None]
-    doubts = [doubt for name, each in rails.items() for doubt in named(name, each.idle.doubts)]
+    doubts = [doubt for name, each in rails.items() for doubt in for_rail(name, each.idle.doubts)]
     return Idle(sum(known) if len(known) == len(rails) else None, tuple(doubts))
 
 

@@ -1,4 +1,4 @@
-"""The second stage of analysis, which sees all trials: it tells each meter's kind, and lines a cell's spans up."""
+"""Runs the second stage of analysis, which sees all trials: it decides each meter's kind, and lines spans up."""
 
 import math
 from collections import defaultdict
@@ -21,13 +21,13 @@ _MUCH_MORE = 3
 
 
 def analyze(records: Iterable[TrialRecord]) -> list[SpanResult]:
-    """Both stages. Every figure of labd's comes from here, or from its two halves."""
+    """Gives each span's result by running both stages. Every figure of labd's comes from these two stages."""
     stage = SpanStage()
     return settle([span for record in records for span in stage.weigh(record)])
 
 
 def settle(spans: Sequence[WeighedSpan]) -> list[SpanResult]:
-    """Gives their results, in the same order. For the spans of one trial alone, those are provisional."""
+    """Gives the spans' results, in the same order. They are provisional if the spans are those of one trial alone."""
     signs: dict[tuple[str | None, str], list[Sign | None]] = defaultdict(list)
     cells: dict[tuple[str | None, str, str, int, str], list[int]] = defaultdict(list)
     stale: dict[tuple[str | None, str], Doubt] = {}
@@ -43,7 +43,7 @@ def settle(spans: Sequence[WeighedSpan]) -> list[SpanResult]:
     for (meter, rail, *_), members in cells.items():
         cell = [spans[at].rails[rail] for at in members]
         loaded = [*filter(has_plain_load, cell)]
-        cell = [_unless_unseen(each, loaded, stale.get((meter, rail))) for each in cell]
+        cell = [_without_missed_load(each, loaded, stale.get((meter, rail))) for each in cell]
         cell = _with_unrest_seen_elsewhere(cell)
         kind = told.get((meter, rail), "unknown") if cell[0].kind == "unknown" else cell[0].kind
         for at, energy in zip(members, cell_energies(cell, kind), strict=True):
@@ -53,15 +53,15 @@ def settle(spans: Sequence[WeighedSpan]) -> list[SpanResult]:
     return results
 
 
-def _unless_unseen(own: Evidence, loaded: Sequence[Evidence], stale: Doubt | None) -> Evidence:
-    """A reading that never moved gives no figure where the other spans show that it should have."""
+def _without_missed_load(own: Evidence, loaded: Sequence[Evidence], stale: Doubt | None) -> Evidence:
+    """Takes the figure from a span whose reading never moved, if other spans show that it should have."""
     if own.still_s and not own.refresh_s and (doubt := stale or missed_its_load(own, loaded)):
         return replace(own, estimate=None, too_short=None, doubts=(*own.doubts, doubt))
     return own
 
 
 def _with_unrest_seen_elsewhere(cell: list[Evidence]) -> list[Evidence]:
-    """Short rests may miss what an idle device does now and then. The cell's longest are then the better witness."""
+    """Gives the cell's longest rests to spans whose short ones may have missed the idle device's occasional work."""
     longest = max((each.idle for each in cell), key=lambda idle: idle.length_s * (not idle.stepped_w))
 
     def revised(own: Evidence) -> Evidence:
@@ -79,7 +79,7 @@ def _with_unrest_seen_elsewhere(cell: list[Evidence]) -> list[Evidence]:
 
 
 def _doubt_the_meter(spans: Sequence[WeighedSpan], results: Sequence[SpanResult]) -> None:
-    """A meter that follows the markers of most spans is plainly on the device, whatever the others look like."""
+    """Flags the spans whose load does not follow their markers, if they outnumber those whose load does."""
     answers = [span.rails[""].answers if span.is_headline and "" in span.rails else None for span in spans]
     if answers.count(False) > answers.count(True):
         for result, answer in zip(results, answers, strict=True):
@@ -107,9 +107,9 @@ def _with_energy(span: WeighedSpan, rails: dict[str, Energy]) -> SpanResult:
     doubts = tuple(each for each in energy.doubts if each.flag not in symptoms)
     if span.log:
         log, channel = span.log
-        own = log_spans.of_stretch("span", energy.samples, energy.gross_j, channel, log)
+        own = log_spans.size_doubts("span", energy.samples, energy.gross_j, channel, log)
         doubts = (
-            *log_spans.for_a_log(doubts, log, result.mean_power_w, result.idle_power_w),
+            *log_spans.reworded(doubts, log, result.mean_power_w, result.idle_power_w),
             *(doubt for doubt in own if doubt.flag != Flag.FEW_SAMPLES or not log.markers),
         )
     result.advice = {doubt.flag.value: doubt.advice for doubt in doubts} | result.advice

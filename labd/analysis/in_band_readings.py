@@ -1,4 +1,4 @@
-"""Readings that the benchmark sent as `sample` markers."""
+"""Turns the readings that a benchmark sent as `sample` markers into channels."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ _QUANTITIES = {unit: quantity for quantity, unit in UNITS.items()}
 
 
 def in_band_blocks(markers: Sequence[Marker]) -> list[tuple[str, Channel, Block]]:
-    """The name as printed, and a channel that cannot be mistaken for an instrument's own."""
+    """Gives each series' printed name, a channel that cannot be mistaken for an instrument's, and its samples."""
     series: dict[tuple[str, str], list[Marker]] = defaultdict(list)
     for marker in markers:
         if marker.kind == "sample":
@@ -31,7 +31,7 @@ def in_band_blocks(markers: Sequence[Marker]) -> list[tuple[str, Channel, Block]
 
 
 def with_in_band(thermometers: dict[str, Trace], markers: Sequence[Marker], origin: int) -> dict[str, Trace]:
-    """Temperatures under a thermometer's name fill the holes in its own readings."""
+    """Adds the printed temperatures to the traces. Those under a thermometer's name fill the holes in its readings."""
     traces = dict(thermometers)
     labels = {trace.channel.name: label for label, trace in thermometers.items()}
     for name, channel, block in in_band_blocks(markers):

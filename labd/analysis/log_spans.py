@@ -1,4 +1,4 @@
-"""How a span of another program's log differs from one that labd recorded: its timing, its ends and its advice."""
+"""Handles what is special about a span of another program's log: its timing, its ends and its advice."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -32,7 +32,7 @@ def idle_request(channel: Channel, start: int, stop: int, origin: int) -> Stretc
 
 
 def log_trace(record: TrialRecord, log: LogFacts, channel: Channel, span: Span) -> Trace:
-    """A log's times are taken at their word, as far as the samples can tell, whichever file or flag gave them."""
+    """Reads the trace around a span. A log's times are trusted as far as its samples can resolve them."""
     start = max(span.start, log.first)
     trace = _as_log(record.samples.trace(span_request(channel, start, span.stop, record.origin, log.markers)), log)
     slack_s = min(JITTER_S, max((span.stop - span.start) / SECOND / _SLACK_IN_SPAN, channel.interval_s / 2))
@@ -50,12 +50,12 @@ def log_idle(record: TrialRecord, log: LogFacts, channel: Channel, start: int, s
         Doubt(each.flag, f"Power moves by {idle.wander_w:.3g} W within --idle: pick a stretch where it is at rest.")
         for each in idle.doubts
     ]
-    doubts += of_stretch("idle stretch", trace.count(*ends), (idle.power_w or 0.0) * (ends[1] - ends[0]), channel, log)
+    doubts += size_doubts("idle stretch", trace.count(*ends), (idle.power_w or 0.0) * (ends[1] - ends[0]), channel, log)
     return replace(idle, doubts=tuple(doubts), is_shared=True)
 
 
 def outside_the_log(span: Span, log: LogFacts, channel: Channel) -> Doubt | None:
-    """A stop just after the last sample is common, and only cuts the span short."""
+    """Gives a doubt if the log does not cover the span. A stop just after the last sample only cuts it short."""
     start, stop, end = ((time - log.first) / SECOND for time in (span.start, span.stop, log.last))
     if -_ROUNDING * (stop - start) <= start < end and stop <= end + min(channel.interval_s, (stop - start) / 2):
         return None
@@ -67,23 +67,23 @@ def cut_by_the_end(what: str, start: int, stop: int, log: LogFacts) -> Iterator[
     if stop - log.last > _ROUNDING * (log.last - start):
         end_s, stop_s = (log.last - log.first) / SECOND, (stop - log.first) / SECOND
         seen = f"The log ends at {end_s:.9g} s, before the {what} does, at {stop_s:g} s"
-        yield Doubt(Flag.SHORT_WINDOW, f"{seen}: only that part counts.")
+        yield Doubt(Flag.SHORT_WINDOW, f"{seen}: the figure covers only the part that was logged.")
 
 
-def of_stretch(what: str, samples: int, joules: float | None, channel: Channel, log: LogFacts) -> Iterator[Doubt]:
+def size_doubts(what: str, samples: int, joules: float | None, channel: Channel, log: LogFacts) -> Iterator[Doubt]:
     if samples < _FEWEST_SAMPLES:
         seen = f"The {what} holds {count(samples, 'sample')}"
         yield Doubt(Flag.FEW_SAMPLES, f"{seen}: make it at least {_FEWEST_SAMPLES * channel.interval_s:.3g} s.")
     if log.counter_step_j == math.inf:
         seen = "The counter never moves"
-        yield Doubt(Flag.BELOW_RESOLUTION, f"{seen}: see that it is a running total, or log for longer.")
+        yield Doubt(Flag.BELOW_RESOLUTION, f"{seen}: check that it is a running total, or log for longer.")
     elif joules is not None and abs(joules) < _FEWEST_STEPS * log.counter_step_j:
         seen = f"The {what} holds under {_FEWEST_STEPS} of the counter's {log.counter_step_j:.3g} J steps"
         yield Doubt(Flag.BELOW_RESOLUTION, f"{seen}: make it longer, or read a column of power.")
 
 
-def for_a_log(doubts: Iterable[Doubt], log: LogFacts, power_w: float | None, idle_w: float | None) -> Iterator[Doubt]:
-    """Words the engine's doubts for someone who has no bench. The log's reader has found its holes already."""
+def reworded(doubts: Iterable[Doubt], log: LogFacts, power_w: float | None, idle_w: float | None) -> Iterator[Doubt]:
+    """Rewords the rules' doubts for someone who has no bench. The log's reader has reported its holes already."""
     # A window claims no steps in the load, and its interval says the rest.
     unsaid = {Flag.GAP, Flag.NEGATIVE_ENERGY} | (set() if log.markers else {Flag.UNEVEN_LOAD})
     for doubt in doubts:

@@ -1,4 +1,4 @@
-"""How many operations each span holds."""
+"""Works out how many operations each span holds."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ from labd.model.markers import Marker, parse_ops
 def count_ops(
     spans: Sequence[Span], wanted: float | str | None, variables: Mapping[str, str], markers: Sequence[Marker]
 ) -> list[tuple[float, Doubt | None]]:
-    """`wanted` is the experiment's `ops`, for spans whose markers state none."""
+    """Gives each span's count and any doubt of it. The experiment's `ops`, `wanted`, serves where markers have none."""
     if not isinstance(wanted, str) or wanted in variables:
         stated = _parsed(wanted, variables[wanted]) if isinstance(wanted, str) else wanted
         return [
@@ -27,10 +27,8 @@ def count_ops(
     is_ahead = len(spans) > 1 and printed and printed[0].time < spans[0].start
     doubt = None
     if is_ahead or sizes.keys() - {1}:
-        seen = (
-            f'"{wanted}" was printed {len(printed):,} times for {sizes.total():,} spans, and the last was taken as ops'
-        )
-        doubt = Doubt(Flag.DOUBTFUL_OPS, f"{seen}: match exactly 1 total in or after each span.")
+        seen = f'"{wanted}" was printed {len(printed):,} times for {sizes.total():,} spans'
+        doubt = Doubt(Flag.DOUBTFUL_OPS, f"{seen}, so the last was taken as ops: print it once in or after each span.")
     return [
         (span.ops, None) if span.stated_ops else (_parsed(wanted, str((values or printed)[-1].number)), doubt)
         for span, values in zip(spans, own, strict=True)
@@ -39,9 +37,8 @@ def count_ops(
 
 def _unfinished(span: Span, stated: float | None) -> Doubt | None:
     if span.cut_short and (ops := sum(span.stated_ops) or stated):
-        return Doubt(
-            Flag.DOUBTFUL_OPS, f"`until` stopped the work, which may not have done {ops:g} ops: print a count."
-        )
+        seen = f"`until` stopped the work, which may not have done all {ops:g} ops"
+        return Doubt(Flag.DOUBTFUL_OPS, f"{seen}: print how many were done, and name that value in `ops`.")
     return None
 
 

@@ -1,4 +1,4 @@
-"""Figures that the benchmark measured itself."""
+"""Summarises the values that a benchmark measured and printed itself."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,10 +8,7 @@ import numpy as np
 
 from labd.model.markers import Marker
 from labd.model.quantities import convert
-from labd.model.spans import (
-    Distribution,
-    PrintedValue,
-)
+from labd.model.spans import Distribution, PrintedValue
 
 _CYCLES = ("cycles", "cycle")
 
@@ -27,7 +24,7 @@ def describe_values(markers: Sequence[Marker], cycle_rate_hz: float | None) -> d
 
 
 def figures_of(markers: Sequence[Marker], cycle_rate_hz: float | None) -> dict[str, tuple[str | None, list[float]]]:
-    """Each name's unit and figures. Cycles become seconds where their rate is known."""
+    """Gives each name's unit and figures. Cycles become seconds where their rate is known."""
     return in_one_unit(
         (marker.name, marker.number / cycle_rate_hz, "s")
         if cycle_rate_hz and marker.unit in _CYCLES
@@ -50,7 +47,7 @@ def _distribution(figures: list[float]) -> Distribution:
 
 
 def in_one_unit(readings: Iterable[tuple[str, float, str | None]]) -> dict[str, tuple[str | None, list[float]]]:
-    """Each name's figures in the first unit met. Those that cannot be converted are kept apart, as `name (unit)`."""
+    """Converts each name's figures to its first unit. Those that do not convert are kept apart, as `name (unit)`."""
     units: dict[str, str | None] = {}
     figures: dict[str, list[float]] = defaultdict(list)
     for name, figure, unit in readings:

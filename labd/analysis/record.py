@@ -1,4 +1,4 @@
-"""One trial, as analysis takes it: from a live run, a store or another program's log. It knows no database."""
+"""Defines what analysis takes in: one trial, from a live run, a store or another program's log."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,14 +13,14 @@ from labd.spec.campaign import Window
 
 
 class SampleSource(Protocol):
-    """Where a trial's samples are. They are read a stretch at a time, since a log may have 100 million."""
+    """Supplies a trial's samples a stretch at a time, since a log may have 100 million."""
 
     def trace(self, request: StretchRequest) -> Trace: ...
 
 
 @dataclass(frozen=True)
 class LogFacts:
-    """What is known of a trial that is a span of another program's log."""
+    """Describes the log of another program that a trial was cut from."""
 
     first: int
     last: int
@@ -35,7 +35,7 @@ class LogFacts:
 
 @dataclass(frozen=True)
 class TrialRecord:
-    """All that a trial's figures are worked out from."""
+    """Holds everything that a trial's figures are worked out from."""
 
     trial: PlannedTrial
     rig: BenchSnapshot
@@ -48,5 +48,5 @@ class TrialRecord:
     """A fixed baseline, for a timeline that has none."""
     window: Window | None = None
     ops: float | str | None = None
-    """The experiment's, for spans whose markers state none."""
+    """The experiment's `ops`, for spans whose markers state none."""
     log: LogFacts | None = None

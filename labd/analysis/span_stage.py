@@ -1,5 +1,3 @@
-"""The first stage of analysis: what one trial's own samples and markers say about each of its spans."""
-
 from dataclasses import replace
 
 from labd.analysis import log_spans
@@ -16,13 +14,14 @@ from labd.model.flags import Flag
 
 
 class SpanStage:
-    """Weighs trials one after another. The spans of one log share an idle stretch, which is read only once."""
+    """Runs the first stage of analysis, which finds what one trial's own samples and markers say of its spans."""
 
     def __init__(self) -> None:
+        """The spans of one log share an idle stretch, which is kept here so that it is read only once."""
         self._idles: dict[tuple[int, int], Idle] = {}
 
     def weigh(self, record: TrialRecord) -> list[WeighedSpan]:
-        """One for each span and power meter. Raises TrialError if the markers do not allow a figure."""
+        """Gives a weighed span for each span and power meter. Raises TrialError if the markers allow no figure."""
         return [self._of_log(record, record.log)] if record.log else list(weigh_on_bench(record))
 
     def _of_log(self, record: TrialRecord, log: LogFacts) -> WeighedSpan:

@@ -22,7 +22,7 @@ _Column = NDArray[Any]
 
 @dataclass(frozen=True)
 class StretchRequest:
-    """The samples that are wanted, and the nearest one on each side where the source has it."""
+    """Asks for one channel's samples between two times, and the nearest one on each side if there is one."""
 
     channel: Channel
     start: int
@@ -42,6 +42,8 @@ def gather(request: StretchRequest, blocks: Iterable[Block]) -> Trace:
 
 
 class StretchGatherer:
+    """Builds the trace for one request from blocks of samples, as they stream by."""
+
     def __init__(self, request: StretchRequest) -> None:
         self._request, channel = request, request.channel
         self._raw: list[Block] = []
@@ -49,7 +51,7 @@ class StretchGatherer:
         self._means = _Means(request) if channel.own_clock else None
 
     def add(self, block: Block) -> None:
-        """Blocks come in order, and may reach far beyond the stretch."""
+        """Takes the next block. Blocks come in order, and may reach far beyond the stretch."""
         if self._is_complete or not len(block.times):
             return
         first = int(block.times.searchsorted(self._request.start))
@@ -74,7 +76,7 @@ class StretchGatherer:
 
 
 class _Means:
-    """Groups of `factor` neighbouring samples. The factor doubles whenever there are too many."""
+    """Averages groups of `factor` neighbouring samples, and doubles the factor whenever there are too many groups."""
 
     def __init__(self, request: StretchRequest) -> None:
         self._channel, self._origin = request.channel, request.origin

@@ -1,4 +1,4 @@
-"""One channel's samples on the markers' clock, and what is known of their timing."""
+"""Defines the trace, which every rule reads its samples from."""
 
 from dataclasses import dataclass, field
 
@@ -20,8 +20,8 @@ _FOLLOWING_FRAMES = 8
 
 
 @dataclass(frozen=True)
-class Changes:
-    """Where the reading differs from the one before. If any two such are neighbours, none is kept."""
+class ReadingChanges:
+    """Lists where a reading differs from the one before. It is empty if the reading ever changes twice in a row."""
 
     times: Floats = field(default_factory=lambda: np.empty(0))
     sizes: Floats = field(default_factory=lambda: np.empty(0))
@@ -31,7 +31,7 @@ class Changes:
 
 @dataclass(frozen=True)
 class Condensed:
-    """What the means of a fast meter's samples no longer show."""
+    """Keeps what is lost when a fast meter's samples are reduced to means: their count, holes and clipping."""
 
     step_s: float
     counted: Floats
@@ -44,6 +44,8 @@ class Condensed:
 
 @dataclass(frozen=True)
 class Trace:
+    """Holds one channel's calibrated samples on the markers' clock, in seconds, and what is known of their timing."""
+
     channel: Channel
     times: Floats
     values: Floats
@@ -60,7 +62,7 @@ class Trace:
     """How late one marker may be."""
     lateness: Floats = field(default_factory=lambda: np.empty(0))
     """How long after its place on a fitted grid each frame arrived."""
-    changes: Changes = field(default_factory=Changes)
+    changes: ReadingChanges = field(default_factory=ReadingChanges)
     condensed: Condensed | None = None
     pinned: bool = False
     """The markers are edges of this meter's own pins, so they fall between two samples."""
@@ -99,7 +101,7 @@ class Trace:
         return (self.channel.resolution or 0.0) * abs(self.channel.gain)
 
     def begins(self, samples: slice) -> Floats:
-        """Where each sample's stretch of time begins. Only a mean has one: other readings begin at their stamp."""
+        """Gives the time at which each sample begins: the start of its interval for a mean, and else its stamp."""
         times = self.times[samples]
         if self.channel.kind != "mean" or not len(times):
             return times
@@ -109,24 +111,24 @@ class Trace:
         return np.where(times - previous >= self.longest_step_s, times - self.channel.interval_s, previous)
 
     def phase(self, time: float) -> float:
-        """How far into an interval the time falls, from 0 to 1."""
+        """Gives how far into the meter's interval the time falls, from 0 to 1."""
         first = max(int(self.times.searchsorted(time)) - 1, 0)
         return (time - float(self.times[first])) / self.channel.interval_s % 1 if len(self.times) else 0.0
 
     def late_after_s(self, time: float) -> float:
-        """How late the next frames all came, unless as a stall's backlog. A lost frame makes them an interval late."""
+        """Gives the least lateness of the next frames, or 0 for a stall's backlog. A lost frame adds an interval."""
         first = int(self.times.searchsorted(time + self.channel.interval_s))
         following = self.lateness[first : first + _FOLLOWING_FRAMES]
         backlog = len(following) > 2 and np.median(np.diff(following)) < -0.9 * self.channel.interval_s
         return float(following.min()) if len(following) and not backlog else 0.0
 
     def delivered_s(self, start: float, stop: float) -> float:
-        """The usual time between samples over the stretch, or 0 if too few show it."""
+        """Gives the usual time between samples over the stretch, or 0 if they are too few to show it."""
         steps = np.diff(self.times[self.around(start, stop)])
         return float(np.median(steps)) if len(steps) > 2 else 0.0
 
     def count(self, start: float, stop: float) -> int:
-        """How many samples are stamped between the two times."""
+        """Counts the samples that are stamped between the two times."""
         if not self.condensed:
             return int(self.times.searchsorted(stop, "right") - self.times.searchsorted(start))
         # A pin's edge is stamped as the last sample before it.
@@ -141,18 +143,18 @@ class Trace:
         return full_scale is not None and bool((values >= self.channel.calibrated(full_scale)).any())
 
     def around(self, start: float, stop: float) -> slice:
-        """The samples from the last one at or before `start` to the first one at or after `stop`."""
+        """Selects the samples from the last one at or before `start` to the first one at or after `stop`."""
         first = int(np.searchsorted(self.times, start, "right")) - 1
         return slice(max(first, 0), int(np.searchsorted(self.times, stop)) + 1)
 
     def within(self, start: float, stop: float) -> slice:
-        """The samples that lie wholly between the two times."""
+        """Selects the samples that lie wholly between the two times."""
         first = int(np.searchsorted(self.times, start))
         first += int(np.count_nonzero(self.begins(slice(first, first + 1)) < start))
         return slice(first, max(first, int(np.searchsorted(self.times, stop, "right"))))
 
     def missing_s(self, start: float, stop: float) -> float:
-        """How much of the stretch lies in holes, before the first sample or after the last."""
+        """Gives how much of the stretch lies in holes, before the first sample or after the last."""
         near = self.around(start, stop)
         times, begins = self.times[near], self.begins(near)
         if not len(times):
@@ -169,7 +171,7 @@ class Trace:
 
 
 def make_trace(channel: Channel, times: ArrayLike, values: ArrayLike, width_s: float = 0.0) -> Trace:
-    """From samples as they are stored: calibrated, on the meter's own grid if it has one, and with the lag off."""
+    """Calibrates stored samples, puts them on the meter's own grid if it has one, and subtracts the lag."""
     arrivals = np.asarray(times, np.float64)
     stamps, rate_error = fit_grid(arrivals, channel.interval_s) if channel.fixed_rate else (arrivals, 0.0)
     lateness = arrivals - stamps if channel.fixed_rate else np.empty(0)
@@ -180,22 +182,22 @@ def make_trace(channel: Channel, times: ArrayLike, values: ArrayLike, width_s: f
     )
 
 
-def _changes(times: Floats, values: Floats) -> Changes:
+def _changes(times: Floats, values: Floats) -> ReadingChanges:
     differs = values[1:] != values[:-1]
     if np.any(differs[1:] & differs[:-1]):
-        return Changes()
+        return ReadingChanges()
     places = np.flatnonzero(differs) + 1
     sizes = np.abs(values[places] - values[places - 1])
-    return Changes(times[places], sizes, np.diff(times[places]).min(initial=np.inf), sizes.min(initial=np.inf))
+    return ReadingChanges(times[places], sizes, np.diff(times[places]).min(initial=np.inf), sizes.min(initial=np.inf))
 
 
 def memory_s(channel: Channel) -> float:
-    """How long a change of load may linger in the readings of a meter that does not say how it averages."""
+    """Gives how long a change of load may linger in the readings of a meter that does not say how it averages."""
     if channel.kind != "unknown":
         return 0.0
     return max(2 * channel.interval_s, min(_HIDDEN_MEAN_S, _MOST_OVERSAMPLING * channel.interval_s))
 
 
 def margin_s(channel: Channel) -> float:
-    """How long the device must be left idle, and recorded, after activity."""
+    """Gives how long the device must be left idle, and recorded, after any activity."""
     return max(2 * channel.interval_s, memory_s(channel)) + channel.interval_s + channel.lag_s + LATEST_S + JITTER_S

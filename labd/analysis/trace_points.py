@@ -1,4 +1,4 @@
-"""A span, broken down by its trace points."""
+"""Breaks a span's time and energy down by its trace points."""
 
 from itertools import pairwise
 
@@ -8,13 +8,11 @@ from labd.analysis.idle.baseline import Idle
 from labd.analysis.trace import Trace
 from labd.markers.pairing import Span
 from labd.model import clock
-from labd.model.spans import (
-    PointGap,
-)
+from labd.model.spans import PointGap
 
 
 def gaps_between_points(span: Span, trace: Trace | None, idle: Idle, origin: int) -> list[PointGap]:
-    """Totals for each pair of neighbouring points. A gap with too few samples leaves its pair with no energy."""
+    """Gives the totals for each pair of neighbouring points. A pair has no energy if a gap has too few samples."""
     if not span.points:
         return []
     inside = [(point.name, point.time) for point in span.points if span.start <= point.time <= span.stop]

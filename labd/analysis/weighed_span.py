@@ -1,5 +1,3 @@
-"""What the first stage of analysis hands to the second."""
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -17,7 +15,7 @@ from labd.model.spans import AppliedWindow, SpanResult
 
 @dataclass(frozen=True)
 class WeighedSpan:
-    """A span on one meter after the first stage: its result, still with no energy, and the evidence for that."""
+    """Carries a span on one meter from the first stage to the second: a result with no energy, and its evidence."""
 
     result: SpanResult
     cell: int

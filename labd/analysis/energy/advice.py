@@ -1,4 +1,4 @@
-"""What each doubt about a span's energy tells the user. Every mend names a number."""
+"""Words the doubts about a span's energy. Each says what was seen and what to do, with a number if there is one."""
 
 import math
 
@@ -8,7 +8,7 @@ NO_BASELINE = Doubt(Flag.NO_BASELINE, "Idle power is not subtracted: set `baseli
 
 
 def gap(seen: str, interval_s: float, delivered_s: float = 0.0) -> Doubt:
-    """`delivered_s` is the usual time between the samples that did come."""
+    """Advises on missing samples. `delivered_s` is the usual time between those that did come."""
     slower = rounded_up(delivered_s if delivered_s > 1.5 * interval_s else 2 * interval_s)
     return Doubt(Flag.GAP, f"{seen}: check the meter's link, or lengthen its interval to {slower} s.")
 
@@ -25,80 +25,66 @@ def short_baseline(enough_s: float) -> Doubt:
 
 
 def busy_edges(seen: str, pause_s: float) -> Doubt:
-    advice = f"{seen}: leave the device idle for {rounded_up(pause_s)} s on each side, or sample faster."
-    return Doubt(Flag.BUSY_EDGES, advice)
+    mend = f"leave the device idle for {rounded_up(pause_s)} s before and after the span, or sample faster"
+    return Doubt(Flag.BUSY_EDGES, f"{seen}: {mend}.")
 
 
 def unknown_kind(apart_j: float) -> Doubt:
-    seen = f"The readings may be instants or means, which leaves {roughly(apart_j)} J in doubt"
+    seen = f"labd cannot tell whether the readings are instants or means, which leaves {roughly(apart_j)} J in doubt"
     return Doubt(Flag.UNEVEN_LOAD, f"{seen}: run 5 trials or more, with the device idle after each stop marker.")
 
 
 def uneven_load(unseen_j: float, duration: float) -> Doubt:
     seen = f"The load changes faster than the meter reads, which leaves about {roughly(unseen_j)} J in doubt"
-    return Doubt(
-        Flag.UNEVEN_LOAD, f"{seen}: sample faster, or repeat the work in a span of {rounded_up(5 * duration)} s."
-    )
+    mend = f"sample faster, or repeat the work in a span of {rounded_up(5 * duration)} s"
+    return Doubt(Flag.UNEVEN_LOAD, f"{seen}: {mend}.")
 
 
 def unstable_baseline(wander_w: float, baseline_s: float) -> Doubt:
-    advice = (
-        f"Idle power moved by {wander_w:.3g} W during the baseline: stop background work, "
-        f"or give set-up {rounded_up(2 * baseline_s)} s more to die down."
-    )
-    return Doubt(Flag.UNSTABLE_BASELINE, advice)
+    mend = f"stop background work, or end `setup` with a pause of {rounded_up(2 * baseline_s)} s"
+    return Doubt(Flag.UNSTABLE_BASELINE, f"Idle power moved by {wander_w:.3g} W during the baseline: {mend}.")
 
 
 def coarse_meter(net_w: float, step_w: float, fewest_steps: int) -> Doubt:
-    advice = (
-        f"The load of {net_w:.3g} W is under {fewest_steps} of the meter's {step_w:.3g} W steps: "
-        f"use a finer meter, or a load of at least {fewest_steps * step_w:.3g} W."
-    )
-    return Doubt(Flag.BELOW_RESOLUTION, advice)
+    seen = f"The load of {net_w:.3g} W is under {fewest_steps} of the meter's {step_w:.3g} W steps"
+    mend = f"use a finer meter, or a load of at least {fewest_steps * step_w:.3g} W"
+    return Doubt(Flag.BELOW_RESOLUTION, f"{seen}: {mend}.")
 
 
 def within_noise(net_w: float, noise_w: float, longer_s: float) -> Doubt:
-    advice = (
-        f"The load of {net_w:.3g} W is within the noise of {roughly(noise_w)} W: "
-        f"to halve the noise, make the span and the baseline {rounded_up(longer_s)} s each."
-    )
-    return Doubt(Flag.BELOW_RESOLUTION, advice)
+    seen = f"The load of {net_w:.3g} W is within the noise of {roughly(noise_w)} W"
+    mend = f"to halve the noise, make the span and the baseline {rounded_up(longer_s)} s each"
+    return Doubt(Flag.BELOW_RESOLUTION, f"{seen}: {mend}.")
 
 
 def negative_energy(power_w: float, idle_w: float | None) -> Doubt:
     if idle_w is None or power_w < 0:
-        advice = f"The span's power is {power_w:.3g} W: check the meter's polarity, and that it reads 0 W unloaded."
-    else:
-        advice = (
-            f"The span draws {power_w:.3g} W, less than the idle power of {idle_w:.3g} W: "
-            "measure idle power with `baseline: 10s`, with no background work."
-        )
-    return Doubt(Flag.NEGATIVE_ENERGY, advice)
+        mend = "check the meter's polarity, and that it reads 0 W unloaded"
+        return Doubt(Flag.NEGATIVE_ENERGY, f"The span's power is {power_w:.3g} W: {mend}.")
+    seen = f"The span draws {power_w:.3g} W, less than the idle power of {idle_w:.3g} W"
+    return Doubt(Flag.NEGATIVE_ENERGY, f"{seen}: measure idle power with `baseline: 10s`, with no background work.")
 
 
 def stale(frozen_s: float, interval_s: float, enough_s: float) -> Doubt:
-    advice = (
-        f"The meter was read every {interval_s:.3g} s, but its value stood still for {frozen_s:.3g} s: "
-        f"make it refresh faster, or make the span at least {rounded_up(enough_s)} s."
-    )
-    return Doubt(Flag.STALE, advice)
+    seen = f"The meter was read every {interval_s:.3g} s, but its value stood still for {frozen_s:.3g} s"
+    return Doubt(Flag.STALE, f"{seen}: make it refresh faster, or make the span at least {rounded_up(enough_s)} s.")
 
 
 def idle_moved(stepped_w: float, disputed_j: float) -> Doubt:
     way = "higher" if stepped_w > 0 else "lower"
     seen = f"Idle power was {abs(stepped_w):.3g} W {way} after the command than before"
-    mend = "see what started or stopped, such as a fan or a service, and keep it in one state"
+    mend = "find what started or stopped, such as a fan or a service, and keep it in one state"
     return Doubt(Flag.UNSTABLE_BASELINE, f"{seen}, which leaves {roughly(abs(disputed_j))} J in doubt: {mend}.")
 
 
 def frozen(reading_w: float, lasted_s: float) -> Doubt:
     seen = f"The reading froze at {reading_w:.4g} W for {lasted_s:.3g} s"
-    return Doubt(Flag.STALE, f"{seen}: restart the meter, or see that the load ends when the command does.")
+    return Doubt(Flag.STALE, f"{seen}: restart the meter, or check that the load ends when the command does.")
 
 
 def runs_on(after_s: float) -> Doubt:
     seen = f"The reading stayed at the load's level for {roughly(after_s)} s after the span"
-    mend = "the meter lags or froze, which `labd calibrate` shows, or the work runs on"
+    mend = "check that the work ends at the stop marker, and with `labd calibrate` whether the meter lags or freezes"
     return Doubt(Flag.BUSY_EDGES, f"{seen}: {mend}.")
 
 
@@ -108,24 +94,24 @@ def missed_load(still_s: float, load_w: float) -> Doubt:
 
 
 def no_answer(still_s: float) -> Doubt:
-    seen = f"The reading did not change in {still_s:.3g} s, so the load is under one step, or the meter does not see it"
+    seen = f"The reading did not change in {still_s:.3g} s, so the meter is too coarse for the load, or does not see it"
     mend = "use a finer meter, or check that it is on this device and refreshes as often as it is read"
     return Doubt(Flag.BELOW_RESOLUTION, f"{seen}: {mend}.")
 
 
 DOUBTFUL_METER = Doubt(
     Flag.DOUBTFUL_METER,
-    "The power steps at neither marker, but up and down between them: check that the meter is on this device. "
-    "If the work really waits at both ends, the figure is right.",
+    "The power rises well after the start marker, and falls well before the stop: "
+    "check that the meter is on this device. If the work really waits at both ends, the figure is right.",
 )
 
 
 def rounded_up(seconds: float) -> str:
-    """To two significant digits."""
+    """Rounds up to two significant digits."""
     unit = 10.0 ** (math.floor(math.log10(seconds)) - 1)
     return f"{math.ceil(round(seconds / unit, 6)) * unit:g}"
 
 
 def roughly(figure: float) -> str:
-    """To two significant digits, with no exponent for a few hundred."""
+    """Rounds to two significant digits, and writes a few hundred with no exponent."""
     return f"{float(f'{figure:.2g}'):g}"

@@ -1,4 +1,4 @@
-"""The rule for a meter that averages. It loses no energy, so what it saw above idle near a span is the span's.
+"""Gives a span's energy on a meter that averages. It loses no energy, so all above idle near a span is the span's.
 
 Only an edge that holds more than its neighbours explain may hold other work. That edge is held, and the rest disputed.
 """
@@ -19,6 +19,7 @@ from labd.analysis.energy.estimate import (
 )
 from labd.analysis.energy.mean_edges import Intervals, MeanEdge, guard_band_s, survey_edge
 from labd.analysis.energy.short_span_rule import from_few_means
+from labd.analysis.statistics.scatter import NORMAL
 from labd.model.flags import Doubt
 from labd.model.samples import Floats
 
@@ -30,8 +31,8 @@ _PLAINLY_LATE_S = 0.09  # a sound link seldom delays several frames in a row by 
 
 
 @dataclass(frozen=True)
-class _Priced:
-    """What is counted at one edge."""
+class _Counted:
+    """Holds the energy that is counted at one edge, and the doubts about it."""
 
     joules: float
     band_s: float = 0.0
@@ -44,7 +45,7 @@ class _Priced:
 
 
 def from_means(span: MeteredSpan) -> Estimate | None:
-    """None if the span shares its few samples with another."""
+    """Estimates the span's energy. Gives None if the span shares its few samples with another."""
     trace, duration = span.trace, span.duration
     forwards = Intervals.from_start(span)
     first, end = forwards.after(span.inward_s[0]), forwards.before(duration - span.inward_s[1])
@@ -73,7 +74,7 @@ def from_means(span: MeteredSpan) -> Estimate | None:
         gross,
         noise_j=math.hypot(
             max(span.idle.scatter.of_mean(measured_s) * measured_s, under_load_j),
-            noise.NORMAL * trace.rate_error * load_w * duration * is_band,
+            NORMAL * trace.rate_error * load_w * duration * is_band,
             0.0 if is_band else _held_noise_j(span, watts, load_w, held_s),
         ),
         unseen_j=math.hypot(*(each.unseen_j for each in priced)),
@@ -90,13 +91,13 @@ def from_means(span: MeteredSpan) -> Estimate | None:
 
 
 def _tolerance_j(span: MeteredSpan, edges: tuple[MeanEdge, MeanEdge], net_j: float) -> float:
-    """How much more the two edges together may hold than their neighbours explain, with the device idle outside."""
+    """Gives how much more the two edges may hold than their neighbours explain, with the device idle outside."""
     from_markers = span.trace.slack_s * max(abs(edge.load_w) for edge in edges)
     from_rate = min(3 * span.trace.rate_error, _WORST_RATE) * net_j
     return math.hypot(*(edge.noise_j for edge in edges), from_markers, from_rate, _HARMLESS * net_j)
 
 
-def _price(span: MeteredSpan, edges: tuple[MeanEdge, MeanEdge], tolerance_j: float) -> list[_Priced]:
+def _price(span: MeteredSpan, edges: tuple[MeanEdge, MeanEdge], tolerance_j: float) -> list[_Counted]:
     beyond = [_beyond_timing_j(span, edge, side) if edge.state == "step" else 0.0 for side, edge in enumerate(edges)]
     if edges[0].state == edges[1].state == "step":
         total_j = edges[0].excess_j + edges[1].excess_j
@@ -104,21 +105,21 @@ def _price(span: MeteredSpan, edges: tuple[MeanEdge, MeanEdge], tolerance_j: flo
         is_shift = abs(total_j) <= tolerance_j and not span.trace.is_log
         if is_shift or (total_j <= tolerance_j and not any(beyond)):
             return [
-                _Priced(edge.band_j, edge.band_s, disputed_j=own and edge.excess_j, outside=_outside(edge, 0.0, 0.0))
+                _Counted(edge.band_j, edge.band_s, disputed_j=own and edge.excess_j, outside=_outside(edge, 0.0, 0.0))
                 for edge, own in zip(edges, beyond, strict=True)
             ]
         if not any(beyond):
             beyond[edges[1].excess_j > edges[0].excess_j] = total_j
-    return [_alone(span, edge, side, bool(beyond[side])) for side, edge in enumerate(edges)]
+    return [_price_alone(span, edge, side, bool(beyond[side])) for side, edge in enumerate(edges)]
 
 
 def _beyond_timing_j(span: MeteredSpan, edge: MeanEdge, side: int) -> float:
-    """What an edge holds that neither noise nor lateness explains."""
+    """Gives the energy at an edge that neither noise nor lateness explains."""
     unexplained = max(edge.excess_j - span.outward_s[side] * abs(edge.load_w), edge.sign * edge.far_out_j)
     return unexplained if unexplained > edge.noise_j else 0.0
 
 
-def _alone(span: MeteredSpan, edge: MeanEdge, side: int, has_other_work: bool) -> _Priced:
+def _price_alone(span: MeteredSpan, edge: MeanEdge, side: int, has_other_work: bool) -> _Counted:
     """Prices an edge where a shift of the whole trace is not made up for at the other."""
     pause_s, load_w = guard_band_s(span.trace), abs(edge.load_w)
     unseen_j = UNSEEN_SHARE * load_w * edge.length_s
@@ -126,25 +127,25 @@ def _alone(span: MeteredSpan, edge: MeanEdge, side: int, has_other_work: bool) -
     match edge.state:
         case "runs":
             is_news = span.expects_steps and not span.cut[side] and load_w > noise.flicker_w(span)
-            doubt = advice.busy_edges("The load runs on through a marker", pause_s) if is_news else None
-            return _Priced(edge.shared_j, unseen_j=edge.straddled_j, late_j=load_w * pause_s * is_news, doubt=doubt)
+            doubt = advice.busy_edges("The device is busy on both sides of a marker", pause_s) if is_news else None
+            return _Counted(edge.shared_j, unseen_j=edge.straddled_j, late_j=load_w * pause_s * is_news, doubt=doubt)
         case "cut":
-            return _Priced(edge.held_j, unseen_j=math.hypot(trend_j, edge.near.change_w * edge.length_s))
+            return _Counted(edge.held_j, unseen_j=math.hypot(trend_j, edge.near.change_w * edge.length_s))
         case "hole":
             hole = advice.gap("Samples are missing next to the span", span.trace.channel.interval_s)
-            return _Priced(edge.held_j, disputed_j=unseen_j, doubt=None if span.idle.power_w is None else hole)
+            return _Counted(edge.held_j, disputed_j=unseen_j, doubt=None if span.idle.power_w is None else hole)
         case "crowded":
             unseen_j += edge.straddled_j
             is_much = max(edge.length_s * load_w, edge.straddled_j) > _MOST_UNCHECKED / 2 * span.duration * load_w
             crowded = advice.busy_edges("Another span lies too close to this one", pause_s) if is_much else None
-            return _Priced(edge.held_j, disputed_j=unseen_j, doubt=crowded)
+            return _Counted(edge.held_j, disputed_j=unseen_j, doubt=crowded)
     if has_other_work:
         left_out = max(edge.excess_j, edge.sign * edge.far_out_j)
         seen = f"{advice.roughly(left_out)} J near a marker may or may not belong to the span, and is left out"
         outside = _outside(edge, left_out, max(left_out, unseen_j))
-        return _Priced(edge.band_j - edge.sign * left_out, outside=outside, doubt=advice.busy_edges(seen, pause_s))
+        return _Counted(edge.band_j - edge.sign * left_out, outside=outside, doubt=advice.busy_edges(seen, pause_s))
     shift_j = min(max(edge.excess_j, -span.inward_s[side] * load_w), span.outward_s[side] * load_w)
-    return _Priced(
+    return _Counted(
         edge.band_j - edge.sign * shift_j, edge.band_s, disputed_j=abs(shift_j), outside=_outside(edge, 0, 0)
     )
 
@@ -157,14 +158,14 @@ def _outside(edge: MeanEdge, left_out_j: float, disputed_j: float) -> OutsideWor
 
 
 def _held_noise_j(span: MeteredSpan, watts: Floats, load_w: float, held_s: float) -> float:
-    """A mean misses no ripple, except where it is held, and a part of an interval has more than the whole."""
+    """Gives the doubt that ripple adds where an edge is held. Whole means miss no ripple, but a part of one does."""
     return noise.ripple_w(watts, load_w) * math.sqrt(span.trace.channel.interval_s * held_s)
 
 
 def _with_lost_frame(
     span: MeteredSpan, estimate: Estimate, seen: Intervals, edges: tuple[MeanEdge, MeanEdge], tolerance_j: float
 ) -> Estimate:
-    """After a lost frame that the grid missed, the load seems to end an interval early."""
+    """Makes up for a lost frame that the grid missed, after which the load seems to end an interval early."""
     interval, (opening, closing) = span.trace.channel.interval_s, edges
     late_s = span.trace.late_after_s(span.stop)
     last = seen.before(span.duration - closing.length_s - interval / 2)

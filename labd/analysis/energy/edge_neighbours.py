@@ -1,5 +1,3 @@
-"""What the samples just inside a span say about its edge."""
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +11,7 @@ _GROUPS = 4
 
 @dataclass(frozen=True)
 class Neighbours:
-    """The load next to a marker, from a few groups of samples that each last about as long as the edge."""
+    """Predicts the load at a marker from a few groups of samples just inside it, each about as long as the edge."""
 
     held_w: float
     """The mean power over the edge, if the load goes on as it does here."""
@@ -26,7 +24,7 @@ class Neighbours:
 
     @classmethod
     def of(cls, distances: Floats, watts: Floats, length_s: float, interval_s: float) -> "Neighbours":
-        """The samples are in order of their distance from the marker, and the edge lasts `length_s`."""
+        """Takes the samples in order of their distance from the marker. The edge lasts `length_s`."""
         count = min(max(round(length_s / interval_s), 1), len(watts))
         size = min(max(len(watts) // _GROUPS, 1), count)
         places, levels = (series[: _GROUPS * size].reshape(-1, size).mean(axis=1) for series in (distances, watts))
@@ -36,7 +34,7 @@ class Neighbours:
         return cls(held, abs(trend), float(levels.min()), float(levels.max()), steps[(len(steps) - 1) // 2])
 
     def go_on_at(self, outside_w: float, span: MeteredSpan) -> bool:
-        """Whether a power just outside the marker is the same load running on, so that there is no step."""
+        """Tells whether a power just outside the marker is the same load running on, so that there is no step."""
         idle_w = span.idle.power_w
         flicker = flicker_w(span, self.held_w - (idle_w or 0.0))
         if idle_w is not None and abs(outside_w - idle_w) <= flicker < abs(self.held_w - idle_w):
@@ -46,7 +44,7 @@ class Neighbours:
 
 
 def steady_slope(times: Floats, watts: Floats) -> float:
-    """The gentlest slope between neighbours, if four or more all rise or all fall. Noise and steps give none."""
+    """Gives the gentlest slope between neighbours if four or more all rise or all fall, and else 0."""
     if len(watts) < _GROUPS or not (steps := np.diff(times)).all():
         return 0.0
     slopes = np.diff(watts) / steps

@@ -1,4 +1,4 @@
-"""One span on one meter, as a rule gets it, and what the rule makes of it."""
+"""Defines what a rule takes, a span on one meter, and what it gives, an estimate."""
 
 import math
 from dataclasses import dataclass
@@ -17,16 +17,16 @@ STEADY_LATENESS = 1 / 3
 
 @dataclass(frozen=True)
 class MeteredSpan:
-    """A span on one meter's trace. Times are the trace's seconds."""
+    """Places a span on one meter's trace, with its idle power and surroundings. Times are the trace's seconds."""
 
     trace: Trace
     start: float
     stop: float
     idle: Idle
     clear: tuple[float, float] = (-math.inf, math.inf)
-    """No other span runs or has an edge from the first of these to the start, or from the stop to the second."""
+    """No other span runs or has an edge between the first time and the start, or the stop and the second time."""
     cut: tuple[bool, bool] = (False, False)
-    """The load is under way before such a start, and may end at any time after such a stop."""
+    """Whether `window` or `until` set the start, and the stop, so that the load may run on through it."""
     marked: bool = True
     """The benchmark itself says that its work began and ended here. A window of a log says no such thing."""
     command: tuple[float, float] | None = None
@@ -42,7 +42,7 @@ class MeteredSpan:
 
     @property
     def expects_steps(self) -> bool:
-        """Whether it is news if the load does not step up from idle at the start, and back at the stop."""
+        """Whether the load should step up from idle at the start, and back down at the stop."""
         return self.marked and not self.trace.is_log and self.idle.power_w is not None
 
     @property
@@ -60,7 +60,7 @@ class MeteredSpan:
 
 @dataclass(frozen=True)
 class OutsideWork:
-    """The energy next to one marker that may belong to other work, on a meter that averages."""
+    """Bounds the energy next to one marker that may belong to other work, on a meter that averages."""
 
     least_j: float
     most_j: float
@@ -70,7 +70,7 @@ class OutsideWork:
 
 @dataclass(frozen=True)
 class Estimate:
-    """A span's energy by one rule. Each doubt is the half-width of a 95 % interval."""
+    """Holds a span's energy by one rule, and each source of doubt about it as the half-width of a 95 % interval."""
 
     rule: str
     gross_j: float

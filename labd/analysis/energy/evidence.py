@@ -1,4 +1,4 @@
-"""What one meter's samples say about one span, before any other span is looked at."""
+"""Chooses the rule for one span on one meter, and applies it before any other span is looked at."""
 
 import math
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ import numpy as np
 
 from labd.analysis.energy import advice, noise
 from labd.analysis.energy.averaging_rule import from_means
-from labd.analysis.energy.estimate import HOLD, Estimate, MeteredSpan
+from labd.analysis.energy.estimate import HOLD, INTERPOLATE, Estimate, MeteredSpan
 from labd.analysis.energy.exact_edges import between_pins, from_dense_log, from_few_readings
 from labd.analysis.energy.instant_rule import from_readings, shortest_span_s
 from labd.analysis.energy.line_up import SamplePlacement
@@ -25,7 +25,7 @@ _MOST_MISSING = 0.25  # of the span; beyond it there is no number
 
 @dataclass(frozen=True)
 class Evidence:
-    """All that the second stage needs of a span on one meter. It holds no samples."""
+    """Holds all that the second stage needs to know of a span on one meter. It holds no samples."""
 
     kind: SampleKind
     samples: int
@@ -36,7 +36,7 @@ class Evidence:
     doubts: tuple[Doubt, ...]
     estimate: Estimate | EitherKind | None = None
     too_short: Doubt | None = None
-    """What is said if no rule gives it a figure."""
+    """The advice to give if no rule gives the span a figure."""
     stale_j: float = 0.0
     refresh_s: float = 0.0
     """How seldom the meter's value refreshes, if it is stale."""
@@ -48,7 +48,7 @@ class Evidence:
     still_s: float = 0.0
     """For how long the reading stood still, if it did so all through the span."""
     is_noisy: bool = False
-    """Nearly every reading near it differs from the one before, as no live meter's then stand still for long."""
+    """Nearly every reading differs from the one before, so a reading that stands still would be a frozen one."""
     answers: bool | None = None
     """Whether its load, if it has one, follows the markers."""
 
@@ -99,7 +99,7 @@ def _by_its_rule(span: MeteredSpan) -> Estimate | EitherKind | None:
 
 
 def _from_dense_readings(span: MeteredSpan) -> Estimate | None:
-    """They show where the load really stepped, as means do, so a late marker costs nothing."""
+    """Treats dense readings as means. They show where the load stepped, so a late marker changes no energy."""
     trace, channel = span.trace, span.trace.channel
     near = trace.around(span.start - 1, span.stop + 1)
     times, watts = trace.times[near], trace.values[near]
@@ -115,7 +115,7 @@ def _from_dense_readings(span: MeteredSpan) -> Estimate | None:
         return None
     load_w = abs(estimate.gross_j / span.duration - span.idle_w)
     ripple_j = noise.ripple_w(inside, load_w) / math.sqrt(len(inside)) * span.duration
-    rule = HOLD if estimate.rule != "interpolate" else estimate.rule
+    rule = INTERPOLATE if estimate.rule == INTERPOLATE else HOLD
     return replace(estimate, rule=rule, between_j=math.hypot(ripple_j, load_w * channel.interval_s))
 
 

@@ -1,4 +1,4 @@
-"""Spans that are cut out of the trace at their very times: a meter's own pins, and windows of a dense log."""
+"""Gives the energy of spans that are cut from the trace at exact times: by a meter's own pins, or from a log."""
 
 import math
 
@@ -23,7 +23,7 @@ def between_pins(span: MeteredSpan) -> Estimate | None:
 
 
 def from_dense_log(span: MeteredSpan) -> Estimate:
-    """Where the load steps just outside the span, a marker may have been late, and that energy is disputed."""
+    """Integrates between the markers. Energy just outside is disputed where the load steps there instead."""
     trace, markers_j, disputed_j = span.trace, 0.0, 0.0
     for side, (marker, outward) in enumerate([(span.start, -1), (span.stop, 1)]):
         reach_s = span.outward_s[side] + trace.slack_s + side * memory_s(trace.channel)
@@ -40,7 +40,7 @@ def from_dense_log(span: MeteredSpan) -> Estimate:
 
 
 def from_few_readings(span: MeteredSpan) -> Estimate | None:
-    """A log's window with under two readings. None if those beside it are idle, so that it may hold anything."""
+    """Estimates a log's window that has under two readings. Gives None if a reading beside it is idle."""
     trace = span.trace
     watts = trace.values[trace.around(span.start, span.stop)]
     is_idle = span.idle.power_w is not None and np.abs(watts[[0, -1]] - span.idle_w).min() <= noise.flicker_w(span)
@@ -60,7 +60,7 @@ def _joules(span: MeteredSpan, start: float, stop: float) -> float:
 
 
 def _mean_w(span: MeteredSpan, one: float, other: float) -> float:
-    """Beyond the log's end, it is the last value."""
+    """Gives the mean power between two times. Beyond the log's ends, it gives the nearest value."""
     times, values = span.trace.times, span.trace.values
     start, stop = np.clip(sorted((one, other)), times[0], times[-1]).tolist()
     return _joules(span, start, stop) / (stop - start) if stop > start else float(np.interp(start, times, values))

@@ -1,4 +1,4 @@
-"""The rule for instant readings: a trapezoid between them, and their mean where the span's ends go unseen."""
+"""Gives a span's energy from instant readings: a trapezoid between them, and their mean out to each marker."""
 
 import math
 from collections.abc import Callable
@@ -21,8 +21,8 @@ _STILL_OUTSIDE = 0.25  # of the step at a marker
 
 
 @dataclass(frozen=True)
-class _Edge:
-    """The stretch between a marker and the nearest reading that is trusted."""
+class _UnseenEnd:
+    """Holds the energy between a marker and the nearest reading that is trusted."""
 
     joules: float
     unseen_j: float
@@ -31,7 +31,7 @@ class _Edge:
 
 
 def from_readings(span: MeteredSpan, *, settled: bool = False) -> Estimate | None:
-    """None if the span has too few. With `settled`, first readings that may still be catching up are passed over."""
+    """Gives None if the span has too few. With `settled`, it skips first readings that may still be catching up."""
     trace, interval = span.trace, span.trace.channel.interval_s
     inside = _trusted(span, settled)
     times, watts = trace.times[inside], trace.values[inside]
@@ -56,7 +56,7 @@ def from_readings(span: MeteredSpan, *, settled: bool = False) -> Estimate | Non
     # A reading that looks like the outside may as well be the span's own light edge.
     passed_over_j = 0.0 if settled else (trace.count(span.start, span.stop) - len(watts)) * interval * load_w
     displaced_j = _displaced_j(span, inside)
-    displaced = advice.busy_edges("The load seems to begin and end beside the markers, not at them", 2 * interval)
+    displaced = advice.busy_edges("The load seems to come earlier or later than the markers say", 2 * interval)
     return Estimate(
         INTERPOLATE if both_run or span.cut[0] else HOLD,
         gross,
@@ -74,20 +74,20 @@ def from_readings(span: MeteredSpan, *, settled: bool = False) -> Estimate | Non
 
 
 def is_flat(span: MeteredSpan) -> bool:
-    """Whether the readings keep to one level, once they have caught up with the start."""
+    """Tells whether the readings keep to one level, once they have caught up with the start."""
     watts = span.trace.values[_trusted(span, settled=True)]
     return len(watts) > 1 and float(np.ptp(watts)) <= 3 * noise.flicker_w(span, watts.mean() - span.idle_w)
 
 
 def shortest_span_s(trace: Trace) -> float:
-    """A span this long has two readings at any phase."""
+    """Gives the length of the shortest span that has two readings, wherever in the interval it begins."""
     step = max(1.05 * trace.channel.interval_s, min(trace.channel.interval_s + trace.width_s, trace.longest_step_s))
     needed = memory_s(trace.channel) + trace.late_s + trace.early_s + 2 * step
     return min(needed + 2 * JITTER_S, needed / 0.8)
 
 
 def _trusted(span: MeteredSpan, settled: bool) -> slice:
-    """The readings between the markers, less those next to one whose stamp and value both put them outside."""
+    """Selects the readings between the markers, less those near one that seem by their value to lie outside."""
     trace, (after_start, before_stop) = span.trace, span.inward_s
     stamped = trace.within(span.start, span.stop)
     catching_up = memory_s(trace.channel) if settled and not span.cut[0] else 0.0
@@ -104,14 +104,14 @@ def _trusted(span: MeteredSpan, settled: bool) -> slice:
 
 
 def _as_outside(doubtful: Floats, outside_w: float, inside_w: float, share: float, span: MeteredSpan) -> int:
-    """How many in a row have come less than that `share` of the way from the outside power to the inside one."""
+    """Counts the readings in a row that have come less than `share` of the way from the outside power to the inside."""
     if not len(doubtful) or abs(inside_w - outside_w) <= noise.flicker_w(span):
         return 0
     return _in_a_row((doubtful - outside_w) / (inside_w - outside_w) < share)
 
 
-def _edge(span: MeteredSpan, inside: slice, side: int, level: Callable[[float], float]) -> _Edge:
-    """`side` is 0 at the start and 1 at the stop. `level` is the readings' mean, with their trend if it is steady."""
+def _edge(span: MeteredSpan, inside: slice, side: int, level: Callable[[float], float]) -> _UnseenEnd:
+    """Estimates the start (`side` 0) or the stop (1). `level` is the readings' mean, with any steady trend."""
     trace, marker, inward = span.trace, (span.start, span.stop)[side], 1 - 2 * side
     distances, watts = (trace.times[inside][::inward] - marker) * inward, trace.values[inside][::inward]
     length, interval = float(distances[0]), trace.channel.interval_s
@@ -119,14 +119,14 @@ def _edge(span: MeteredSpan, inside: slice, side: int, level: Callable[[float], 
     beyond = inside.stop if side else inside.start - 1
     if not 0 <= beyond < len(trace.times):
         if length <= trace.slack_s:
-            return _Edge(watts[0] * length, 0.0, float(watts[0]), runs_through=True)
+            return _UnseenEnd(watts[0] * length, 0.0, float(watts[0]), runs_through=True)
     elif (outside := (trace.times[beyond] - marker) * inward) <= 0:
         outside_w = float(trace.values[beyond])
         is_near = length - outside <= trace.longest_step_s
         if (span.cut[0] and not side and is_near) or near.go_on_at(outside_w, span):
             power = float(np.interp(length / 2, [outside, length], [outside_w, watts[0]]))
             surprise_w = max(abs(outside_w - watts[0]) - near.change_w, 0.0)
-            return _Edge(power * length, UNSEEN_SHARE * surprise_w * length, power, runs_through=True)
+            return _UnseenEnd(power * length, UNSEEN_SHARE * surprise_w * length, power, runs_through=True)
 
     # The outer reading stands for half an interval, and the rest is given the level of all the readings.
     half = min(float(np.diff(distances).mean()), trace.longest_step_s) / 2
@@ -135,7 +135,7 @@ def _edge(span: MeteredSpan, inside: slice, side: int, level: Callable[[float], 
     has_outside = span.idle.power_w is None and 0 <= beyond < len(trace.times)
     rest_w = float(trace.values[beyond]) if has_outside else span.idle_w
     unseen_w = near.change_w if span.cut[side] else UNSEEN_SHARE * abs(float(watts.mean()) - rest_w)
-    return _Edge(float(joules), unseen_w * length, near.held_w)
+    return _UnseenEnd(float(joules), unseen_w * length, near.held_w)
 
 
 def _summed(span: MeteredSpan) -> tuple[float, float]:
@@ -146,7 +146,7 @@ def _summed(span: MeteredSpan) -> tuple[float, float]:
 
 
 def _displaced_j(span: MeteredSpan, inside: slice) -> float:
-    """The energy of loaded readings just outside one marker, as far as there are idle ones just inside the other."""
+    """Gives the energy of loaded readings just outside one marker, if as many idle ones lie just inside the other."""
     if not span.expects_steps or any(span.cut) or span.trace.channel.kind != "instant":
         return 0.0
     above = span.trace.values[max(inside.start - _MOST_DISPLACED, 0) : inside.stop + _MOST_DISPLACED] - span.idle_w
@@ -166,7 +166,7 @@ def _in_a_row(truths: NDArray[np.bool]) -> int:
 
 
 def _bursts(span: MeteredSpan, watts: Floats, load_w: float) -> tuple[Doubt, ...]:
-    """A reading that stands out above both its neighbours hints at others like it that were missed."""
+    """Flags readings that stand out above both their neighbours, since they hint at bursts that were missed."""
     beside = np.concatenate((watts[1:2], watts, watts[-2:-1]))
     above = watts - np.maximum(beside[:-2], beside[2:]) - noise.flicker_w(span)
     unseen_j = float(np.linalg.norm(above[above > load_w / 2])) * span.trace.channel.interval_s

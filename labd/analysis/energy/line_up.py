@@ -1,4 +1,4 @@
-"""What the spans of one cell show together, once they are lined up at their markers.
+"""Revises the estimates of one cell's spans by what they show together, lined up at their markers.
 
 Each span begins at another point of the meter's interval, so together they sample the load more finely than one does.
 """
@@ -23,7 +23,7 @@ _MOST_BIAS = 0.25  # of the doubt between the readings
 
 @dataclass(frozen=True)
 class SamplePlacement:
-    """How a span lies on its meter's samples."""
+    """Says how a span lies on its meter's samples."""
 
     duration: float
     phases: tuple[float, float]
@@ -33,7 +33,7 @@ class SamplePlacement:
 
 def line_up(estimates: Sequence[Estimate], places: Sequence[SamplePlacement]) -> tuple[list[Estimate], float]:
     """Gives the spans' revised estimates, and the doubt from sampling that they share."""
-    alike = max(_alike(np.array([place.phases[side] for place in places])) for side in (0, 1))
+    alike = max(_unexplored_share(np.array([place.phases[side] for place in places])) for side in (0, 1))
     revised = list(estimates)
     if len(revised) >= _FEWEST:
         revised = _by_their_scatter(revised, places, alike) if any(each.sampling_j for each in revised) else revised
@@ -41,15 +41,15 @@ def line_up(estimates: Sequence[Estimate], places: Sequence[SamplePlacement]) ->
     return revised, max(alike, _NARROW * math.sqrt(alike)) * fmean(each.sampling_j for each in revised)
 
 
-def _alike(phases: np.ndarray) -> float:
-    """The share of the interval that the phases leave unexplored: 1 if they are all the same, 1/n if spread evenly."""
+def _unexplored_share(phases: np.ndarray) -> float:
+    """Gives the share of the interval that the phases miss: 1 if they are all the same, 1/n if spread evenly."""
     ordered = np.sort(phases)
     gaps = np.diff(ordered, append=ordered[0] + 1)
     return float(gaps @ gaps)
 
 
 def _by_their_scatter(estimates: Sequence[Estimate], places: Sequence[SamplePlacement], alike: float) -> list[Estimate]:
-    """How much the mean power differs between the spans shows what sampling really costs this load."""
+    """Moves each span's doubt about sampling towards the scatter that the spans' mean powers really show."""
     pairs = list(zip(estimates, places, strict=True))
     powers = np.array([each.gross_j / place.duration - place.idle_w for each, place in pairs])
     bias_j = (1 - alike) * _bias_j(pairs, float(powers.mean()))
@@ -73,7 +73,7 @@ def _by_their_scatter(estimates: Sequence[Estimate], places: Sequence[SamplePlac
 
 
 def _bias_j(pairs: list[tuple[Estimate, SamplePlacement]], load_w: float) -> float:
-    """The plain sum of instant readings is right on average, whatever the load's shape, though seldom for one span."""
+    """Gives the rule's bias against the plain sum of the readings, which is right on average for any load."""
     errors = [
         each.gross_j - place.idle_w * place.duration - each.summed[0] - load_w * (place.duration - each.summed[1])
         for each, place in pairs
@@ -84,7 +84,7 @@ def _bias_j(pairs: list[tuple[Estimate, SamplePlacement]], load_w: float) -> flo
 
 
 def _with_outside_work_bounded(estimates: list[Estimate], side: int) -> list[Estimate]:
-    """Other work beside a marker is at least what any span saw wholly outside, and at most what any saw near it."""
+    """Bounds other work at a marker: at least what any span saw wholly outside, at most what any saw near it."""
     seen = [work for each in estimates if (work := each.outside[side])]
     left_out = [work.left_out_j for work in seen if work.left_out_j]
     if len(seen) < len(estimates) or len(left_out) < max(2, len(seen) / 5):

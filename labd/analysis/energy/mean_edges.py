@@ -1,4 +1,4 @@
-"""What a meter that averages saw around one of a span's markers."""
+"""Surveys what a meter that averages saw around one of a span's markers."""
 
 import math
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _SAME_TIME_S = 1e-6
 
 @dataclass(frozen=True)
 class Intervals:
-    """The meter's intervals near a span, by their distance into it from one marker. Holes are bridged."""
+    """Lists the meter's intervals near a span, by their distance into it from one marker. Holes are bridged."""
 
     bounds: Floats
     watts: Floats
@@ -40,7 +40,7 @@ class Intervals:
         return Intervals(duration - self.bounds[::-1], self.watts[::-1], self.is_hole[::-1])
 
     def before(self, distance: float) -> int:
-        """The last bound that is no further in, or -1."""
+        """Gives the index of the last bound that is no further into the span than `distance`, or -1."""
         return int(self.bounds.searchsorted(distance + ROUNDING_S, "right")) - 1
 
     def after(self, distance: float) -> int:
@@ -53,23 +53,23 @@ class Intervals:
 
 @dataclass(frozen=True)
 class MeanEdge:
-    """The stretch from a marker to the first interval that surely lies inside the span, priced in several ways."""
+    """Holds several estimates of the energy from a marker to the first interval that surely lies inside the span."""
 
     state: Literal["step", "runs", "crowded", "cut", "hole"]
-    """Only at a step can the energy outside the marker be told to be the span's, or not."""
+    """What the load does at the marker. Only at a step can labd tell whose the energy outside it is."""
     length_s: float
     near: Neighbours
     load_w: float
     """How far the neighbours are above the power outside."""
     held_j: float
-    """If the load goes on as the samples inside show it."""
+    """The energy if the load goes on as the samples inside show it."""
     shared_j: float
-    """If each interval's energy is spread evenly over it."""
+    """The energy if each interval's is spread evenly over it."""
     straddled_j: float = 0.0
     """How far that may be off. Beside another span, the energy in their shared intervals that neither explains."""
     band_s: float = 0.0
     band_j: float = 0.0
-    """If all that is above the power outside, as far out as `band_s`, is the span's."""
+    """The energy if all that is above the power outside, as far out as `band_s`, is the span's."""
     far_out_j: float = 0.0
     """The part of that which no lateness of a marker or the meter explains."""
     noise_j: float = 0.0
@@ -85,12 +85,12 @@ class MeanEdge:
 
 
 def guard_band_s(trace: Trace) -> float:
-    """The band reaches no further than this beyond a marker."""
+    """Gives the furthest that the guard band reaches beyond a marker."""
     return 1.6 * trace.channel.interval_s + 2 * trace.slack_s + max(trace.early_s, trace.late_s)
 
 
 def survey_edge(span: MeteredSpan, seen: Intervals, side: int, sure: slice) -> MeanEdge:
-    """`side` is 0 at the start and 1 at the stop. The `sure` intervals lie inside the span whatever the timing."""
+    """Surveys the start (`side` 0) or the stop (1). The `sure` intervals lie inside the span whatever the timing."""
     trace, bounds, interval = span.trace, seen.bounds, span.trace.channel.interval_s
     length, centres = float(bounds[sure.start]), (bounds[sure] + bounds[sure.start + 1 : sure.stop + 1]) / 2
     near = Neighbours.of(centres, seen.watts[sure], length, interval)
@@ -134,7 +134,7 @@ def survey_edge(span: MeteredSpan, seen: Intervals, side: int, sure: slice) -> M
 
 
 def _is_resolved(span: MeteredSpan, seen: Intervals, inner: int) -> bool:
-    """Whether a log is to be cut at the very time: a row ends there, its value holds for long, or it is coarse."""
+    """Tells whether to cut a log exactly at the marker: if a row ends there or lasts long, or a counter is coarse."""
     straddling_s = seen.bounds[inner] - seen.bounds[max(inner - 1, 0)]
     is_on_a_row = seen.bounds[inner] <= _SAME_TIME_S
     return bool(is_on_a_row or span.trace.counter_step_j or straddling_s > 2.5 * span.trace.channel.interval_s)

@@ -1,14 +1,13 @@
-"""What noise, ripple and rounding in a span's own samples do to its energy. Bounds are for 95 %."""
+"""Bounds, at 95 %, what noise, ripple and rounding in a span's own samples do to its energy."""
 
 import math
 
 import numpy as np
 
 from labd.analysis.energy.estimate import MeteredSpan
-from labd.analysis.statistics.scatter import rounding_w, student
+from labd.analysis.statistics.repetitions import student_t
+from labd.analysis.statistics.scatter import NORMAL, rounding_w
 from labd.model.samples import Floats
-
-NORMAL = 1.96
 
 _MEDIAN_BEND = 1.652  # the median size of a second difference of standard normal noise
 _LEAST_RIPPLE = 0.01  # of the load: a few readings may agree by chance
@@ -21,7 +20,7 @@ _FLAT = 0.03  # of the load
 
 
 def ripple_w(watts: Floats, load_w: float) -> float:
-    """The bound on one sample's distance from the load's local level, from the differences between neighbours."""
+    """Bounds one sample's distance from the load's local level, from the differences between neighbours."""
     least = NORMAL * _LEAST_RIPPLE * load_w / math.pow(len(watts), 0.25)
     if len(watts) < 2:
         return 2 * least
@@ -32,11 +31,11 @@ def ripple_w(watts: Floats, load_w: float) -> float:
         rises -= np.clip(0.0, rises.min(), rises.max())  # a trapezoid follows a steady slope
     # A small, slow wave may be a fast ripple in step with the readings.
     aliased = min(float(watts.std(ddof=1)), _MOST_ALIASED * load_w)
-    return max(student(freedom) * max(math.sqrt(np.mean(rises**2) / 2), aliased), least)
+    return max(student_t(freedom) * max(math.sqrt(np.mean(rises**2) / 2), aliased), least)
 
 
 def meter_noise_w(span: MeteredSpan, watts: Floats, load_w: float) -> float:
-    """The bound on the error of one mean. The load's own steps and slopes are no error, and do not move a median."""
+    """Bounds the error of one mean. It uses a median, so that the load's own steps and slopes do not count."""
     seen = float(np.median(np.abs(np.diff(watts, 2)))) / _MEDIAN_BEND if len(watts) >= 8 else 0.0
     least, most = (share * load_w for share in _METER_NOISE)
     # With no baseline, nothing else shows the noise.
@@ -45,7 +44,7 @@ def meter_noise_w(span: MeteredSpan, watts: Floats, load_w: float) -> float:
 
 
 def flicker_w(span: MeteredSpan, load_w: float = 0.0) -> float:
-    """How far one sample may lie from a level, and still be at that level."""
+    """Gives how far one sample may lie from a level, and still count as being at that level."""
     return span.idle.flicker_w(span.trace) + _FLAT * abs(load_w)
 
 

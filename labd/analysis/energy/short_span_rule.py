@@ -1,4 +1,4 @@
-"""A span that holds no whole interval of a meter that averages."""
+"""Gives the energy of a span that holds no whole interval of a meter that averages."""
 
 import math
 
@@ -8,13 +8,14 @@ from labd.analysis.energy import advice, noise
 from labd.analysis.energy.estimate import GUARD_BAND, INTERPOLATE, Estimate, MeteredSpan
 from labd.analysis.energy.instant_rule import shortest_span_s
 from labd.analysis.energy.mean_edges import Intervals, guard_band_s
+from labd.analysis.statistics.scatter import NORMAL
 from labd.analysis.trace import ROUNDING_S
 
 _MOST_HIDDEN = 0.1  # of the net energy
 
 
 def from_few_means(span: MeteredSpan, seen: Intervals) -> Estimate | None:
-    """Where the device rests on both sides, all that is above that rest in the span's intervals is the span's."""
+    """Counts all the energy above idle in the intervals that the span touches, if the device rests on both sides."""
     trace, duration, bounds = span.trace, span.duration, seen.bounds
     first, end = seen.before(-span.outward_s[0]), seen.after(duration + span.outward_s[1])
     has_room = first > 0 and end < len(seen.watts)
@@ -52,7 +53,7 @@ def from_few_means(span: MeteredSpan, seen: Intervals) -> Estimate | None:
         above_j - left_out_j + rest_w * duration,
         noise_j=math.hypot(
             max(span.idle.scatter.of_mean(closes - opens) * (closes - opens), under_load_j * math.sqrt(len(watts))),
-            noise.NORMAL * trace.rate_error * above_j,
+            NORMAL * trace.rate_error * above_j,
             0.0 if span.idle.length_s else float(abs(outer - rest_w).max()) * (closes - opens),
         ),
         baseline_j=span.idle.error_w * (closes - opens),
@@ -63,7 +64,7 @@ def from_few_means(span: MeteredSpan, seen: Intervals) -> Estimate | None:
 
 
 def _spread_evenly(span: MeteredSpan, seen: Intervals, near: tuple[int, int], beside_w: float) -> Estimate:
-    """The span gets its share of each interval's time, though it may have had all of that energy, or none."""
+    """Gives the span a share of each interval by its time, though it may have drawn all of that energy, or none."""
     bounds, watts = seen.bounds[near[0] : near[1] + 1], seen.watts[near[0] : near[1]]
     lengths, inside = np.diff(bounds), np.diff(bounds.clip(0, span.duration))
     misplaced_s = np.maximum(inside, lengths - inside)
@@ -80,7 +81,7 @@ def _spread_evenly(span: MeteredSpan, seen: Intervals, near: tuple[int, int], be
 
 
 def _hidden_work_s(span: MeteredSpan, opens: float, closes: float) -> float:
-    """For how long the command ran outside the markers with no interval of its own to show that it rested."""
+    """Gives how long the command ran outside the markers, where no whole interval shows that it rested."""
     if not span.command:
         return 0.0
     before_s, after_s = span.start - span.command[0], span.command[1] - span.stop

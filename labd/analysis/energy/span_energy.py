@@ -1,4 +1,4 @@
-"""A span's energy, how far it may be off, and what is doubtful about it, from the evidence of all its cell's spans."""
+"""Gives each span its energy, uncertainty and flags, from the evidence of all the spans of its cell."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -22,7 +22,7 @@ _FEWEST_STEPS = 10
 
 @dataclass(frozen=True)
 class Energy:
-    """A span's energy on one meter. Net energy has an uncertainty exactly where it is known."""
+    """Holds a span's final energy on one meter. It has an uncertainty whenever it has a net energy."""
 
     samples: int
     doubts: tuple[Doubt, ...]
@@ -33,18 +33,18 @@ class Energy:
     uncertainty: Uncertainty | None = None
     shared: SharedDoubt | None = None
     idle_w: float | None = None
-    """What was subtracted, for a single meter."""
+    """The idle power that was subtracted, for a single meter."""
 
 
 def span_energy(span: MeteredSpan) -> Energy:
-    """For a span that has no others beside it."""
+    """Gives the energy of one span by itself, with no other trials to revise it."""
     evidence = weigh(span)
     (energy,) = cell_energies([evidence], evidence.kind)
     return with_doubts_of_the_load(energy, {"": evidence}, span.idle)
 
 
 def cell_energies(cell: Sequence[Evidence], kind: SampleKind) -> list[Energy]:
-    """`kind` is what the meter's samples are, as far as the whole run tells."""
+    """Gives the energy of each of a cell's spans. `kind` is the meter's, as far as the whole run shows it."""
     both_ways = [each.estimate for each in cell if isinstance(each.estimate, EitherKind)]
     chosen, cancelling_j = choose(both_ways, kind) if both_ways else ([], 0.0)
     in_turn = iter(chosen)
@@ -75,7 +75,7 @@ def cell_energies(cell: Sequence[Evidence], kind: SampleKind) -> list[Energy]:
 def total_energy(rails: Mapping[str, Energy], idle: Idle, duration: float) -> Energy:
     """Adds several rails up. `idle` is that of the rails together."""
     parts = rails.values()
-    doubts = [*idle.doubts, *(doubt for name, part in rails.items() for doubt in named(name, part.doubts))]
+    doubts = [*idle.doubts, *(doubt for name, part in rails.items() for doubt in for_rail(name, part.doubts))]
     found = Energy(min(part.samples for part in parts), _merged(doubts))
     if len(known := [part.gross_j for part in parts if part.gross_j is not None]) < len(parts):
         return found
@@ -90,18 +90,18 @@ def total_energy(rails: Mapping[str, Energy], idle: Idle, duration: float) -> En
 
 
 def with_doubts_of_the_load(energy: Energy, rails: Mapping[str, Evidence], idle: Idle) -> Energy:
-    """One rail may well stay idle, so these are judged by the whole load. A plain meter's one rail has no name."""
+    """Adds the flags that depend on the load of all rails, since one may stay idle. A lone meter is the rail ''."""
     doubts = [advice.NO_BASELINE] * (idle.power_w is None and not idle.doubts)
     if energy.net_j is not None and energy.gross_j is not None and energy.uncertainty:
         duration = next(iter(rails.values())).place.duration
         for name, evidence in rails.items():
-            doubts += named(name, _faint_load(evidence, energy.net_j / duration))
+            doubts += for_rail(name, _faint_load(evidence, energy.net_j / duration))
         if energy.net_j < -energy.uncertainty.total_j * CLEAR_OF_NOISE:
             doubts.append(advice.negative_energy(energy.gross_j / duration, idle.power_w))
     return replace(energy, doubts=tuple({each.flag: each for each in (*energy.doubts, *_merged(doubts))}.values()))
 
 
-def named(rail: str, doubts: Iterable[Doubt]) -> list[Doubt]:
+def for_rail(rail: str, doubts: Iterable[Doubt]) -> list[Doubt]:
     return [replace(doubt, advice=f"{rail}: {doubt.advice}") if rail else doubt for doubt in doubts]
 
 
@@ -112,7 +112,7 @@ def _without_figure(evidence: Evidence) -> Energy:
 def _energy(
     evidence: Evidence, own: Estimate, kind: SampleKind, common_j: float, lasting: float, stepped_j: float
 ) -> Energy:
-    """The cell's spans share `common_j` and `stepped_j`, and the `lasting` share of what each disputes."""
+    """Builds one span's energy. The cell shares `common_j`, `stepped_j` and the `lasting` part of what is disputed."""
     idle, own = evidence.idle, replace(own, gaps_j=math.hypot(own.gaps_j, evidence.stale_j))
     found = Energy(evidence.samples, (*own.doubts, *evidence.doubts), own.rule, kind, own.gross_j)
     if idle.power_w is None and idle.doubts:
@@ -148,7 +148,7 @@ def _faint_load(evidence: Evidence, net_w: float) -> Iterator[Doubt]:
 
 
 def _merged(doubts: list[Doubt]) -> tuple[Doubt, ...]:
-    """One for each flag, with the advice for every rail that raised it."""
+    """Gives one doubt for each flag, with the advice for every rail that raised it."""
     flags: list[Flag] = list(dict.fromkeys(doubt.flag for doubt in doubts))
     return tuple(
         Doubt(flag, " ".join(dict.fromkeys(doubt.advice for doubt in doubts if doubt.flag == flag))) for flag in flags

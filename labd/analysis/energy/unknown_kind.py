@@ -33,7 +33,7 @@ _MOST_UNSEEN = 0.02  # of the net energy
 
 @dataclass(frozen=True)
 class EitherKind:
-    """A span's energy by each reading of its samples."""
+    """Holds a span's energy worked out both ways: as if its samples were instant readings, and as if means."""
 
     as_instant: Estimate | None
     as_mean: Estimate | None
@@ -70,7 +70,7 @@ def read_both_ways(span: MeteredSpan) -> EitherKind:
 
 
 def tell_kind(signs: Iterable[Sign | None]) -> SampleKind:
-    """From all the spans of a run. It stays unknown where they are few, or disagree."""
+    """Decides a meter's kind from the stops of all a run's spans. It stays unknown if they are few, or disagree."""
     seen = Counter(filter(None, signs))
     if seen.total() < _FEWEST_SIGNS:
         return "unknown"
@@ -118,12 +118,12 @@ def _spanning(span: EitherKind, own: Estimate) -> Estimate:
 
 
 def _left_out_j(estimate: Estimate) -> float:
-    """At the stop. At the start, any instant reading looks like a mean that holds too much."""
+    """Gives the energy left out at the stop. The start is no guide: instant readings look like outside work there."""
     return estimate.outside[1].left_out_j if estimate.outside[1] else 0.0
 
 
 def _steadier(cell: Sequence[EitherKind]) -> list[Estimate | None]:
-    """Means that are badly timed scatter in their sum. If the load is flat, the settled ones say the same better."""
+    """Chooses the settled readings over the means, if the load is flat and badly timed means scatter more."""
     apart = [each.as_mean.gross_j - each.as_flat.gross_j for each in cell if each.as_flat and each.as_mean]
     if len(apart) == len(cell) >= _FEWEST_SIGNS:
         net_j = fmean(each.as_flat.gross_j - each.idle_j for each in cell if each.as_flat)
@@ -133,7 +133,7 @@ def _steadier(cell: Sequence[EitherKind]) -> list[Estimate | None]:
 
 
 def _after_the_stop(span: MeteredSpan) -> tuple[Sign | None, float]:
-    """Also gives for how long the readings stay up beyond what a mean of one interval would."""
+    """Gives the kind that the stop suggests, and how much longer the readings stay up than one mean would."""
     trace, interval = span.trace, span.trace.channel.interval_s
     first, calm = trace.times.searchsorted([span.stop + span.outward_s[1], span.stop + memory_s(trace.channel)])
     last = trace.within(span.start, span.stop - span.inward_s[1])

@@ -1,4 +1,4 @@
-"""The device's idle power."""
+"""Measures the device's idle power in one stretch of a trace."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -19,6 +19,8 @@ _MOST_WANDER = 0.25  # of the idle power
 
 @dataclass(frozen=True)
 class Idle:
+    """Holds the idle power that is subtracted from a span, and how well it is known."""
+
     power_w: float | None
     """None with no doubts if no baseline was asked for; None with a doubt if it could not be measured."""
     doubts: tuple[Doubt, ...] = ()
@@ -35,23 +37,23 @@ class Idle:
     is_shared: bool = False
     """It was measured once for all the trials."""
     before_w: float | None = None
-    """That of the rest before alone, if there was one after too."""
+    """The idle power of the rest before the command alone, if there was a rest after it too."""
     stepped_w: float = 0.0
     """How far it rose from the rest before to the rest after, beyond what noise and a steady drift explain."""
     disputed_w: float = 0.0
-    """How far that may put it off during the span. It has the step's sign."""
+    """How far that step may put `power_w` off during the span. It has the step's sign."""
 
     @property
     def is_two_sided(self) -> bool:
         return self.before_w is not None
 
     def flicker_w(self, trace: Trace) -> float:
-        """How far one sample may lie from the idle power, and still be idle."""
+        """Gives how far one sample may lie from the idle power, and still count as idle."""
         return max(3 * self.noise_w, 1.5 * self.scatter.of_mean(trace.channel.interval_s)) + trace.step_w
 
 
 def resting_samples(trace: Trace, start: float, end: float) -> tuple[Floats, Floats]:
-    """The device is idle from `margin_s` before `start`, and may be busy from `end`."""
+    """Gives a rest's times and values. The device is idle from `margin_s` before `start` until `end`."""
     # The margin is an interval longer than the meter needs, so the sample before `start` is clean too.
     first, last = np.searchsorted(trace.times, [start - trace.channel.interval_s, end - trace.early_s - JITTER_S])
     return trace.times[first:last], trace.values[first:last]
@@ -71,7 +73,7 @@ def measure_idle(trace: Trace, start: float, end: float) -> Idle:
 
 
 def idle_within(trace: Trace, start: float, end: float) -> Idle:
-    """From the samples that lie between the two times. If those are too few, from those on both sides too."""
+    """Measures idle power between two times. If too few samples lie there, it adds the one on each side."""
     inside = trace.within(start, end)
     if trace.channel.kind == "mean" and trace.begins(inside)[:1].tolist() == trace.times[inside][:1].tolist():
         inside = slice(inside.start + 1, inside.stop)
@@ -102,7 +104,7 @@ def idle_of(trace: Trace, times: Floats, values: Floats, begins: Floats | None =
 
 
 def _durations(trace: Trace, times: Floats) -> Floats:
-    """The time that each sample stands for. None stands for a hole."""
+    """Gives the time that each sample stands for. No sample stands for the time in a hole."""
     steps = np.diff(times)
     steps[(steps > trace.longest_step_s) | (times[0] == times[-1])] = trace.channel.interval_s
     before, after = np.append(steps[0], steps), np.append(steps, steps[-1])
@@ -110,7 +112,7 @@ def _durations(trace: Trace, times: Floats) -> Floats:
 
 
 def _wander(values: Floats, resolution: float) -> float:
-    """The range of the means of the baseline's quarters."""
+    """Gives the range of the means of the baseline's quarters, or 0 if noise explains it."""
     if len(values) < 4:
         # Too few to tell noise from change, so only a large change counts.
         moved = float(np.ptp(values))

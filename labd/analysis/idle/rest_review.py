@@ -1,5 +1,3 @@
-"""Tells, while the device rests, whether its idle power is known well enough."""
-
 import math
 from dataclasses import dataclass
 from typing import Literal
@@ -23,21 +21,21 @@ _STANDARD_ERRORS = 3
 
 @dataclass(frozen=True)
 class RestVerdict:
-    """On one stretch of rest."""
+    """Says whether one stretch of rest gives idle power well enough, and if not, why."""
 
     excess: float
-    """The doubt about idle power, over what is small beside the load. Up to 1 is enough."""
+    """The doubt about idle power, as a multiple of what is allowed. The rest is long enough at 1 or less."""
     step: Literal["up", "down"] | None = None
     """Idle power is not what it was before the command."""
     has_tail: bool = False
-    """It is furthest from its final level at its beginning, as after a load."""
+    """The rest is furthest from its final level at its beginning, as it is after a load."""
 
 
 class RestReview:
-    """It reads only the rests and the end of one span, so a long trial takes no longer."""
+    """Judges a rest while it goes on. It reads only the rests and the end of one span, however long the trial."""
 
     def __init__(self, samples: SampleSource, rig: BenchSnapshot, *, is_stated: bool) -> None:
-        """A baseline whose length `is_stated` may keep the noise that it has."""
+        """If the baseline's length `is_stated`, its own noise is accepted, and does not lengthen the rest after."""
         self._samples, self._meters, self._headline, self._is_stated = samples, rig.meters, rig.meter, is_stated
         self._origin = 0
         self._before: dict[str, Rest] = {}
@@ -46,18 +44,18 @@ class RestReview:
         self._has_waited_for_an_answer = False
 
     def of_first(self, start: int, end: int) -> RestVerdict:
-        """Before a command. Until a load has been seen, idle power stands in for it."""
+        """Judges the rest before a command. Until a load has been seen, idle power stands in for it."""
         assert self._headline
         self._origin = start
         idle = measure_idle(*(rest := self._rest(self._headline, start, end)))
         if idle.power_w is None:
             return RestVerdict(math.inf)
         # The rest after the command will bring as many samples again.
-        excess = _over(idle.error_w / math.sqrt(2), self._loads_w.get(self._headline, abs(idle.power_w)))
+        excess = _excess(idle.error_w / math.sqrt(2), self._loads_w.get(self._headline, abs(idle.power_w)))
         return RestVerdict(excess, None, _has_tail(rest))
 
     def take(self, before: tuple[int, int], span: tuple[int, int]) -> None:
-        """After a command, with the rest before it and its longest span."""
+        """Notes the load of a command that has ended, given the rest before it and its longest span."""
         self._origin, self._before, self._unanswered_w = before[0], {}, None
         for name in self._meters:
             rest = self._rest(name, *before)
@@ -74,7 +72,7 @@ class RestReview:
                 self._unanswered_w, self._has_waited_for_an_answer = float(watts[0]), True
 
     def of_second(self, start: int, end: int) -> RestVerdict:
-        """After the command that was last taken."""
+        """Judges the rest after the command that `take` was last given."""
         verdicts = (self._of_meter(name, self._rest(name, start, end)) for name in self._before)
         return max(verdicts, key=lambda each: each.excess, default=RestVerdict(0.0))
 
@@ -85,8 +83,8 @@ class RestReview:
         if is_unanswered or not idle.is_two_sided:
             return RestVerdict(math.inf)
         noise_w = max(idle.error_w - measure_idle(*before).error_w, 0.0) if self._is_stated else idle.error_w
-        excess = _over(noise_w + abs(idle.disputed_w), load_w)
-        if _over(abs(idle.disputed_w), load_w) <= 1:
+        excess = _excess(noise_w + abs(idle.disputed_w), load_w)
+        if _excess(abs(idle.disputed_w), load_w) <= 1:
             # A tail's last sample hardly moves this mean, but would make the rest a noisy one for the next trial.
             is_cut_too_early = max(_first_sample_off_w(after), _surely_higher_w(before, after)) > _SMALL * load_w / 2
             return RestVerdict(max(excess, 2.0 * is_cut_too_early), None, is_cut_too_early or _has_tail(after))
@@ -100,20 +98,20 @@ class RestReview:
 
 
 def _first_sample_off_w(rest: Rest) -> float:
-    """How far it stands above all the others, beyond their own range."""
+    """Gives how far the rest's first sample stands above all the others, beyond their own range."""
     watts = resting_samples(*rest)[1]
     return float(watts[0] - watts[1:].max() - np.ptp(watts[1:])) - rest.trace.step_w if len(watts) > 3 else 0.0
 
 
 def _surely_higher_w(before: Rest, after: Rest) -> float:
-    """Judged by the earlier rest's noise alone, since the fall of a tail would pass for noise and so hide itself."""
+    """Gives the rise between rests beyond the first one's noise. In the second, a tail would pass for noise."""
     earlier, watts = resting_samples(*before)[1], resting_samples(*after)[1]
     noise_w = _STANDARD_ERRORS * earlier.std() * math.sqrt(1 / len(watts) + 1 / len(earlier))
     return float(watts.mean() - earlier.mean() - noise_w) - after.trace.step_w
 
 
 def _has_tail(rest: Rest) -> bool:
-    """A spike later on is the idle device's own, and goes on during a span too."""
+    """Tells whether the rest begins with a load's tail. A later spike is the idle device's own, and no tail."""
     watts = resting_samples(*rest)[1]
     if len(watts) < 3:
         return False
@@ -121,6 +119,6 @@ def _has_tail(rest: Rest) -> bool:
     return bool(apart[0] >= _NEAR_THE_TOP * apart.max())
 
 
-def _over(doubt_w: float, load_w: float) -> float:
+def _excess(doubt_w: float, load_w: float) -> float:
     # Sums of equal readings differ in their last digits.
     return doubt_w / (_SMALL * load_w + 1e-9)

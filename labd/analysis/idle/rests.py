@@ -1,4 +1,4 @@
-"""Idle power from the rests on both sides of a command, each of which is the other's witness."""
+"""Measures idle power from the rests on both sides of a command, and checks each against the other."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from labd.analysis.idle.baseline import Idle, idle_of, measure_idle, resting_samples
-from labd.analysis.statistics.scatter import CLEAR_OF_NOISE, student
+from labd.analysis.statistics.repetitions import student_t
+from labd.analysis.statistics.scatter import CLEAR_OF_NOISE
 from labd.analysis.trace import Trace, margin_s
 from labd.model.samples import Floats
 
@@ -15,7 +16,7 @@ _FEWEST_FOR_A_SLOPE = 6
 
 
 class Rest(NamedTuple):
-    """A stretch of a trace in which the device was left idle."""
+    """A `Rest` is a stretch of a trace in which the device was left idle."""
 
     trace: Trace
     start: float
@@ -24,7 +25,7 @@ class Rest(NamedTuple):
 
 @dataclass(frozen=True)
 class Rests:
-    """Idle power at any time between two rests. Where they agree, it is the same throughout."""
+    """Gives the idle power at any time between two rests. Where they agree, it is the same throughout."""
 
     before: Idle
     centres: tuple[float, float] = (0.0, 1.0)
@@ -80,7 +81,7 @@ def measure_rests(before: Rest, after: Rest | None) -> Rests:
 
 
 def _reached_w(after: tuple[Floats, Floats], before_w: float, direction: float, trace: Trace) -> float:
-    """What the second rest surely gained by itself came after the command, however long labd went on watching."""
+    """Bounds how far idle power had moved when the command ended, by taking off what it gained in the second rest."""
     times, watts = after[0], direction * (after[1] - before_w)
     if len(times) < _FEWEST_FOR_A_SLOPE:
         return math.inf
@@ -93,8 +94,8 @@ def _reached_w(after: tuple[Floats, Floats], before_w: float, direction: float, 
 
 
 def _slope_within(sides: tuple[tuple[Floats, Floats], ...], step_w: float) -> tuple[float, float]:
-    """The slope that the rests have in common, each about its own mean, and its 95 % bound."""
+    """Gives the slope that the rests have in common, each about its own mean, and its 95 % bound."""
     times, watts = (np.concatenate([each - each.mean() for each in own]) for own in zip(*sides, strict=True))
     slope, freedom = float(times @ watts / (times @ times)), len(times) - len(sides) - 1
     variance = max(float(np.sum((watts - slope * times) ** 2)) / freedom, step_w**2 / 12)
-    return slope, student(min(freedom, 1000)) * math.sqrt(variance / (times @ times))
+    return slope, student_t(min(freedom, 1000)) * math.sqrt(variance / (times @ times))

@@ -1,4 +1,4 @@
-"""What a meter is good for: its pace, its steps, its shortest good span, and whether another agrees."""
+"""Finds what a meter is good for: its pace, its resolution, its shortest good span, and whether another agrees."""
 
 import math
 from dataclasses import dataclass
@@ -9,7 +9,8 @@ from labd.analysis.energy.instant_rule import shortest_span_s
 from labd.analysis.energy.mean_edges import guard_band_s
 from labd.analysis.idle.baseline import Idle
 from labd.analysis.meters.step_response import Response
-from labd.analysis.statistics.scatter import measure_scatter, rounding_w, student
+from labd.analysis.statistics.repetitions import student_t
+from labd.analysis.statistics.scatter import NORMAL, measure_scatter, rounding_w
 from labd.analysis.trace import Trace, memory_s
 
 WANTED = 0.01
@@ -17,15 +18,16 @@ WANTED = 0.01
 
 _LONGEST_S = 3600.0
 _USUAL_BASELINE_S = 10.0
-_NORMAL = 1.96
 _STORED_TO = 1e-6  # of a reading: finer steps are the store's own
 _MOST_DISTINCT = 0.75  # of the readings: a meter with steps comes back to the same few
 
 
 @dataclass(frozen=True)
 class MeterPace:
+    """Says how often a meter really delivers samples."""
+
     rate_hz: float
-    """Outside the holes."""
+    """Samples a second, outside the holes."""
     missing: float
     """The share of the time that lies in holes."""
     refresh_s: float | None
@@ -33,7 +35,7 @@ class MeterPace:
 
 
 def measure_pace(trace: Trace, edges: int) -> MeterPace:
-    """The load stepped `edges` times, and a reading that changes only then says nothing of how fresh it is."""
+    """Measures the pace. A reading that changes only at the load's `edges` steps does not count as slow to refresh."""
     steps = np.diff(trace.times)
     usual = steps[steps <= max(trace.longest_step_s, 1.5 * float(np.median(steps)))]
     changes = trace.changes.times
@@ -43,7 +45,7 @@ def measure_pace(trace: Trace, edges: int) -> MeterPace:
 
 
 def seen_step_w(trace: Trace, load_w: float) -> float | None:
-    """The least difference between two readings, if they keep to a few values. None where noise hides any steps."""
+    """Gives the least difference between two readings if they take few values, or None if noise hides any steps."""
     changed = trace.values[1:][np.diff(trace.values) != 0]
     levels = np.unique(changed)
     if trace.condensed or not 2 < len(levels) <= _MOST_DISTINCT * len(changed):
@@ -53,11 +55,10 @@ def seen_step_w(trace: Trace, load_w: float) -> float | None:
 
 
 def shortest_good_span(trace: Trace, idle: Idle, response: Response, step_w: float) -> tuple[float | None, str]:
-    """Under this load, with the lag set and a baseline as long as the span; and what keeps it from being shorter."""
+    """Gives the shortest span of this load that is measured within `WANTED`, and the error that sets that limit."""
     interval, load_w = trace.channel.interval_s, response.load_w
     under_load = measure_scatter(response.loaded_samples, interval)
     rounding = math.hypot(rounding_w(response.loaded_samples, step_w), idle.rounding_w)
-
     averages = trace.channel.kind == "mean"
 
     def errors_w(span_s: float) -> dict[str, float]:
@@ -73,7 +74,7 @@ def shortest_good_span(trace: Trace, idle: Idle, response: Response, step_w: flo
             "noise": math.hypot(noise, baseline),
             "steps": rounding,
             "markers": 0.0 if averages else load_w * trace.marker_jitter_s / span_s,
-            "pace": load_w * _NORMAL * trace.rate_error,
+            "pace": load_w * NORMAL * trace.rate_error,
         }
 
     cause = "samples"
@@ -88,6 +89,8 @@ def shortest_good_span(trace: Trace, idle: Idle, response: Response, step_w: flo
 
 @dataclass(frozen=True)
 class MeterDisagreement:
+    """Says how one meter's readings of a load differ from another's, and which calibration would match them."""
+
     load: float
     """How much more this meter makes of the load than the other does, as a fraction."""
     load_error: float
@@ -98,11 +101,11 @@ class MeterDisagreement:
 
 
 def compare_meters(own: Response, other: Response, steps_w: tuple[float, float]) -> MeterDisagreement:
-    """`steps_w` are their resolutions."""
+    """Compares two meters' responses to the same load. `steps_w` are their resolutions."""
     errors = []
     for response, step_w in zip((own, other), steps_w, strict=True):
         loads = response.loaded_w - response.idle_w
-        scatter = student(len(loads) - 1) * float(loads.std(ddof=1)) / math.sqrt(len(loads))
+        scatter = student_t(len(loads) - 1) * float(loads.std(ddof=1)) / math.sqrt(len(loads))
         errors.append(math.hypot(scatter, *2 * [rounding_w(response.loaded_samples, step_w)]) / response.load_w)
     ratio = own.load_w / other.load_w
     idle, other_idle = float(own.idle_w.mean()), float(other.idle_w.mean())

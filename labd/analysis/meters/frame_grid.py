@@ -23,7 +23,7 @@ _LOSS_GAIN_S = 0.5  # of lateness explained; a few late frames at the end of a p
 
 
 def fit_grid(arrivals: Floats, interval_s: float) -> tuple[Floats, float]:
-    """The time at which each frame ended, and the standard error of the fitted rate as a fraction."""
+    """Gives the time at which each frame ended, and the standard error of the fitted rate as a fraction."""
     if len(arrivals) < 2:
         return arrivals, 0.0
     period = _nominal_period(arrivals, interval_s)
@@ -35,7 +35,7 @@ def fit_grid(arrivals: Floats, interval_s: float) -> tuple[Floats, float]:
 
 
 def _nominal_period(arrivals: Floats, interval_s: float) -> float:
-    """The stated interval, unless frames plainly come faster."""
+    """Gives the stated interval, unless frames plainly come faster."""
     half = len(arrivals) // 2
     taken = float(np.median(arrivals[half:] - arrivals[:-half]))
     too_fast = half >= _PIECE_FRAMES and 0 < taken < half * interval_s * _PACES[0] - LATEST_S
@@ -75,7 +75,7 @@ def _fit_piece(arrivals: Floats, period: float) -> tuple[Floats, float]:
 
 
 def _take_out_losses(offsets: Floats, periods: Floats, smallest_s: float, least_gain_s: float) -> Floats:
-    """Changes the offsets, and gives how many frames were lost before each."""
+    """Takes the lost frames out of `offsets` in place, and gives how many were lost before each frame."""
     lost = np.zeros(offsets.shape[1])
     while loss := _likeliest_loss(offsets, periods, smallest_s, least_gain_s):
         place, count = loss
@@ -85,7 +85,7 @@ def _take_out_losses(offsets: Floats, periods: Floats, smallest_s: float, least_
 
 
 def _likeliest_line(offsets: Floats, periods: Floats) -> tuple[float, float, float]:
-    """Its height, its period, and the standard error of that."""
+    """Gives the height and period of the likeliest line under the arrivals, and the period's standard error."""
     floors = offsets.min(axis=1)
     lateness = offsets.sum(axis=1) - offsets.shape[1] * floors
     weights = np.exp((lateness.min() - lateness) / _usual_lateness(offsets))
@@ -95,7 +95,7 @@ def _likeliest_line(offsets: Floats, periods: Floats) -> tuple[float, float, flo
 
 
 def _prompt_frames(delays: Floats, period: float) -> tuple[NDArray[np.intp], Floats]:
-    """The frames that say something about the grid: the promptest of each group, and the last of each burst."""
+    """Picks the frames that show the grid: the promptest of each group, and the last of each burst."""
     group = max(1, round(_SMALLEST_LOSS_S / period))
     firsts = np.arange(0, len(delays), group)
     least = np.minimum.reduceat(delays, firsts)
@@ -104,7 +104,7 @@ def _prompt_frames(delays: Floats, period: float) -> tuple[NDArray[np.intp], Flo
 
 
 def _usual_lateness(offsets: Floats) -> float:
-    """The mean height above the best line, which touches two points. A stall's backlog is left out."""
+    """Gives the mean height above the best line, which touches two points. A stall's backlog is left out."""
     heights = offsets - offsets.min(axis=1, keepdims=True)
     best = heights[heights.sum(axis=1).argmin()]
     usual = best[best < LATEST_S]
@@ -114,7 +114,7 @@ def _usual_lateness(offsets: Floats) -> float:
 def _likeliest_loss(
     offsets: Floats, periods: Floats, smallest_s: float, least_gain_s: float
 ) -> tuple[int, float] | None:
-    """Where frames went missing and how many, if that explains the arrivals much better than lateness does."""
+    """Gives where frames went missing and how many, if that explains the arrivals much better than lateness does."""
     size = offsets.shape[1]
     if size < 2:
         return None

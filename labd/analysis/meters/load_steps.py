@@ -1,4 +1,4 @@
-"""The train of load steps that shows how a meter answers."""
+"""Plans the train of load steps that shows how a meter responds."""
 
 import math
 
@@ -11,7 +11,7 @@ _FEW, _MANY = 6, 12
 
 
 def step_length_s(interval_s: float, other_intervals_s: list[float]) -> float:
-    """Long enough for this meter, and for the bench's others unless they are very slow."""
+    """Gives a step that is long enough for this meter, and for the bench's others unless they are very slow."""
     others = (
         FEWEST_INTERVALS * other for other in other_intervals_s if FEWEST_INTERVALS * other <= _LONGEST_FOR_OTHERS_S
     )
@@ -19,11 +19,11 @@ def step_length_s(interval_s: float, other_intervals_s: list[float]) -> float:
 
 
 def step_count(interval_s: float) -> int:
-    """A slow meter's lag is known no better than its interval over the number of edges."""
+    """Gives more steps to a slow meter, whose lag is known no better than its interval over the number of edges."""
     return _MANY if interval_s > _SLOW_S else _FEW
 
 
 def step_lengths(length_s: float, count: int, interval_s: float) -> list[float]:
-    """On and off by turns. Each edge falls a little later in the meter's interval, so that together they cover it."""
+    """Gives the times on and off, by turns. Each edge falls later in the meter's interval, so that they cover it."""
     whole_s = math.ceil(round(length_s / interval_s, 6)) * interval_s
     return [whole_s + interval_s / (2 * count)] * (2 * count)

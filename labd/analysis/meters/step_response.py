@@ -1,4 +1,4 @@
-"""How a meter answers a load that is switched on and off at known times."""
+"""Measures how a meter responds to a load that is switched on and off at known times."""
 
 import math
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from labd.analysis.statistics.scatter import NORMAL
 from labd.analysis.trace import Trace
 from labd.model.samples import Floats
 
@@ -15,19 +16,18 @@ _FINEST_S = 0.005  # faster samples are averaged to this
 _CLEAR_OF_SCATTER = 5.0
 _DEAD_BAND = 0.1  # of the step, at each end: noise and drift there do not move the timing
 _RESAMPLINGS = 200
-_NORMAL = 1.96
 
 
 class StepUnseen(Exception):
-    """With the cause and the mend."""
+    """Reports that a meter's readings do not show the load's steps. Its message says why, and what to do."""
 
 
 @dataclass(frozen=True)
 class StepTiming:
-    """Both are in seconds from a marker, on the trace's own clock."""
+    """Says how late and how slowly a meter shows a step in the load, in seconds on the trace's own clock."""
 
     lag_s: float
-    """What the rules for this kind of channel need taken off its stamps."""
+    """What must be subtracted from the meter's stamps, for the rules of its kind of sample."""
     lag_error_s: float
     """The 95 % bound."""
     rise_s: float
@@ -39,6 +39,8 @@ class StepTiming:
 
 @dataclass(frozen=True)
 class Response:
+    """Holds what a meter read before and during each step of a load, and its timing."""
+
     idle_w: Floats
     loaded_w: Floats
     """The level before each step, and during it."""
@@ -51,7 +53,7 @@ class Response:
 
 
 def measure_response(trace: Trace, starts: Floats, stops: Floats) -> Response:
-    """The trace begins with the device idle. Raises StepUnseen."""
+    """Measures the response in a trace that begins with the device idle. Raises StepUnseen if it shows none."""
     times, watts = _thinned(trace)
     pauses = starts[1:] - stops[:-1]
     shortest_s = float(min((stops - starts).min(), pauses.min()))
@@ -95,7 +97,7 @@ def _thinned(trace: Trace) -> tuple[Floats, Floats]:
 
 
 def _best_shift(times: Floats, watts: Floats, starts: Floats, stops: Floats, shortest_s: float) -> float:
-    """Where the whole train of steps fits best. Its ends tell a long lag from a short one a whole step later."""
+    """Finds the shift at which the whole train of steps fits best. Its ends rule out a shift by a whole step."""
     shifts = np.arange(-shortest_s, (stops[-1] - starts[0]) / 2, shortest_s / 40)
     sums = np.append(0, np.cumsum(watts - watts.mean()))
     first, end = (times.searchsorted(np.add.outer(shifts, edges)) for edges in (starts, stops))
@@ -131,7 +133,7 @@ _Edge = tuple[Floats, Floats]
 
 
 def _timing(trace: Trace, edges: list[_Edge], resolution: float) -> StepTiming:
-    """The first half of the `edges` are starts. `resolution` is the meter's, as a share of the step."""
+    """Times the `edges`, whose first half are starts. `resolution` is the meter's, as a share of the step."""
     kind, steps = trace.channel.kind, len(edges) // 2
 
     def lag_and_rise(chosen: list[_Edge]) -> tuple[float, float]:
@@ -143,7 +145,7 @@ def _timing(trace: Trace, edges: list[_Edge], resolution: float) -> StepTiming:
     lag, rise = lag_and_rise(edges)
     draws = np.random.default_rng(0).integers(steps, size=(_RESAMPLINGS, 2, steps)) + np.array([[0], [steps]])
     resampled = np.array([lag_and_rise([edges[edge] for edge in draw.flat]) for draw in draws])
-    lag_scatter, rise_scatter = _NORMAL * resampled.std(axis=0) * math.sqrt(steps / (steps - 1))
+    lag_scatter, rise_scatter = NORMAL * resampled.std(axis=0) * math.sqrt(steps / (steps - 1))
     lopsided = _crossing(edges[:steps])[0] - _crossing(edges[steps:])[0]
     unseen = _crossing(edges)[2]
     error = math.hypot(lag_scatter, unseen, lopsided / 2, rise * resolution / 2, trace.marker_jitter_s)
@@ -151,7 +153,7 @@ def _timing(trace: Trace, edges: list[_Edge], resolution: float) -> StepTiming:
 
 
 def _crossing(edges: list[_Edge]) -> tuple[float, float, float]:
-    """The middle and the length of the crossing, and how far the middle may be off for lying between samples.
+    """Gives the crossing's middle and length, and how far the middle may be off for lying between samples.
 
     The edges fall at different phases of the meter, so together they show the crossing more finely than its interval.
     """

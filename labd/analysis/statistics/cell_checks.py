@@ -1,4 +1,4 @@
-"""What a cell's trials show together, and none of them alone. Each is rare by chance, and too large to ignore."""
+"""Finds outliers and drift among a cell's trials. It flags only what is both rare by chance and large."""
 
 from collections.abc import Iterator, Sequence
 
@@ -17,14 +17,14 @@ _HARMLESS = 0.02  # of the median
 def campaign_doubts(
     trials: Sequence[int], times_s: Sequence[float], figures: Sequence[float], what: str
 ) -> Iterator[Doubt]:
-    """In the order that the trials ran. `what` names the figure."""
+    """Yields the doubts about a cell's figures, given in the order that the trials ran. `what` names the figure."""
     values, times = np.asarray(figures, np.float64), np.asarray(times_s, np.float64)
     if len(values) < _FEWEST or not (usual := abs(float(np.median(values)))):
         return
     odd = _outliers(values, _HARMLESS * usual)
     if odd[0] and values[0] > np.median(values):
         more = f"{100 * (values[0] - np.median(values)) / usual:.0f} % more {what}"
-        yield Doubt(Flag.SLOW_FIRST, f"The first trial took {more} than is usual: add 1 to `warmup`.")
+        yield Doubt(Flag.SLOW_FIRST, f"The first trial took {more} than is usual: raise `warmup` by 1.")
         reported = np.flatnonzero(odd[1:]) + 1
     else:
         reported = np.flatnonzero(odd)
@@ -36,11 +36,11 @@ def campaign_doubts(
     change = _trend(times[~odd], values[~odd])
     if abs(change) > _HARMLESS * usual:
         moved = f"{100 * change / usual:+.1f} % from the first trial to the last"
-        yield Doubt(Flag.DRIFT, f"The {what} moved by {moved}: add a `cooldown`, or 1 or more to `warmup`.")
+        yield Doubt(Flag.DRIFT, f"The {what} moved by {moved}: add a `cooldown`, or raise `warmup` by 1 or more.")
 
 
 def _outliers(values: Floats, harmless: float) -> NDArray[np.bool]:
-    """Grubbs' test, taking off up to a fifth of the values, so that two odd ones do not hide each other."""
+    """Applies Grubbs' test, taking off up to a fifth of the values, so that two odd ones do not hide each other."""
     order = np.argsort(-np.abs(values - np.median(values)), kind="stable")
     odd = np.zeros(len(values), bool)
     for taken in reversed(range(1, min(max(len(values) // 5, 1), 20) + 1)):
@@ -54,7 +54,7 @@ def _outliers(values: Floats, harmless: float) -> NDArray[np.bool]:
 
 
 def _trend(times: Floats, values: Floats) -> float:
-    """The change over the whole time, or 0 if noise explains it."""
+    """Gives the fitted change from the first time to the last, or 0 if noise explains it."""
     if len(values) < _FEWEST or not np.ptp(times):
         return 0.0
     spread = times - times.mean()

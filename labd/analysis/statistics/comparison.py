@@ -1,4 +1,4 @@
-"""Cells set beside each other, across runs or within one."""
+"""Compares cells with each other, across runs or within one."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -7,18 +7,13 @@ from dataclasses import dataclass, field
 from labd.analysis.statistics.ratios import ratio_of
 from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, summarize
 from labd.analysis.statistics.summary import by_name_and_meter, common_doubt, of_trial, values_of_trial
-from labd.model.document import (
-    RunDocument,
-)
+from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.figures import FIGURES
 from labd.model.quantities import convert
 from labd.model.records import RunStatus
 from labd.model.result import Result
-from labd.model.spans import (
-    SpanResult,
-    Statistics,
-)
+from labd.model.spans import SpanResult, Statistics
 from labd.model.text import count
 from labd.spec.spelling import suggest
 
@@ -29,7 +24,7 @@ _Pairing = tuple[frozenset[tuple[str, str]], str]
 
 
 class ComparedRun(Result):
-    """One of the runs in a comparison."""
+    """Identifies one of the runs in a comparison."""
 
     label: str
     id: int
@@ -39,7 +34,7 @@ class ComparedRun(Result):
 
 
 class CellRatio(Result):
-    """One cell of a series, as a ratio to the same cell of the reference."""
+    """Gives one cell of a series as a ratio to the same cell of the reference."""
 
     series: str
     name: str
@@ -59,7 +54,7 @@ class CellRatio(Result):
 
 
 class Comparison(Result):
-    """What `labd compare` found."""
+    """Holds what `labd compare` found."""
 
     by: str
     metric: str
@@ -74,7 +69,7 @@ class Comparison(Result):
 
 
 class ComparedWithin(RunDocument):
-    """A run, and the comparison of its own cells."""
+    """Holds a run together with the comparison of its own cells."""
 
     comparison: Comparison | None
 
@@ -93,7 +88,7 @@ class _Side:
 def compare(
     runs: Mapping[str, RunDocument], by: str | None, metric: str | None, fail_above: float | None = None
 ) -> Comparison:
-    """`runs` are documents, by label. Only each one's headline meter is used. The first series is the reference."""
+    """Compares the runs, which are keyed by label, on their headline meters. The first series is the reference."""
     by = _series_key(runs, by)
     metric = _metric(runs, metric, is_gate=fail_above is not None)
     sides, without_figure = _sides(runs, by, metric)
@@ -114,11 +109,11 @@ def compare(
         raise InputError(f"{by} {lacking} has no figure for {metric}. `labd show` gives its flags, which say why.")
     if not entries:
         raise InputError(
-            f"by {by}, no two cells with a figure for {metric} have their other parameters and their span in common. "
+            f"--by {by}: no two cells that have {metric} also have their other parameters and span name in common. "
             "Compare runs of one experiment, or choose another --by or --metric."
         )
     if single := sum(entry.different is None for entry in entries):
-        warnings.append(f"{count(single, 'ratio')} from one trial can show nothing. Set `repeat` to 5 or more.")
+        warnings.append(f"{count(single, 'ratio')} from one trial cannot show a difference. Set `repeat` to 5 or more.")
     return Comparison(
         by=by,
         metric=metric,
@@ -167,7 +162,7 @@ def _cell_name(pairing: _Pairing) -> str:
 def _sides(
     runs: Mapping[str, RunDocument], by: str, metric: str
 ) -> tuple[dict[str, dict[_Pairing, _Side]], dict[str, set[_Pairing]]]:
-    """For each series, the cells that have a figure, and those that ran and have none."""
+    """Gives, for each series, the cells that have a figure, and those that ran and have none."""
     cells = [(label, run, entry) for label, run in runs.items() for entry in run.summary if entry.meter == run.meter]
     is_parameter = any(by in entry.params for *_, entry in cells)
     # Where several runs hold the same cell, each is compared within itself.
@@ -213,7 +208,7 @@ def _in_unit(figure: float, unit: str | None, wanted: str | None) -> float:
     try:
         return convert(figure, unit or "", wanted or "")
     except ValueError:
-        raise InputError(f'--metric: it is in "{unit}" here and in "{wanted}" there. Print it in one unit.') from None
+        raise InputError(f'--metric: the value is in both "{unit}" and "{wanted}". Print it in one unit.') from None
 
 
 def _ratio(series: str, name: str, sides: tuple[_Side, _Side], metric: str, fail_above: float | None) -> CellRatio:
@@ -249,9 +244,9 @@ def _doubts_about(runs: Mapping[str, RunDocument], by: str) -> Iterator[str]:
         if run == first:
             yield f"{first_label} is compared with itself."
         if _methods(run) != _methods(first):
-            yield f"{first_label} and {label} were not measured alike: see their window, until and baseline."
+            yield f"{first_label} and {label} were not measured alike: they differ in window, until or baseline."
         if run.bench != first.bench:
-            unsettled = "their meters' errors do not cancel" if by == "bench" else "the difference may be theirs"
+            unsettled = "their meters' errors do not cancel" if by == "bench" else "that may explain a difference"
             yield f"{first_label} and {label} ran on different benches ({first.bench}, {run.bench}): {unsettled}."
         elif changed := _changes(first, run):
             yield f"The bench changed between {first_label} and {label}: {', '.join(changed)}."

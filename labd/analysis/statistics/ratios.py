@@ -1,4 +1,4 @@
-"""Whether two sets of trials differ, and by what factor."""
+"""Tells whether two sets of trials differ, and by what factor."""
 
 import math
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ _FEWEST_FOR_A_TREND = 6
 
 @dataclass(frozen=True)
 class Ratio:
-    """Of the second mean to the first, with its 95 % interval."""
+    """Holds the ratio of the second mean to the first, with its 95 % interval."""
 
     value: float | None
     low: float | None = None
@@ -32,7 +32,7 @@ def ratio_of(
     limit: float = 1.0,
     common: tuple[CommonDoubt, CommonDoubt] = (NOTHING_IN_COMMON, NOTHING_IN_COMMON),
 ) -> Ratio:
-    """Fieller's interval, with Welch's degrees of freedom.
+    """Gives the ratio with Fieller's interval, and Welch's degrees of freedom.
 
     `times` are given for trials of one run. A trend that both share is then taken out, so that a board which warms up
     does not make the later of two equal cells look worse. `common` is the doubt that each side's trials share.
@@ -71,7 +71,7 @@ def ratio_of(
 
 
 def _is_above(means: Floats, spread: Floats, limit: float) -> bool:
-    """Unlike the ratio's interval, this holds up where the reference may be 0."""
+    """Tells whether the ratio is surely over the limit. Unlike its interval, this works if the reference may be 0."""
     contrast = np.array([-limit if means[0] > 0 else -1, 1])
     return bool(contrast @ means > math.sqrt(max(contrast @ spread @ contrast, 0)))
 
@@ -81,7 +81,7 @@ def _squares(residuals: list[Floats]) -> Floats:
 
 
 def _fieller(means: Floats, spread: Floats) -> tuple[float, float] | None:
-    """The ratios r for which `other − r × reference` may be 0. `spread` is the covariance times Student's t squared."""
+    """Bounds the ratios r for which `other − r × reference` may be 0. `spread` is the covariance times t squared."""
     first, second = map(float, means)
     a, b, c = first**2 - spread[0, 0], first * second - spread[0, 1], second**2 - spread[1, 1]
     if a <= 0 or first <= 0:

@@ -1,22 +1,21 @@
-"""Summaries across repetitions, and the noise within a series."""
+"""Summarises a figure across repetitions, and measures the noise within a series."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from labd.model.samples import Floats
-from labd.model.spans import (
-    Statistics,
-)
+from labd.model.spans import Statistics
 
 _MEDIAN_STEP = 0.954  # the median distance between two draws from a standard normal distribution
 
 
 @dataclass(frozen=True)
 class CommonDoubt:
-    """The doubt that all the values of a mean have in common, in their own unit."""
+    """Holds the error that all the values of a mean may share, in their own unit."""
 
     bound: float = 0.0
     """The half-width of a 95 % interval, which adds in quadrature."""
@@ -28,7 +27,7 @@ NOTHING_IN_COMMON = CommonDoubt()
 
 
 def summarize(values: Sequence[float], unit: str | None, common: CommonDoubt = NOTHING_IN_COMMON) -> Statistics:
-    """The interval is Student's, widened by what no repetition removes."""
+    """Gives the values' statistics. The interval is Student's, widened by the error that they share."""
     data, found = np.asarray(values, np.float64), Statistics(n=len(values), unit=unit)
     if len(data):
         found.mean, found.median = float(data.mean()), float(np.median(data))
@@ -40,13 +39,14 @@ def summarize(values: Sequence[float], unit: str | None, common: CommonDoubt = N
     return found
 
 
+@lru_cache(maxsize=2048)
 def student_t(freedom: float, by_chance: float = 0.05) -> float:
-    """The factor of a two-sided interval."""
+    """Gives Student's factor for a two-sided interval."""
     from scipy.special import stdtrit
 
     return float(stdtrit(freedom, 1 - by_chance / 2))
 
 
 def noise(values: Floats) -> float:
-    """The standard deviation from one sample to the next, unmoved by a few steps or spikes."""
+    """Gives the standard deviation of one sample, from a median that a few steps or spikes do not move."""
     return float(np.median(np.abs(np.diff(values)))) / _MEDIAN_STEP

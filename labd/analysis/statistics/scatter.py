@@ -1,13 +1,14 @@
-"""How far a mean of noisy, correlated or coarse samples may be from the level behind them. Bounds are for 95 %."""
+"""Bounds, at 95 %, how far a mean of noisy, correlated or coarse samples may be from the true level."""
 
 import math
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
+from labd.analysis.statistics.repetitions import student_t
 from labd.model.samples import Floats
 
+NORMAL = 1.96  # standard deviations in a 95 % bound
 CLEAR_OF_NOISE = 1.5  # times the 95 % bound: about 3 standard errors
 
 _BINS = 24
@@ -20,7 +21,7 @@ _DITHERED = 0.6  # the share of neighbours that differ when the noise is half a 
 
 @dataclass(frozen=True)
 class Scatter:
-    """The bound on a mean, times the root of its length, at several lengths. White noise has the same at each."""
+    """Bounds the error of a mean of any length. A density is a bound × √length, which white noise keeps constant."""
 
     lengths_s: tuple[float, ...] = (1.0,)
     densities: tuple[float, ...] = (0.0,)
@@ -30,7 +31,7 @@ class Scatter:
 
 
 def measure_scatter(values: Floats, step_s: float) -> Scatter:
-    """From two or more samples of a steady level. Short means are tried out; long ones follow from the slow waves."""
+    """Takes two or more samples of a steady level. Blocks of them bound short means, and slow waves long ones."""
     whole_s = len(values) * step_s
     variance, freedom = _variance_of_mean(values, whole_s)
     lengths, bounds = [], []
@@ -38,28 +39,21 @@ def measure_scatter(values: Floats, step_s: float) -> Scatter:
     while len(blocks) >= _FEWEST_BLOCKS:
         lengths.append(length)
         # Blocks scatter about their own mean, which is itself off.
-        bounds.append(student(min(len(blocks) - 1, 2 * freedom)) * math.sqrt(blocks.var() + variance))
+        bounds.append(student_t(min(len(blocks) - 1, 2 * freedom)) * math.sqrt(blocks.var() + variance))
         blocks, length = (blocks[:-1:2] + blocks[1::2]) / 2, 2 * length
     lengths.append(whole_s)
-    bounds.append(student(freedom) * math.sqrt(variance))
+    bounds.append(student_t(freedom) * math.sqrt(variance))
     return Scatter(tuple(lengths), tuple(np.sqrt(lengths) * bounds))
 
 
 def rounding_w(values: Floats, step_w: float) -> float:
-    """The part of the meter's rounding that no averaging removes. Noise of half a step leaves none."""
+    """Bounds the part of the meter's rounding that no averaging removes. Noise of half a step leaves none."""
     changing = int(np.count_nonzero(np.diff(values))) / len(values)
     return _ROUNDING * step_w * max(0.0, 1 - (changing / _DITHERED) ** 2)
 
 
-@cache
-def student(freedom: int) -> float:
-    from scipy.special import stdtrit
-
-    return float(stdtrit(freedom, 0.975))
-
-
 def _variance_of_mean(values: Floats, whole_s: float) -> tuple[float, int]:
-    """And its degrees of freedom. The slowest cosines vary as the mean does, however the samples are correlated."""
+    """Gives it and its degrees of freedom, from the slowest cosines, which vary as the mean does if correlated too."""
     count = min(len(values), _BINS)
     bounds = np.arange(count + 1) * len(values) // count
     bins = np.add.reduceat(values, bounds[:-1]) / np.diff(bounds)
@@ -74,7 +68,7 @@ def _variance_of_mean(values: Floats, whole_s: float) -> tuple[float, int]:
 
 
 def _correlation(centred: Floats) -> float:
-    """Between neighbours."""
+    """Gives the correlation between neighbouring values."""
     if len(centred) < _FEWEST_BLOCKS or not (total := centred @ centred):
         return 0.0
     return float(np.clip(centred[1:] @ centred[:-1] / total, 0, _MOST_CORRELATION))

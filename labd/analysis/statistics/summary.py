@@ -1,4 +1,4 @@
-"""Statistics across repetitions."""
+"""Summarises the spans of a cell across its trials."""
 
 import math
 from collections import defaultdict
@@ -22,12 +22,12 @@ from labd.model.spans import (
 
 
 def summarize_cell(spans: Sequence[SpanResult]) -> list[Summary]:
-    """One entry for each span name and meter."""
+    """Gives one summary for each span name and meter."""
     return [_summary(trials) for trials in by_name_and_meter(spans).values()]
 
 
 def by_name_and_meter(spans: Sequence[SpanResult]) -> dict[tuple[str, str | None], list[list[SpanResult]]]:
-    """Each trial's spans. Those that repeat within a trial share its baseline and state, and are one observation."""
+    """Groups the spans, and then by trial. Repeats within a trial share its baseline, and are one observation."""
     groups: dict[tuple[str, str | None], dict[int, list[SpanResult]]] = defaultdict(lambda: defaultdict(list))
     for span in spans:
         groups[span.name, span.meter][span.trial].append(span)
@@ -67,7 +67,7 @@ def _campaign_advice(trials: list[list[SpanResult]]) -> dict[str, str]:
 
 
 def of_trial(spans: list[SpanResult], key: str) -> float | None:
-    """A figure that is per operation or per second is the ratio of two totals, so a short span weighs less."""
+    """Gives one trial's figure. One per operation or per second is a ratio of totals, so a short span weighs less."""
     figures = [figure for span in spans if (figure := span.figure(key)) is not None]
     if len(figures) < len(spans):
         return None
@@ -82,7 +82,7 @@ def across_trials(trials: list[list[SpanResult]], key: str) -> Statistics:
 
 
 def common_doubt(trials: list[list[SpanResult]], key: str) -> CommonDoubt:
-    """What the trials share of the doubt about a figure, in that figure's unit."""
+    """Gives the error that the trials share in a figure, in that figure's unit."""
     figure, bounds, disputes = FIGURES[key], [], []
     for spans in trials if figure.energy else ():
         shared = [span.shared_uncertainty for span in spans if span.shared_uncertainty]
@@ -98,7 +98,7 @@ def common_doubt(trials: list[list[SpanResult]], key: str) -> CommonDoubt:
 def _statistics(
     figures: Sequence[float | None], unit: str | None, common: CommonDoubt = NOTHING_IN_COMMON
 ) -> Statistics:
-    """Trials that got no figure differ from the others, often by being shorter, so the others cannot speak for them."""
+    """Gives no mean if a trial has no figure. Such trials are often shorter, so the others' mean would be biased."""
     known = [figure for figure in figures if figure is not None]
     return summarize(known, unit, common) if len(known) == len(figures) else Statistics(n=len(known), unit=unit)
 
@@ -116,7 +116,7 @@ def _temperature(spans: list[SpanResult], name: str) -> Temperature:
 
 
 def values_of_trial(spans: list[SpanResult]) -> dict[str, tuple[str | None, float]]:
-    """Each name's unit, and the mean of all its figures."""
+    """Gives the unit and the mean of each value that one trial printed."""
     named = [(name, value) for span in spans for name, value in span.values.items()]
     means = in_one_unit((name, value.mean, value.unit) for name, value in named)
     counts: dict[str, list[int]] = defaultdict(list)
@@ -146,7 +146,7 @@ def _values(trials: list[list[SpanResult]]) -> dict[str, ValueStatistics]:
 
 
 def _points(trials: list[list[SpanResult]]) -> list[PointGapSummary]:
-    """Like the other figures, for one span: a trial's totals are divided by its repeats."""
+    """Summarises the gaps between trace points for one span: a trial's totals are divided by its repeats."""
     gaps: dict[tuple[str, str], list[list[PointGap]]] = defaultdict(lambda: [[] for _ in trials])
     for at, spans in enumerate(trials):
         for gap in (gap for span in spans for gap in span.points):

@@ -20,21 +20,24 @@ _MUCH = 0.02  # of the span's time, or of its net energy
 _PLAIN_STEPS = 10
 _OWN_DOING = ("full-line", "buffer", "late-flush", "rate", "idle", "runs-on")
 
-_USE_T = "give the markers `t=`, as the helpers do"
+_USE_T = "time the markers with `t=`, as labd's helpers do"
 _WHAT_HAPPENED: dict[Cause, tuple[str, str]] = {
-    "stall": ("labd was held up on its host as a marker arrived", f"leave the host less to do, or {_USE_T}"),
+    "stall": ("labd was held up on its host as a marker arrived", f"run less on the host, or {_USE_T}"),
     "suspension": ("The host was suspended as a marker arrived", "keep it awake while labd runs"),
     "full-line": ("A marker waited behind other output on the serial line", f"print less, raise baud, or {_USE_T}"),
-    "buffer": ("The markers left the program in blocks, as through a pipe", "do not pipe it, or flush each marker"),
-    "late-flush": ("The load began before a start marker that came with later output", f"flush it, or {_USE_T}"),
-    "link": ("By the device's uptime, the link held a marker up", f"use a steadier link, or {_USE_T}"),
-    "rate": ("The markers' t= and their arrivals disagree", "see that t counts true nanoseconds, and print at once"),
+    "buffer": (
+        "The markers were buffered and came in blocks, as through a pipe",
+        "do not pipe it, or flush each marker",
+    ),
+    "late-flush": ("The start marker came with later output, after the load had begun", f"flush it, or {_USE_T}"),
+    "link": ("The device's uptime shows that the link held a marker up", f"use a steadier link, or {_USE_T}"),
+    "rate": ("The markers' t= and their arrivals disagree", "check that t= is in nanoseconds, and print promptly"),
     "clocks": ("The device's uptime counted more time than the host did", "keep the host awake, and the link steady"),
 }
 
 
 class Stall(NamedTuple):
-    """A time in which labd did not run, in a trace's seconds."""
+    """A `Stall` is a time in which labd did not run, in a trace's seconds."""
 
     cause: Cause
     start: float
@@ -43,7 +46,7 @@ class Stall(NamedTuple):
 
 @dataclass(frozen=True)
 class Disagreement:
-    """One that is large enough to flag."""
+    """Records that a span's witnesses disagree by enough to flag it."""
 
     cause: Cause | Literal["idle", "frozen", "runs-on"]
     doubt: Doubt
@@ -61,7 +64,7 @@ def about_the_markers(duration: float, late: Sequence[Lateness]) -> Iterator[Dis
     for each in late:
         if each.apart_s > max(SURELY_LATE_S, _MUCH * duration):
             seen, mend = _WHAT_HAPPENED[each.cause]
-            outcome = "was moved by the other witnesses, and is" if each.is_moved else "is"
+            outcome = "was moved to fit the other evidence, and is" if each.is_moved else "is"
             said = f"{seen}, so an end of the span {outcome} in doubt by {each.apart_s:.2g} s: {mend}."
             yield Disagreement(each.cause, Doubt(Flag.LATE_MARKERS, said))
 
@@ -109,7 +112,7 @@ def has_plain_load(evidence: Evidence) -> bool:
 
 
 def missed_its_load(own: Evidence, loaded: Sequence[Evidence]) -> Doubt | None:
-    """The reading never moved, though one of its cell's `loaded` spans was about as long as this one."""
+    """Gives a doubt if the reading never moved, though a `loaded` span of the cell was about as long as this one."""
     alike = (each for each in loaded if own.still_s and 0.75 < each.place.duration / own.place.duration < 1.33)
     return next((advice.missed_load(own.still_s, each.load_w) for each in alike), None)
 
@@ -122,6 +125,6 @@ def _holes_of_labds_own(span: MeteredSpan, stalls: Sequence[Stall]) -> Iterator[
             and (missing_s := span.trace.missing_s(opens, closes)) > _MUCH * span.duration
         ):
             seen = "the host was suspended" if cause == "suspension" else "labd was held up on its host"
-            mend = "keep it awake while labd runs" if cause == "suspension" else "leave the host less to do"
+            mend = "keep it awake while labd runs" if cause == "suspension" else "run less on the host"
             said = f"{missing_s:.3g} s of the span has no samples, since {seen}: {mend}."
             yield Disagreement(cause, Doubt(Flag.GAP, said))

@@ -11,7 +11,7 @@ _MATTERS = 0.005
 
 @dataclass(frozen=True)
 class OpCount:
-    """One span's, as its stop marker gave it."""
+    """Holds the count of operations that one span's stop marker gave."""
 
     trial: int
     span: str
@@ -20,7 +20,7 @@ class OpCount:
 
 
 def damaged_counts(cell: Iterable[OpCount]) -> Iterator[tuple[OpCount, float]]:
-    """Each with the count that is usual for its span."""
+    """Yields each count that seems damaged, with the count that is usual for its span."""
     by_name: dict[str, list[OpCount]] = defaultdict(list)
     for count in cell:
         by_name[count.span].append(count)
@@ -37,7 +37,7 @@ def _among_equal_counts(counts: Sequence[OpCount]) -> list[tuple[OpCount, float]
 
 
 def _among_varying_counts(counts: Sequence[OpCount]) -> list[tuple[OpCount, float]]:
-    """Those that stand apart below the rest, in their count and in their rate."""
+    """Finds the counts that stand apart below the rest, both in size and in rate."""
     by_rate = sorted(counts, key=_rate)
     usual = by_rate[len(by_rate) // 2]
     for at in range(len(by_rate) // 2, 0, -1):
@@ -47,7 +47,7 @@ def _among_varying_counts(counts: Sequence[OpCount]) -> list[tuple[OpCount, floa
 
 
 def _is_one_slip_from(seen: str, sent: str) -> bool:
-    """One character was dropped, or changed into another."""
+    """Tells whether dropping or changing one character of `sent` gives `seen`."""
     if len(seen) == len(sent):
         return sum(a != b for a, b in zip(seen, sent, strict=True)) == 1
     return any(sent[:at] + sent[at + 1 :] == seen for at in range(len(sent)))

@@ -23,7 +23,7 @@ _LOADED = 0.1  # of the load
 
 @dataclass(frozen=True)
 class Lateness:
-    """How far the witnesses of one of a span's ends are apart."""
+    """Says how far apart the witnesses of one of a span's ends are, and why."""
 
     cause: Cause
     apart_s: float
@@ -34,8 +34,8 @@ class Lateness:
 
 
 @dataclass(frozen=True)
-class _Stretch:
-    """The times between which a marker may really have been printed."""
+class _Bracket:
+    """Bounds the time at which a marker may really have been printed."""
 
     cause: Cause
     first: int
@@ -49,48 +49,48 @@ def check_markers(
     if span.instrument:
         return span, []
     found = [Lateness("clocks", behind_s, behind_s)] if (behind_s := _host_behind_s(timeline)) else []
-    stretches = [_stretch(span, side, placed, timeline) for side in (0, 1)]
+    brackets = [_bracket(span, side, placed, timeline) for side in (0, 1)]
     ends = [span.start, span.stop]
-    for side, stretch in enumerate(stretches):
-        if not stretch:
+    for side, bracket in enumerate(brackets):
+        if not bracket:
             continue
         if side and span.cut_short:
             # The work really ran until labd stopped it, but for longer than was asked.
-            if stretch.cause in ("stall", "suspension"):
-                found.append(Lateness(stretch.cause, (stretch.last - stretch.first) / SECOND, 0.0))
+            if bracket.cause in ("stall", "suspension"):
+                found.append(Lateness(bracket.cause, (bracket.last - bracket.first) / SECOND, 0.0))
             continue
-        stated, has_room = ends[side], clear[0] <= stretch.first and stretch.last <= clear[1]
-        step = _step(span, stretch, side, *meter, timeline.quiet_from) if meter and has_room else None
-        ends[side], lateness = _judge(stated, stretch, side, step)
-        if stretch.cause == "late-flush":
+        stated, has_room = ends[side], clear[0] <= bracket.first and bracket.last <= clear[1]
+        step = _step(span, bracket, side, *meter, timeline.quiet_from) if meter and has_room else None
+        ends[side], lateness = _judge(stated, bracket, side, step)
+        if bracket.cause == "late-flush":
             # Two prompt lines may arrive together too, so only a load that plainly began earlier is a doubt.
             is_earlier = step and lateness and lateness.is_moved and lateness.loaded_s
             ends[side], lateness = stated, replace(lateness, is_moved=False) if lateness and is_earlier else None
         if ends[0] >= ends[1] and ends[side] != stated:
-            ends[side], lateness = _judge(stated, replace(stretch, last=max(stretch.last, stated)), side, None)
+            ends[side], lateness = _judge(stated, replace(bracket, last=max(bracket.last, stated)), side, None)
         found += filter(None, [lateness])
     return replace(span, start=ends[0], stop=ends[1]) if found else span, found
 
 
-def _stretch(span: Span, side: int, placed: PlacedMarkers, timeline: Timeline) -> _Stretch | None:
+def _bracket(span: Span, side: int, placed: PlacedMarkers, timeline: Timeline) -> _Bracket | None:
     stamp = (span.start, span.stop)[side]
     if span.is_timed and not (side and span.cut_short):
         arrived = [placed.arrivals.get(time, time) for time in (span.start, span.stop)]
         # Markers that were kept and printed together say nothing by their arrival.
         came_apart = arrived[1] - arrived[0] >= max((span.stop - span.start) / 2, nanoseconds(_SHORTEST_FOR_RATE_S))
         is_late = arrived[side] - stamp > nanoseconds(SURELY_LATE_S)
-        return _Stretch("rate", stamp, arrived[side]) if came_apart and is_late else None
+        return _Bracket("rate", stamp, arrived[side]) if came_apart and is_late else None
     began = timeline.earliest(timeline.command_start)
     floor = max(timeline.earliest(span.start), began) if side else began
     latest = max(min(stamp, _end_by_the_device(timeline)), floor)
     if (holdup := timeline.holdup_at(stamp)) and not (side and holdup.cause == "late-flush"):
         since = max(holdup.since, floor)
-        return _Stretch(holdup.cause, since, max(latest, since)) if since < stamp else None
-    return _Stretch("link", floor, latest) if latest < stamp else None
+        return _Bracket(holdup.cause, since, max(latest, since)) if since < stamp else None
+    return _Bracket("link", floor, latest) if latest < stamp else None
 
 
 def _clocks_apart_s(timeline: Timeline) -> float:
-    """How much longer the command took by the host's clock than by the device's, if that is beyond doubt."""
+    """Gives how much longer the command took by the host's clock than by the device's, if that is beyond doubt."""
     if timeline.device_duration_s is None:
         return 0.0
     apart_s = (timeline.command_end - timeline.command_start) / SECOND - timeline.device_duration_s
@@ -98,27 +98,27 @@ def _clocks_apart_s(timeline: Timeline) -> float:
 
 
 def _end_by_the_device(timeline: Timeline) -> int:
-    """What arrived after this was held up on its way. A second console may run behind, and is not."""
+    """Gives the time after which output must have been held up on its way. A second console may just run behind."""
     apart_s = _clocks_apart_s(timeline)
     return timeline.command_end - nanoseconds(apart_s) if apart_s > 0 else timeline.quiet_to
 
 
 def _host_behind_s(timeline: Timeline) -> float:
-    """Time that the device saw pass and the host did not, beyond what a known holdup of the start explains."""
+    """Gives the time that the device saw pass and the host did not, beyond any known holdup of the start."""
     explained_s = (timeline.command_start - timeline.earliest(timeline.command_start)) / SECOND
     behind_s = -_clocks_apart_s(timeline) - explained_s
     return behind_s if behind_s > SURELY_LATE_S else 0.0
 
 
-def _step(span: Span, stretch: _Stretch, side: int, trace: Trace, idle: Idle, origin: int) -> tuple[int, int] | None:
-    """The times between which the load stepped up for a start, or down for a stop. None if it is on throughout.
+def _step(span: Span, bracket: _Bracket, side: int, trace: Trace, idle: Idle, origin: int) -> tuple[int, int] | None:
+    """Bounds when the load stepped up for a start, or down for a stop. Gives None if it is on throughout.
 
-    If it is off throughout, the step lies beyond the stretch's inner end.
+    If it is off throughout, the step lies beyond the bracket's inner end.
     """
     if idle.power_w is None:
         return None
     start, stop, first, last = (
-        (time - origin) / SECOND for time in (span.start, span.stop, stretch.first, stretch.last)
+        (time - origin) / SECOND for time in (span.start, span.stop, bracket.first, bracket.last)
     )
     whole = trace.values[trace.around(min(start, first), max(stop, last))] - idle.power_w
     load_w, flicker_w = float(np.percentile(whole, 90)) if len(whole) else 0.0, idle.flicker_w(trace)
@@ -139,9 +139,9 @@ def _step(span: Span, stretch: _Stretch, side: int, trace: Trace, idle: Idle, or
     return origin + nanoseconds(opens), origin + nanoseconds(closes)
 
 
-def _judge(stated: int, stretch: _Stretch, side: int, step: tuple[int, int] | None) -> tuple[int, Lateness | None]:
-    """Where the end is to stand, and what stays in doubt."""
-    cause, first, last, slack = stretch.cause, stretch.first, stretch.last, nanoseconds(SURELY_LATE_S)
+def _judge(stated: int, bracket: _Bracket, side: int, step: tuple[int, int] | None) -> tuple[int, Lateness | None]:
+    """Decides where one end of the span is to stand, and what stays in doubt."""
+    cause, first, last, slack = bracket.cause, bracket.first, bracket.last, nanoseconds(SURELY_LATE_S)
     whole_s, nearest = (last - first) / SECOND, min(stated, last)
     if not step or step[1] < first - slack or step[0] > last + slack:
         is_idle = step and (step[1] < first if side else step[0] > last)

@@ -23,7 +23,7 @@ _MOST_BURSTS = 2
 
 @dataclass(frozen=True)
 class Freeze:
-    """A reading that stood still while the power did not."""
+    """A `Freeze` is a time in which the reading stood still while the power did not."""
 
     reading_w: float
     start: float
@@ -33,7 +33,7 @@ class Freeze:
 
 
 def find_freezes(trace: Trace, idle: Idle, began: float, ended: float) -> list[Freeze]:
-    """The command `began` and `ended` then. If it may not have ended, that time is infinite."""
+    """Finds the freezes around a command that `began` and `ended` then. `ended` is infinite if it may not have."""
     times, watts = trace.times, trace.values
     if len(watts) < 2:
         return []
@@ -53,15 +53,15 @@ def find_freezes(trace: Trace, idle: Idle, began: float, ended: float) -> list[F
     for at in np.flatnonzero((is_long | outlasts) & (watts[firsts] > 0)):
         first, start, end = firsts[at], float(times[firsts[at]]), float(times[lasts[at]])
         before = changes[max(first - _FEWEST_REPEATS, 0) : first]
-        lost_its_noise = bool(is_long[at] and _rule_out(before, step_w, lasts[at] - first + 1))
+        lost_its_noise = bool(is_long[at] and _too_noisy_to_repeat(before, step_w, lasts[at] - first + 1))
         if (lost_its_noise or outlasts[at]) and not trace.is_clipped(start, end):
             stays = end == times[-1] and end > ended + 2 * margin
             found.append(Freeze(float(watts[first]), start, end, lost_its_noise or stays))
     return found
 
 
-def _rule_out(changes: Floats, step_w: float, repeats: int) -> bool:
-    """Whether a reading that changed by that much from one to the next would hardly ever repeat so often."""
+def _too_noisy_to_repeat(changes: Floats, step_w: float, repeats: int) -> bool:
+    """Tells whether a reading that changed by that much from one to the next would hardly ever repeat so often."""
     if len(changes) < 3:
         return False
     usual_w = float(np.median(changes))
@@ -70,7 +70,7 @@ def _rule_out(changes: Floats, step_w: float, repeats: int) -> bool:
 
 
 def switched_on_w(span: MeteredSpan) -> float:
-    """A level that holds for a while after the command, if the same showed before the span, or as a rise within it.
+    """Gives a power that holds after the command, if the same showed before the span, or as a rise within it.
 
     That is other work, such as a fan, and no tail of the load's.
     """
@@ -92,7 +92,7 @@ def switched_on_w(span: MeteredSpan) -> float:
 
 
 def has_noise(span: MeteredSpan) -> bool:
-    """Whether the readings differ from their neighbours both at rest and under load."""
+    """Tells whether the readings differ from their neighbours both at rest and under load."""
     trace = span.trace
     changes = np.abs(np.diff(trace.values[trace.around(span.start, span.stop)]))
     noisy_w = _NOISE_STEPS * trace.step_w + _LAST_DIGITS * abs(span.idle_w)
@@ -100,7 +100,7 @@ def has_noise(span: MeteredSpan) -> bool:
 
 
 def still_s(trace: Trace, span: tuple[float, float], clear: tuple[float, float]) -> float:
-    """For how long the reading stood still, if it did so all through a span that a live meter would answer."""
+    """Gives how long the reading stood still, if it did so all through a span that a live meter would show."""
     if span[1] - span[0] < _FEWEST_INTERVALS * trace.channel.interval_s:
         return 0.0
     answered = span[0] - trace.channel.interval_s, span[1] + margin_s(trace.channel)
@@ -113,7 +113,7 @@ def still_s(trace: Trace, span: tuple[float, float], clear: tuple[float, float])
 
 
 def answers_the_markers(span: MeteredSpan) -> bool | None:
-    """False if a plain load lies in the span's middle, with long rests at both ends. None if there is no load."""
+    """Tells whether the load follows the markers, rather than lying between two long rests. None means no load."""
     trace = span.trace
     inside = trace.within(span.start, span.stop)
     above = trace.values[inside] - span.idle_w

@@ -1,4 +1,4 @@
-"""Whether the steps in a load stand where spans from another clock say they do."""
+"""Checks that the steps in a load stand where spans from another clock say they do."""
 
 import numpy as np
 
@@ -14,14 +14,14 @@ _GOOD_FIT, _GOOD_FIT_OF_FEW, _FEW = 0.85, 0.5, 2
 
 
 def reach_s(durations: Floats, interval_s: float) -> float:
-    """How far to each side a better place is sought."""
+    """Gives how far to each side a better place for the spans is sought."""
     return _STEPS_EACH_WAY * max(interval_s / 2, float(np.median(durations)) / _STEPS_IN_SPAN)
 
 
 def misfit_s(
     times: Floats, watts: Floats, starts: Floats, stops: Floats, interval_s: float, slack_s: float
 ) -> float | None:
-    """How much later the spans would plainly fit the load. None if they fit within `slack_s`, or nowhere."""
+    """Gives the shift that would plainly fit the spans to the load. None if they fit within `slack_s`, or nowhere."""
     if len(times) < 2:
         return None
     joules = np.concatenate(([0.0], np.cumsum(np.diff(times) * (watts[1:] + watts[:-1]) / 2)))

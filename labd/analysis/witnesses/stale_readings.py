@@ -14,7 +14,7 @@ _FINE = 0.001  # of the reading: no real device is steady to a step this small
 
 
 def frozen_s(trace: Trace, start: float, stop: float, idle_w: float | None, clear_to: float) -> float:
-    """The longest that a stale reading stood still around the span, or 0 if the meter is not shown to be stale."""
+    """Gives the longest that a stale reading stood still around the span, or 0 if the meter is not shown stale."""
     interval, changes = trace.channel.interval_s, trace.changes
     answer_s = memory_s(trace.channel) + trace.late_s + trace.longest_step_s + interval
     shortest_s = max(_FEWEST_REPEATS * interval, answer_s)
