@@ -133,7 +133,12 @@ def test_markers_that_may_be_shifted_cost_no_energy(kind, shift):
     wary = replace(trace, markers_late_s=max(shift, 0), markers_early_s=max(-shift, 0))
     energy = energy_of(wary, shift, 20 + shift)
     assert (energy.net_j, flags(energy)) == (pytest.approx(40), [])
-    assert energy_of(trace, shift, 20 + shift).doubts or kind == "unknown"
+    unwary = energy_of(trace, shift, 20 + shift)
+    if kind == "unknown" and shift < 0:
+        # Such a meter may take that long to show the start, so its settled readings give the true figure.
+        assert (unwary.net_j, flags(unwary)) == (pytest.approx(40), [])
+    else:
+        assert flags(unwary) == ["uneven-load" if kind == "unknown" else "busy-edges"]
 
 
 @pytest.mark.parametrize("kind", ["instant", "mean"])
