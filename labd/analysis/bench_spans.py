@@ -15,8 +15,7 @@ from labd.analysis.op_counts import count_ops
 from labd.analysis.record import TrialRecord
 from labd.analysis.stretch import StretchRequest
 from labd.analysis.trace import Trace, margin_s
-from labd.analysis.trace_points import gaps_between_points
-from labd.analysis.weighed_span import WeighedSpan, result_without_energy
+from labd.analysis.weighed_span import WeighedSpan, gaps_between_points, result_without_energy
 from labd.analysis.witnesses.agreement import Disagreement, Stall, about_the_markers, cross_examine
 from labd.analysis.witnesses.late_markers import Lateness, check_markers
 from labd.analysis.witnesses.meter_checks import Freeze, find_freezes

@@ -6,8 +6,7 @@ from labd.analysis.energy.estimate import MeteredSpan
 from labd.analysis.energy.evidence import weigh
 from labd.analysis.idle.baseline import Idle
 from labd.analysis.record import LogFacts, TrialRecord
-from labd.analysis.trace_points import gaps_between_points
-from labd.analysis.weighed_span import WeighedSpan, result_without_energy
+from labd.analysis.weighed_span import WeighedSpan, gaps_between_points, result_without_energy
 from labd.markers.trial_spans import spans_of
 from labd.model.clock import SECOND
 from labd.model.flags import Flag

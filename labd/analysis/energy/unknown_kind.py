@@ -57,13 +57,9 @@ def read_both_ways(span: MeteredSpan) -> EitherKind:
         as_mean = replace(as_mean, unseen_j=math.hypot(as_mean.unseen_j, mistimed_j))
     as_flat = from_readings(span, settled=True) if is_flat(span) else None
     # Where the kind hardly matters, a log's readings are taken as they are stamped, as its publisher took them.
-    if (
-        trace.is_log
-        and as_instant
-        and as_mean
-        and abs(as_mean.gross_j - as_instant.gross_j) < _SLIGHT * abs(as_instant.gross_j)
-    ):
-        as_flat = as_instant
+    if trace.is_log and as_instant and as_mean:
+        hardly_matters = abs(as_mean.gross_j - as_instant.gross_j) < _SLIGHT * abs(as_instant.gross_j)
+        as_flat = as_instant if hardly_matters else as_flat
     ends = np.interp([span.start - interval, span.stop + memory_s(trace.channel)], trace.times, trace.values)
     shift_j = 0.0 if sign else float(np.ptp(ends)) * memory_s(trace.channel) / 2
     return EitherKind(as_instant, as_mean, as_flat, sign, span.idle_w * span.duration, shift_j)

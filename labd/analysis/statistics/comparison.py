@@ -27,45 +27,71 @@ class ComparedRun(Result):
     """Identifies one of the runs in a comparison."""
 
     label: str
+    """What the comparison calls the run."""
     id: int
+    """The run's number in its store."""
     name: str
+    """The experiment's name."""
     bench: str
+    """The bench that it ran on."""
     status: RunStatus
+    """How it ended, or that it has not."""
 
 
 class CellRatio(Result):
     """Gives one cell of a series as a ratio to the same cell of the reference."""
 
     series: str
+    """The value of `by` that this cell has."""
     name: str
+    """The span's name."""
     params: dict[str, str]
+    """The other parameters, which both cells have in common."""
     reference: Statistics
+    """The metric over the trials of the reference's cell."""
     other: Statistics
+    """The metric over the trials of this cell."""
     ratio: float | None
+    """This cell's mean over the reference's, less any trend that they share. None unless the reference is over 0."""
     ci95: float | None
+    """Half the distance from `low` to `high`."""
     low: float | None
+    """The lower end of the ratio's 95 % interval. None with a single trial, or if the reference may be 0."""
     high: float | None
+    """The upper end of that interval."""
     different: bool | None
-    """None where a single trial leaves no way to tell."""
+    """Whether the two means differ, at 95 %. None where a single trial leaves no way to tell."""
     regression: bool
+    """The whole interval lies above 1 + `fail_above`."""
     flags: list[str]
+    """The flags of both cells."""
     verdict: str = ""
-    """The same in words."""
+    """The result in words."""
 
 
 class Comparison(Result):
     """Holds what `labd compare` found."""
 
     by: str
+    """What tells the series apart: a parameter, `bench` or `run`."""
     metric: str
+    """The figure that is compared."""
     reference: str
+    """The series that the others are divided by."""
     runs: list[ComparedRun]
+    """The runs that the cells come from."""
     simulated: bool
+    """One of those runs was simulated."""
     fail_above: float | None
+    """The rise that `--fail-above` allows, as a fraction."""
     regression: bool
+    """Some cell surely rose by more than that."""
     lost_figure: bool
+    """A cell that has a figure in the reference ran in another series, and gave none."""
     comparisons: list[CellRatio]
+    """A ratio for each cell that has a partner in the reference."""
     warnings: list[str]
+    """What makes the comparison less sure."""
 
 
 class ComparedWithin(RunDocument):

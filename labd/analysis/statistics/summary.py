@@ -10,15 +10,7 @@ from labd.analysis.printed_values import in_one_unit
 from labd.analysis.statistics.cell_checks import campaign_doubts
 from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, CommonDoubt, summarize
 from labd.model.figures import FIGURES
-from labd.model.spans import (
-    PointGap,
-    PointGapSummary,
-    SpanResult,
-    Statistics,
-    Summary,
-    Temperature,
-    ValueStatistics,
-)
+from labd.model.spans import PointGap, PointGapSummary, SpanResult, Statistics, Summary, Temperature, ValueStatistics
 
 
 def summarize_cell(spans: Sequence[SpanResult]) -> list[Summary]:
