@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from labd.analysis.witnesses.offset_check import misfit_s, reach_s
+from labd.analysis.witnesses.offset_check import reach_s, shift_to_fit_s
 from labd.markers.pairing import Span
 from labd.model.clock import SECOND, nanoseconds
 from labd.model.flags import Doubt, Flag
@@ -34,7 +34,7 @@ def offset_doubt(db: Database, run_id: int, rig: BenchSnapshot, spans: Sequence[
         pieces = samples.skim(tx, run_id, channel.name, start, end, _MOST_POINTS)
         found = buckets(pieces, channel, start, end, _MOST_POINTS, first)
     slack_s = sum(dict(origin.markers or {}).values())
-    by_s = misfit_s(np.array(found.time_s), np.array(found.mean), starts, stops, channel.interval_s, slack_s)
+    by_s = shift_to_fit_s(np.array(found.time_s), np.array(found.mean), starts, stops, channel.interval_s, slack_s)
     if by_s is None:
         return None
     seen = f"The load steps up and down {abs(by_s):.3g} s {'later' if by_s > 0 else 'earlier'} than the spans do"

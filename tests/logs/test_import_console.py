@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from labd.analysis.witnesses.offset_check import misfit_s
+from labd.analysis.witnesses.offset_check import shift_to_fit_s
 from labd.logs.log import TimeOrigin
 from labd.logs.spans.clock_offset import Aligner
 from labd.logs.spans.from_console import read_console
@@ -140,7 +140,7 @@ def test_a_right_offset_is_not_doubted():
         stops = starts + random.uniform(8, 30, count)
         times = np.arange(random.uniform(0, step_s), stops[-1] + 20, step_s)
         busy = ((times > starts[:, None]) & (times < stops[:, None])).any(axis=0)
-        assert misfit_s(times, 1 + busy + random.normal(0, 0.1, len(times)), starts, stops, step_s, 0) is None
+        assert shift_to_fit_s(times, 1 + busy + random.normal(0, 0.1, len(times)), starts, stops, step_s, 0) is None
 
 
 def test_a_device_that_restarted_is_doubted(tmp_path):

@@ -18,7 +18,7 @@ def reach_s(durations: Floats, interval_s: float) -> float:
     return _STEPS_EACH_WAY * max(interval_s / 2, float(np.median(durations)) / _STEPS_IN_SPAN)
 
 
-def misfit_s(
+def shift_to_fit_s(
     times: Floats, watts: Floats, starts: Floats, stops: Floats, interval_s: float, slack_s: float
 ) -> float | None:
     """Gives the shift that would plainly fit the spans to the load. None if they fit within `slack_s`, or nowhere."""
