@@ -1,6 +1,7 @@
 """Writes the pages under docs/reference from the code: `make docs`.
 
 A key's meaning is the docstring under its field. A docstring links to a page by naming it, as in docs/cpu.md.
+The JSON keys that need no docstring in the code have their words in json_words.yaml.
 """
 
 import ast
@@ -15,6 +16,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Literal, Union, get_args, get_origin, get_type_hints
 
+import yaml
 from pydantic import BaseModel, SecretStr
 from typer.main import get_command
 
@@ -39,6 +41,7 @@ from labd.spec.texts import Paths
 FOLDER = Path(__file__).parent / "reference"
 NOTICE = "<!-- Written by docs/generate.py. Change the code's docstrings, and run: make docs -->"
 NO_WORDS = "(no docstring)"
+JSON_WORDS = yaml.load((FOLDER.parent / "json_words.yaml").read_text(), yaml.BaseLoader)
 
 
 # Docstrings
@@ -61,15 +64,15 @@ def _own_docstrings(cls):
     return found
 
 
-def meaning(cls, name):
+def meaning(cls, name, otherwise=None):
     described = getattr(getattr(cls, "model_fields", {}).get(name), "description", None)
-    return prose(next(filter(None, (_own_docstrings(each).get(name) for each in cls.__mro__)), described))
+    return prose(next(filter(None, (_own_docstrings(each).get(name) for each in cls.__mro__)), described or otherwise))
 
 
 def prose(docstring):
     def link(found):
-        title = (FOLDER.parent / found[1]).read_text().partition("\n")[0].lstrip("# ")
-        return f"[{found[3].replace('-', ' ').capitalize() if found[3] else title}](../{found[1]}{found[2] or ''})"
+        title = Path(found[1]).stem.replace("cpu", "the CPU").replace("-", " ")
+        return f"[{found[3].replace('-', ' ') if found[3] else title}](../{found[1]}{found[2] or ''})"
 
     return re.sub(r"\bdocs/([\w/-]+\.md)(#([\w-]+))?", link, " ".join((docstring or NO_WORDS).split()))
 
@@ -116,7 +119,7 @@ def flags_page():
         """,
         table(
             ["Flag", "What was seen, and what to do"],
-            [(f"`{flag.value}`", meaning(Flag, flag.name)) for flag in sorted(Flag)],
+            [(f"`{flag.value}`", meaning(Flag, flag.name)) for flag in Flag],
         ),
     )
 
@@ -329,9 +332,10 @@ def _json_type(annotation, models):
         return _json_type(arguments[0], models)
     if origin in (Union, UnionType):
         kinds = [_json_type(each, models) for each in arguments if each is not int or float not in arguments]
-        return either(kinds)
+        # Null goes first, so that it is not taken for part of what a list or a map holds.
+        return either(sorted(kinds, key=lambda kind: kind != "null") if " " in kinds[0] else kinds)
     if origin is dict:
-        return f"names, each with {_json_type(arguments[1], models)}"
+        return f"map to {_json_type(arguments[1], models)}"
     if origin in (list, tuple):
         is_pair = len(arguments) == 2 and arguments[1] is not ...
         return f"{'pair' if is_pair else 'list'} of {_json_type(arguments[0], models)}"
@@ -363,12 +367,17 @@ def json_page():
     )
 
 
+def _json_meaning(model, name, key):
+    words = meaning(model, name, JSON_WORDS.get(model.__name__, {}).get(key) or JSON_WORDS.get(key))
+    return re.sub(r"\bNone\b", "`null`", words)
+
+
 def _json_section(model, models):
     base = next((each for each in model.__mro__[1:] if each in models or each in _PRINTED_BY), None)
     inherited = _json_fields(base) if base else []
     extends = f" It has the keys of {_json_type(base, models)}, and these." if base else ""
     rows = [
-        (f"`{key}`", _json_type(annotation, models), re.sub(r"\bNone\b", "`null`", meaning(model, name)))
+        (f"`{key}`", _json_type(annotation, models), _json_meaning(model, name, key))
         for name, key, annotation in _json_fields(model)
         if (name, key, annotation) not in inherited
     ]
