@@ -19,7 +19,7 @@ def test_the_json_is_one_span_and_the_plot_shows_its_window(user):
     span = user.json("energy", "a $b$.csv", *flags)
     assert (span["gross_energy_j"], span["net_energy_j"], span["energy_per_op_j"]) == approx((80, 50, 0.05))
     assert span["columns"][1] == {"role": "power", "column": "power (W)", "unit": "W"}
-    keys = (ROOT / "docs/commands.md").read_text().partition("| A span's key")[2].partition("\n\n")[0]
+    keys = (ROOT / "docs/reference/json.md").read_text().partition("## SpanResult")[2].split("\n\n")[2]
     documented = {key for row in keys.splitlines()[2:] for key in re.findall(r"`(\w+)`", row.split("|")[1])}
     assert {"net_energy_j", "flags"} <= documented <= set(span)
     drawn = (user.folder / "out/trace.svg").read_text()
