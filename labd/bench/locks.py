@@ -37,10 +37,12 @@ class Locks:
         """By name: its resource, and what frees it."""
 
     def take(self, resources: Mapping[str, str]) -> None:
-        """From `by_name`. It frees an address that a host has left. Raises BenchError if one is in use."""
+        """From `by_name`. It frees what a host or a replugged port has left. Raises BenchError if one is in use."""
         resolved = {resource for name, resource in resources.items() if name != resource}
+        # A host with no address at all may only be restarting, and keeps its old one.
+        unresolved = set(resources.values()) - resolved
         for name, (resource, _) in list(self._taken.items()):
-            if name not in resources and resource in resolved:
+            if name not in resources and resource not in unresolved:
                 self._taken.pop(name)[1].close()
         with ExitStack() as undo:
             added = {}

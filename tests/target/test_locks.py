@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from labd.bench.locks import Locks, locked
+from labd.bench.locks import Locks, by_name, locked
 from labd.model.errors import BenchError
 from labd.spec.plug_ins import load_driver
 from tests.rigs.needs import ROOT
@@ -125,3 +125,18 @@ def test_the_locks_follow_a_board_to_its_new_address(stack):
     take(old)
     with pytest.raises(BenchError, match="in use"):
         take(new)
+
+
+def test_the_lock_follows_a_replugged_meter_to_its_new_port(stack, port, tmp_path):
+    by_id, new = tmp_path / "by-id", tmp_path / "ttyUSB1"
+    locks = Locks("the first")
+    stack.callback(locks.close)
+    new.touch()
+    for node in (port, None, new):
+        by_id.unlink(missing_ok=True)
+        if node:
+            by_id.symlink_to(node)
+        locks.take(by_name(instrument("powerspy2", port=str(by_id))))
+    take(port)
+    with pytest.raises(BenchError, match="in use"):
+        take(str(new))
