@@ -122,7 +122,7 @@ def notes(run: RunDocument) -> list[str]:
     if any(span.idle_power_w is not None for span in run.spans):
         lines.append("The idle power has been subtracted from net energy and from energy per op.")
     if any(0 < entry.net_energy_j.n < entry.n for entry in run.summary):
-        lines.append("A cell shows no energy if any of its trials has none: the rest would give a biased mean.")
+        lines.append("A cell has no energy unless all its trials have one, since a mean of only some would be biased.")
     lines += [*_cycle_rate(run), *averaging_notes(run)]
     for meter, accuracy in {span.meter: span.rated_accuracy for span in run.spans}.items():
         if accuracy:
