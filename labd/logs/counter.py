@@ -1,5 +1,3 @@
-"""From a running total of energy to the mean power between its readings."""
-
 import numpy as np
 
 from labd.logs.log import Chunk, Finding
@@ -16,7 +14,7 @@ _MOST_FALLS, _FEW_FALLS = 0.2, 3
 
 
 class EnergyCounter:
-    """Raises ValueError."""
+    """Turns a running total of energy into the mean power between readings, or raises ValueError if it is none."""
 
     def __init__(self, joules: float) -> None:
         """`joules` is what one count is worth."""
@@ -58,14 +56,12 @@ class EnergyCounter:
     def findings(self) -> list[Finding]:
         wraps, resets, odd = self._wraps, self._resets, self._strays
         return [
-            *wraps.findings(f"The counter wraps {count(wraps.count, 'time')}, first {wraps.first}, which is added."),
+            *wraps.findings(f"The counter wraps {count(wraps.count, 'time')}, first {wraps.first}, and is added back."),
             *resets.findings(
                 f"The counter is reset {count(resets.count, 'time')}, first {resets.first}. "
                 "That interval is given the power of its neighbours."
             ),
-            *odd.findings(
-                f"Left out, as out of order: {count(odd.count, 'reading')} of the counter, from {odd.first}."
-            ),
+            *odd.findings(f"Counter readings that are out of order are left out: {odd.count:,}, from {odd.first} on."),
         ]
 
     def _without_strays(self, times: Floats, counts: Floats) -> Chunk:

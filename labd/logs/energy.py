@@ -26,7 +26,7 @@ from labd.model.spans import AppliedWindow, SpanResult
 
 @dataclass(frozen=True)
 class EnergyQuestion:
-    """What is asked of a log. Times are seconds from the first sample."""
+    """An `EnergyQuestion` names the window and the idle stretch of a log, in seconds from its first sample."""
 
     start: float = 0.0
     stop: float = math.inf
@@ -36,7 +36,7 @@ class EnergyQuestion:
 
 
 class UsedColumn(Result):
-    """A column that was read, and its unit."""
+    """A `UsedColumn` names a column of the log that was read, and its unit."""
 
     role: str
     column: str | None
@@ -44,7 +44,7 @@ class UsedColumn(Result):
 
 
 class LogSpan(SpanResult):
-    """A window of a log, and how the log was read. It belongs to no trial."""
+    """A `LogSpan` gives the energy in a window of a log, and says how the log was read. It belongs to no trial."""
 
     trial: None = None  # type: ignore[assignment]
     file: str
@@ -54,7 +54,7 @@ class LogSpan(SpanResult):
 
 
 class _Excerpts:
-    """The stretches that were gathered in the one pass, as a `SampleSource`."""
+    """Serves the stretches that were gathered in the one pass, as a `SampleSource`."""
 
     def __init__(self, requests: Iterable[StretchRequest]) -> None:
         self.gatherers = {request.start: StretchGatherer(request) for request in requests}

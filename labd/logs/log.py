@@ -22,7 +22,7 @@ LONGEST_S = 4e9
 
 @dataclass(frozen=True)
 class LogOptions:
-    """The flags that settle a doubt, as typed: `COL` or `COL:UNIT`. Whatever is None, the file has to say."""
+    """`LogOptions` holds the user's options as typed, such as `COL:UNIT`. The file must settle whatever is None."""
 
     time: str | None = None
     power: str | None = None
@@ -35,6 +35,8 @@ class LogOptions:
 
 @dataclass(frozen=True)
 class ColumnRole:
+    """A `ColumnRole` tells the user which column gave a quantity, and in what unit."""
+
     role: Role
     column: str | None
     """None where no column holds it, as for a voltage that was typed."""
@@ -46,7 +48,7 @@ class ColumnRole:
 
 @dataclass(frozen=True)
 class TimeOrigin:
-    """The first sample's time, on the log's own clock."""
+    """A `TimeOrigin` gives the time of a log's first sample, on the log's own clock."""
 
     seconds: float
     absolute: bool = False
@@ -59,6 +61,8 @@ class TimeOrigin:
 
 @dataclass(frozen=True)
 class Finding:
+    """A `Finding` is a doubt about a log, with the times that it concerns."""
+
     doubt: Doubt
     stretches: tuple[tuple[float, float], ...] = ()
     """The times that it touches, in seconds from the first sample. With none, it holds for the whole log."""
@@ -69,6 +73,8 @@ class Finding:
 
 @dataclass
 class Log:
+    """A `Log` is an opened power log of any format, which gives its samples as watts in the order of time."""
+
     path: Path
     format: str
     used: list[ColumnRole]

@@ -1,5 +1,3 @@
-"""A log's outline for a plot, from one pass in bounded memory."""
-
 import numpy as np
 
 from labd.model.live import Buckets
@@ -7,7 +5,7 @@ from labd.model.samples import Floats
 
 
 class Outline:
-    """The count, mean and range of the samples in even slots of time, which widen as the log turns out longer."""
+    """Outlines a log for a plot in one pass: the count, mean and range of samples in slots that widen as needed."""
 
     SLOTS = 1200
 

@@ -1,5 +1,3 @@
-"""Looks for holes and for readings that cannot be true."""
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +13,8 @@ _SPIKE, _MOST_SPIKES, _FEWEST_OTHERS = 30, 3, 5
 
 
 class PlausibilityCheck:
+    """Looks through a log for holes, and for readings that cannot be true."""
+
     def __init__(self, pace: RowPace) -> None:
         self._pace = pace
         self._holes, self._huge, self._spikes = Tally(Flag.GAP), Tally(Flag.IMPLAUSIBLE), Tally(Flag.IMPLAUSIBLE)
@@ -47,8 +47,8 @@ class PlausibilityCheck:
         return [
             *holes.findings(f"The log has {seen}; its usual step is {self._pace.interval_s:.3g} s. Holes are bridged."),
             *huge.findings(
-                f"No meter on a bench carries over {MOST_W / 1000:g} kW, as in {count(huge.count, 'reading')} from "
-                f"{huge.first}. They are counted: check the unit, and give it with --power COL:UNIT."
+                f"The power is over {MOST_W / 1000:g} kW, too much for a bench, in {count(huge.count, 'reading')}, "
+                f"first {huge.first}. They are counted: check the unit, and give it with --power COL:UNIT."
             ),
             *spikes.findings(
                 f"A lone reading, {spikes.first}, is over {_SPIKE} times those around it. It is counted: "

@@ -62,7 +62,7 @@ def _read(log_format: LogFormat, file: LogFile, options: LogOptions, notes: list
         if own.kind not in get_args(RowKind):
             raise TypeError(f"kind is {own.kind!r}, and not one of {get_args(RowKind)}")
         unused = [flag for flag, value in vars(without_kind).items() if value and flag not in log_format.takes]
-        said = [*notes, *own.notes, *(f"--{flag} is not used, since this format leaves no choice." for flag in unused)]
+        said = [*notes, *own.notes, *(f"--{flag} is not used, since this format does not take it." for flag in unused)]
     if own.kind == "counter" and options.kind not in (None, "mean"):
         said.append(f"--kind {options.kind} is not used, since a counter's rise is the energy of its whole interval.")
     kind = own.kind if own.kind == "counter" else options.kind or own.kind

@@ -42,6 +42,8 @@ class Rows:
 
 @dataclass(frozen=True)
 class RowPace:
+    """A `RowPace` says how far apart in time a log's rows usually are."""
+
     interval_s: float
     longest_s: float
     """A longer step is a hole."""
@@ -68,7 +70,7 @@ def strays(values: Floats) -> NDArray[np.bool_]:
 
 
 class Ordering:
-    """Raises ValueError."""
+    """Puts rows in the order of time and notes those left out. Raises ValueError at a daylight-saving change."""
 
     def __init__(self, origin: TimeOrigin, pace: RowPace, time_flag: str) -> None:
         self._origin, self._pace, self._time_flag = origin, pace, time_flag
@@ -99,13 +101,14 @@ class Ordering:
     def findings(self) -> list[Finding]:
         unread, odd, strays, back = self._unread, self._odd, self._strays, self._back
         return [
-            *unread.findings(f"Left out, for want of a time or a reading: {_rows(unread)}."),
+            *unread.findings(f"Rows with no readable time or reading are left out: {_rows(unread)}."),
             *self._ragged.findings(
-                f"Left out, as a cell too few or too many puts values in the wrong columns: {_rows(self._ragged)}."
+                f"Rows with a cell too few or too many are left out, as their values may be in the wrong columns: "
+                f"{_rows(self._ragged)}."
             ),
             *self._cut.findings(f"Line {self._cut.first}, the last, seems cut off, and is left out."),
             *odd.findings(f"The voltage is far above the supply's in {_rows(odd)}. --from and --to can leave it out."),
-            *strays.findings(f"Left out, as out of order in time: {_rows(strays)}."),
+            *strays.findings(f"Rows that are out of order in time are left out: {_rows(strays)}."),
             *back.findings(
                 f"Time runs backwards {count(back.count, 'time')}, first {back.first}. "
                 "What follows is joined on one interval later, as if the clock had been set back."

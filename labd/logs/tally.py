@@ -1,5 +1,3 @@
-"""Keeps count of one kind of trouble in a log, in bounded memory."""
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,6 +8,8 @@ _MOST_STRETCHES = 10_000
 
 
 class Tally:
+    """Keeps count of one kind of trouble in a log, in bounded memory."""
+
     def __init__(self, flag: Flag) -> None:
         self._flag = flag
         self.count = 0

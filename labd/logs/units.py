@@ -1,5 +1,3 @@
-"""Units as headers spell them: in any case, as symbols or as words."""
-
 import math
 import re
 import unicodedata
@@ -12,6 +10,8 @@ from labd.logs.log import Role
 
 @dataclass(frozen=True)
 class HeaderUnit:
+    """A `HeaderUnit` is a unit that a log may name, in any letter case, as a symbol or as a word."""
+
     symbol: str
     role: Role
     factor: float

@@ -1,5 +1,3 @@
-"""Tells from the way that a console's bytes arrived whether its markers had to wait."""
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -33,7 +31,7 @@ class _Burst:
 
 
 class Arrivals:
-    """Watches one console during one command."""
+    """Tells from the way that a console's bytes arrived during one command whether its markers had to wait."""
 
     def __init__(self, began: int, baud: int | None) -> None:
         self._byte_ns = byte_time_ns(baud)

@@ -26,6 +26,8 @@ _STRAIGHT = 0.1  # the scatter about a line, as a share of its rise
 
 @dataclass(frozen=True)
 class PlacedMarkers:
+    """`PlacedMarkers` holds a trial's markers on the host's clock, and says how far their times may be off."""
+
     markers: list[Marker]
     """In the order that they happened, with `time` on the host's clock."""
     late_s: float = 0.0

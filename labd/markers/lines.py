@@ -1,5 +1,3 @@
-"""A console's bytes as clean lines."""
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -20,6 +18,8 @@ def byte_time_ns(baud: int | None) -> float:
 
 
 class Line(NamedTuple):
+    """A `Line` is one line of a console without its terminal escapes, with the times at which it was printed."""
+
     text: bytes
     began: int
     """When its first byte was printed."""
@@ -28,7 +28,7 @@ class Line(NamedTuple):
 
 
 class LineSplitter:
-    """Takes a line of the kernel's or OP-TEE's out of the one that it landed in, and joins that one up again.
+    """Splits a console's bytes into lines. A kernel or OP-TEE line that landed inside another is taken out of it.
 
     Of a line past the limit only the end is kept, since that is where a marker would be.
     """
@@ -74,7 +74,7 @@ class LineSplitter:
         self._last = max(self._last, time - round((len(self._partial) + 1) * self._byte_ns))
         text = without_escapes(bytes(self._partial))
         self._partial.clear()
-        cut = _last_intruder(text)
+        cut = _last_kernel_line(text)
         if cut is not None and (cut or self._interrupted):
             self._interrupted = (self._interrupted + text[:cut])[-MAX_LINE_BYTES:]
             yield Line(text[cut:], self._last, self._last)
@@ -83,7 +83,7 @@ class LineSplitter:
             yield Line(whole[-MAX_LINE_BYTES:], min(self._began, self._last), self._last)
 
 
-def _last_intruder(text: bytes) -> int | None:
+def _last_kernel_line(text: bytes) -> int | None:
     """Where it begins. Two prefixes in a row, as when the kernel passes on a line of OP-TEE's, are one."""
     start, end = None, -1
     if b"] " not in text and b"/" not in text:

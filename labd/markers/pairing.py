@@ -13,6 +13,8 @@ UNNAMED = "work"
 
 @dataclass
 class Span:
+    """A `Span` is the stretch of time from a start marker to its stop marker, with the markers inside it."""
+
     name: str
     start: int
     stop: int

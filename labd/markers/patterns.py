@@ -1,5 +1,3 @@
-"""Markers from what a program prints in its own words, through an experiment's patterns."""
-
 from collections.abc import Iterator
 
 import regex
@@ -13,6 +11,8 @@ PATTERN_TIME_LIMIT_S = 1.0
 
 
 class PatternReader:
+    """Makes markers of what a program prints in its own words, through an experiment's patterns."""
+
     def __init__(self, experiment: Experiment) -> None:
         self._values = experiment.values
         typed = {f"values.{name}": value.pattern for name, value in experiment.values.items()}

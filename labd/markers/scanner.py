@@ -1,5 +1,3 @@
-"""Finds markers, and what an experiment's own patterns match, in a command's output."""
-
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -31,7 +29,7 @@ _REST_OF_A_MARKER = re.compile(rb"(?: ?(?:ops=|t=)?[.0-9]+)(?: t=[0-9]+)?(?: \*[
 
 
 class MarkerScanner:
-    """Keeps the first problem rather than raising it, so that the command can run to its end."""
+    """Finds markers in a command's output. It keeps the first problem for later, so that the command can finish."""
 
     def __init__(self, experiment: Experiment, secrets: Secrets | None = None, baud: int | None = None) -> None:
         self.markers: list[Marker] = []
@@ -49,7 +47,7 @@ class MarkerScanner:
         self._last_arrival: dict[str, int] = {}
         self._problem: LabdError | None = None
         self._open_ended: bytes | None = None
-        self._intruded = False
+        self._after_kernel_line = False
 
     @property
     def has_problem(self) -> bool:
@@ -133,12 +131,12 @@ class MarkerScanner:
     def _notice_torn_marker(self, text: bytes, *, is_marker: bool) -> None:
         """A log line that brings its own line break before it leaves `ops=10`, itself, and `00`."""
         if is_marker:
-            self._open_ended, self._intruded = None if _CHECKSUM.search(text) else text, False
+            self._open_ended, self._after_kernel_line = None if _CHECKSUM.search(text) else text, False
         elif self._open_ended:
-            if self._intruded and _REST_OF_A_MARKER.fullmatch(text):
+            if self._after_kernel_line and _REST_OF_A_MARKER.fullmatch(text):
                 self._fail(SpoiledError, self._open_ended, "another line seems to have landed in it")
-            self._intruded = bool(INTRUDER.match(text))
-            self._open_ended = self._open_ended if self._intruded else None
+            self._after_kernel_line = bool(INTRUDER.match(text))
+            self._open_ended = self._open_ended if self._after_kernel_line else None
 
     def _fail(self, kind: type[LabdError], text: bytes, cause: str) -> None:
         quoted = self._secrets.console(text).decode(errors="replace")[-_QUOTED_CHARACTERS:]

@@ -32,8 +32,8 @@ from labd.queries.records import BenchRecords, ImportedRecords
 from labd.spec.experiment import Baseline, Experiment, parse_baseline, parse_experiment
 from labd.spec.spelling import suggest
 from labd.store import events, files, runs, samples, trials
-from labd.store.copy import copy_run
 from labd.store.database import Database
+from labd.store.exported import copy_run
 
 
 @dataclass(frozen=True)

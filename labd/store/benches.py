@@ -2,9 +2,7 @@
 
 from sqlalchemy import delete, select, update
 
-from labd.model.live import (
-    BenchReport,
-)
+from labd.model.live import BenchReport
 from labd.model.records import ServedBench
 from labd.model.result import serialised
 from labd.store.database import Transaction

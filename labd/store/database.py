@@ -1,23 +1,24 @@
-"""Opens the database, bringing it up to date first."""
-
 import fcntl
+import os
 import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, inspect, text
-from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
+import platformdirs
+from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, inspect, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 
 from labd.model.errors import InputError, LabdError
 from labd.model.text import printable
-from labd.store.address import parse_address
 from labd.store.disk import DiskReserve, check_local
 from labd.store.schema import REVISION, VERSION_TABLE, metadata
 
+_WRITE = "Write sqlite:///relative/file.db, sqlite:////absolute/file.db or postgresql://user:password@host/name"
 Transaction = Connection
 
 _SQLITE = {"max_overflow": 50, "connect_args": {"timeout": 60}}
@@ -34,7 +35,7 @@ _MIGRATION_LOCK = int.from_bytes(b"labd")
 
 
 class StoreError(LabdError):
-    """The database cannot be read or written."""
+    """Says that the database cannot be read or written."""
 
     @property
     def may_pass(self) -> bool:
@@ -43,6 +44,8 @@ class StoreError(LabdError):
 
 
 class Database:
+    """Opens labd's store in SQLite or PostgreSQL, brings it up to date, and hands out transactions."""
+
     def __init__(self, address: str | URL | None = None, *, create: bool = True, is_private: bool = False) -> None:
         """Without `create`, a missing store reads as empty. No other process writes one that `is_private`."""
         self.url = address if isinstance(address, URL) else parse_address(address)
@@ -193,3 +196,30 @@ def _configure_sqlite(connection: sqlite3.Connection, _record: Any) -> None:
     connection.execute("PRAGMA synchronous=FULL")
     # Debian's build would blank each page that is freed, which takes as much room in the log as is deleted.
     connection.execute("PRAGMA secure_delete=FAST")
+
+
+def parse_address(address: str | None) -> URL:
+    """Takes what a user can type for --db."""
+    if not address:
+        return URL.create("sqlite", database=str((platformdirs.user_data_path("labd") / "labd.db").resolve()))
+    try:
+        url = make_url(address)
+    except (ArgumentError, ValueError):
+        raise InputError(f"--db: this is not a database URL. {_WRITE}") from None
+    if url.drivername in ("postgresql", "postgres", "postgresql+psycopg"):
+        return _postgresql(url)
+    if url.drivername != "sqlite" or url.host or url.database in (None, "", ":memory:"):
+        raise InputError(f"--db: labd keeps its runs in an SQLite file or in PostgreSQL. {_WRITE}")
+    path = Path(str(url.database)).expanduser().resolve()
+    if not path.parent.is_dir():
+        raise InputError(f"--db: the folder {path.parent} does not exist. Make it, or name another file.")
+    return url.set(database=str(path))
+
+
+def _postgresql(url: URL) -> URL:
+    if not find_spec("psycopg"):
+        raise InputError("--db: PostgreSQL needs a driver. Install it with: pip install 'labd[postgresql]'")
+    if "@" in (url.host or ""):
+        raise InputError("--db: the password seems to hold an @. Write it as %40, or give it in PGPASSWORD.")
+    # The measuring process gets the password with the address, and not in an environment that workloads inherit.
+    return url.set(drivername="postgresql+psycopg", password=url.password or os.environ.get("PGPASSWORD"))

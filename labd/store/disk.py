@@ -37,7 +37,7 @@ def check_local(path: Path) -> None:
 
 
 class DiskReserve:
-    """Room that is set aside while there is some, since SQLite must write in order to read or to delete."""
+    """Sets disk space aside while there is some, since SQLite must write in order to read or to delete."""
 
     def __init__(self, store: Path) -> None:
         self._store = store

@@ -1,19 +1,23 @@
-"""Opens a `run.db` without changing it."""
+"""Writes and opens a `run.db`: one run, whole, in a store of its own."""
 
 import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from sqlalchemy import URL
+from sqlalchemy import URL, insert, null, select
 
 from labd.model.errors import InputError
 from labd.store.database import Database
-from labd.store.schema import REVISION, VERSION_TABLE
+from labd.store.schema import REVISION, VERSION_TABLE, blobs, files, metadata, rigs, runs
+
+# They mean something only to the queue that it came from.
+_QUEUES_OWN = ("local_host", "folder", "lab", "stop_as", "idempotency_key", "request_digest")
 
 
 def open_exported(path: Path, scratch: Path) -> Database:
-    """One from an older labd is upgraded in a copy, in the `scratch` folder."""
+    """Never changes the file. One from an older labd is upgraded in a copy, in the `scratch` folder."""
     address = path.resolve().as_uri()
     try:
         with closing(sqlite3.connect(f"{address}?mode=ro", uri=True)) as connection:
@@ -23,3 +27,31 @@ def open_exported(path: Path, scratch: Path) -> Database:
     if (revision or "") < REVISION:
         return Database.at(Path(shutil.copyfile(path, scratch / "run.db")))
     return Database(URL.create("sqlite", database=address, query={"mode": "ro", "uri": "true"}), is_private=True)
+
+
+def copy_run(source: Database, run_id: int, path: Path) -> None:
+    """The file appears whole or not at all, and needs no other beside it."""
+    with TemporaryDirectory(dir=path.parent, prefix=".labd-") as folder:
+        draft = Path(folder, "run.db")
+        target = Database.at(draft)
+        with source.reading() as reading, target.writing() as writing:
+            for table in metadata.sorted_tables:
+                if table is runs:
+                    columns = [null().label(each.name) if each.name in _QUEUES_OWN else each for each in runs.c]
+                    query = select(*columns).where(runs.c.id == run_id)
+                elif table is rigs:
+                    # A short secret could be guessed from its digest.
+                    query = select(*(each for each in rigs.c if each.name != "digest")).filter_by(run_id=run_id)
+                elif table is blobs:
+                    query = select(blobs).where(blobs.c.sha256.in_(select(files.c.sha256).filter_by(run_id=run_id)))
+                elif "run_id" in table.c:
+                    query = select(table).where(table.c.run_id == run_id)
+                else:
+                    continue
+                page = query.execution_options(yield_per=1 if table is blobs else 256)
+                for rows in reading.execute(page).mappings().partitions():
+                    writing.execute(insert(table), [dict(row) for row in rows])
+        with target.connection() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode=DELETE")
+        target.close()
+        draft.replace(path)

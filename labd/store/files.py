@@ -4,9 +4,7 @@ import hashlib
 
 from sqlalchemy import delete, exists, insert, select
 
-from labd.model.document import (
-    FileEntry,
-)
+from labd.model.document import FileEntry
 from labd.model.records import UploadedFile
 from labd.store.database import Transaction
 from labd.store.dialect import upsert

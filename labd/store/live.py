@@ -6,9 +6,7 @@ from itertools import takewhile
 from sqlalchemy import and_, delete, func, select
 
 from labd.model import clock
-from labd.model.live import (
-    MarkerEvent,
-)
+from labd.model.live import MarkerEvent
 from labd.model.samples import Digest
 from labd.store import samples
 from labd.store.database import Transaction

@@ -8,9 +8,7 @@ from importlib.metadata import version
 from sqlalchemy import Select, Text, cast, delete, func, insert, or_, select, update
 
 from labd.model import clock
-from labd.model.document import (
-    InstrumentFacts,
-)
+from labd.model.document import InstrumentFacts
 from labd.model.records import (
     METHOD,
     NOWHERE,

@@ -6,7 +6,7 @@ import numpy as np
 from sqlalchemy import ColumnElement, and_, case, func, insert, select
 
 from labd.model.samples import Block, Digest
-from labd.store import codec, envelope
+from labd.store import codec
 from labd.store.database import Transaction
 from labd.store.schema import chunks
 
@@ -26,7 +26,7 @@ def add(tx: Transaction, bench: str, run_id: int | None, blocks: Sequence[Block]
             "mean": float(block.values.mean()),
             "maximum": float(block.values.max()),
             "width_s": block.width_s,
-            "envelope": envelope.encode(block),
+            "envelope": codec.encode_envelope(block),
             "codec": codec.CODEC,
             "data": codec.encode(block.times, block.values),
         }
@@ -69,7 +69,7 @@ def digests(tx: Transaction, wanted: ColumnElement[bool], start: int, end: int, 
         for data, first in ((row[0], row[2]) for row in rows if row[0]):
             yield Digest.of(Block("", *codec.decode(data, first)), start, end)
         if outlines := [row[1] for row in rows if row[1]]:
-            yield envelope.decode(outlines)
+            yield codec.decode_envelopes(outlines)
         if summaries := [row[2:] for row in rows if not (row[0] or row[1])]:
             firsts, lasts, *figures = map(np.array, zip(*summaries, strict=True))
             yield Digest(firsts + (lasts - firsts) // 2, *figures)

@@ -12,9 +12,7 @@ from labd.model.cpu import ClusterState
 from labd.model.markers import Marker
 from labd.model.records import Attempt, AttemptKey, Holdup, PlannedTrial, RunRecord, Timeline
 from labd.model.result import serialised
-from labd.model.spans import (
-    SpanResult,
-)
+from labd.model.spans import SpanResult
 from labd.store.database import Transaction
 from labd.store.schema import attempts, markers, trials
 

@@ -1,5 +1,3 @@
-"""Writes from a thread of its own, so that a slow disk delays no sample's or marker's stamp."""
-
 import asyncio
 import time
 import uuid
@@ -34,6 +32,8 @@ async def patiently(action: Callable[[], T]) -> T:
 
 @dataclass
 class Outage:
+    """An `Outage` is a time during which the store cannot be written."""
+
     since: float
     cause: StoreError
     was_told: bool = False
@@ -44,7 +44,7 @@ class Outage:
 
 
 class StoreWriter:
-    """What is `put` waits for the next `commit`, and goes in with it as one transaction. None of it is ever skipped."""
+    """Writes to the store from a thread of its own, so that a slow disk delays no sample's or marker's stamp."""
 
     def __init__(self, db: Database, bench: str, patience_s: float = _LAST_CHANCE_S) -> None:
         self.outage: Outage | None = None
@@ -58,6 +58,7 @@ class StoreWriter:
         self._thread = ThreadPoolExecutor(1, "store-writer")
 
     def put(self, write: Callable[Concatenate[Transaction, P], object], *args: P.args, **kwargs: P.kwargs) -> None:
+        """The write waits for the next `commit`, and goes in with it as one transaction. None is ever skipped."""
         self._waiting.append(lambda tx: write(tx, *args, **kwargs))
 
     async def commit(self) -> None:

@@ -130,7 +130,7 @@ def test_a_last_cell_may_be_absent(folder, blocks, last):
 def test_a_name_with_no_cell_in_any_row_is_told_of(folder):
     span = folder.span(table(HEADER, lambda t, w: f"{t},12,{w:.3f}"))
     assert (span["gross_energy_j"], span["flags"]) == (approx(JOULES), [])
-    assert 'lack the last, "temp"' in span["warnings"][0]
+    assert 'they lack "temp"' in span["warnings"][0]
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_damaged_rows_are_flagged_and_unused_options_named(site, folder):
     assert folder.joules(LOG.replace("draw=4000", "draw=4?00"), flags=["gap"]) == approx(JOULES)
     assert folder.joules(LOG + "[40500] draw=6", flags=["cut-off"]) == approx(JOULES)
     assert folder.joules(LOG.replace("\n", "\r\n").encode("utf-8-sig")) == approx(JOULES)
-    assert folder.span(LOG, power="2")["warnings"] == ["--power is not used, since this format leaves no choice."]
+    assert folder.span(LOG, power="2")["warnings"] == ["--power is not used, since this format does not take it."]
     assert folder.span(plain())["format"] == "table"
 
 

@@ -185,10 +185,10 @@ def test_the_day_is_told_from_the_month_when_midnight_comes_late(folder, monkeyp
 
 
 def test_times_in_any_order():
-    times = parse_times(["2025-03-14 10:00:01.5+01:00", "2025-03-14 09:59:50Z"])
-    assert (list(times.seconds), times.absolute, times.zoned) == ([UNIX - 3588.5, UNIX], True, True)
-    assert list(parse_times(["23:59:00", "0:00:01.5"]).seconds) == [86340, 1.5]
-    assert list(parse_times(["1500", "250"], "ms").seconds) == [1.5, 0.25]
+    seconds, spelling = parse_times(["2025-03-14 10:00:01.5+01:00", "2025-03-14 09:59:50Z"])
+    assert (list(seconds), spelling.absolute, spelling.zoned) == ([UNIX - 3588.5, UNIX], True, True)
+    assert list(parse_times(["23:59:00", "0:00:01.5"])[0]) == [86340, 1.5]
+    assert list(parse_times(["1500", "250"], "ms")[0]) == [1.5, 0.25]
     with pytest.raises(ValueError, match='"soon" is not a time'):
         parse_times(["12", "soon"])
 

@@ -17,7 +17,7 @@ from sqlalchemy import MetaData, create_engine, select
 import labd
 from labd.model.records import METHOD
 from labd.service.app import create_app
-from labd.store.address import parse_address
+from labd.store.database import parse_address
 from labd.store.schema import VERSION_TABLE, metadata
 from tests.rigs.daemon import daemon
 from tests.rigs.needs import ROOT

@@ -1,5 +1,3 @@
-"""Relates the spans' clock to the power log's, or says why that takes the user's word."""
-
 import math
 from dataclasses import dataclass
 
@@ -19,12 +17,16 @@ _BY_EYE = "or --first-span-at with the seconds from the first sample to the firs
 
 @dataclass(frozen=True)
 class Alignment:
+    """An `Alignment` places spans on a power log's clock, with a note of what was assumed."""
+
     shift: int
     """Added to a span's time, it gives nanoseconds from the first sample."""
     note: str | None = None
 
 
 class Aligner:
+    """Relates the spans' clock to the power log's, or says why the user must give the offset."""
+
     def __init__(self, spans: MarkedSpans, origin: TimeOrigin, length_s: float) -> None:
         self._spans, self._origin, self._length_s = spans, origin, length_s
         self._first = min(each.span.start for each in spans.marked)

@@ -52,12 +52,12 @@ def split_stamp(line: bytes) -> tuple[str | None, bytes]:
 def read_stamps(stamps: Mapping[int, str], origin: TimeOrigin) -> tuple[dict[int, int], Clock, float]:
     """By line, in nanoseconds; their clock; and the step of their last digit. Raises ValueError."""
     cells = [_spelt_out(stamp, origin) for stamp in stamps.values()]
-    times = parse_times(cells, date_form(origin, cells[0]))
-    kind = clock_of(times, cells[0], "own")
+    times, spelling = parse_times(cells, date_form(origin, cells[0]))
+    kind = clock_of(spelling, cells[0], "own")
     digits = max(len(found[1]) if (found := _FRACTION.search(cell)) else 3 * (len(cell) == 13) for cell in cells)
     found_ns: dict[int, int] = {}
     last, days = -float("inf"), 0
-    for line, seconds in zip(stamps, times.seconds.tolist(), strict=True):
+    for line, seconds in zip(stamps, times.tolist(), strict=True):
         days += kind == "clock" and seconds + days * 86400 < last - 43200
         if (seconds := seconds + days * 86400) < last:
             cause = (

@@ -14,7 +14,7 @@ from labd.logs.spans.windows_table import IGNORED, PARAMETER, read_table
 from labd.logs.table.numbers import Mark, decimal_mark, either_way, numbers
 from labd.logs.text_blocks import with_encoding_advice
 from labd.logs.times.dates import ORDERS
-from labd.logs.times.spellings import AmbiguousTime, Times, spelling_of
+from labd.logs.times.spellings import AmbiguousTime, spelling_of
 from labd.logs.units import SI, unit_of
 from labd.markers.pairing import UNNAMED, Span
 from labd.model.clock import nanoseconds
@@ -29,10 +29,10 @@ _TOTALS = re.compile(r"(grand |sub)?(totals?|sum|average|avg|mean|overall)\b", r
 
 def read_windows(path: Path, origin: TimeOrigin) -> MarkedSpans:
     """`origin` is the power log's, which tells a day from a month. Raises InputError."""
-    return _Windows(path, origin).read()
+    return _WindowsReader(path, origin).read()
 
 
-class _Windows:
+class _WindowsReader:
     def __init__(self, path: Path, origin: TimeOrigin) -> None:
         self._path, self._origin = path, origin
         self._table = table = read_table(path)
@@ -57,7 +57,7 @@ class _Windows:
         self._refuse_copies(marked)
         is_total = len(marked) > 2 and re.match(r"(?i)(grand )?(total|sum)", marked[-1].span.name)
         if is_total and math.isclose(stops[-1], stops[:-1].sum()):
-            raise self._refusal(line, "this row adds up the others, so it is no window. Remove it.")
+            raise self._refusal(line, "this row adds up the others, so it is not a window. Remove it.")
         return MarkedSpans(self._path, marked, kind, notes=self._notes())
 
     def _refuse_totals(self) -> None:
@@ -103,7 +103,7 @@ class _Windows:
             mend = "Write them all alike: 12.5, 0:00:12.5 or 2025-01-31 09:00:12.5."
             raise self._refusal(line, f'the {roles[at % len(roles)]} "{text}" is not a time. {mend}')
         assert spelling
-        return seconds, clock_of(Times(seconds, spelling.absolute, spelling.zoned), cells[0][1], "log")
+        return seconds, clock_of(spelling, cells[0][1], "log")
 
     def _ops(self) -> dict[int, float]:
         cells = {line: text for line, text in self._cells("ops").items() if text}
@@ -131,7 +131,7 @@ class _Windows:
         for line, each in zip(self._table.rows, marked, strict=True):
             first = seen.setdefault((each.span.name, each.span.start, each.span.stop, *each.params.values()), line)
             if first != line:
-                raise self._refusal(line, f"line {first} has the same window, and it is no repetition. Keep one.")
+                raise self._refusal(line, f"line {first} has the same window, which would count twice. Keep one.")
 
     def _notes(self) -> list[str]:
         table = self._table

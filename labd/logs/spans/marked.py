@@ -1,12 +1,10 @@
-"""The spans to be laid over a power log, on the clock of the file that they came from."""
-
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from labd.logs.log import TimeOrigin
 from labd.logs.times.dates import ORDERS
-from labd.logs.times.spellings import Times
+from labd.logs.times.spellings import TimeSpelling
 from labd.logs.units import unit_of
 from labd.markers.pairing import Span
 from labd.model.flags import Doubt
@@ -21,15 +19,17 @@ def date_form(origin: TimeOrigin, cell: str) -> str | None:
     return ",".join(part for part in parts if part != "ymd" and not (part in ORDERS and cell[:4].isdigit())) or None
 
 
-def clock_of(times: Times, cell: str, of_numbers: Clock) -> Clock:
-    """`cell` is one of those that gave the `times`."""
-    if times.absolute:
-        return "zoned" if times.zoned else "local"
+def clock_of(spelling: TimeSpelling, cell: str, of_numbers: Clock) -> Clock:
+    """`cell` is one of those that are spelt so."""
+    if spelling.absolute:
+        return "zoned" if spelling.zoned else "local"
     return "clock" if ":" in cell else of_numbers
 
 
 @dataclass(frozen=True)
 class MarkedSpan:
+    """A `MarkedSpan` is one span from a console or a table of windows, with its parameters and doubts."""
+
     span: Span
     """In nanoseconds."""
     params: dict[str, str] = field(default_factory=dict)
@@ -38,6 +38,8 @@ class MarkedSpan:
 
 @dataclass(frozen=True)
 class MarkedSpans:
+    """`MarkedSpans` holds the spans to be laid over a power log, on the clock of the file that they came from."""
+
     path: Path
     marked: list[MarkedSpan]
     clock: Clock

@@ -1,5 +1,3 @@
-"""The rows of a table of windows, and what its columns are."""
-
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,6 +34,8 @@ _HEADER = "Give it a header such as name,start,stop,ops, and save it as CSV."
 
 @dataclass(frozen=True)
 class Heading:
+    """A `Heading` says what one column of a table of windows holds."""
+
     name: str
     role: str
     unit: str | None = None
@@ -43,6 +43,8 @@ class Heading:
 
 @dataclass(frozen=True)
 class WindowsTable:
+    """A `WindowsTable` holds the headings and the rows of the file that --windows names."""
+
     headings: list[Heading]
     rows: dict[int, list[str]]
     """By line, with a cell for each heading."""
@@ -72,9 +74,8 @@ def read_table(path: Path) -> WindowsTable:
     _refuse_short_rows(path, {at: lines[at] for at in rows}, separator, headings)
     for line, cells in rows.items():
         if len(cells) > len(headings):
-            mend = (
-                "Put a cell that holds a comma in quotes, and use decimal points" if separator == "," else "Name each"
-            )
+            mend = "Put a cell that holds a comma in quotes, and use decimal points"
+            mend = mend if separator == "," else "Give each column a name in the header"
             raise InputError(
                 f"{path}:{line}: it has {len(cells)} cells, but there are {len(headings)} columns. {mend}."
             )
@@ -89,7 +90,7 @@ def _refuse_short_rows(path: Path, lines: dict[int, str], separator: str, headin
     for line, cells in zip(lines, counts, strict=True):
         if cells < needed:
             seen = f"it has {count(cells, 'cell')}, but other rows have {needed}, so it is unclear which is missing"
-            raise InputError(f"{path}:{line}: {seen}. Give it a cell for each column, or remove it if it is no window.")
+            raise InputError(f"{path}:{line}: {seen}. Give it a cell for each column, or remove the row.")
 
 
 def _is_comment(line: str) -> bool:
@@ -161,6 +162,6 @@ def _checked(path: Path, headings: list[Heading]) -> list[Heading]:
             heading = Heading(heading.name, PARAMETER)
         key = heading.role, at if heading.role == IGNORED else heading.name * (heading.role == PARAMETER)
         if first := checked.get(key):
-            raise InputError(one_line(f'{path}: "{first.name}" and "{heading.name}" say the same thing. Keep one.'))
+            raise InputError(one_line(f'{path}: "{first.name}" and "{heading.name}" name the same column. Keep one.'))
         checked[key] = heading
     return list(checked.values())

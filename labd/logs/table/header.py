@@ -1,5 +1,3 @@
-"""What a column's name says: its quantity and its unit."""
-
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -62,6 +60,8 @@ _SHOWN = 60
 
 @dataclass(frozen=True)
 class LogColumn:
+    """A `LogColumn` is a column of a table, with the quantity and the unit that its name gives."""
+
     index: int
     name: str
     role: Role | None = None

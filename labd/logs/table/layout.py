@@ -1,5 +1,3 @@
-"""Where a table lies in a text, and how its cells are set apart."""
-
 import csv
 import re
 from collections import Counter
@@ -22,6 +20,8 @@ _MOST_NAMES_TRIED = 30
 
 @dataclass(frozen=True)
 class TableLayout:
+    """A `TableLayout` says where a table lies in a text, and how its cells are set apart."""
+
     separator: str
     mark: Mark
     shows_mark: bool

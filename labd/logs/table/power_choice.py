@@ -7,8 +7,7 @@ import numpy as np
 
 from labd.logs.log import LogOptions, Role
 from labd.logs.table.header import LogColumn
-from labd.logs.table.power_columns import MAINS_V, PowerColumns, agrees, counted_rate, in_si, level
-from labd.logs.table.product_check import is_running_mean
+from labd.logs.table.power_columns import MAINS_V, PowerColumns, agrees, counted_rate, in_si, is_running_mean, level
 from labd.logs.table.sheet import Sheet
 from labd.logs.table.unnamed_power import unnamed_reading
 from labd.logs.times.time_column import TimeColumn
@@ -33,7 +32,7 @@ def choose(sheet: Sheet, timing: TimeColumn, choices: LogOptions) -> PowerColumn
     given = {role: text for role, text in typed.items() if text is not None}
     if len(given) > 1:
         raise InputError(f"{' and '.join(f'--{role}' for role in given)} each say where the watts come from. Give one.")
-    chooser = _Chooser(sheet, timing)
+    chooser = _PowerChooser(sheet, timing)
     reading = _typed(sheet, *given.popitem()) if given else chooser.reading(choices.voltage is not None)
     if reading.index in (column.index for column in timing.columns):
         raise InputError(f"{sheet.path}: {reading.label} cannot be both the time and the {reading.role}. Give --time.")
@@ -65,7 +64,7 @@ def _stem(column: LogColumn) -> list[str]:
     return [re.sub("[0-9]+|^[a-z]$|(?<=^p)[abc]$", "#", word) for word in column.words]
 
 
-class _Chooser:
+class _PowerChooser:
     def __init__(self, sheet: Sheet, timing: TimeColumn) -> None:
         self._sheet, self._timing = sheet, timing
         self._of = {role: candidates(sheet, role) for role in ("power", "current", "voltage", "counter")}

@@ -54,7 +54,7 @@ def read_table(path: Path, layout: TableLayout, choices: LogOptions) -> LogConte
     notes = [*timing.notes, *source.notes, *_marks(sheet, [*timing.columns, *source.columns])]
     notes += absent_note(layout.columns, layout.rows, layout.widths)
     if layout.passed:
-        notes.append(f"Left out, as above the header: {count(layout.passed, 'line')} of values.")
+        notes.append(f"Values above the header are left out: {count(layout.passed, 'line')}.")
     is_counter = source.reading.role == "counter"
     is_held = not is_counter and any("changed" in column.words for column in timing.columns)
     if is_held:

@@ -1,5 +1,3 @@
-"""Units that have a column of their own, as in `12.5,mW`, and so may change from row to row."""
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +16,8 @@ _MOST_SPELLINGS = 12
 
 @dataclass(frozen=True)
 class RowUnits:
+    """`RowUnits` reads units that have a column of their own, as in `12.5,mW`, and so may change from row to row."""
+
     column: LogColumn
     """Of the values."""
     place: int

@@ -23,6 +23,8 @@ _QUOTE, _LINE_END, _SPACE = b'"\n '
 
 @dataclass(frozen=True)
 class RowWidths:
+    """`RowWidths` says how many cells a whole row of a table has."""
+
     fewest: int
     """The cells of the shortest whole row, blank ones included."""
     last_value: int
@@ -96,7 +98,7 @@ def absent_note(columns: list[LogColumn], rows: list[list[str]], widths: RowWidt
         each.label for each in absent if not re.search("^$|note|comment|remark|mark|event|label", each.name.lower())
     ]
     seen = "The first rows have fewer cells than the header has names"
-    return [f"{seen}. They are taken to lack the last, {', '.join(names)}: check that it is no other."] * bool(names)
+    return [f"{seen}. labd assumes that they lack {', '.join(names)}: check that no other is missing."] * bool(names)
 
 
 def refuse_wide_rows(

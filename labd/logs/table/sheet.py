@@ -1,5 +1,3 @@
-"""A table: its columns, its first rows, and the rest a block at a time."""
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +25,9 @@ _ROOM = 9  # for a later cell that is longer than the first ones
 
 
 @dataclass(frozen=True)
-class Part:
+class SheetBlock:
+    """A `SheetBlock` holds some consecutive rows of a table."""
+
     frame: pd.DataFrame
     """Its index is the line in the file, and its columns go by their place."""
     cut_line: int | None
@@ -35,6 +35,8 @@ class Part:
 
 
 class Sheet:
+    """A `Sheet` is an opened table. It holds the columns and the first rows, and reads the rest a block at a time."""
+
     def __init__(self, path: Path, layout: TableLayout, where: Mapping[str, str]) -> None:
         self.path, self.layout = path, layout
         self._beside = [numbers.unit_beside(self.first_cells(column)) for column in layout.columns]
@@ -94,7 +96,7 @@ class Sheet:
     def has_numbers(self, column: LogColumn) -> bool:
         return bool(np.isfinite(self.values(column)).any())
 
-    def parts(self, wanted: list[int], as_bytes: Sequence[LogColumn] = ()) -> Iterator[Part]:
+    def parts(self, wanted: list[int], as_bytes: Sequence[LogColumn] = ()) -> Iterator[SheetBlock]:
         """Bytes cost pandas less than text does."""
         kinds: dict[int, Any] = {each.index: f"S{max(map(len, self.first_cells(each))) + _ROOM}" for each in as_bytes}
         scalers = {each: each.scaler() for each in self._row_units if each.column.index in {*wanted} - {*kinds}}
@@ -118,7 +120,7 @@ class Sheet:
                 frame = frame[_equals(frame[index], value)]
             for units, scaler in scalers.items():
                 frame = self._scale(frame, units, scaler(frame[units.place]))
-            yield Part(frame, line if is_cut else None, ends)
+            yield SheetBlock(frame, line if is_cut else None, ends)
 
     def _sample(self) -> tuple[pd.DataFrame, bool]:
         lone = None

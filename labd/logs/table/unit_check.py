@@ -7,8 +7,7 @@ from labd.logs.log import Role
 from labd.logs.plausibility import MOST_W
 from labd.logs.table.header import LogColumn
 from labd.logs.table.power_choice import candidates
-from labd.logs.table.power_columns import MAINS_V, PowerColumns, agrees, counted_rate, in_si, level
-from labd.logs.table.product_check import disagreement
+from labd.logs.table.power_columns import MAINS_V, PowerColumns, agrees, counted_rate, disagreement, in_si, level
 from labd.logs.table.sheet import Sheet
 from labd.logs.times.time_column import TimeColumn, timing_of
 from labd.logs.units import HeaderUnit
@@ -22,7 +21,7 @@ _FAR_APART = 1.0
 
 def check_scale(sheet: Sheet, timing: TimeColumn, source: PowerColumns) -> tuple[TimeColumn, PowerColumns]:
     """With the units that the rest of the file shows. Raises InputError where it shows only that one is wrong."""
-    check = _Check(sheet, timing, source)
+    check = _UnitCheck(sheet, timing, source)
     check.settle_mega()
     if not source.reading.typed and source.reading.role != "counter":
         check.against_product()
@@ -38,7 +37,7 @@ def _assumptions(sheet: Sheet, source: PowerColumns) -> list[str]:
         if named and (beside := sheet.columns[column.index].unit) and beside != named and not column.typed:
             notes.append(f"{column.label} is read in the unit that its rows give, {beside.symbol}, and not its name's.")
         if not column.unit:
-            others = f"{column.flag('UNIT')} names another"
+            others = f"{column.flag('UNIT')} gives it another unit"
             notes.append(f"{column.label} has no unit: read as {column.read_as.symbol}. {others}.")
         elif not column.typed and column.called and column.role not in column.called:
             notes.append(f"{column.label} is read as {column.role}, which is what its unit measures.")
@@ -57,7 +56,7 @@ def _thousands(ratio: float, lowest: float = 0.7) -> float:
     return factor if lowest < ratio / factor < 1.4 else 1.0
 
 
-class _Check:
+class _UnitCheck:
     def __init__(self, sheet: Sheet, timing: TimeColumn, source: PowerColumns) -> None:
         self._sheet, self.timing, self._source = sheet, timing, source
         alone = {role: own[0] for role in PLAUSIBLE if len(own := candidates(sheet, role)) == 1}

@@ -30,7 +30,7 @@ def clock_seconds(cells: "pd.Series[Any]") -> Floats:
 
 
 class Dates:
-    """One column's dates, read in the order of the file. Raises ValueError."""
+    """Reads one column's dates in the order of the file. Raises ValueError if day and month cannot be told apart."""
 
     def __init__(self, cells: "pd.Series[Any]", order: str | None, zone: ZoneInfo | None) -> None:
         texts = cells.dropna().astype(str)

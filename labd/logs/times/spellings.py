@@ -1,5 +1,3 @@
-"""Times as logs spell them."""
-
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -24,6 +22,8 @@ _LOOKED_AT = 50
 
 
 class AmbiguousTime(ValueError):
+    """Says that a column of times can be read in several ways, and which units would settle it."""
+
     def __init__(self, cause: str, *units: str) -> None:
         super().__init__(cause)
         self.units = units
@@ -32,6 +32,8 @@ class AmbiguousTime(ValueError):
 
 @dataclass(frozen=True)
 class TimeSpelling:
+    """A `TimeSpelling` says how a column writes its times, and how to read them as seconds."""
+
     name: str
     reader: Callable[[], Reader]
     """Each reader is for one pass through the file. It gives seconds, or NaN."""
@@ -46,16 +48,7 @@ class TimeSpelling:
     """Follows the column's name."""
 
 
-@dataclass(frozen=True)
-class Times:
-    seconds: Floats
-    absolute: bool
-    """Whether they are Unix time."""
-    zoned: bool
-    """False for dates that name no zone: they are read as UTC."""
-
-
-def parse_times(cells: Sequence[str], unit: str | None = None) -> Times:
+def parse_times(cells: Sequence[str], unit: str | None = None) -> tuple[Floats, TimeSpelling]:
     """Cells of one spelling, in any order: numbers in `unit`, Unix time, `H:MM:SS` or dates. Raises ValueError."""
     texts = pd.Series(list(cells), dtype=str).str.strip()
     spelling = spelling_of(texts, numbers, None, unit, in_order=False)
@@ -63,7 +56,7 @@ def parse_times(cells: Sequence[str], unit: str | None = None) -> Times:
     if not spelling or not np.isfinite(seconds).all():
         odd = f'"{texts[~np.isfinite(seconds)].iloc[0]}"' if len(texts) else "an empty cell"
         raise ValueError(f"{odd} is not a time. Write them all alike: 12.5, 0:00:12.5 or 2025-01-31 09:00:12.5.")
-    return Times(seconds, spelling.absolute, spelling.zoned)
+    return seconds, spelling
 
 
 def spelling_of(

@@ -1,5 +1,4 @@
-"""Which column of a table holds its time."""
-
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,23 +7,27 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from labd.logs.log import ColumnRole
 from labd.logs.table.header import LogColumn
 from labd.logs.table.sheet import Sheet
 from labd.logs.times.dates import CLOCK, DATE, HOUR_S
-from labd.logs.times.fast_dates import by_the_minute
 from labd.logs.times.spellings import AmbiguousTime, TimeSpelling, spelling_of
 from labd.model.errors import InputError
 from labd.model.quantities import parse, split
 from labd.model.samples import Floats
 
+_SECONDS = re.compile(rb"[0-9]:[0-9]{2}:([0-9]{2})(?:[.,:]([0-9]{1,9}))?")
+_ZERO, _WORD = ord("0"), 8
 _MOSTLY = 0.7
 _AGREE, _AGREE_S = 0.02, 2.0
 
 
 @dataclass(frozen=True)
 class TimeColumn:
+    """A `TimeColumn` says which column of a table holds its time, and how that is read."""
+
     columns: tuple[LogColumn, ...]
     """One; a date and a time of day; or none, where the rows are `interval_s` apart."""
     spelling: TimeSpelling
@@ -68,7 +71,7 @@ class TimeColumn:
             if not self.texts:
                 return read(_cells(frame, self.columns))
             first, *clock = (np.asarray(frame[column.index], np.bytes_) for column in self.texts)
-            return by_the_minute(np.strings.strip(first) + b" " + clock[0] if clock else first, read)
+            return _by_the_minute(np.strings.strip(first) + b" " + clock[0] if clock else first, read)
 
         return spelt if self.columns else counted
 
@@ -117,7 +120,7 @@ def timing_of(sheet: Sheet, columns: tuple[LogColumn, ...], unit: str | None) ->
         return None
     read = spelling.reader()
     seconds = (
-        read(own) if spelling.is_number else by_the_minute(np.strings.encode(own.to_numpy(str, na_value="")), read)
+        read(own) if spelling.is_number else _by_the_minute(np.strings.encode(own.to_numpy(str, na_value="")), read)
     )
     if not np.isfinite(seconds).any():
         return None
@@ -213,3 +216,30 @@ def _agree(one: TimeColumn, other: TimeColumn) -> bool:
     apart = abs(spans[0] - spans[1])
     is_local = any(not each.spelling.zoned and not each.spelling.is_number for each in (one, other))
     return apart <= _AGREE * spans[1] + min(_AGREE_S, spans[1]) or (is_local and abs(apart - HOUR_S) < _AGREE_S)
+
+
+def _by_the_minute(cells: NDArray[np.bytes_], read: Callable[["pd.Series[Any]"], Floats]) -> Floats:
+    """Gives what `read` would give, but quickly: each minute is parsed once, and the seconds are added as digits."""
+    if not len(cells):
+        return np.empty(0)
+    minutes = cells.astype(f"S{-(-cells.itemsize // _WORD) * _WORD}")
+    letters, seconds = minutes.view(np.uint8).reshape(len(cells), -1), np.zeros(len(cells))
+    # Cells that are spelt unlike the middle one go to `read` whole.
+    if found := _SECONDS.search(cells[len(cells) // 2]):
+        start, stop = found.start(1), found.end()
+        own = letters[:, start - 1 : stop].T.copy()
+        digits = own[[1, 2, *range(4, len(own))]] - np.uint8(_ZERO)
+        fits = (digits.max(axis=0) < 10) & (own[0] == ord(":")) & (letters[:, start - 4] == ord(":"))
+        if found[2]:
+            fits &= own[3] == found.string[start + 2]
+        for digit in digits:
+            seconds *= 10
+            seconds += digit
+        seconds *= fits
+        seconds /= 10.0 ** (len(digits) - 2)
+        zeros = np.void(re.sub(b"[0-9]", b"0", found.string[start:stop]))
+        np.copyto(letters[:, start:stop].view(zeros.dtype)[:, 0], zeros, where=fits)
+    words = letters.view(np.uint64)
+    firsts = np.unique(np.append(0, np.flatnonzero(words[1:] != words[:-1]) // words.shape[1] + 1))
+    texts = pd.Series(np.strings.decode(minutes[firsts], errors="replace"), dtype=str)
+    return np.repeat(read(texts), np.diff(firsts, append=len(cells))) + seconds
