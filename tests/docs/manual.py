@@ -1,16 +1,18 @@
-"""The README and the pages under docs/, taken apart as a Markdown renderer would."""
+"""The Markdown files at the top and under docs/, taken apart as a Markdown renderer would."""
 
 import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import pytest
 from markdown_it import MarkdownIt
 
 from tests.rigs.needs import ROOT
 
 README = ROOT / "README.md"
-PAGES = [README, *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
+CLAIMED = set()
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,14 @@ def examples(*languages, pages=PAGES):
                 named = re.fullmatch(r"`(\S+\.\w+)`:", tokens(page)[at - 2].content)
                 found.append(Example(page, token.map[0] + 1, token.info, token.content, named and named[1]))
     return found
+
+
+def claims(language, start, pages=PAGES):
+    """Runs a test on each example that begins with a pattern, and notes that those examples are checked."""
+    found = [each for each in examples(language, pages=pages) if re.match(start, each.text)]
+    assert found, f"no {language} example begins with {start}"
+    CLAIMED.update(found)
+    return pytest.mark.parametrize("example", found, ids=str)
 
 
 def inline(page, *kinds):

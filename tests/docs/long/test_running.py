@@ -1,19 +1,32 @@
 """The examples that need no hardware really run. All their figures are simulated."""
 
+import math
 import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 import yaml
 
-from tests.docs.manual import README, examples
+from labd.api.runs.remote import DEFAULT_URL
+from labd.service.gate import MOST_BODY_BYTES
+from tests.bench.support import labd_on
+from tests.docs.manual import CLAIMED, README, claims, examples
+from tests.rigs.bluez import Radio, bluez
+from tests.rigs.certificate import self_signed
 from tests.rigs.needs import ROOT, program
+from tests.rigs.testbed import Testbed
 from tests.rigs.user import LABD
 
-VIRTUAL = [each for each in examples("yaml") if yaml.load(each.text, yaml.BaseLoader).get("bench") == "virtual"]
+TUTORIAL = ROOT / "docs/tutorial.md"
+VIRTUAL = [
+    each
+    for each in examples("yaml")
+    if each.page != TUTORIAL and yaml.load(each.text, yaml.BaseLoader).get("bench") == "virtual"
+]
 # What the C examples leave to the reader's own program.
 C_AROUND = """#include <stdio.h>
 #include "labd.h"
@@ -29,21 +42,92 @@ def shell(user, script):
     return ended.stdout
 
 
-def test_the_first_screen_of_the_readme_gives_the_table_that_it_shows(user):
-    shown, typed = examples(pages=[README])[:2]
-    install, commands = typed.text.split("\n", 1)
-    assert "pip install ." in install  # tests/install does that.
-    printed = shell(user, commands)
-    title, _, header, *_ = shown.text.splitlines()
-    assert title in printed
-    # A busy host adds a column of flags.
-    assert " ".join(header.split()) in " ".join(printed.split())
-    last_figure = r"^(\w+) +work .* (\S+) ± "
-    expected = {name: float(figure) for name, figure in re.findall(last_figure, shown.text, re.M)}
-    found = {name: float(figure) for name, figure in re.findall(last_figure, printed, re.M)}
-    assert expected
-    # It also ends a load of 1 s late.
-    assert found == pytest.approx(expected, rel=0.2)
+def figures(line):
+    return [float(mean) for mean in re.findall(r"([\d.]+) ± ", line)]
+
+
+def words(line):
+    """Without the figures, which differ from run to run, and the ruled lines."""
+    return " ".join(re.sub(r"─+|\d+\.\d+|±", "", line).split())
+
+
+def assert_printed(shown, printed):
+    for line in filter(words, shown.splitlines()):
+        # A busy host adds a column of flags, and a verdict is wrong 1 time in 20.
+        start = words(line).partition(" no difference")[0]
+        alike = [each for each in printed.splitlines() if words(each).startswith(start)]
+        # It also ends a load of 1 s late.
+        near = pytest.approx(figures(line), rel=0.2)
+        assert any(figures(each) == near for each in alike), f"{line}\nis not in\n{printed}"
+
+
+@claims("text", "Run 1: ", pages=[README])
+def test_the_readme_shows_the_tutorials_table_and_the_demo_runs_that_experiment(example, user):
+    assert example.text in examples("console", pages=[TUTORIAL])[0].text
+    demo = subprocess.check_output(["make", "--dry-run", "demo"], cwd=ROOT, text=True)
+    user.labd("init")
+    assert (ROOT / re.search(r"labd run (\S+)", demo)[1]).read_text() == (user.folder / "experiment.yaml").read_text()
+
+
+CLAIMED.update(examples("console", pages=[TUTORIAL]))
+
+
+def test_the_tutorial_prints_what_it_shows(user):
+    """tests/install does its first step."""
+    for example in examples("yaml", "console", pages=[TUTORIAL]):
+        if example.file_name:
+            (user.folder / example.file_name).write_text(example.text)
+        for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", example.text, re.M):
+            assert_printed(shown, shell(user, command))
+    (governors,) = user.json("compare", "1", "--by", "governor")["comparisons"]
+    assert governors["ratio"] == pytest.approx(
+        float(re.search(r"about (\S+) times the", TUTORIAL.read_text())[1]), rel=0.2
+    )
+
+
+@claims("text", "net energy = |ci95 = ")
+def test_a_formula_of_the_method_gives_labds_figure(example, user):
+    run = user.run(bench="virtual", run="labd-load 4 1", baseline="1s", repeat=3 if "ci95" in example.text else 1)
+    spans, (summary,) = run["spans"], run["summary"]
+    names = {key: fmean(span["shared_uncertainty"][key] for span in spans) for key in spans[0]["shared_uncertainty"]}
+    names |= {"t": 4.3027, "n": 3, "s": summary["net_energy_j"]["stdev"], "sqrt": math.sqrt, **spans[0]}
+    spellings = {
+        "net energy": "net_energy_j",
+        "the energy between the markers": "gross_energy_j",
+        "idle power": "idle_power_w",
+        "duration": "duration_s",
+        "ci95": str(summary["net_energy_j"]["ci95"]),
+        "√n": "sqrt(n)",
+        "√": "sqrt",
+        "²": "**2",
+        "×": "*",
+        "−": "-",
+    }
+    left, right = re.sub("|".join(spellings), lambda found: spellings[found[0]], example.text).split("=")
+    assert eval(left, names) == pytest.approx(eval(right, names), rel=1e-3)
+
+
+@claims("console", r"\$ labd scan")
+def test_a_scan_prints_those_lines(example, user):
+    host = Testbed()
+    host.usb(1, "5fc9:0063", product="KM003C")
+    rapl = {"name": "package-0", "energy_uj": 5, "max_energy_range_uj": 262143999938}
+    host.add("virtual/powercap/intel-rapl:0", "powercap", rapl)
+    with bluez(Radio("TC66C", "C4:A9:B8:3A:5D:01")) as bus:
+        assert labd_on(host, user, bus, "scan", "--listen", "1s").stdout == example.text.partition("\n")[2]
+
+
+@claims("nginx", "")
+def test_nginx_accepts_the_proxy_and_it_fits_the_daemon(example, tmp_path):
+    self_signed(tmp_path)
+    # Even a check opens the port and reads the certificate.
+    server = example.text.replace("listen 443", f"listen unix:{tmp_path}/https")
+    server = re.sub(r"/etc/ssl/\S+\.(pem|key)", rf"{tmp_path}/unit.\1", server)
+    folders = "".join(f"{name}_temp_path {name};" for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    (tmp_path / "nginx.conf").write_text(f"pid pid; events {{}} http {{ access_log off; {folders} {server} }}")
+    subprocess.run([program("nginx"), "-t", "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf"], check=True)
+    assert f"proxy_pass {DEFAULT_URL};" in example.text
+    assert int(re.search(r"client_max_body_size (\d+)m", example.text)[1]) * 2**20 >= MOST_BODY_BYTES
 
 
 @pytest.mark.parametrize("example", VIRTUAL, ids=str)
