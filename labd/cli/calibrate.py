@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -24,8 +25,6 @@ def calibrate(
     as_json: options.AsJson = False,
 ) -> None:
     """Switch a load on and off, and report a meter's rate, noise, step size and lag."""
-    import sys
-
     from labd.api.bench_lookup import named_bench
     from labd.api.experiments.calibrate import calibration_request
     from labd.api.runs.stored import StoredRuns

@@ -5,8 +5,6 @@ from typer import Option
 
 from labd.cli import options
 
-REGRESSION = 3
-
 
 def compare(
     runs: options.RunReferences,
@@ -28,7 +26,7 @@ def compare(
     """Compare runs, or the cells of one. The first is the reference."""
     from labd.analysis.statistics import comparison
     from labd.api.runs.sources import RunSources
-    from labd.cli.output import FAILED, print_json
+    from labd.cli.output import FAILED, REGRESSION, print_json
     from labd.model.quantities import percentage
     from labd.report.comparison import with_verdicts
     from labd.report.plan import print_warnings

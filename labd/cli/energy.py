@@ -7,8 +7,6 @@ from typer import Argument, Option
 from labd.cli import log_options, options
 from labd.model.errors import InputError
 
-_BAD_INPUT = 2
-
 
 def energy(
     files: Annotated[list[Path], Argument(metavar="FILE", help="Power logs. Several give a table.")],
@@ -36,7 +34,7 @@ def energy(
     asked = log_options.question(start, stop, idle, idle_power, ops)
     _check_plot(plot, files)
 
-    from labd.cli.output import print_json
+    from labd.cli.output import BAD_INPUT, print_json
     from labd.logs.energy import measure
     from labd.logs.log import LogOptions
     from labd.logs.outline import Outline
@@ -68,7 +66,7 @@ def energy(
     elif spans:
         print_energies(spans, read_as, unit)
     if len(spans) < len(files):
-        sys.exit(_BAD_INPUT)
+        sys.exit(BAD_INPUT)
 
 
 def _check_plot(plot: Path | None, files: list[Path]) -> None:

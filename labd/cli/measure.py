@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -34,8 +35,6 @@ def measure(
     as_json: options.AsJson = False,
 ) -> None:
     """Measure commands with no experiment file, and compare them with the first."""
-    from contextlib import suppress
-
     from labd.analysis.statistics.comparison import ComparedWithin, compare
     from labd.api.experiments.measure import default_bench, measure_request
     from labd.cli.output import exit_as, print_result, run_showing_progress

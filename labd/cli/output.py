@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from labd.api.runs.interface import Runs
     from labd.runner.request import RunRequest
 
-FAILED, INTERRUPTED = 1, 130
+FAILED, BAD_INPUT, REGRESSION, INTERRUPTED = 1, 2, 3, 130
 
 
 class WrittenReport(Result):
@@ -26,7 +26,6 @@ class WrittenReport(Result):
     file: str | None
     """The file that was written. None with `--list-figures`."""
     simulated: bool
-    """Whether the data comes from a simulated bench."""
     figures: list[ChartEntry]
     """The figures that suit the data."""
 
@@ -35,9 +34,7 @@ class WrittenExport(Result):
     """Names what `labd export` wrote."""
 
     id: int
-    """The run's id."""
     simulated: bool
-    """Whether the data comes from a simulated bench."""
     folder: str
     """The folder that was written into."""
     files: list[str]

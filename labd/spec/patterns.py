@@ -32,11 +32,6 @@ def _compile(pattern: str) -> "regex.Pattern[str]":
         raise ValueError("the pattern's groups are nested too deep. Simplify it.") from None
 
 
-def _pattern(pattern: str) -> str:
-    _compile(pattern)
-    return pattern
-
-
 def _marker_pattern(pattern: str) -> str:
     _check_groups(_compile(pattern), ["name", "ops", "t"])
     return pattern
@@ -59,7 +54,7 @@ def _check_groups(compiled: "regex.Pattern[str]", known: list[str]) -> None:
             raise ValueError(f'labd has no use for a group named "{name}". {suggest(name, known)}')
 
 
-Pattern = Annotated[str, AfterValidator(_pattern)]
+Pattern = Annotated[str, AfterValidator(lambda pattern: _compile(pattern).pattern)]
 
 
 class MarkerPatterns(Section):

@@ -8,9 +8,9 @@ _MOST_COMPARED = 1000
 _MOST_LISTED = 20
 
 
-def nearest(typed: str, known: Iterable[str]) -> str | None:
+def nearest(typed: str, known: Iterable[str], likeness: float = 0.65) -> str | None:
     folded = {name[:100].casefold(): name for name in islice(known, _MOST_COMPARED)}
-    near = get_close_matches(typed[:100].casefold(), folded, n=1, cutoff=0.65)
+    near = get_close_matches(typed[:100].casefold(), folded, n=1, cutoff=likeness)
     return folded[near[0]] if near else None
 
 

@@ -18,11 +18,7 @@ def fillable(text: str) -> str:
     return text
 
 
-def _one_or_many(typed: object) -> object:
-    return [typed] if isinstance(typed, str) else typed
-
-
 ANY_CASE = BeforeValidator(lambda typed: typed.lower() if isinstance(typed, str) else typed)
 Text = Annotated[str, AfterValidator(_not_blank)]
 Fillable = Annotated[Text, AfterValidator(fillable)]
-Paths = Annotated[tuple[Fillable, ...], BeforeValidator(_one_or_many)]
+Paths = Annotated[tuple[Fillable, ...], BeforeValidator(lambda typed: [typed] if isinstance(typed, str) else typed)]

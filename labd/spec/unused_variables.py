@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from difflib import get_close_matches
 from itertools import islice
 
 from labd.model.errors import InputError
 from labd.spec.document import one_line
 from labd.spec.experiment import Experiment
 from labd.spec.problems import MOST_PROBLEMS
+from labd.spec.spelling import nearest
 from labd.spec.variables import CPU_VARIABLES
 
 _ONE_BENCH = "A run has one bench: start one for each with --bench, and give both runs to labd compare."
@@ -68,13 +68,12 @@ def _mend(name: str, is_set: bool) -> str | None:
     # A count such as N_CPUS is no slip for pin_cpus.
     if mend := _misspelling(name, [each for each in CPU_VARIABLES if each != "pin_cpus" or "pin" in name.lower()]):
         return mend
-    return _SUPPLY if get_close_matches(name.lower(), ["supply_voltage"], 1, 0.8) else None
+    return _SUPPLY if nearest(name, ["supply_voltage"], 0.8) else None
 
 
 def _misspelling(name: str, names: Iterable[str]) -> str | None:
-    folded = {other.lower(): other for other in islice(names, _MOST_COMPARED) if other != name}
-    near = get_close_matches(name.lower(), folded, 1, _NEAR)
-    return f'Did you mean "{folded[near[0]]}"?' if near else None
+    near = nearest(name, (other for other in islice(names, _MOST_COMPARED) if other != name), _NEAR)
+    return near and f'Did you mean "{near}"?'
 
 
 def _reading(name: str) -> re.Pattern[bytes]:

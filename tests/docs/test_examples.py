@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from fnmatch import fnmatch
-from importlib.metadata import EntryPoint
+from importlib.metadata import EntryPoint, EntryPoints
 from types import SimpleNamespace
 
 import pytest
@@ -17,7 +17,7 @@ from labd.model.records import RunRecord
 from labd.model.scan import Seen, SerialPort
 from labd.runner.webhook import post_end
 from labd.service.errors import refusal
-from labd.spec import drivers
+from labd.spec import plug_ins
 from labd.spec.experiment import parse_experiment
 from labd.spec.lab import load_lab
 from labd.spec.links import link_settings
@@ -80,11 +80,13 @@ def test_the_api_refuses_so(example):
 
 
 @claims("text", r"lab.yaml:\d+: the link")
-def test_a_broken_link_is_reported_so(example, tmp_path, monkeypatch):
-    broken = {"labd.links": {"docker": EntryPoint("docker", "labd_docker:Link", "labd.links")}}
-    monkeypatch.setattr(drivers, "_entry_points", lambda _: broken)
+def test_a_broken_link_is_reported_so(example, tmp_path, monkeypatch, request):
+    broken = EntryPoints([EntryPoint("docker", "labd_docker:Link", "labd.links")])
+    monkeypatch.setattr(plug_ins, "_entry_points", lambda _: broken)
     monkeypatch.delitem(sys.modules, "labd_docker", raising=False)
     link_settings.cache_clear()
+    plug_ins.notice_new_packages()
+    request.addfinalizer(plug_ins.notice_new_packages)
     (tmp_path / "lab.yaml").write_text("benches:\n  box:\n    device:\n      docker: {container: box}\n")
     with pytest.raises(InputError) as refused:
         load_lab(tmp_path / "lab.yaml").benches["box"].resolve({})
@@ -132,5 +134,5 @@ def test_the_table_of_windows_is_imported(example, tmp_path):
 @claims("udev", "")
 def test_a_udev_rule_is_the_one_that_labd_advises_for_that_driver(example):
     (rule,) = [line for line in example.text.splitlines() if not line.startswith("#")]
-    usb_id = drivers.load_driver(example.page.stem).Settings().usb_id
+    usb_id = plug_ins.load_driver(example.page.stem).Settings().usb_id
     assert fnmatch(usb_denied(usb_id), f"*: {rule}")
