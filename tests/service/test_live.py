@@ -84,7 +84,7 @@ def test_an_idle_bench_streams_its_samples_and_a_late_viewer_gets_the_same(lab):
 
 
 def test_a_run_streams_its_markers_and_every_reply_about_it_fits_the_schema(lab):
-    served, command = lab.served, "echo '@labd start <b>'; sleep 2; echo '@labd value v 3 us'; echo '@labd stop <b>'"
+    served, command = lab.served, "echo '@labd start <b>'; sleep 1; echo '@labd value v 3 us'; echo '@labd stop <b>'"
 
     def two_markers(events):
         markers = (data for kind, data in events if kind == "marker")

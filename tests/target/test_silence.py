@@ -16,7 +16,7 @@ from tests.rigs.terminal import PANIC, terminal
 from tests.rigs.user import eventually
 from tests.target.conftest import alive
 
-PATIENCE = 3.0
+PATIENCE = 1.0
 FAMILY = "trap '' TERM HUP; (setsid sleep 300 & echo $!); sleep 300 & echo $! $$ started; wait"
 
 
@@ -89,8 +89,9 @@ def test_silence_is_noticed_with_no_command_running(request, connect, kind):
     board.wait(asyncio.sleep(1.3 * PATIENCE))
     board.device.check()
     far_end.freeze()
-    with pytest.raises(BenchError, match=rf"^{kind}: the link was lost \(no answer for 3 s\)"):
-        eventually(lambda: board.wait(asyncio.sleep(0.1)) or board.device.check(), 20)
+    board.wait(asyncio.sleep(1.5 * PATIENCE))
+    with pytest.raises(BenchError, match=rf"^{kind}: the link was lost \(no answer for 1 s\)"):
+        board.device.check()
     assert board.console == b""
 
 
@@ -105,7 +106,7 @@ def test_a_panic_is_named(server, port, connect, watched):
 
 def test_a_command_that_only_prints_a_panic_goes_on(port, connect):
     board = connect(serial={"port": port}, patience=PATIENCE)
-    assert board.run('echo "$panic" board login: ""; sleep 4.5', {"panic": PANIC.decode()})[0] == 0
+    assert board.run('echo "$panic" board login: ""; sleep 1.5', {"panic": PANIC.decode()})[0] == 0
     assert not board.device.panicked
 
 
@@ -144,7 +145,7 @@ def test_kernel_chatter_does_not_vouch_for_a_dead_network(server, port, connect)
     board = connect(ssh=server.ssh, serial={"port": port}, patience=PATIENCE)
     running = start(board, "echo begun; sleep 300", b"begun")
     server.freeze()
-    for _ in range(200):
+    for _ in range(100):
         port.log(b"[   12.345678] eth0: transmit timed out\n")
         if board.wait(asyncio.wait([running], timeout=0.1))[0]:
             break
@@ -153,7 +154,7 @@ def test_kernel_chatter_does_not_vouch_for_a_dead_network(server, port, connect)
 
 def test_a_flood_on_a_slow_line_is_alive(port, connect):
     board = connect(serial={"port": port}, patience=PATIENCE)
-    port.spoil_printed = lambda data: time.sleep(len(data) / 8_000) or data
+    port.spoil_printed = lambda data: time.sleep(len(data) / 20_000) or data
     assert board.run("head -c 40000 /dev/zero") == (0, bytes(40_000))
 
 
@@ -179,7 +180,7 @@ def test_cancelling_and_closing_do_not_wait_for_a_frozen_device(request, connect
 
 
 def test_over_ssh_a_silence_is_probed_without_waking_labds_shell(connect, server):
-    board = connect(ssh=server.ssh, patience=PATIENCE)
+    board = connect(ssh=server.ssh, patience=3 * PATIENCE)
 
     def switches():
         found = {}
@@ -191,7 +192,7 @@ def test_over_ssh_a_silence_is_probed_without_waking_labds_shell(connect, server
 
     def sleeps_through_the_patience():
         before = switches()
-        board.wait(asyncio.sleep(1.3 * PATIENCE))
+        board.wait(asyncio.sleep(4 * PATIENCE))
         return before and switches() == before
 
     eventually(sleeps_through_the_patience, 30)

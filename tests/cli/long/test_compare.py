@@ -74,14 +74,14 @@ def test_measure_needs_no_file(user):
 
 def test_an_export_is_whole_and_python_reads_it_inside_an_event_loop(user, tmp_path_factory, monkeypatch):
     monkeypatch.delenv("LABD_URL", raising=False)
-    user.write_experiment(bench="virtual", baseline="1s", run="labd-load $cores 4")
+    user.write_experiment(bench="virtual", baseline="1s", run="labd-load $cores 1")
 
     async def notebook():
         return labd.run(user.folder / "experiment.yaml", set={"cores": [4]}, db=user.env["LABD_DB"])
 
     run = asyncio.run(notebook())
     # The virtual board goes from 0.78 to 3.08 W.
-    assert run.spans["net_energy_j"].tolist() == pytest.approx([4 * 2.3], rel=0.05)
+    assert run.spans["net_energy_j"].tolist() == pytest.approx([2.3], rel=0.05)
     assert run.summary["energy_per_op_j"].tolist() == run.spans["energy_per_op_j"].tolist()
     assert run.samples("wall")["power_w"].max() == pytest.approx(3.08, abs=0.05)
 

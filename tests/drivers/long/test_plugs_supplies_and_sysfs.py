@@ -58,8 +58,8 @@ def wt310(load):
 
 @contextmanager
 def rapl(load):
-    with tempfile.TemporaryDirectory() as sysfs, RaplEmulator(load, Path(sysfs), range_j=10, start_j=6) as zone:
-        shell, settings = LocalDevice(sysfs), Rapl.Settings(interval=1)
+    with tempfile.TemporaryDirectory() as sysfs, RaplEmulator(load, Path(sysfs), range_j=5, start_j=3) as zone:
+        shell, settings = LocalDevice(sysfs), Rapl.Settings(interval=0.3)
         # On a busy host the emulator's file lags, which moves energy between neighbouring samples.
         yield Rig(lambda: Rapl(settings, shell), shell.lose_byte, zone.vanish, tolerance=0.05, noise=0.5, offsets=[12])
 

@@ -46,7 +46,7 @@ def test_a_lost_meter_is_waited_for_and_a_person_is_called(user):
         user.write_lab(device(board, local=True), {"wall": meter}, webhook=url, recovery={"instrument": "12s"})
         user.env |= board.env
         user.write_experiment(
-            **THREE, name="<!channel>", baseline="1s", run=f"{second_hangs(user.folder)}; {marked(4)}"
+            **THREE, name="<!channel>", baseline="1s", run=f"{second_hangs(user.folder)}; {marked(1)}"
         )
         process = user.start("run", "experiment.yaml", "--json")
         hanging(user.folder)

@@ -34,7 +34,7 @@ def test_six_trials_through_a_cut_a_kill_and_a_resume(user):
     with Board() as board, sshd(board.env) as server, PowerSpyEmulator(board, **LIKE_A_REAL_METER) as wall:
         meter = {"driver": "powerspy2", "port": wall.port}
         user.write_lab(device(board, ssh=server.ssh), {"wall": meter})
-        (folder / "work.sh").write_text(marked(4))
+        (folder / "work.sh").write_text(marked(2))
         user.write_experiment(
             matrix={"n": [1, 2, 3, 4, 5, 6]},
             vars={"governor": "performance"},
