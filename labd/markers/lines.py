@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from labd.model import clock
-from labd.model.text import INTRUDER, without_escapes
+from labd.model.text import KERNEL_LINE, without_escapes
 
 MAX_LINE_BYTES = 64 * 1024
 
@@ -88,6 +88,6 @@ def _last_kernel_line(text: bytes) -> int | None:
     start, end = None, -1
     if b"] " not in text and b"/" not in text:
         return None
-    for match in INTRUDER.finditer(text):
+    for match in KERNEL_LINE.finditer(text):
         start, end = start if match.start() == end else match.start(), match.end()
     return start

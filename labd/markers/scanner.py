@@ -7,7 +7,7 @@ from labd.markers.patterns import PatternReader
 from labd.model.errors import LabdError, SpoiledError, TrialError
 from labd.model.markers import HIDDEN_FAILURE, NOISY_CONSOLE, OPENING, Garbled, Marker, WrongChecksum, parse_marker
 from labd.model.secrets import Secrets
-from labd.model.text import INTRUDER
+from labd.model.text import KERNEL_LINE
 from labd.spec.experiment import Experiment
 
 MOST_MARKERS = 1_000_000
@@ -135,7 +135,7 @@ class MarkerScanner:
         elif self._open_ended:
             if self._after_kernel_line and _REST_OF_A_MARKER.fullmatch(text):
                 self._fail(SpoiledError, self._open_ended, "another line seems to have landed in it")
-            self._after_kernel_line = bool(INTRUDER.match(text))
+            self._after_kernel_line = bool(KERNEL_LINE.match(text))
             self._open_ended = self._open_ended if self._after_kernel_line else None
 
     def _fail(self, kind: type[LabdError], text: bytes, cause: str) -> None:

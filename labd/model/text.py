@@ -4,7 +4,7 @@ import re
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _ESCAPE = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[ -/]*[0-~])|\x00")
-INTRUDER = re.compile(rb"(?:<[0-7]>)?\[ *[0-9]+\.[0-9]{6}\](?:\[ *[TC][0-9]+\])? |[EIDFM]/(?:T[CA]|LD):")
+KERNEL_LINE = re.compile(rb"(?:<[0-7]>)?\[ *[0-9]+\.[0-9]{6}\](?:\[ *[TC][0-9]+\])? |[EIDFM]/(?:T[CA]|LD):")
 """How a line of the kernel's or OP-TEE's begins. On a console that they share, it can land inside any other."""
 
 

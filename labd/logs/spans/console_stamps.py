@@ -8,7 +8,7 @@ from labd.logs.log import TimeOrigin
 from labd.logs.spans.marked import Clock, clock_of, date_form
 from labd.logs.times.spellings import parse_times
 from labd.model import clock
-from labd.model.text import INTRUDER, without_escapes
+from labd.model.text import KERNEL_LINE, without_escapes
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _TIME = r"[0-9]{1,3}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{3},[0-9]{3}\b|[.,][0-9]{1,9}|:[0-9]{3}\b)?(?: [AP]M\b)?"
@@ -46,7 +46,7 @@ def split_stamp(line: bytes) -> tuple[str | None, bytes]:
     if not match:
         return None, line
     # The kernel's own stays, since it shows where its line landed in another.
-    return match["stamp"].decode(), plain if INTRUDER.match(plain) else plain[match.end() :]
+    return match["stamp"].decode(), plain if KERNEL_LINE.match(plain) else plain[match.end() :]
 
 
 def read_stamps(stamps: Mapping[int, str], origin: TimeOrigin) -> tuple[dict[int, int], Clock, float]:

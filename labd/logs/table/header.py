@@ -49,6 +49,7 @@ _OTHER_UNIT = re.compile(r"[mµμuk]?(va|var|ah|hz|ohms?)|[mg]hz|dbm|dbw|pct|per
 _BRACKETS = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
 _JOINED_UNIT = re.compile(r"(power|current|voltage|energy|timestamp|time|elapsed)([a-zμ]+)$", re.I)
 _JOINED_WORD = re.compile(
+    r"((?:(?<![^\W_])|(?<=power)|(?<=energy)|(?<=voltage))(?:[mμuk](?=[wjvs])|n(?=[wj])))?"
     r"((?:milli|micro|nano|kilo|mega)?[ _-]?(?:watt[ _-]?(?:hour|second)s?|watts?|joules?|volts?|seconds?))(?![a-z])",
     re.I,
 )
@@ -125,7 +126,7 @@ def describe(index: int, name: str, unit_below: str = "") -> LogColumn:
 
 
 def _tokens(text: str) -> list[str]:
-    text = _JOINED_WORD.sub(lambda found: " " + re.sub("[ _-]", "", found[1]).lower() + " ", text)
+    text = _JOINED_WORD.sub(lambda found: f" {found[1] or ''}{re.sub('[ _-]', '', found[2]).lower()} ", text)
     tokens = []
     for token in regex.findall(rf"(?:[^\W_]|{_SYMBOL})+", text):
         joined = _JOINED_UNIT.search(token)

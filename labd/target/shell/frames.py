@@ -7,7 +7,7 @@ Bulk that is checked some other way is `MARK =text`.
 import re
 from collections.abc import Callable
 
-from labd.model.text import INTRUDER
+from labd.model.text import KERNEL_LINE
 
 MAX_FRAME = 1 << 21
 _START = b"\x1e"
@@ -60,7 +60,7 @@ class Frames:
         held = self._held + data[at : at + 1]
         agreed = next((n for n, (a, b) in enumerate(zip(held, self._mark, strict=False)) if a != b), len(held))
         rest = bytes(held[agreed:])
-        is_kernel_line = INTRUDER.match(rest) and len(rest) < _LONGEST_KERNEL_LINE and not rest.endswith(_START)
+        is_kernel_line = KERNEL_LINE.match(rest) and len(rest) < _LONGEST_KERNEL_LINE and not rest.endswith(_START)
         if not is_kernel_line and not _MAYBE_KERNEL_LINE.fullmatch(rest):
             self._on_output(stamp, bytes(self._held))
             self._held.clear()
@@ -84,7 +84,7 @@ class Frames:
         elif len(parts := line.rsplit(self._mark, 2)) == 3 and parts[1] == parts[2] and len(parts[0]) >= _LONG:
             self._held += self._mark + parts[0]
             self._on_frame(stamp, parts[1].decode(errors="replace"))
-        elif (kernel_line := INTRUDER.search(line)) and self._mark not in line[kernel_line.start() :]:
+        elif (kernel_line := KERNEL_LINE.search(line)) and self._mark not in line[kernel_line.start() :]:
             self._held += self._mark + line[: kernel_line.start()]
             self._on_output(stamp, line[kernel_line.start() :] + b"\n")
         elif line.startswith(b"=") and not mark:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
-from labd.model.text import INTRUDER
+from labd.model.text import KERNEL_LINE
 
-_WHOLE = re.compile(rb"(?:" + INTRUDER.pattern + rb")[^\n]*\n?")
+_WHOLE = re.compile(rb"(?:" + KERNEL_LINE.pattern + rb")[^\n]*\n?")
 _LONGEST = 8192
 
 
