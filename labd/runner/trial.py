@@ -1,12 +1,14 @@
+"""Takes a run's trials to their end, through as many attempts as each needs."""
+
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from labd.analysis.witnesses.damaged_counts import OpCount, damaged_counts
 from labd.model import clock
 from labd.model.errors import BenchError, DisputedError, SpoiledError, TrialError
 from labd.model.records import Attempt, AttemptKey, PlannedTrial
 from labd.runner.attempt.attempts import Attempts
-from labd.runner.recount import Recount
 from labd.runner.recovery import Recovery
 from labd.store import files, trials
 
@@ -21,7 +23,7 @@ class Trials:
         self._attempts, self._recovery, self._latest = attempts, recovery, latest
         self._journal, self._figures, self._retries = attempts.journal, attempts.figures, attempts.experiment.retries
         self._writer, self._bench, self._run = attempts.recording.writer, attempts.recording.bench, attempts.journal.run
-        self._recount = Recount()
+        self._recount = _Recount()
         self._warmups: dict[int, list[PlannedTrial]] = defaultdict(list)
         for trial in filter(lambda each: each.warmup, planned):
             self._warmups[trial.cell].append(trial)
@@ -101,3 +103,36 @@ class Trials:
 
     def _warmups_owed(self, cell: int) -> list[PlannedTrial]:
         return [each for each in self._warmups[cell] if each.number not in self._warmed_up]
+
+
+class _Recount:
+    """Picks the trials to run again because a serial line seems to have damaged a count of operations.
+
+    A count that comes out the same way twice is the benchmark's own, so no trial is picked twice.
+    """
+
+    def __init__(self) -> None:
+        self._counts: dict[int, dict[int, list[OpCount]]] = defaultdict(dict)
+        self._suspects: dict[int, PlannedTrial] = {}
+        self._picked: set[int] = set()
+
+    def note(self, trial: PlannedTrial, attempt: Attempt, *, may_be_damaged: bool) -> None:
+        if trial.warmup:
+            return
+        spans = [span for span in attempt.spans if span.meter == attempt.spans[0].meter]
+        self._counts[trial.cell][trial.number] = [
+            OpCount(trial.number, span.name, span.ops, span.duration_s) for span in spans
+        ]
+        if may_be_damaged and trial.number not in self._picked:
+            self._suspects[trial.number] = trial
+
+    def pick(self) -> list[tuple[PlannedTrial, str]]:
+        """Each with the cause."""
+        picked = []
+        for cell in {trial.cell for trial in self._suspects.values()}:
+            for count, usual in damaged_counts(each for own in self._counts[cell].values() for each in own):
+                if trial := self._suspects.pop(count.trial, None):
+                    self._picked.add(count.trial)
+                    seen = f"The span {count.span} gave ops={count.ops:.15g} where its cell's others give {usual:.15g}"
+                    picked.append((trial, f"{seen}. The serial line may have damaged it: give the marker a checksum"))
+        return picked

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from labd.analysis.cell_stage import analyze
+from labd.analysis.witnesses.offset_check import reach_s, shift_to_fit_s
 from labd.api.imports.request import ImportRequest
 from labd.logs.log import Log
 from labd.logs.reader import open_log
@@ -19,14 +20,15 @@ from labd.logs.spans.marked import MarkedSpan, MarkedSpans
 from labd.logs.spans.trials import markers_of, moved, planned_trials, timelines
 from labd.markers.pairing import Span
 from labd.model import clock
+from labd.model.clock import SECOND, nanoseconds
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
-from labd.model.flags import Doubt
+from labd.model.flags import Doubt, Flag
 from labd.model.imports import IMPORTED, METER, LogOrigin, MarkerTiming
 from labd.model.records import Attempt, AttemptKey, BenchSnapshot, Event, ExperimentSource, NewRun, PlannedTrial
 from labd.model.samples import Block
+from labd.queries.buckets import buckets
 from labd.queries.document import document
-from labd.queries.imported_offset import offset_doubt
 from labd.queries.lookup import find_run
 from labd.queries.records import ImportedRecords
 from labd.spec.campaign import MOST_TRIALS
@@ -39,6 +41,8 @@ WHOLE_LOG = "log"
 _CHUNK_SAMPLES = 4096
 _CONSOLE_PIECE, _CONSOLE_PIECES = 2**18, 256
 _NO_EXPERIMENT = "# This run was imported from a power log, so it has no experiment.\n"
+_MOST_SPANS = 50
+_MOST_POINTS = 100_000
 
 
 def import_run(request: ImportRequest, address: str | None) -> RunDocument:
@@ -94,7 +98,7 @@ class _Draft:
         rig = BenchSnapshot(None, {}, self._origin(spans, placed[0]).as_instruments(), [log.channel], METER)
         doubts = []
         if spans.clock != "log" or request.offset_s or request.first_span_at_s is not None:
-            doubts = [*filter(None, [offset_doubt(self._db, self._id, rig, placed)])]
+            doubts = [*filter(None, [_offset_doubt(self._db, self._id, rig, placed)])]
         self._write_trials(rig, planned, placed, [(*each.doubts, *doubts) for each in spans.marked])
 
         with self._db.writing() as tx:
@@ -177,3 +181,28 @@ def _pieces(path: Path | None) -> Iterator[bytes]:
     if path and path.is_file():
         with path.open("rb") as file:
             yield from filter(None, (file.read(_CONSOLE_PIECE) for _ in range(_CONSOLE_PIECES)))
+
+
+def _offset_doubt(db: Database, run_id: int, rig: BenchSnapshot, spans: Sequence[Span]) -> Doubt | None:
+    """Checks the offset of the spans against the steps in the load."""
+    channel, origin = rig.meters[METER], LogOrigin.of(rig.instruments)
+    with db.reading() as tx:
+        first, last = samples.extent(tx, run_id, channel.name) or (0, 0)
+        inside = [each for each in spans if first <= each.start < each.stop <= last][:_MOST_SPANS]
+        if not inside:
+            return None
+        starts, stops = np.array([(each.start - first, each.stop - first) for each in inside]).T / SECOND
+        reach = reach_s(stops - starts, channel.interval_s)
+        start, end = (
+            max(first + nanoseconds(starts.min() - reach), first),
+            min(first + nanoseconds(stops.max() + reach), last),
+        )
+        pieces = samples.skim(tx, run_id, channel.name, start, end, _MOST_POINTS)
+        found = buckets(pieces, channel, start, end, _MOST_POINTS, first)
+    slack_s = sum(dict(origin.markers or {}).values())
+    by_s = shift_to_fit_s(np.array(found.time_s), np.array(found.mean), starts, stops, channel.interval_s, slack_s)
+    if by_s is None:
+        return None
+    seen = f"The load steps up and down {abs(by_s):.3g} s {'later' if by_s > 0 else 'earlier'} than the spans do"
+    mend = f"if that is their work, import again with --first-span-at {origin.first_span_at_s + by_s:.3f}"
+    return Doubt(Flag.DOUBTFUL_OFFSET, f"{seen}: {mend}.")
