@@ -46,11 +46,6 @@ def result_without_energy(
         cut_short=span.cut_short,
         samples=0 if meter else None,
         idle_power_w=idle.power_w,
-        mean_power_w=None,
-        gross_energy_j=None,
-        net_energy_j=None,
-        energy_per_op_j=None,
-        uncertainty_j=None,
         values=describe_values(span.values, record.rig.cycle_rate_hz),
         advice={doubt.flag.value: doubt.advice for doubt in doubts} | record.timeline.doubts,
     )

@@ -66,12 +66,12 @@ class Distribution(Result):
     max: float
 
 
-class _Counted(Result):
+class _InOneUnit(Result):
     unit: str | None
     n: int
 
 
-class PrintedValue(Distribution, _Counted):
+class PrintedValue(Distribution, _InOneUnit):
     """Sums up the `n` figures that a span printed under one `value` name, in the benchmark's own unit."""
 
     cycles: AbsentIfEmpty[Distribution | None] = None

@@ -38,7 +38,7 @@ class ChannelTurn:
 
 
 @dataclass
-class _Tally:
+class _TurnSums:
     count: int = 0
     total: float = 0.0
     least: float = math.inf
@@ -79,7 +79,7 @@ class _Monitor:
     def __init__(self, bench: ConnectedBench) -> None:
         self.has_read = False
         self._bench = bench
-        self._tallies: dict[str, _Tally] = defaultdict(_Tally)
+        self._tallies: dict[str, _TurnSums] = defaultdict(_TurnSums)
         self._heard: dict[str, int] = {}
         self._causes: dict[str, str | None] = {}
         """For each instrument that has answered or failed, why it is lost now."""
@@ -151,6 +151,6 @@ class _Monitor:
             return ChannelTurn(label, "silent", unit)
         if not tally.count:
             newest = recorder.newest[channel.name][1]
-            tally = _Tally(1, newest, newest, newest)
+            tally = _TurnSums(1, newest, newest, newest)
         least, most = sorted(map(channel.calibrated, (tally.least, tally.most)))
         return ChannelTurn(label, "ok", unit, channel.calibrated(tally.total / tally.count), (least, most))
