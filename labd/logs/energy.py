@@ -17,7 +17,7 @@ from labd.markers.pairing import Span
 from labd.model.clock import SECOND, nanoseconds
 from labd.model.document import InstrumentFacts
 from labd.model.errors import InputError
-from labd.model.flags import Doubt, Flag
+from labd.model.flags import Doubt, Flag, merged
 from labd.model.imports import METER
 from labd.model.records import BenchSnapshot
 from labd.model.result import Result
@@ -83,7 +83,8 @@ def measure(log: Log, asked: EnergyQuestion, outline: Outline | None = None) -> 
     (trial,) = planned_trials([MarkedSpan(span)])
     (timeline,) = timelines([span], 0, last, idle and (idle[0], min(idle[1], last)))
     rig = BenchSnapshot(None, {}, {METER: InstrumentFacts(driver="import")}, [log.channel], METER)
-    timeline, markers = replace(timeline, doubts=_advice(doubts)), markers_of(span, asked.ops)
+    timeline = replace(timeline, doubts={doubt.flag.value: doubt.advice for doubt in merged(doubts)})
+    markers = markers_of(span, asked.ops)
     (found,) = analyze([TrialRecord(trial, rig, timeline, markers, excerpts, 0, asked.idle_power_w, log=facts)])
 
     if not asked.ops:
@@ -109,10 +110,3 @@ def _about(log: Log, facts: LogFacts, what: str, flag: str, stretch: tuple[int, 
         raise InputError(f"{log.path}: {flag}: {seen}. Times count in seconds from the first sample.")
     touching = log.doubts(start / SECOND, min(stop, facts.last) / SECOND)
     return [*touching, *log_spans.cut_by_the_end(what, start, stop, facts)]
-
-
-def _advice(doubts: list[Doubt]) -> dict[str, str]:
-    advice: dict[str, str] = {}
-    for doubt in dict.fromkeys(doubts):
-        advice[doubt.flag.value] = f"{advice.get(doubt.flag.value, '')} {doubt.advice}".lstrip()
-    return advice

@@ -9,7 +9,7 @@ import numpy as np
 
 from labd.model.clock import SECOND
 from labd.model.errors import InputError
-from labd.model.flags import Doubt, Flag
+from labd.model.flags import Doubt, merged
 from labd.model.imports import METER
 from labd.model.samples import Block, Channel, Floats, SampleKind
 
@@ -108,8 +108,4 @@ class Log:
 
     def doubts(self, start: float = -float("inf"), stop: float = float("inf")) -> list[Doubt]:
         """Those that touch the window, one for each flag."""
-        said: dict[Flag, list[str]] = {}
-        for finding in self.findings:
-            if finding.touches(start, stop):
-                said.setdefault(finding.doubt.flag, []).append(finding.doubt.advice)
-        return [Doubt(flag, " ".join(advice)) for flag, advice in said.items()]
+        return list(merged(finding.doubt for finding in self.findings if finding.touches(start, stop)))

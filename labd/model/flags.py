@@ -1,5 +1,6 @@
 """The closed list of doubts that a result can carry."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -104,3 +105,11 @@ class Doubt:
     flag: Flag
     advice: str
     """One sentence: what was seen and what to do, with a number where there is one."""
+
+
+def merged(doubts: Iterable[Doubt]) -> tuple[Doubt, ...]:
+    """Gives one doubt for each flag, with all the different advice that it came with."""
+    said: dict[Flag, list[str]] = {}
+    for doubt in dict.fromkeys(doubts):
+        said.setdefault(doubt.flag, []).append(doubt.advice)
+    return tuple(Doubt(flag, " ".join(advice)) for flag, advice in said.items())

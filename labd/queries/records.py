@@ -12,7 +12,7 @@ from labd.model.markers import Marker
 from labd.model.records import BenchSnapshot, PlannedTrial, RunRecord, Timeline
 from labd.model.samples import Block
 from labd.spec.experiment import Baseline, Experiment
-from labd.store import imports, samples
+from labd.store import samples
 from labd.store.database import Database
 
 _CHUNKS_KEPT = 4
@@ -34,7 +34,7 @@ class StoredSamples:
             if not request.is_log:
                 # A bench's trial keeps to the samples that it first saw, so that it comes out the same again.
                 return gather(request, samples.stream(tx, self._run_id, name, *ends))
-            blocks = samples.stream(tx, self._run_id, name, *imports.widened(tx, self._run_id, name, *ends))
+            blocks = samples.stream(tx, self._run_id, name, *samples.widened(tx, self._run_id, name, *ends))
             self._recent = [block for block in islice(blocks, _CHUNKS_KEPT) if len(block.times)]
             return gather(request, chain(self._recent, blocks))
 

@@ -1,4 +1,4 @@
-"""Writes and opens a `run.db`: one run, whole, in a store of its own."""
+"""One run, whole, in a store of its own: an export's `run.db`, or the draft in which an import is put together."""
 
 import shutil
 import sqlite3
@@ -55,3 +55,15 @@ def copy_run(source: Database, run_id: int, path: Path) -> None:
             connection.exec_driver_sql("PRAGMA journal_mode=DELETE")
         target.close()
         draft.replace(path)
+
+
+def adopt(draft: Database, target: Database) -> int:
+    """Copies an import, the one run of the `draft`, which has no files, in one transaction. Gives its new id."""
+    with draft.reading() as reading, target.writing() as writing:
+        own = reading.execute(select(*(column for column in runs.c if column.name != "id"))).mappings().one()
+        run_id: int = writing.execute(insert(runs).returning(runs.c.id), dict(own)).scalar_one()
+        for table in (each for each in metadata.sorted_tables if "run_id" in each.c):
+            query = select(*(column for column in table.c if column.name != "id")).order_by(*table.primary_key)
+            for rows in reading.execute(query.execution_options(yield_per=256)).mappings().partitions():
+                writing.execute(insert(table), [{**row, "run_id": run_id} for row in rows])
+    return run_id

@@ -79,6 +79,10 @@ def end(tx: Transaction, run_id: int, status: RunStatus, error: str | None) -> N
     tx.execute(update(attempts).where(attempts.c.run_id == run_id, attempts.c.status == "running").values(ending))
 
 
+def mark_done(tx: Transaction, run_id: int, started_at: int, ended_at: int) -> None:
+    tx.execute(update(runs).filter_by(id=run_id).values(status="done", started_at=started_at, ended_at=ended_at))
+
+
 def get(tx: Transaction, run_id: int) -> RunRecord | None:
     if not 0 < run_id <= MAX_ID:
         return None

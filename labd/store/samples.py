@@ -35,19 +35,22 @@ def add(tx: Transaction, bench: str, run_id: int | None, blocks: Sequence[Block]
     tx.execute(insert(chunks), rows)
 
 
-def read(tx: Transaction, run_id: int, channel: str, start: int, end: int) -> Block:
-    """The samples stamped from `start` to `end`, both included."""
-    return Block.joined(channel, list(stream(tx, run_id, channel, start, end)))
-
-
 def stream(tx: Transaction, run_id: int, channel: str, start: int, end: int) -> Iterator[Block]:
-    """As `read`, a chunk at a time."""
+    """The samples stamped from `start` to `end`, both included, a chunk at a time."""
     query = select(chunks.c.data, chunks.c.first_time, chunks.c.width_s)
     query = query.where(_overlapping(run_id, channel, start, end)).order_by(chunks.c.last_time, chunks.c.id)
     for data, first, width_s in tx.execute(query.execution_options(yield_per=64)):
         times, values = codec.decode(data, first)
         inside = slice(times.searchsorted(start), times.searchsorted(end, "right"))
         yield Block(channel, times[inside], values[inside], width_s)
+
+
+def widened(tx: Transaction, run_id: int, channel: str, start: int, end: int) -> tuple[int, int]:
+    """A range that also holds the nearest sample on each side, however far off that is."""
+    series = chunks.c.run_id == run_id, chunks.c.channel == channel
+    before = tx.scalar(select(func.max(chunks.c.last_time)).where(*series, chunks.c.last_time < start))
+    after = tx.scalar(select(func.min(chunks.c.last_time)).where(*series, chunks.c.last_time > end))
+    return -(2**63) if before is None else before, end if after is None else after
 
 
 def skim(tx: Transaction, run_id: int, channel: str, start: int, end: int, points: int) -> Iterator[Digest]:

@@ -1,6 +1,6 @@
 import pytest
 
-from labd.store import imports
+from labd.store import exported
 from tests.logs.importing import SPANS, Importer, column, console, power_log
 
 WINDOWS = "name,start,stop,ops\n" + "".join(f"aes,{start},{stop},10\n" for start, stop in SPANS)
@@ -69,14 +69,14 @@ def test_wrong_flags(importer, flags, cause):
 
 
 def test_a_failure_at_the_last_moment_leaves_nothing(importer, user, monkeypatch):
-    insert = imports.insert
+    insert = exported.insert
 
     def failing(table):
         if table.name == "trials":
             raise KeyboardInterrupt
         return insert(table)
 
-    monkeypatch.setattr(imports, "insert", failing)
+    monkeypatch.setattr(exported, "insert", failing)
     with pytest.raises(AssertionError):
         importer.run(power_log())
     assert user.sql("select (select count(*) from runs), (select count(*) from chunks)") == [(0, 0)]

@@ -26,7 +26,7 @@ def test_a_range_gives_exactly_its_samples_whatever_the_chunks(db, add_run):
     with db.reading() as tx:
         for start in range(-5, 210, 15):
             for end in range(start, 220, 15):
-                block = samples.read(tx, run_id, "a.power", start, end)
+                block = Block.joined("a.power", list(samples.stream(tx, run_id, "a.power", start, end)))
                 assert block.times.tolist() == [time for time in times if start <= time <= end]
                 assert block.values.tolist() == (-block.times).tolist()
 

@@ -12,7 +12,7 @@ from labd.analysis.energy.line_up import line_up
 from labd.analysis.energy.unknown_kind import EitherKind, choose
 from labd.analysis.idle.baseline import Idle
 from labd.analysis.statistics.scatter import CLEAR_OF_NOISE
-from labd.model.flags import Doubt, Flag
+from labd.model.flags import Doubt, merged
 from labd.model.samples import SampleKind
 from labd.model.spans import SharedDoubt, Uncertainty
 
@@ -76,7 +76,7 @@ def total_energy(rails: Mapping[str, Energy], idle: Idle, duration: float) -> En
     """Adds several rails up. `idle` is that of the rails together."""
     parts = rails.values()
     doubts = [*idle.doubts, *(doubt for name, part in rails.items() for doubt in for_rail(name, part.doubts))]
-    found = Energy(min(part.samples for part in parts), _merged(doubts))
+    found = Energy(min(part.samples for part in parts), merged(doubts))
     if len(known := [part.gross_j for part in parts if part.gross_j is not None]) < len(parts):
         return found
     found = replace(found, rule=MEMBERS, gross_j=sum(known))
@@ -98,7 +98,7 @@ def with_doubts_of_the_load(energy: Energy, rails: Mapping[str, Evidence], idle:
             doubts += for_rail(name, _faint_load(evidence, energy.net_j / duration))
         if energy.net_j < -energy.uncertainty.total_j * CLEAR_OF_NOISE:
             doubts.append(advice.negative_energy(energy.gross_j / duration, idle.power_w))
-    return replace(energy, doubts=tuple({each.flag: each for each in (*energy.doubts, *_merged(doubts))}.values()))
+    return replace(energy, doubts=tuple({each.flag: each for each in (*energy.doubts, *merged(doubts))}.values()))
 
 
 def for_rail(rail: str, doubts: Iterable[Doubt]) -> list[Doubt]:
@@ -145,11 +145,3 @@ def _faint_load(evidence: Evidence, net_w: float) -> Iterator[Doubt]:
         yield advice.within_noise(net_w, scatter, 4 * max(duration, idle.length_s))
     elif idle.wander_w > _MOST_WANDER * abs(net_w):
         yield advice.unstable_baseline(idle.wander_w, idle.length_s)
-
-
-def _merged(doubts: list[Doubt]) -> tuple[Doubt, ...]:
-    """Gives one doubt for each flag, with the advice for every rail that raised it."""
-    flags: list[Flag] = list(dict.fromkeys(doubt.flag for doubt in doubts))
-    return tuple(
-        Doubt(flag, " ".join(dict.fromkeys(doubt.advice for doubt in doubts if doubt.flag == flag))) for flag in flags
-    )

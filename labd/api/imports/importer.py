@@ -33,7 +33,7 @@ from labd.queries.lookup import find_run
 from labd.queries.records import ImportedRecords
 from labd.spec.campaign import MOST_TRIALS
 from labd.spec.document import one_line
-from labd.store import console, events, imports, runs, samples, trials
+from labd.store import console, events, exported, runs, samples, trials
 from labd.store.database import Database
 
 WHOLE_LOG = "log"
@@ -55,7 +55,7 @@ def import_run(request: ImportRequest, address: str | None) -> RunDocument:
         closing(Database.at(Path(folder, "draft.db"))) as draft,
     ):
         _Draft(draft, request, log).write(spans)
-        run_id = imports.adopt(draft, store)
+        run_id = exported.adopt(draft, store)
         with store.reading() as tx:
             return document(tx, find_run(tx, str(run_id)))
 
@@ -88,7 +88,7 @@ class _Draft:
             self._id = runs.create(tx, NewRun(request.name, IMPORTED, False, 0, request.tags, source, planned, []))
             for blocks in self._blocks():
                 samples.add(tx, IMPORTED, self._id, blocks)
-            imports.mark_done(tx, self._id, self._first, self._last)
+            runs.mark_done(tx, self._id, self._first, self._last)
             self._run = find_run(tx, str(self._id))
 
         spans = spans or MarkedSpans(request.file, [MarkedSpan(Span(WHOLE_LOG, 0, self._last - self._first))], "log")
