@@ -70,7 +70,7 @@ class Trials:
                 attempt = replace(attempt, status="failed")
             self._writer.put(trials.end_attempt, self._run, replace(attempt, ended_at=clock.now()))
             if fault:
-                sequel = "It is repeated." if attempt.status == "spoiled" else "The trial is given up."
+                sequel = "The trial is repeated." if attempt.status == "spoiled" else "The trial is given up."
                 self._journal.note("fault", f"{str(fault).removesuffix('.')}. {sequel}", trial.number)
             await self._writer.commit()
             if isinstance(fault, SpoiledError):

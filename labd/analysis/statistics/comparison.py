@@ -132,7 +132,10 @@ def compare(
             )
         lost_figure |= bool(sides[reference].keys() & without_figure[series])
     if not entries and (lacking := next((each for each in sides if not sides[each] and without_figure[each]), None)):
-        raise InputError(f"{by} {lacking} has no figure for {metric}. `labd show` gives its flags, which say why.")
+        mend = "`labd show` gives its flags, which say why. With none, `labd analyze RUN --save` may work it out."
+        raise InputError(f"{lacking if by == 'run' else f'{by} {lacking}'} has no figure for {metric}. {mend}")
+    if not entries and (empty := next((label for label, run in runs.items() if not run.summary), None)):
+        raise InputError(f"{empty} is {runs[empty].status}, and has no results. Resume it, or name another.")
     if not entries:
         raise InputError(
             f"--by {by}: no two cells that have {metric} also have their other parameters and span name in common. "

@@ -78,7 +78,7 @@ async def carry_out(db: Database, recording: Recording, run_id: int, *, may_wait
         status = "interrupted"
         raise
     except Exception as error:
-        message = f"labd itself failed ({type(error).__name__}). Its log has the details; please report them."
+        message = f"labd itself failed ({type(error).__name__}). Please report the traceback on its standard error."
         raise
     finally:
         await uninterrupted(_end(db, recording, journal, status, message))

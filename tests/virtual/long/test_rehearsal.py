@@ -11,8 +11,8 @@ REHEARSAL = ROOT / "experiments/rehearsal.yaml"
 NET_WATTS = 3.32 - 0.86  # of the model, under the governor that a reboot resets
 TOLD = {
     "cut": ["was lost", "Reconnected"],
-    "silence": ["It is repeated", "Reconnected"],
-    "reboot": ["It is repeated"],
+    "silence": ["The trial is repeated", "Reconnected"],
+    "reboot": ["The trial is repeated"],
     "panic": ["power is cycled", "restarted"],
     "hang": ["power is cycled", "restarted"],
     "meter": ["wall (powerspy2)", "is back"],
