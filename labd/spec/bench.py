@@ -4,16 +4,7 @@ import re
 from contextlib import suppress
 from typing import Annotated
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    SecretStr,
-    SerializeAsAny,
-    TypeAdapter,
-    ValidationError,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, SerializeAsAny, TypeAdapter, model_validator
 
 from labd.model import quantities
 from labd.model.instrument import InstrumentSettings
@@ -24,6 +15,7 @@ from labd.spec.links import LinkedSection, LinkSettings, Text
 from labd.spec.variables import Variables
 
 USUAL_PATIENCE_S = 12.0
+_IN_HERTZ = BeforeValidator(lambda typed: quantities.parse(typed, "Hz"))
 
 
 class Sudo(Section):
@@ -38,7 +30,7 @@ def _sudo(typed: object) -> object:
         return typed
     try:
         return Sudo() if TypeAdapter(bool).validate_python(typed) else None
-    except ValidationError:
+    except ValueError:
         raise ValueError("expected true, false or {password: …}.") from None
 
 
@@ -59,9 +51,7 @@ class DeviceSettings(LinkedSection):
     """Where cpufreq and the thermal zones are found on the device."""
     patience: PositiveDuration = USUAL_PATIENCE_S
     """How long the device may give no sign of life."""
-    cycle_rate: Annotated[float | None, Field(gt=0), BeforeValidator(lambda typed: quantities.parse(typed, "Hz"))] = (
-        None
-    )
+    cycle_rate: Annotated[float | None, Field(gt=0), _IN_HERTZ] = None
     """A frequency, such as `19.2 MHz`, that turns values in `cycles` into time."""
 
     @property

@@ -65,12 +65,10 @@ def device_problems(bench: dict[str, Any]) -> Iterator[FileProblem]:
     """`bench` is completed."""
     device = bench.get("device")
     if isinstance(device, dict) and all(key in DeviceSettings.model_fields or link_key((key,)) for key in device):
-        yield from (problem.under("device") for problem in (*_profile_problems(device), *_link_problems(bench)))
-
-
-def _profile_problems(device: dict[str, Any]) -> Iterator[FileProblem]:
-    if isinstance(name := device.get("profile"), str) and name not in _profiles():
-        yield FileProblem(("profile",), f'there is no profile "{name}". {suggest(name, _profiles())}', named=True)
+        if isinstance(name := device.get("profile"), str) and name not in _profiles():
+            text = f'there is no profile "{name}". {suggest(name, _profiles())}'
+            yield FileProblem(("device", "profile"), text, named=True)
+        yield from (problem.under("device") for problem in _link_problems(bench))
 
 
 def _link_problems(bench: dict[str, Any]) -> Iterator[FileProblem]:

@@ -30,7 +30,8 @@ from labd.spec.stored_lab import Fingerprint, safe_text, safe_variables
 
 _NAME = re.compile(r"\w[\w-]*")
 _BENCH_NAME = re.compile(r"\w[\w.-]*")
-_Read = TypeVar("_Read")
+_T = TypeVar("_T")
+_Reader = Callable[[object, list[FileProblem]], _T | None]
 
 
 class BenchEntry:
@@ -74,13 +75,7 @@ class BenchEntry:
     def resolve_machine(self, environ: Mapping[str, str], name: str) -> tuple[Machine, Secrets]:
         return self._resolve(self._machines[name], _read_machine, environ, "machines", name)
 
-    def _resolve(
-        self,
-        typed: Any,
-        read: Callable[[object, list[FileProblem]], _Read | None],
-        environ: Mapping[str, str],
-        *keys: str,
-    ) -> tuple[_Read, Secrets]:
+    def _resolve(self, typed: Any, read: _Reader[_T], environ: Mapping[str, str], *keys: str) -> tuple[_T, Secrets]:
         unset = list(environment.unset(typed, environ))
         unfilled = {problem.keys for problem in unset}
         found: list[FileProblem] = []
@@ -184,7 +179,7 @@ def _typed_machine_problems(name: str, typed: object) -> Iterator[FileProblem]:
     yield from (problem for problem in _problems_as_typed(typed, _read_machine) if problem not in later)
 
 
-def _problems_as_typed(typed: object, read: Callable[[object, list[FileProblem]], object]) -> Iterator[FileProblem]:
+def _problems_as_typed(typed: object, read: _Reader[object]) -> Iterator[FileProblem]:
     yield from environment.malformed(typed)
     found: list[FileProblem] = []
     read({} if typed is None else typed, found)

@@ -147,9 +147,8 @@ class Device:
         """Gives the place that a changed file of that name was moved to, among the user's own files."""
         path, aside = PurePosixPath(self._workdir, name), None
         if self.settings.is_this_host and not self.settings.workdir:
-            aside = await asyncio.to_thread(
-                self._own_files.make_way, Path(path), UploadedFile(name, content, executable)
-            )
+            file = UploadedFile(name, content, executable)
+            aside = await asyncio.to_thread(self._own_files.make_way, Path(path), file)
         try:
             with reported_as(self._name):
                 await upload.upload(partial(self.output, root=False), self._link.send, path, content, executable)
@@ -199,7 +198,7 @@ class Device:
 
     async def serve(self, command: str, variables: Mapping[str, str], on_output: Callable[[int, bytes], None]) -> int:
         """Runs beside the commands until it exits or is cancelled. Gives its exit status."""
-        steps, action = self._invocations.of(command, variables, self._workdir)
+        steps, action = self._invocations.of(command, variables, self._workdir, exports="none", cpus=None)
         async with self._lend_shell(on_output) as shell:
             if shell is not self._shell:
                 return (await shell.run(steps, action, _FOR_EVER_S, None)).status
@@ -272,9 +271,7 @@ class Device:
     async def _take_stock(self) -> None:
         self._access = InstrumentAccess(self.settings.sysfs, self.output, self._lend_shell)
         self._opened.push_async_callback(self._access.stop_streams)
-        self.facts = device_facts.parse(
-            await self.output(device_facts.script(self.settings.sysfs, self._workdir), root=False)
-        )
+        self.facts = await device_facts.read(partial(self.output, root=False), self.settings.sysfs, self._workdir)
         self.boot_id = self.facts.pop("boot_id", None)
         if "workdir" not in self.facts:
             raise MisconfiguredError(

@@ -2,6 +2,8 @@
 
 from shlex import quote
 
+from labd.target.files.stamps import Ask
+
 _SCRIPT = r"""
 fact() { [ -z "$2" ] || printf '%s=%s\n' "$1" "$2"; }
 first() { for file; do [ -r "$file" ] && tr -d '\000' <"$file" && return; done; }
@@ -20,11 +22,8 @@ else fact why "${why##*: }"; fi
 """
 
 
-def script(sysfs: str, workdir: str) -> str:
-    """Makes the workdir, and prints NAME=VALUE lines: the facts, then its full path, or why it cannot be used."""
+async def read(ask: Ask, sysfs: str, workdir: str) -> dict[str, str]:
+    """Makes the workdir, and gives the facts by name, with the workdir's full path or why it cannot be used."""
     folder = '"$HOME"' + quote(workdir[1:]) if workdir.partition("/")[0] == "~" else quote(workdir)
-    return f"sysfs={quote(sysfs)} workdir={folder}{_SCRIPT}"
-
-
-def parse(output: str) -> dict[str, str]:
+    output = await ask(f"sysfs={quote(sysfs)} workdir={folder}{_SCRIPT}")
     return {name: value for name, equals, value in (line.partition("=") for line in output.split("\n")) if equals}

@@ -1,10 +1,14 @@
 import asyncio
+import os
+import signal
+import subprocess
 import tempfile
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
 
+from labd.host.environment import child_environment
 from labd.model import clock
 from labd.model.errors import BenchError, MisconfiguredError, TrialError
 from labd.model.instrument import DeviceAccess
@@ -12,8 +16,9 @@ from labd.model.markers import NOISY_CONSOLE
 from labd.spec.bench import DeviceSettings
 from labd.spec.definition import BenchDefinition
 from labd.target.device import open_link, reported_as
-from labd.target.host_command import run_on_host
 from labd.target.link import Emulator, Terminal
+from labd.target.shell import wire
+from labd.target.shell.hidden_failures import exposing_failures
 from labd.target.shell.shell import Completed
 
 _QUIET_S = 0.5
@@ -95,7 +100,7 @@ class Firmware:
             await self.close()
             with tempfile.TemporaryDirectory(prefix="labd-flash-") as folder:
                 Path(folder, name).write_bytes(content)
-                await self._on_host("flash", self.settings.flash, file=str(Path(folder, name)))
+                await _run_on_host(self._bench, "flash", self.settings.flash, file=str(Path(folder, name)))
             await self._reopen()
         finally:
             self._flashing = False
@@ -154,7 +159,7 @@ class Firmware:
             self._emulator.stop()
             self._emulator.start()
         elif self.settings.reset:
-            await self._on_host("reset", self.settings.reset)
+            await _run_on_host(self._bench, "reset", self.settings.reset)
 
     async def _reopen(self) -> None:
         due = time.monotonic() + _PORT_BACK_S
@@ -164,10 +169,36 @@ class Firmware:
             await asyncio.sleep(0.2)
         return await self.open()
 
-    async def _on_host(self, key: str, command: str, **variables: str) -> None:
-        bench = self._bench.settings
-        await run_on_host(key, command, bench.vars | variables, self._bench.lab_folder, bench.recovery.boot)
-
     def _hear(self, stamp: int, data: bytes) -> None:
         self._last_heard = time.monotonic()
         self._on_console(NOISY_CONSOLE, stamp, data)
+
+
+async def _run_on_host(bench: BenchDefinition, key: str, command: str, **variables: str) -> None:
+    """Runs a command that the lab file names for this host."""
+    folder, timeout = bench.lab_folder, bench.settings.recovery.boot
+    steps, command = exposing_failures(command, {})
+    # A file, since a debug server that it leaves behind would hold a pipe open.
+    with tempfile.TemporaryFile() as output:
+        process = await asyncio.create_subprocess_shell(
+            "; ".join([*steps, command]),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            cwd=folder,
+            env={**child_environment(), **bench.settings.vars, **variables},
+            start_new_session=True,
+        )
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(process.wait(), timeout)
+        finally:
+            if (status := process.returncode) is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                await process.wait()
+        if status != 0:
+            output.seek(max(output.seek(0, os.SEEK_END) - 1200, 0))
+            ending = "".join(f"\n  | {line}" for line in wire.readable(output.read()).splitlines()[-8:])
+            cause = f"took over {timeout:g} s" if status is None else f"failed with exit status {status}"
+            raise BenchError(f"{key}: the command {cause}. Try it by hand in {folder.absolute()}.{ending}")

@@ -7,9 +7,10 @@ from contextlib import suppress
 
 from labd.model import clock
 from labd.model.errors import BenchError
+from labd.virtual.emulators.wire import LossyLine
 
 
-class LocalDevice:
+class LocalDevice(LossyLine):
     """Gives a driver under test this host's shell as its device, over a link that can lose a byte or vanish."""
 
     def __init__(
@@ -21,7 +22,6 @@ class LocalDevice:
         self.sysfs = os.fspath(sysfs)
         self._shell = shell
         self._env = env
-        self._byte_to_lose: int | None = None
         self._gone = False
 
     def output(self, script: str) -> str:
@@ -34,13 +34,8 @@ class LocalDevice:
     def stream(self, script: str) -> "_Lines":
         self._check_present()
         command = [*self._shell, "-uc", script]
-        return _Lines(
-            self, subprocess.Popen(command, env=self._env, stdout=subprocess.PIPE, bufsize=0, process_group=0)
-        )
-
-    def lose_byte(self, offset: int) -> None:
-        """The next streamed line that is long enough lacks its byte at `offset`."""
-        self._byte_to_lose = offset
+        process = subprocess.Popen(command, env=self._env, stdout=subprocess.PIPE, bufsize=0, process_group=0)
+        return _Lines(self, process)
 
     def vanish(self) -> None:
         self._gone = True
@@ -48,11 +43,6 @@ class LocalDevice:
     def _check_present(self) -> None:
         if self._gone:
             raise BenchError("the link to the device was lost")
-
-    def _carry(self, line: bytes) -> str:
-        if (lost := self._byte_to_lose) is not None and lost < len(line):
-            line, self._byte_to_lose = line[:lost] + line[lost + 1 :], None
-        return line.decode(errors="replace")
 
 
 class _Lines:
@@ -67,7 +57,7 @@ class _Lines:
             return None
         if not (line := self.process.stdout.readline()):
             raise BenchError("the script ended")
-        return clock.now(), self._device._carry(line.removesuffix(b"\n"))
+        return clock.now(), self._device._carried(line.removesuffix(b"\n")).decode(errors="replace")
 
     def close(self) -> None:
         with self.process, suppress(ProcessLookupError):

@@ -2,26 +2,13 @@
 
 from labd.model.cpu import CpuSettings
 from labd.model.errors import TrialError
-from labd.target.cpu.sysfs import (
-    BOOST,
-    BOOST_SWITCHES,
-    DRIVER,
-    GOVERNOR,
-    MAX,
-    MIN,
-    PREFERENCE,
-    SELF_GOVERNING,
-    SPEED,
-    CpuFiles,
-    Files,
-    Folders,
-    megahertz,
-)
+from labd.target.cpu import sysfs
+from labd.target.cpu.sysfs import BOOST, GOVERNOR, MAX, MIN, PREFERENCE, SPEED, CpuFiles, Files, Folders, megahertz
 
 
 def plan(facts: CpuFiles, saved: Folders, settings: CpuSettings) -> Folders:
     """Raises TrialError for a frequency that a cluster does not offer."""
-    wanted = {folder: saved[folder] for folder, _ in BOOST_SWITCHES if folder in saved}
+    wanted = {folder: saved[folder] for folder, _ in sysfs.BOOST_SWITCHES if folder in saved}
     chosen = facts.policies_of(settings.cpus)
     for name in filter(saved.__contains__, facts.policies):
         wanted[name] = _policy(facts, name, saved[name], settings if name in chosen else CpuSettings())
@@ -33,7 +20,7 @@ def plan(facts: CpuFiles, saved: Folders, settings: CpuSettings) -> Folders:
 def _policy(facts: CpuFiles, name: str, saved: Files, settings: CpuSettings) -> Files:
     wanted = {file: saved[file] for file in (BOOST, MIN, MAX) if file in saved}
     wanted[GOVERNOR] = governor = settings.governor or saved[GOVERNOR]
-    if preference := _preference(facts.value(name, DRIVER), saved, governor):
+    if preference := _preference(facts.value(name, sysfs.DRIVER), saved, governor):
         wanted[PREFERENCE] = preference
     speed = saved.get(SPEED, "")
     if settings.frequency is not None:
@@ -46,7 +33,7 @@ def _policy(facts: CpuFiles, name: str, saved: Files, settings: CpuSettings) -> 
 
 def _preference(driver: str | None, saved: Files, governor: str) -> str | None:
     """The drivers that govern themselves force it under `performance`, and only Intel's brings the old one back."""
-    if driver not in SELF_GOVERNING or PREFERENCE not in saved:
+    if driver not in sysfs.SELF_GOVERNING or PREFERENCE not in saved:
         return saved.get(PREFERENCE)
     if governor == "performance":
         return None

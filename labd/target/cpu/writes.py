@@ -5,21 +5,8 @@ from collections.abc import Collection, Iterator
 from shlex import quote
 
 from labd.model.errors import TrialError
-from labd.target.cpu import throttling
-from labd.target.cpu.sysfs import (
-    BOOST,
-    CPUFREQ,
-    GOVERNOR,
-    GOVERNORS,
-    MAX,
-    MIN,
-    NO_TURBO,
-    SETTINGS,
-    SPEED,
-    CpuFiles,
-    Folders,
-    read_cpu,
-)
+from labd.target.cpu import sysfs, throttling
+from labd.target.cpu.sysfs import GOVERNOR, GOVERNORS, MAX, MIN, SPEED, CpuFiles, Folders, read_cpu
 from labd.target.device import Device, ScriptError
 from labd.target.firmware import Firmware
 
@@ -40,12 +27,12 @@ async def write(device: Device | Firmware, wanted: Folders) -> None:
 
     def each(verb: str, *names: str) -> list[str]:
         """With no names, the tunables and the preferences."""
-        special = BOOST, NO_TURBO, GOVERNOR, MIN, MAX, SPEED
+        special = sysfs.BOOST, sysfs.NO_TURBO, GOVERNOR, MIN, MAX, SPEED
         chosen = (entry for entry in entries if (entry[1] in names if names else entry[1] not in special))
         return [f"{verb} {quote(f'{folder}/{file}')} {quote(value)}" for folder, file, value in chosen]
 
-    lines = [_WRITERS, f"cd {quote(f'{device.settings.sysfs}/{CPUFREQ}')} || exit 1"]
-    lines += [*each("put", BOOST, NO_TURBO), *each("put", GOVERNOR), *each("tune"), *each("put")]
+    lines = [_WRITERS, f"cd {quote(f'{device.settings.sysfs}/{sysfs.CPUFREQ}')} || exit 1"]
+    lines += [*each("put", sysfs.BOOST, sysfs.NO_TURBO), *each("put", GOVERNOR), *each("tune"), *each("put")]
     lines += [*each("try", MAX), *each("write", MIN), *each("write", MAX), *each("write", SPEED)]
     try:
         refused = await device.output("\n".join(lines))
@@ -63,7 +50,7 @@ async def confirm(device: Device | Firmware, facts: CpuFiles, wanted: Folders, p
     """Another request may narrow the limits. On the `pinned` policies, only a thermal limit may: it passes."""
     for pause in PAUSES_S:
         await asyncio.sleep(pause)
-        found = await read_cpu(device, [*SETTINGS, GOVERNORS])
+        found = await read_cpu(device, [*sysfs.SETTINGS, GOVERNORS])
         for name, files in found.policies.items():
             # A module's governor is listed once a write has loaded it.
             governor = wanted.get(name, {}).get(GOVERNOR)
@@ -82,7 +69,7 @@ async def confirm(device: Device | Firmware, facts: CpuFiles, wanted: Folders, p
 
 
 async def is_in_force(device: Device | Firmware, facts: CpuFiles, wanted: Folders) -> bool:
-    return not any(_differences(facts, await read_cpu(device, SETTINGS), wanted))
+    return not any(_differences(facts, await read_cpu(device, sysfs.SETTINGS), wanted))
 
 
 def _differences(facts: CpuFiles, found: CpuFiles, wanted: Folders) -> Iterator[tuple[str, str, str]]:

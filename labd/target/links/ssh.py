@@ -1,5 +1,8 @@
 """The SSH link. asyncssh is slow to import, so the files that need it wait until the link is used."""
 
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field, SecretStr
@@ -9,7 +12,10 @@ from labd.target.files.stamps import Ask
 from labd.target.link import Link, LinkSettings, Terminal
 
 if TYPE_CHECKING:
-    from labd.target.links.ssh_connection import SshConnection
+    from asyncssh import SSHClientConnection
+
+_PIECE = 2**19
+"""Of an upload. A probe waits behind it, so it has to cross a slow network within the device's patience."""
 
 
 class SshSettings(LinkSettings):
@@ -44,22 +50,34 @@ class SshLink(Link):
     """Reaches a device through its SSH server."""
 
     Settings = SshSettings
-    _connection: "SshConnection"
+    _hops: Sequence["SSHClientConnection"] = ()
+    """The connection to each jump host, and last the one to the device."""
 
     async def open(self) -> None:
         from labd.target.links.ssh_connection import connect
 
-        self._connection = await connect(self.settings, self.lab_folder)
+        self._hops = await connect(self.settings, self.lab_folder)
 
     async def open_terminal(self, mark: str) -> Terminal:
-        return await self._connection.open_terminal(mark)
+        from labd.target.links.ssh_connection import open_terminal
+
+        return await open_terminal(self._hops[-1], mark)
 
     async def send(self, content: bytes, path: str, ask: Ask) -> None:
-        await self._connection.send(self.on_answer, content, path)
+        """Needs no SFTP server."""
+        from labd.target.links.ssh_connection import send_piece
+
+        for at in range(0, len(content) or 1, _PIECE):
+            await send_piece(self._hops[-1], content[at : at + _PIECE], ">>" if at else ">", path)
+            self.on_answer()
 
     def abort(self) -> None:
-        self._connection.abort()
+        for connection in reversed(self._hops):
+            connection.abort()
 
     async def close(self) -> None:
-        if hasattr(self, "_connection"):
-            await self._connection.close()
+        if self._hops:
+            self._hops[-1].close()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._hops[-1].wait_closed(), 0.3)
+            self.abort()

@@ -1,7 +1,6 @@
 import asyncio
 import os
 import shlex
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,8 +14,6 @@ from labd.target.links.ssh_host_keys import HostKeys
 from labd.target.links.ssh_route import Hop, address, route
 from labd.target.terminal import PATIENCE_S, Terminal
 
-_PIECE = 2**19
-"""Of an upload. A probe waits behind it, so it has to cross a slow network within the device's patience."""
 _CONNECT_S = 15
 _KEEPALIVE = b"keepalive@openssh.com"
 
@@ -59,58 +56,36 @@ class SshTerminal(Terminal, asyncssh.SSHClientSession[bytes]):
         self._channel.close()
 
 
-class SshConnection:
-    """Opens terminals and sends files over one connection to an SSH server."""
-
-    def __init__(self, connection: asyncssh.SSHClientConnection, jumps: list[asyncssh.SSHClientConnection]) -> None:
-        self._connection, self._jumps = connection, jumps
-
-    async def open_terminal(self, mark: str) -> SshTerminal:
-        terminal = SshTerminal(self._connection, mark)
-        try:
-            async with asyncio.timeout(PATIENCE_S):
-                await self._connection.create_session(
-                    lambda: terminal, terminal.command, request_pty="force", term_type="dumb", encoding=None
-                )
-        except TimeoutError:
-            raise BenchError(f"ssh: no terminal was opened in {PATIENCE_S:g} s. See if the device hung.") from None
-        except asyncssh.Error as error:
-            raise BenchError(
-                f"ssh: no terminal was opened ({error.reason}). See that the server allows one for this user and key."
-            ) from None
-        return terminal
-
-    async def send(self, on_progress: Callable[[], None], content: bytes, path: str) -> None:
-        """Needs no SFTP server."""
-        for at in range(0, len(content) or 1, _PIECE):
-            await self._send_piece(content[at : at + _PIECE], ">>" if at else ">", path)
-            on_progress()
-
-    async def _send_piece(self, content: bytes, redirection: str, path: str) -> None:
-        # The path goes in band, where the login shell's own quoting rules cannot touch it.
-        command = f"exec sh -c 'IFS= read -r path && exec cat {redirection}\"$path\"'"
-        try:
-            result = await self._connection.run(
-                command, input=os.fsencode(path) + b"\n" + content, encoding=None, request_pty=False
+async def open_terminal(connection: asyncssh.SSHClientConnection, mark: str) -> SshTerminal:
+    terminal = SshTerminal(connection, mark)
+    try:
+        async with asyncio.timeout(PATIENCE_S):
+            await connection.create_session(
+                lambda: terminal, terminal.command, request_pty="force", term_type="dumb", encoding=None
             )
-        except (asyncssh.Error, OSError) as error:
-            raise BenchError(f"ssh: the link was lost ({error}). Check the device and the network.") from None
-        if result.returncode != 0:
-            raise BenchError(" ".join(os.fsdecode(result.stderr or b"it was cut short").split()))
-
-    def abort(self) -> None:
-        """Fails all that waits on it."""
-        for connection in (self._connection, *reversed(self._jumps)):
-            connection.abort()
-
-    async def close(self) -> None:
-        self._connection.close()
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._connection.wait_closed(), 0.3)
-        self.abort()
+    except TimeoutError:
+        raise BenchError(f"ssh: no terminal was opened in {PATIENCE_S:g} s. See if the device hung.") from None
+    except asyncssh.Error as error:
+        raise BenchError(
+            f"ssh: no terminal was opened ({error.reason}). See that the server allows one for this user and key."
+        ) from None
+    return terminal
 
 
-async def connect(settings: SshSettings, lab_folder: Path) -> SshConnection:
+async def send_piece(connection: asyncssh.SSHClientConnection, content: bytes, redirection: str, path: str) -> None:
+    # The path goes in band, where the login shell's own quoting rules cannot touch it.
+    command = f"exec sh -c 'IFS= read -r path && exec cat {redirection}\"$path\"'"
+    try:
+        result = await connection.run(
+            command, input=os.fsencode(path) + b"\n" + content, encoding=None, request_pty=False
+        )
+    except (asyncssh.Error, OSError) as error:
+        raise BenchError(f"ssh: the link was lost ({error}). Check the device and the network.") from None
+    if result.returncode != 0:
+        raise BenchError(" ".join(os.fsdecode(result.stderr or b"it was cut short").split()))
+
+
+async def connect(settings: SshSettings, lab_folder: Path) -> list[asyncssh.SSHClientConnection]:
     """asyncssh would reach jump hosts by itself, but without the lab's keys, and blame the device for their faults."""
     hops, opened = route(settings), list[asyncssh.SSHClientConnection]()
     key, known_hosts = _path(settings.key, lab_folder), _path(settings.known_hosts, lab_folder)
@@ -122,7 +97,7 @@ async def connect(settings: SshSettings, lab_folder: Path) -> SshConnection:
         for jump in reversed(opened):
             jump.abort()
         raise
-    return SshConnection(opened.pop(), opened)
+    return opened
 
 
 async def _log_in(

@@ -18,12 +18,7 @@ class Invocations:
         self._kept_variables: Mapping[str, str] | None = None
 
     def of(
-        self,
-        command: str,
-        variables: Mapping[str, str],
-        workdir: str,
-        exports: Exports = "none",
-        cpus: frozenset[int] | None = None,
+        self, command: str, variables: Mapping[str, str], workdir: str, exports: Exports, cpus: frozenset[int] | None
     ) -> tuple[str, str]:
         """The steps that prepare for it, and the action that runs it."""
         _check_words(command, variables)

@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any, Self
 
+from labd.virtual.emulators.wire import LossyLine
+
 _TLS_HANDSHAKE = b"\x16"
 
 
@@ -16,11 +18,10 @@ class _LoopbackServer(ThreadingTCPServer):
     daemon_threads = True
 
 
-class TcpEmulator(ABC):
+class TcpEmulator(LossyLine, ABC):
     """Plays an instrument's end of a network. It serves each client in a thread, at 127.0.0.1 and `port`."""
 
     port = 0
-    _byte_to_lose: int | None = None
 
     def __enter__(self) -> Self:
         self.reappear()
@@ -52,10 +53,6 @@ class TcpEmulator(ABC):
         for client in list(self.clients):
             with suppress(OSError):
                 client.shutdown(socket.SHUT_RDWR)
-
-    def lose_byte(self, offset: int) -> None:
-        """Spoils the next reply at `offset`."""
-        self._byte_to_lose = offset
 
     @abstractmethod
     def _converse(self, client: socket.socket) -> None: ...

@@ -95,9 +95,7 @@ class Ppk2Emulator(SerialEmulator):
     def _queue(self, data: bytes) -> None:
         lost = min(self._to_lose, len(data) // 4)
         self._to_lose -= lost
-        data = data[4 * lost :]
-        if (at := self._byte_to_lose) is not None and at < len(data):
-            data, self._byte_to_lose = data[:at] + data[at + 1 :], None
+        data = self._carried(data[4 * lost :])
         # A real one holds far less, but an emulator may itself be kept waiting.
         if len(self._unsent) < 2**20:
             self._unsent += data

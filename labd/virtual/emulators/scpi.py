@@ -68,10 +68,7 @@ class ScpiEmulator(TcpEmulator):
                     self.errors.append(str(error))
         if not replies or self.fault == "silent":
             return b""
-        reply = (";".join(replies) + ("\r\n" if self.model == "wt310" else "\n")).encode()
-        if (lost := self._byte_to_lose) is not None and lost < len(reply):
-            reply, self._byte_to_lose = reply[:lost] + reply[lost + 1 :], None
-        return reply
+        return self._carried((";".join(replies) + ("\r\n" if self.model == "wt310" else "\n")).encode())
 
     def _converse(self, client: socket.socket) -> None:
         with client.makefile("rb") as lines:

@@ -8,6 +8,8 @@ from typing import Any, ClassVar, Self
 from usb.backend import IBackend
 from usb.core import USBError
 
+from labd.virtual.emulators.wire import LossyLine
+
 
 class _Descriptor(SimpleNamespace):
     def __getattr__(self, name: str) -> int:
@@ -15,7 +17,7 @@ class _Descriptor(SimpleNamespace):
 
 
 @dataclass(eq=False, kw_only=True)
-class UsbEmulator(IBackend):  # type: ignore[misc]
+class UsbEmulator(LossyLine, IBackend):  # type: ignore[misc]
     """Plays a USB device as a pyusb backend: one interface with an endpoint each way, held at first by the kernel."""
 
     usb_id: ClassVar[tuple[int, int]]
@@ -31,7 +33,6 @@ class UsbEmulator(IBackend):  # type: ignore[misc]
         self.claimed = False
         self.kernel_driver = True
         self._gone = False
-        self._byte_to_lose: int | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -41,10 +42,6 @@ class UsbEmulator(IBackend):  # type: ignore[misc]
 
     def vanish(self) -> None:
         self._gone = True
-
-    def lose_byte(self, offset: int) -> None:
-        """The next transfer that is long enough lacks its byte at `offset`."""
-        self._byte_to_lose = offset
 
     def enumerate_devices(self) -> Iterator[int]:
         return iter(() if self._gone else self.ports)
@@ -93,8 +90,7 @@ class UsbEmulator(IBackend):  # type: ignore[misc]
         self.claimed = False
 
     def _deliver(self, transfer: bytes, buffer: Any) -> int:
-        if (lost := self._byte_to_lose) is not None and lost < len(transfer):
-            transfer, self._byte_to_lose = transfer[:lost] + transfer[lost + 1 :], None
+        transfer = self._carried(transfer)
         if len(transfer) > len(buffer):
             raise USBError("Overflow", errno=errno.EOVERFLOW)
         buffer[: len(transfer)] = array("B", transfer)

@@ -14,7 +14,22 @@ from labd.model import clock
 _LONGEST_WAIT_S = 0.1
 
 
-class SerialEmulator(ABC):
+class LossyLine:
+    """Carries an emulator's messages, and loses one byte of them when it is told to."""
+
+    _byte_to_lose: int | None = None
+
+    def lose_byte(self, offset: int = 20) -> None:
+        """The next message that is long enough lacks its byte at `offset`."""
+        self._byte_to_lose = offset
+
+    def _carried(self, data: bytes) -> bytes:
+        if (lost := self._byte_to_lose) is not None and lost < len(data):
+            data, self._byte_to_lose = data[:lost] + data[lost + 1 :], None
+        return data
+
+
+class SerialEmulator(LossyLine, ABC):
     """Plays an instrument's end of a serial line, in a thread, behind `port` (a pseudo-terminal) or on a socket."""
 
     silent = False
@@ -23,7 +38,6 @@ class SerialEmulator(ABC):
     def __init__(self, link: socket.socket | None = None) -> None:
         self._link = link
         self._cleanup = ExitStack()
-        self._byte_to_lose: int | None = None
 
     def __enter__(self) -> Self:
         if self._link:
@@ -50,19 +64,14 @@ class SerialEmulator(ABC):
         self._restart()
         self._plug_in()
 
-    def lose_byte(self, offset: int = 20) -> None:
-        """The next message that is long enough lacks its byte at `offset`."""
-        self._byte_to_lose = offset
-
     def send(self, data: bytes) -> None:
         """Bytes that nobody reads are lost, as on a real line."""
-        if (lost := self._byte_to_lose) is not None and lost < len(data):
-            data, self._byte_to_lose = data[:lost] + data[lost + 1 :], None
+        data = self._carried(data)
         if not self.silent:
             with suppress(BlockingIOError):
                 os.write(self._wire, data)
 
-    def _restart(self) -> None:  # noqa: B027
+    def _restart(self) -> None:
         """Forgets what a loss of power would."""
 
     @abstractmethod
