@@ -7,7 +7,7 @@ import socket
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Protocol
+from typing import Annotated
 
 from pydantic import AfterValidator
 
@@ -29,17 +29,6 @@ def _bluetooth_address(typed: str) -> str:
 BluetoothAddress = Annotated[str, AfterValidator(_bluetooth_address)]
 
 
-class ByteStream(Protocol):
-    """A `ByteStream` carries bytes to and from an instrument."""
-
-    def read(self) -> bytes:
-        """What has arrived, as soon as anything has; nothing after a short wait."""
-
-    def write(self, data: bytes) -> None: ...
-
-    def close(self) -> None: ...
-
-
 def port_resource(port: str) -> str:
     """The same for every link to one port."""
     return os.path.realpath(port) if port.startswith("/") else port
@@ -58,6 +47,7 @@ class SerialStream:
             raise error_type(error)(why_not_open(port, error, if_missing)) from None
 
     def read(self) -> bytes:
+        """What has arrived, as soon as anything has; nothing after a short wait."""
         try:
             return self._port.read(self._port.in_waiting or 1)
         except OSError:

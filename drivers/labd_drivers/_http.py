@@ -15,7 +15,6 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, SecretStr
 
 from labd.model.errors import BenchError, MisconfiguredError
-from labd_drivers._certificates import explain_certificate, pin
 
 if TYPE_CHECKING:
     import requests
@@ -48,7 +47,14 @@ def _plain_http(url: str) -> str:
     raise ValueError("this is not the unit's address. Write it like http://unit.example.org")
 
 
+def _sha256(typed: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{64}", digits := typed.replace(":", "").lower()):
+        raise ValueError("expected a SHA-256 fingerprint of 64 hex digits. Leave it out, and labd prints the unit's")
+    return digits
+
+
 Url = Annotated[str, AfterValidator(_plain_http)]
+Fingerprint = Annotated[str, AfterValidator(_sha256)]
 
 
 def host(url: str) -> str:
@@ -125,7 +131,11 @@ class WebServer:
         # The unit is on the lab's own network: a proxy would add delay and see the password.
         session.trust_env = False
         if self._certificate:
-            pin(session, self._certificate)
+            # That certificate alone is accepted, whoever signed it and whichever name it bears.
+            adapter = requests.adapters.HTTPAdapter()
+            adapter.poolmanager.connection_pool_kw["assert_fingerprint"] = self._certificate
+            session.mount("https://", adapter)
+            session.verify = False
         return session
 
     def fetch(self, session: "requests.Session", path: str, timeout: float, *, patient: bool = False) -> Any:
@@ -178,11 +188,29 @@ class WebServer:
         except requests.Timeout:
             raise BenchError(f"{url} did not answer within {timeout:g} s. Check url, and the network") from None
         except requests.exceptions.SSLError as error:
-            if cause := explain_certificate(error, url, self._certificate, timeout):
+            if cause := _explain_certificate(error, url, self._certificate, timeout):
                 raise MisconfiguredError(cause) from None
             raise BenchError(f"{url} did not keep to HTTPS. Check url, and try it with http://") from None
         except (requests.RequestException, ValueError, KeyError):
             raise BenchError(f"{url} cannot be reached, or hung up. Check url, and that the unit is on") from None
+
+
+def _explain_certificate(error: Exception, url: str, pinned: str | None, timeout: float) -> str | None:
+    """The cause and the mend, after a handshake has failed. None if the certificate is not to blame."""
+    import ssl
+
+    # `requests` keeps the cause only as text.
+    if not re.search("CERTIFICATE_VERIFY_FAILED|Fingerprints did not match", str(error)):
+        return None
+    parts = urlsplit(url)
+    try:
+        text = ssl.get_server_certificate((str(parts.hostname), parts.port or 443), timeout=timeout)
+    except (OSError, ValueError):
+        return None
+    shown = hashlib.sha256(ssl.PEM_cert_to_DER_cert(text)).hexdigest()
+    if pinned:
+        return f'{url} shows another certificate than before. If the unit got a new one, set certificate: "{shown}"'
+    return f'{url} shows a certificate that is not trusted. If it is the unit\'s own, add certificate: "{shown}"'
 
 
 def _same_unit_by_https(url: str, location: str) -> str | None:

@@ -1,7 +1,7 @@
 """For instruments that send their readings unasked."""
 
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from labd.model.errors import BenchError
 from labd.model.samples import Block, Quantity
@@ -9,6 +9,14 @@ from labd_drivers._deadlines import READ_S, Deadline, patience
 
 R = TypeVar("R")
 QUANTITIES: tuple[Quantity, ...] = ("power", "voltage", "current")
+
+
+class ElectricalReading(NamedTuple):
+    """Holds one reading, in W, V and A."""
+
+    power: float
+    voltage: float
+    current: float
 
 
 def electrical_blocks(readings: Sequence[tuple[int, object]]) -> list[Block]:

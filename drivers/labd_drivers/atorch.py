@@ -121,13 +121,11 @@ class Atorch:
         # A steady supply always rounds the same way, so a coarse voltage's step is an error of gain in the power.
         gain_error = float(f"{steps[1] / max(volts, _LEAST_VOLTS):.1g}") if kind.name == "DC" else None
         interval = self._settings.interval
-        return Description(
-            [
-                Channel(name, name, "unknown", interval, fixed_rate=True, resolution=step, accuracy=gain_error)
-                for name, step in zip(QUANTITIES, steps, strict=True)
-            ],
-            {"model": f"Atorch {kind.name} meter"},
-        )
+        channels = [
+            Channel(name, name, "unknown", interval, fixed_rate=True, resolution=step, accuracy=gain_error)
+            for name, step in zip(QUANTITIES, steps, strict=True)
+        ]
+        return Description(channels, {"model": f"Atorch {kind.name} meter"})
 
     def read(self) -> list[Block]:
         return electrical_blocks(self._listener.read())

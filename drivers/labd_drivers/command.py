@@ -1,6 +1,5 @@
 import re
 import shlex
-import time
 from contextlib import suppress
 from typing import Annotated, Literal, Self
 
@@ -15,6 +14,7 @@ from labd.model.text import without_escapes
 from labd_drivers._deadlines import READ_S, Deadline
 from labd_drivers._host_commands import LONGEST_LINE, HostLines, run_to_end
 from labd_drivers._number_patterns import Pattern, captured
+from labd_drivers._polling import no_samples
 
 _BEGAN = "@command began"
 # It follows on the same line if the program's last line has no end.
@@ -119,8 +119,7 @@ class Command:
 
     def read(self) -> list[Block]:
         if not self._settings.run:
-            time.sleep(READ_S)
-            return []
+            return no_samples()
         if not self._ready:
             self._receive()
         blocks, self._ready = self._ready, []

@@ -68,9 +68,8 @@ class Cpu(SysfsDriver):
     def _more(self) -> tuple[str, Sequence[str]]:
         if self._cpus:
             names = "|".join(f"cpu{cpu}" for cpu in self._cpus)
-            count = (
-                f"while {_TICKS}; do case $n in {names}) {_ADD};; esac; [ $n != cpu{max(self._cpus)} ] || break; done"
-            )
+            last = max(self._cpus)
+            count = f"while {_TICKS}; do case $n in {names}) {_ADD};; esac; [ $n != cpu{last} ] || break; done"
         else:
             count = f"{_TICKS} && {_ADD}"
         return f"a=0 b=0; {{ {count}; }} <{quote(self._stat)}; ", ("$b", "$a")

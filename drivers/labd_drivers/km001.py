@@ -1,6 +1,6 @@
 import struct
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import field_validator
 
@@ -11,7 +11,7 @@ from labd.model.samples import Block, Channel
 from labd.model.scan import Match, Seen
 from labd_drivers._crc_and_aes import crc16_modbus
 from labd_drivers._deadlines import Deadline
-from labd_drivers._streamed_readings import QUANTITIES, Listener, electrical_blocks
+from labd_drivers._streamed_readings import QUANTITIES, ElectricalReading, Listener, electrical_blocks
 from labd_drivers._usb import UsbLink, UsbSettings, usb_matches
 
 _REPORT_BYTES = 64
@@ -38,20 +38,12 @@ def rate_command(interval: float) -> bytes:
 READ_COMMAND = encode(bytes.fromhex("22050b00"))
 
 
-class Km001Reading(NamedTuple):
-    """Holds one sample, in W, V and A."""
-
-    power: float
-    voltage: float
-    current: float
-
-
-def decode(report: bytes) -> Km001Reading | None:
+def decode(report: bytes) -> ElectricalReading | None:
     """Other makers' meters share the USB id, so only the whole prefix makes a sample."""
     if len(report) != _REPORT_BYTES or not report.startswith(_SAMPLE_PREFIX):
         return None
     microvolts, microamps, microwatts = struct.unpack_from("<iii", report, len(_SAMPLE_PREFIX))
-    return Km001Reading(microwatts / 1e6, microvolts / 1e6, microamps / 1e6)
+    return ElectricalReading(microwatts / 1e6, microvolts / 1e6, microamps / 1e6)
 
 
 class Km001:
@@ -107,7 +99,7 @@ class Km001:
             self._link.close()
             self._link = None
 
-    def _receive(self) -> list[tuple[int, Km001Reading]]:
+    def _receive(self) -> list[tuple[int, ElectricalReading]]:
         assert self._link
         batch, samples = Deadline(_BATCH_S), []
         while not batch.passed:

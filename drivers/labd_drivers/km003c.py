@@ -9,10 +9,11 @@ from labd.model import clock
 from labd.model.errors import BenchError
 from labd.model.instrument import Description, DeviceAccess
 from labd.model.quantities import PositiveDuration
-from labd.model.samples import Block, Channel, Quantity
+from labd.model.samples import Block, Channel
 from labd.model.scan import Match, Seen
 from labd_drivers._deadlines import Deadline, PollGrid, patience
 from labd_drivers._km003c_protocol import GET, QUEUE, RATE_CODES, SNAPSHOT, Conversation, decode_queue, decode_snapshot
+from labd_drivers._streamed_readings import QUANTITIES
 from labd_drivers._usb import UsbLink, UsbSettings, usb_matches
 
 _KM002C = "5fc9:0061"
@@ -24,7 +25,6 @@ _SETTLE_S = 0.2
 _SHORTEST_POLL_S = 0.1
 _CLEAR_LOAD_A = 0.005
 _SIGNS = {"auto": None, "positive": 1, "negative": -1}
-_QUANTITIES: tuple[Quantity, ...] = ("power", "voltage", "current")
 _MS = clock.SECOND // 1000
 
 
@@ -103,7 +103,7 @@ class Km003c:
             self.close()
             raise
         return Description(
-            [Channel(name, name, "unknown", settings.interval) for name in _QUANTITIES],
+            [Channel(name, name, "unknown", settings.interval) for name in QUANTITIES],
             {"model": f"POWER-Z {model}", **meter.link.identity, "mode": settings.mode},
         )
 
@@ -170,5 +170,5 @@ class Km003c:
         if self._sign is None and abs(usual := np.median(amps)) > _CLEAR_LOAD_A:
             self._sign = int(np.sign(usual))
         amps = amps * (self._sign or -1)
-        series = zip(_QUANTITIES, (volts * amps, volts, amps), strict=True)
+        series = zip(QUANTITIES, (volts * amps, volts, amps), strict=True)
         return [Block.of(name, times, values, width_s) for name, values in series]

@@ -8,8 +8,7 @@ from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
-from labd_drivers._certificates import Fingerprint
-from labd_drivers._http import WRONG_SHAPE, Url, WebServer, host, number
+from labd_drivers._http import WRONG_SHAPE, Fingerprint, Url, WebServer, host, number
 from labd_drivers._polling import Poller, no_samples, retry_switching, stamped_midway
 
 if TYPE_CHECKING:

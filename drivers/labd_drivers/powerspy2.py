@@ -13,9 +13,9 @@ from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
 from labd.model.quantities import PositiveDuration
 from labd.model.samples import Block, Channel
-from labd_drivers._byte_streams import BluetoothAddress, ByteStream, RfcommStream, SerialStream, port_resource
+from labd_drivers._byte_streams import BluetoothAddress, RfcommStream, SerialStream, port_resource
 from labd_drivers._deadlines import READ_S, Deadline, patience
-from labd_drivers._streamed_readings import QUANTITIES, electrical_blocks
+from labd_drivers._streamed_readings import QUANTITIES, ElectricalReading, electrical_blocks
 
 _LONGEST_MESSAGE = 64
 _MESSAGE = re.compile(rb"<([^<>]{0,%d})>" % _LONGEST_MESSAGE)
@@ -46,25 +46,13 @@ class Scales(NamedTuple):
     voltage: float
     current: float
 
-    @classmethod
-    def from_eeprom(cls, data: bytes) -> Self:
-        return cls(*struct.unpack("<ff", data))
 
-
-class PowerSpyReading(NamedTuple):
-    """Holds the means of one frame, in W, V and A."""
-
-    power: float
-    voltage: float
-    current: float
-
-
-def decode_frame(message: str, scales: Scales) -> PowerSpyReading | None:
+def decode_frame(message: str, scales: Scales) -> ElectricalReading | None:
     if not (match := _FRAME.fullmatch(message)):
         return None
     # Power is signed and takes no square root, whatever the maker's specification says.
     voltage_squared, current_squared, power = struct.unpack(">IIi", bytes.fromhex("".join(match.groups())))
-    return PowerSpyReading(
+    return ElectricalReading(
         power * scales.voltage * scales.current,
         math.sqrt(voltage_squared) * scales.voltage,
         math.sqrt(current_squared) * scales.current,
@@ -106,7 +94,7 @@ class PowerSpy2:
     def __init__(self, settings: Settings, device: DeviceAccess) -> None:
         self._settings = settings
         self._name = settings.address or str(settings.port)
-        self._stream: ByteStream | None = None
+        self._stream: RfcommStream | SerialStream | None = None
         self._first_frame_due = True
         self._patience = patience(settings.interval)
 
@@ -203,7 +191,7 @@ class PowerSpy2:
 
     def _read_scales(self, start: int) -> Scales:
         digits = [self._ask(f"V{address:02X}", "[0-9A-F]{2}")[0] for address in range(start, start + 8)]
-        return Scales.from_eeprom(bytes.fromhex("".join(digits)))
+        return Scales(*struct.unpack("<ff", bytes.fromhex("".join(digits))))
 
     def _ask(self, request: str, reply: str, seconds: float = _REPLY_S) -> re.Match[str]:
         if match := self._exchange(request, reply, seconds):

@@ -153,7 +153,8 @@ class Ppk2:
         chosen = {"voltage_v": settings.voltage, "mode": settings.mode, "filter": "on" if settings.filter else "off"}
         if metadata.gains_were_reset:
             chosen["user_gains"] = "taken as 1"
-        return Description([channel], {"calibration": _calibration(metadata), **chosen})
+        constants = " ".join(f"{name}={value}" for name, value in metadata.fields.items() if name[-1].isdigit())
+        return Description([channel], {"calibration": constants, **chosen})
 
     def read(self) -> Sequence[Block]:
         assert self._reader
@@ -212,7 +213,3 @@ class Ppk2:
                 raise BenchError(f"{self._settings.port} does not answer. A PPK2 may show two ports: try the other")
             reply += port.read()
         return Ppk2Calibration(reply.decode("ascii", "replace"))
-
-
-def _calibration(metadata: Ppk2Calibration) -> str:
-    return " ".join(f"{name}={value}" for name, value in metadata.fields.items() if name[-1].isdigit())

@@ -64,9 +64,8 @@ def choose(files: Mapping[str, str], wanted: str | None) -> Zone:
         problem = f'several RAPL zones are named "{wanted}"' if found else f'there is no RAPL zone "{wanted}"'
     else:
         problem = f"the device has {len(found)} packages"
-    raise MisconfiguredError(
-        f"{problem}. Set zone to one of: {', '.join(sorted(zone.full_name for zone in found or zones))}"
-    )
+    choices = ", ".join(sorted(zone.full_name for zone in found or zones))
+    raise MisconfiguredError(f"{problem}. Set zone to one of: {choices}")
 
 
 class Rapl(SysfsDriver):

@@ -10,16 +10,16 @@ from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
 from labd.model.quantities import Percentage
 from labd.model.rails import Rail
-from labd.model.samples import Block, Channel, Quantity
+from labd.model.samples import Block, Channel
 from labd.model.scan import Match, Seen
 from labd_drivers._polling import Poller, retry_switching, stamped_midway
 from labd_drivers._scpi_link import endpoint, link_to
 from labd_drivers._scpi_profile import ScpiProfile, by_name
+from labd_drivers._streamed_readings import QUANTITIES
 
 _USBTMC = (0xFE, 3)
 _REPLY_S = 2.0
 _MOST_ERRORS = 64
-_QUANTITIES: tuple[Quantity, ...] = ("power", "voltage", "current")
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:E[-+]?\d+)?|NAN|INF)", re.ASCII | re.IGNORECASE)
 _NO_DATA = 9e37  # 9.9E+37 is over range, and 9.91E+37 is no reading
 _NO_ERROR = re.compile(r"\+?0\b|.*no error", re.IGNORECASE)
@@ -122,11 +122,9 @@ class Scpi:
         self._poller = Poller(settings.interval, self_paced=is_paced)
         kind: Literal["mean", "unknown"] = "mean" if is_paced else "unknown"
         power = Channel("power", "power", kind, settings.interval, is_paced, settings.resolution, settings.accuracy)
-        others = [name for name in _QUANTITIES[1:] if name in self._profile.quantities]
-        return Description(
-            [power, *(Channel(name, name, kind, settings.interval, is_paced) for name in others)],
-            {"identity": self._link.identity},
-        )
+        names = [name for name in QUANTITIES[1:] if name in self._profile.quantities]
+        others = [Channel(name, name, kind, settings.interval, is_paced) for name in names]
+        return Description([power, *others], {"identity": self._link.identity})
 
     def read(self) -> list[Block]:
         return self._poller.read(self._poll)
@@ -187,7 +185,7 @@ class Scpi:
             found["power"] = volts * found["current"]
         if "power" not in found:
             raise BenchError(f"{self._settings.resource} is over its range, or has no reading. Choose a larger range")
-        values = {name: found[name] for name in _QUANTITIES if name in found}
+        values = {name: found[name] for name in QUANTITIES if name in found}
         if self._profile.wait:
             return [Block.of(name, clock.now(), value) for name, value in values.items()]
         return stamped_midway(sent, values)

@@ -43,9 +43,8 @@ class ThermalZone(SysfsDriver):
         if not values or celsius(values[0]) is None:
             raise MisconfiguredError(f"{path} gives no temperature. Choose another zone")
         self._start([path])
-        return Description(
-            [Channel("temperature", "temperature", "instant", self._interval)], {"zone": str(number), "type": kind}
-        )
+        channel = Channel("temperature", "temperature", "instant", self._interval)
+        return Description([channel], {"zone": str(number), "type": kind})
 
     def _convert(self, reading: SampledLine) -> list[Block] | None:
         value = celsius(reading.values[0])
