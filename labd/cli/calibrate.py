@@ -28,13 +28,12 @@ def calibrate(
     from labd.api.bench_lookup import named_bench
     from labd.api.experiments.calibrate import calibration_request
     from labd.api.runs.stored import StoredRuns
-    from labd.cli.output import exit_as, print_json, run_showing_progress
+    from labd.cli.output import exit_as, print_json, print_warnings, run_showing_progress
     from labd.queries.calibration import calibration
     from labd.queries.lookup import find_run
     from labd.queries.stored_run import StoredRun
     from labd.report.calibration import print_calibration
     from labd.report.numbers import duration
-    from labd.report.plan import print_warnings
     from labd.report.terminal import print_failures
 
     step_s = options.seconds("--step", step, least=0.2, most=3600)

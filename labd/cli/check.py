@@ -18,8 +18,8 @@ def check(
     request = options.request(file, bench, set_, with_)
 
     from labd.api.experiments.check import check_request
-    from labd.cli.output import print_json
-    from labd.report.plan import print_plan, print_warnings
+    from labd.cli.output import print_json, print_warnings
+    from labd.report.plan import print_plan
 
     plan = check_request(request, file.parent, lab, connect=connect)
     print_warnings(plan.warnings)

@@ -26,10 +26,9 @@ def compare(
     """Compare runs, or the cells of one. The first is the reference."""
     from labd.analysis.statistics import comparison
     from labd.api.runs.sources import RunSources
-    from labd.cli.output import FAILED, REGRESSION, print_json
+    from labd.cli.output import FAILED, REGRESSION, print_json, print_warnings
     from labd.model.quantities import percentage
     from labd.report.comparison import with_verdicts
-    from labd.report.plan import print_warnings
     from labd.report.terminal import print_comparison
 
     with options.reading("--fail-above"):

@@ -34,13 +34,12 @@ def energy(
     asked = log_options.question(start, stop, idle, idle_power, ops)
     _check_plot(plot, files)
 
-    from labd.cli.output import BAD_INPUT, print_json
+    from labd.cli.output import BAD_INPUT, print_json, print_warnings
     from labd.logs.energy import measure
     from labd.logs.log import LogOptions
     from labd.logs.outline import Outline
     from labd.logs.reader import open_log
     from labd.report.logs import print_energies
-    from labd.report.plan import print_warnings
 
     choices = LogOptions(time, power, current, voltage, counter, options.pairs("--where", where), kind)
     spans, read_as = [], {}

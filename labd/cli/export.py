@@ -23,10 +23,9 @@ def export(
 ) -> None:
     """Write a run's tables, raw data and downloads, and a run.db that holds it whole."""
     from labd.api.runs.sources import RunSources
-    from labd.cli.output import WrittenExport, print_json
+    from labd.cli.output import WrittenExport, print_json, print_warnings
     from labd.model.text import count, printable
     from labd.report.export import folder
-    from labd.report.plan import print_warnings
     from labd.report.titles import run_state, run_title
 
     chosen = folder.choose_formats(formats or [])

@@ -45,9 +45,8 @@ def import_log(
     """Keep another program's power log as a run. With no --console or --windows, it is one span."""
     from labd.api.imports.importer import import_run
     from labd.api.imports.request import ImportRequest
-    from labd.cli.output import print_result
+    from labd.cli.output import print_result, print_warnings
     from labd.logs.log import LogOptions
-    from labd.report.plan import print_warnings
 
     request = ImportRequest.read(
         file,

@@ -13,34 +13,27 @@ if TYPE_CHECKING:
 
 Time = Annotated[
     str | None,
-    Option(
-        "--time", metavar="COL", help="The column of times. COL is a name or a number from 1, then :UNIT if needed."
-    ),
+    Option(metavar="COL", help="The column of times. COL is a name or a number from 1, then :UNIT if needed."),
 ]
-Power = Annotated[str | None, Option("--power", metavar="COL", help="The column of power, such as 3 or P:mW.")]
-Current = Annotated[str | None, Option("--current", metavar="COL", help="The column of current.")]
-Voltage = Annotated[
-    str | None, Option("--voltage", metavar="COL|VOLTS", help="The column of voltage, or a fixed one such as 3.3V.")
-]
-Counter = Annotated[str | None, Option("--counter", metavar="COL", help="The column with a running total of energy.")]
-Where = Annotated[
-    list[str] | None, Option("--where", metavar="COL=VALUE", help="Read only the rows with this value. May repeat.")
-]
+Power = Annotated[str | None, Option(metavar="COL", help="The column of power, such as 3 or P:mW.")]
+Current = Annotated[str | None, Option(metavar="COL", help="The column of current.")]
+Voltage = Annotated[str | None, Option(metavar="COL|VOLTS", help="The column of voltage, or a fixed one such as 3.3V.")]
+Counter = Annotated[str | None, Option(metavar="COL", help="The column with a running total of energy.")]
+Where = Annotated[list[str] | None, Option(metavar="COL=VALUE", help="Read only the rows with this value. May repeat.")]
 Kind = Annotated[
     Literal["instant", "mean", "unknown"] | None,
     Option(
-        "--kind",
         metavar="instant|mean|unknown",
         case_sensitive=False,
         help="Whether a row is a reading at its time, or the mean over the interval that ends at its time.",
     ),
 ]
 Idle = Annotated[
-    str | None, Option("--idle", metavar="A:B", help="Subtract the mean power from second A to second B of the log.")
+    str | None, Option(metavar="A:B", help="Subtract the mean power from second A to second B of the log.")
 ]
-IdlePower = Annotated[str | None, Option("--idle-power", metavar="W", help="Subtract this power, such as 0.86W.")]
+IdlePower = Annotated[str | None, Option(metavar="W", help="Subtract this power, such as 0.86W.")]
 Ops = Annotated[
-    str | None, Option("--ops", metavar="N", help="The operations done in the window, or in a span that states none.")
+    str | None, Option(metavar="N", help="The operations done in the window, or in a span that states none.")
 ]
 
 

@@ -7,32 +7,12 @@ import os
 import sys
 from collections import Counter
 from contextlib import suppress
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
-from labd.cli.analyze import analyze
-from labd.cli.calibrate import calibrate
-from labd.cli.cancel import cancel
-from labd.cli.check import check
-from labd.cli.compare import compare
-from labd.cli.delete import delete
-from labd.cli.energy import energy
-from labd.cli.export import export
-from labd.cli.import_log import import_log
-from labd.cli.init import init
-from labd.cli.list import list_runs
-from labd.cli.measure import measure
-from labd.cli.monitor import monitor
-from labd.cli.power import power
-from labd.cli.report import report
-from labd.cli.resume import resume
-from labd.cli.run import run
-from labd.cli.scan import scan
-from labd.cli.serve import serve
-from labd.cli.show import show
-from labd.cli.submit import submit
 from labd.model.errors import InputError, LabdError
 from labd.runner.process.start import runner_loading
 
@@ -58,13 +38,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-_MEASURING = init, check, run, measure, resume
-_RESULTS = list_runs, show, compare, report, export, analyze, energy, import_log, delete
-_DAEMON = serve, submit, cancel
-_SETTING_UP = monitor, power, calibrate, scan
-for command in (*_MEASURING, *_RESULTS, *_DAEMON, *_SETTING_UP):
+_MEASURING = "init", "check", "run", "measure", "resume"
+_RESULTS = "list_runs", "show", "compare", "report", "export", "analyze", "energy", "import_log", "delete"
+_DAEMON = "serve", "submit", "cancel"
+_SETTING_UP = "monitor", "power", "calibrate", "scan"
+for name in (*_MEASURING, *_RESULTS, *_DAEMON, *_SETTING_UP):
+    command = getattr(import_module(f"labd.cli.{name}"), name)
     # Python keeps `list` and `import` for itself, so those two functions have a second word.
-    app.command(command.__name__.partition("_")[0], cls=_EachOptionOnce)(command)
+    app.command(name.partition("_")[0], cls=_EachOptionOnce)(command)
 
 
 def _print_version(asked: bool) -> None:

@@ -37,10 +37,9 @@ def measure(
     """Measure commands with no experiment file, and compare them with the first."""
     from labd.analysis.statistics.comparison import ComparedWithin, compare
     from labd.api.experiments.measure import default_bench, measure_request
-    from labd.cli.output import exit_as, print_result, run_showing_progress
+    from labd.cli.output import exit_as, print_result, print_warnings, run_showing_progress
     from labd.model.errors import InputError
     from labd.report.comparison import with_verdicts
-    from labd.report.plan import print_warnings
     from labd.report.terminal import print_comparison
 
     keys = {"repeat": repeat, "warmup": warmup, "baseline": baseline, "setup": setup, "upload": upload}

@@ -33,12 +33,7 @@ Lab = Annotated[
 ]
 Db = Annotated[
     str | None,
-    Option(
-        "--db",
-        envvar="LABD_DB",
-        metavar="URL",
-        help="The database of runs. Default: an SQLite file in your data folder.",
-    ),
+    Option(envvar="LABD_DB", metavar="URL", help="The database of runs. Default: an SQLite file in your data folder."),
 ]
 Url = Annotated[
     str | None,

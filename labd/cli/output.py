@@ -2,14 +2,13 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from labd.model.document import RunDocument, RunHeading
 from labd.model.result import Result, serialised
 from labd.model.text import printable
-from labd.report.plan import print_warnings
 from labd.report.terminal import print_failures, print_run
 from labd.report.titles import ChartEntry
 
@@ -43,6 +42,11 @@ class WrittenExport(Result):
 
 def print_json(results: Result | Sequence[Result]) -> None:
     print(json.dumps(serialised(results), indent=2, allow_nan=False))
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(printable(f"warning: {warning}"), file=sys.stderr)
 
 
 def print_result(run: RunDocument, as_json: bool, unit: str | None) -> None:

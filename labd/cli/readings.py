@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from labd.model.text import printable
-from labd.report.numbers import prefixed_unit
+from labd.report import numbers
 from labd.runner.monitor import ChannelTurn
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -88,14 +88,7 @@ class PanelDisplay:
 
 
 def _figure(value: float | None, unit: str) -> str:
-    if value is None:
-        return ""
-    if unit == "°C":
-        return f"{value:.1f} {unit}"
-    if not unit:
-        return f"{100 * value:.0f} %"
-    unit, scale = prefixed_unit([value], unit)
-    return f"{value * scale:#.4g} {unit}"
+    return "" if value is None else numbers.reading(value, unit, "#.4g")
 
 
 def _causes(readings: list[ChannelTurn]) -> list[str]:

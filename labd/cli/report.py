@@ -23,9 +23,8 @@ def report(
 ) -> None:
     """Write a report of one run or several, or one of its figures."""
     from labd.api.runs.sources import RunSources
-    from labd.cli.output import WrittenReport, print_json
+    from labd.cli.output import WrittenReport, print_json, print_warnings
     from labd.model.text import printable
-    from labd.report.plan import print_warnings
 
     kind = "" if list_figures else _kind(output, figure)
     stored = RunSources(db, url).all_stored(runs)

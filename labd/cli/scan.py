@@ -13,8 +13,7 @@ def scan(
     """List this host's instruments, as lines to paste into lab.yaml."""
     from labd.bench.scan.lab_text import lines
     from labd.bench.scan.survey import survey
-    from labd.cli.output import print_json
-    from labd.report.plan import print_warnings
+    from labd.cli.output import print_json, print_warnings
 
     found = survey(options.seconds("--listen", listen, least=0, most=120) or 0.0)
     if as_json:

@@ -47,12 +47,10 @@ def _figures(found: MeterCalibration) -> Iterator[tuple[str, str]]:
     yield "lag", lag + (f" in all; the lab file has {1000 * known:g} ms" if known else "")
     yield "settling", f"{1000 * found.rise_s:.0f} ms from one level to the other"
     span, limit = found.shortest_span_s, _LIMITS[found.shortest_span_limit]
-    yield (
-        "shortest span",
-        f"{rounded_up(span)} s for 1 % under this load, limited by {limit}"
-        if span
-        else f"none reaches 1 % under this load, because of {limit}",
-    )
+    if span:
+        yield "shortest span", f"{rounded_up(span)} s for 1 % under this load, limited by {limit}"
+    else:
+        yield "shortest span", f"none reaches 1 % under this load, because of {limit}"
 
 
 def _against(other: OtherMeter) -> str:

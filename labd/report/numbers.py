@@ -29,13 +29,13 @@ def with_interval(mean: float | None, half_width: float | None = None, scale: fl
     return f"{_fixed(mean, decimals)} ± {_fixed(max(half_width, 10**-decimals), decimals)}"
 
 
-def reading(value: float, unit: str) -> str:
+def reading(value: float, unit: str, number_format: str = ".2f") -> str:
     if unit == "°C":
         return f"{value:.1f} {unit}"
     if not unit:
         return f"{100 * value:.0f} %"
     unit, scale = prefixed_unit([value], unit)
-    return f"{value * scale:.2f} {unit}"
+    return f"{value * scale:{number_format}} {unit}"
 
 
 def duration(seconds: float) -> str:

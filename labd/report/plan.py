@@ -1,8 +1,6 @@
 """What `labd check` found, on a terminal."""
 
-import sys
 from collections import Counter
-from collections.abc import Iterable
 
 from labd.model.plan import CheckedPlan
 from labd.model.text import count, printable
@@ -10,11 +8,6 @@ from labd.report.numbers import duration, reading
 from labd.report.terminal import print_rows
 
 _SHOWN_CELLS = 50
-
-
-def print_warnings(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        print(printable(f"warning: {warning}"), file=sys.stderr)
 
 
 def print_plan(plan: CheckedPlan) -> None:

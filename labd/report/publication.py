@@ -78,10 +78,8 @@ class Publication:
     @contextmanager
     def _lettering(self, kind: str) -> Iterator[Typeface]:
         sources = [vars(run.source) for run in self._runs.values()]
-        with typeface(
-            set(json.dumps([[*self._documents], serialised([*self._documents.values()]), sources], ensure_ascii=False)),
-            kind,
-        ) as face:
+        text = json.dumps([[*self._documents], serialised([*self._documents.values()]), sources], ensure_ascii=False)
+        with typeface(set(text), kind) as face:
             yield face
         if face.missing:
             self.warnings.append(

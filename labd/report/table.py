@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 from labd.model.document import RunDocument
 from labd.model.figures import FIGURES
-from labd.model.imports import origin_of
+from labd.model.imports import LogOrigin, origin_of
 from labd.model.quantities import convert
 from labd.model.records import METHOD
 from labd.model.spans import Statistics, Summary, Temperature, ValueStatistics
 from labd.model.text import count
-from labd.report.imported import describe_import
 from labd.report.numbers import UNKNOWN, prefixed_unit, with_interval
 
 SIMULATED = "Simulated: these figures come from a model of a board, not from hardware."
@@ -130,13 +129,19 @@ def notes(run: RunDocument) -> list[str]:
     flagged = Counter(flag for span in run.spans for flag in span.flags)
     cells = Counter(flag for entry in run.summary for flag in entry.flags)
     for flag, advice in {flag: text for entry in run.summary for flag, text in entry.advice.items()}.items():
-        number, total = (
-            (flagged[flag], count(len(run.spans), "span"))
-            if flagged[flag]
-            else (cells[flag], count(len(run.summary), "row"))
-        )
-        lines.append(f"{flag} ({number:,} of {total}): {advice}")
+        total = count(len(run.spans), "span") if flagged[flag] else count(len(run.summary), "row")
+        lines.append(f"{flag} ({flagged[flag] or cells[flag]:,} of {total}): {advice}")
     return [*lines, *run.warnings]
+
+
+def describe_import(origin: LogOrigin) -> str:
+    text = f"Imported from {origin.file} ({origin.format}): {', '.join(origin.columns)}."
+    if origin.spans_from:
+        what = "markers" if origin.spans_from == "console" else "windows"
+        offset = f", offset by {origin.offset_s:.10g} s" if origin.offset_s else ""
+        first = f"the first starts {origin.first_span_at_s:.3f} s into the log"
+        text += f" The spans are the {what} in {origin.spans_file}{offset}; {first}."
+    return text
 
 
 def _cycle_rate(run: RunDocument) -> list[str]:
@@ -168,9 +173,8 @@ def _columns(entries: Sequence[Summary], energy_unit: str | None) -> list[Column
     for key, figure in FIGURES.items():
         if figure.column and (entries[0].meter or not figure.energy) and (has_ops or figure.per != "ops"):
             shown_in = energy_unit if figure.unit == "J" else None
-            columns.append(
-                _column(figure.column, [with_own_interval(each, key) for each in entries], entries, shown_in)
-            )
+            figures = [with_own_interval(entry, key) for entry in entries]
+            columns.append(_column(figure.column, figures, entries, shown_in))
     if has_ops and not entries[0].meter:
         columns.append(Column("ops", None, [_figure(entry.ops, entry) for entry in entries]))
     for name, unit in dict.fromkeys((name, value.unit) for entry in entries for name, value in entry.values.items()):

@@ -36,10 +36,8 @@ def print_run(run: RunDocument, energy_unit: str | None) -> None:
     if tables:
         print("", *map(printable, notes(run)), sep="\n")
     if timeline := timeline_table(run):
-        print(
-            "\nTimeline"
-            + (f", its last {_SHOWN_EVENTS} events; --json has all" if len(timeline.rows) > _SHOWN_EVENTS else "")
-        )
+        shown = f", its last {_SHOWN_EVENTS} events; --json has all" if len(timeline.rows) > _SHOWN_EVENTS else ""
+        print(f"\nTimeline{shown}")
         for when, trial, kind, message in timeline.rows[-_SHOWN_EVENTS:]:
             print(printable(f"{when} UTC  {kind:<9} {f'trial {trial}: ' if trial else ''}{' '.join(message.split())}"))
 

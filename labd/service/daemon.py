@@ -1,22 +1,31 @@
 """Listens, and keeps the runners going, until it is told to stop."""
 
 import asyncio
+import logging
 import signal
 import socket
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import NoReturn
 
 import uvicorn
 
 from labd.model.errors import InputError
-from labd.runner.process.start import Job
+from labd.runner.process.start import Job, RunnerProcess
 from labd.runner.tasks import first_of
 from labd.service.app import create_app
 from labd.service.context import ServiceContext
 from labd.service.live import LiveHub
-from labd.service.supervisor import keep_running, keep_sweeping
 from labd.service.tokens import Tokens
-from labd.store.database import Database
+from labd.store.database import Database, StoreError
+from labd.store.ownership import mark_abandoned_runs
+
+_POLL_S = 0.2
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.5, 15.0
+_SWEEP_EVERY_S = 3.0
+
+_log = logging.getLogger("labd")
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -57,4 +66,45 @@ async def serve(
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop)
     on_ready(context)
-    await first_of(server.serve([listener]), context.hub.keep_polling(), keep_sweeping(db), *map(keep_running, jobs))
+    await first_of(server.serve([listener]), context.hub.keep_polling(), _keep_sweeping(db), *map(_keep_running, jobs))
+
+
+async def _keep_running(job: Job) -> NoReturn:
+    """When cancelled, it ends once the runner has restored its device."""
+    pause = _FIRST_PAUSE_S
+    while True:
+        runner, started = RunnerProcess(job), time.monotonic()
+        try:
+            while (status := runner.wait(0)) is None:
+                await asyncio.sleep(_POLL_S)
+        finally:
+            runner.stop()
+            while runner.wait(0) is None:
+                await asyncio.sleep(_POLL_S / 4)
+        if status == 0 or time.monotonic() - started > _LONGEST_PAUSE_S:
+            pause = _FIRST_PAUSE_S
+        if status:
+            _log.warning("%s: its runner ended with status %s. Starting it again in %g s.", job.bench, status, pause)
+        await asyncio.sleep(pause)
+        pause = min(2 * pause, _LONGEST_PAUSE_S)
+
+
+async def _keep_sweeping(db: Database) -> NoReturn:
+    """So that the run of a host that died does not read as running."""
+    was_away = False
+
+    def sweep() -> None:
+        nonlocal was_away
+        with db.reading():
+            pass
+        # Runners that outlived the database get one turn to take their locks again.
+        if not was_away:
+            mark_abandoned_runs(db, spare_online=True)
+        was_away = False
+
+    while True:
+        try:
+            await asyncio.to_thread(sweep)
+        except StoreError:
+            was_away = True
+        await asyncio.sleep(_SWEEP_EVERY_S)

@@ -37,8 +37,7 @@ def submit_run(
     shared: Shared, submission: Submission, idempotency_key: Annotated[str | None, Header(max_length=255)] = None
 ) -> Response:
     """Validates an experiment and queues it. A repeated `Idempotency-Key` gives the run that it made before."""
-    run_id = submit(shared, submission, idempotency_key)
-    return _document(shared, run_id, 202)
+    return _document(shared, submit(shared, submission, idempotency_key), 202)
 
 
 @router.post("/check")

@@ -1,7 +1,6 @@
 """From a request's body to a queued run. Nothing in it can name a file, a variable or a bench of this host's."""
 
 import base64
-import binascii
 import hashlib
 import socket
 from collections.abc import Callable, Coroutine
@@ -146,6 +145,6 @@ def _decoded(files: dict[str, str]) -> dict[str, bytes]:
             raise InputError(one_line(f'files: "{name}" is sent twice. Send it once.'))
         try:
             sent[sent_name(name)] = base64.b64decode("".join(text.split()), validate=True)
-        except (binascii.Error, ValueError):
+        except ValueError:
             raise InputError(one_line(f'files: the content of "{name}" is not base64. Encode it.')) from None
     return sent

@@ -16,7 +16,6 @@ POINTS_PER_INCH = 72
 WIDTH = 3.4 * POINTS_PER_INCH
 PLOT_HEIGHT = 135.0
 FLAGGED = "†"
-INTERVALS = "Whiskers: 95 % intervals."
 # Okabe and Ito's palette. Shapes, dashes and hatching repeat what it says, for print in grey.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#666666", "#C8BC20")
 

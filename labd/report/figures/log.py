@@ -20,9 +20,8 @@ def log_figure(log: Log, outline: Outline, span: LogSpan, idle: tuple[float, flo
         draw_buckets(canvas, 0, span.name, buckets, log.interval_s, 1, scale)
         energy = "" if span.gross_energy_j is None else f": {reading(span.gross_energy_j, 'J')}"
         stretch = span.start_s, span.start_s + span.duration_s
-        _shade(
-            canvas, stretch, {"facecolor": SHADE, "edgecolor": "0.6"}, f"window{energy} {FLAGGED * bool(span.flags)}"
-        )
+        label = f"window{energy} {FLAGGED * bool(span.flags)}"
+        _shade(canvas, stretch, {"facecolor": SHADE, "edgecolor": "0.6"}, label)
         if idle:
             stretch = idle[0], min(idle[1], buckets.time_s[-1])
             _shade(canvas, stretch, {"facecolor": "none", "edgecolor": COLOURS[1], "hatch": "////"}, "idle")

@@ -7,19 +7,11 @@ import numpy as np
 from matplotlib.patches import Patch
 
 from labd.analysis.statistics.comparison import CellRatio
-from labd.report.figures.canvas import (
-    COLOURS,
-    FLAGGED,
-    INTERVALS,
-    Canvas,
-    Style,
-    fill_style,
-    point_style,
-    spans_decades,
-)
+from labd.report.figures.canvas import COLOURS, FLAGGED, Canvas, Style, fill_style, point_style, spans_decades
 from labd.report.figures.cells import Cell, Measure
 from labd.report.figures.rows import Item, Mark
 
+_INTERVALS = "Whiskers: 95 % intervals."
 _TITLE_WIDTH = 115.0
 _MOST_SEGMENTS = 16
 
@@ -51,7 +43,7 @@ def bars(measure: Measure, cells: Sequence[Cell], canvas: Canvas, marks: Sequenc
 def note_intervals(canvas: Canvas, measure: Measure, cells: Sequence[Cell]) -> None:
     counts = {own.n for cell in cells if (own := measure.statistics(cell)) and own.ci95}
     if counts:
-        canvas.notes.append(INTERVALS)
+        canvas.notes.append(_INTERVALS)
     if 1 in counts:
         canvas.notes.append("With one trial, that is the measurement's own uncertainty.")
 
@@ -122,7 +114,7 @@ def ratios(title: str, entries: Sequence[CellRatio], canvas: Canvas, marks: Sequ
         hollow: Style = {} if mark.item.different else {"markerfacecolor": "white"}
         canvas.axes.plot(ratio, mark.y, **point_style(mark.series), **hollow)
         canvas.flag(mark.item.flags, ratio if high is None else high, mark.y)
-    canvas.notes += [INTERVALS, "A hollow point means that no difference was shown."]
+    canvas.notes += [_INTERVALS, "A hollow point means that no difference was shown."]
 
 
 def _shares(cell: Cell) -> dict[str, float]:

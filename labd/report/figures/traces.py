@@ -24,6 +24,9 @@ _MOST_SHADED = 60
 _MOST_NAMED = 6
 SHADE = "0.88"
 
+_Channels = Mapping[str, Channel]
+_Stretch = tuple[float | None, float | None]
+
 
 def trace_charts(run: StoredRun, label: str, suffix: str) -> Iterator[Chart]:
     if not run.rig:
@@ -60,7 +63,7 @@ def temperature_limits(run: StoredRun) -> dict[str, float]:
     return found
 
 
-def _with_samples(run: StoredRun, channels: Mapping[str, Channel]) -> dict[str, Channel]:
+def _with_samples(run: StoredRun, channels: _Channels) -> dict[str, Channel]:
     return {name: channel for name, channel in channels.items() if run.buckets(channel, 1).count}
 
 
@@ -72,13 +75,7 @@ def _around(trial: TrialResult, spans: Sequence[SpanResult]) -> tuple[float, flo
     return idle[0] if idle and idle[0] <= start else start - margin, stop + margin
 
 
-def _power(
-    run: StoredRun,
-    channels: Mapping[str, Channel],
-    spans: Sequence[SpanResult],
-    between: tuple[float | None, float | None],
-    canvas: Canvas,
-) -> None:
+def _power(run: StoredRun, channels: _Channels, spans: Sequence[SpanResult], between: _Stretch, canvas: Canvas) -> None:
     found = {name: run.buckets(channel, _POINTS, *between) for name, channel in channels.items()}
     unit, scale = prefixed_unit((figure for own in found.values() for figure in own.max), "W")
     _draw(canvas, channels, found, spans, scale)
@@ -86,7 +83,7 @@ def _power(
     canvas.label("y", f"Power ({unit})")
 
 
-def _temperature(run: StoredRun, channels: Mapping[str, Channel], spans: Sequence[SpanResult], canvas: Canvas) -> None:
+def _temperature(run: StoredRun, channels: _Channels, spans: Sequence[SpanResult], canvas: Canvas) -> None:
     _draw(canvas, channels, {name: run.buckets(channel, _POINTS) for name, channel in channels.items()}, spans, 1.0)
     for name, limit in temperature_limits(run).items():
         line = canvas.axes.axhline(limit, color="black", linewidth=0.7, linestyle=(0, (6, 2)))
@@ -97,11 +94,7 @@ def _temperature(run: StoredRun, channels: Mapping[str, Channel], spans: Sequenc
 
 
 def _draw(
-    canvas: Canvas,
-    channels: Mapping[str, Channel],
-    found: Mapping[str, Buckets],
-    spans: Sequence[SpanResult],
-    scale: float,
+    canvas: Canvas, channels: _Channels, found: Mapping[str, Buckets], spans: Sequence[SpanResult], scale: float
 ) -> None:
     last = max((own.time_s[-1] for own in found.values() if own.time_s), default=0)
     unit, seconds = ("h", 3600) if last > 3 * 3600 else ("min", 60) if last > 300 else ("s", 1)

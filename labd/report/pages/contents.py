@@ -1,5 +1,5 @@
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from labd.analysis.statistics.comparison import Comparison
 from labd.model.document import RunDocument
@@ -33,7 +33,7 @@ class Contents:
     simulated: bool
     alerts: list[str]
     """What a reader must know before any figure."""
-    sections: list[ReportSection] = field(default_factory=list)
+    sections: list[ReportSection]
 
 
 def contents(
@@ -57,17 +57,15 @@ def contents(
         if failures := list(_failures(run)):
             sections.append(ReportSection(f"Failures in {label}" if others else "Failures", paragraphs=failures))
         if timeline := timeline_table(run):
-            sections.append(
-                ReportSection(f"Timeline of {label}" if others else "Timeline", [("Faults and recoveries", timeline)])
-            )
+            heading = f"Timeline of {label}" if others else "Timeline"
+            sections.append(ReportSection(heading, [("Faults and recoveries", timeline)]))
     if charts:
         shown = {chart.name: chart for chart in _within_budget(charts)}
         left_out = ", ".join(chart.name for chart in charts if chart.name not in shown)
         more = [f'"labd report --figure NAME" draws those that are left out here: {left_out}.'] if left_out else []
         sections.append(ReportSection("Figures", (), list(shown.values()), more))
-    sections.append(
-        ReportSection("Method and provenance", paragraphs=[method(run, label) for label, run in runs.items()])
-    )
+    methods = [method(run, label) for label, run in runs.items()]
+    sections.append(ReportSection("Method and provenance", paragraphs=methods))
     simulated = simulated_notes(documents, SIMULATED)
     return Contents(title, bool(simulated), [*simulated, *warnings], sections)
 
@@ -103,6 +101,5 @@ def _failures(run: RunDocument) -> Iterator[str]:
 
 
 def _shortened(text: str) -> str:
-    return (
-        text if len(text) <= _LONGEST_FAILURE else f"{text[: _LONGEST_FAILURE // 2]}…{text[-_LONGEST_FAILURE // 2 :]}"
-    )
+    half = _LONGEST_FAILURE // 2
+    return text if len(text) <= _LONGEST_FAILURE else f"{text[:half]}…{text[-half:]}"

@@ -8,9 +8,8 @@ from statistics import median
 from labd.model.imports import LogOrigin, origin_of
 from labd.model.text import count
 from labd.queries.stored_run import StoredRun
-from labd.report.imported import describe_idle, describe_import
 from labd.report.numbers import reading
-from labd.report.table import SIMULATED, averaging_notes
+from labd.report.table import SIMULATED, averaging_notes, describe_import
 
 _KINDS = {"mean": "the mean power", "instant": "a reading", "unknown": "a reading"}
 _MOST_UPLOADS = 5
@@ -28,7 +27,11 @@ def _import(run: StoredRun, label: str, origin: LogOrigin) -> Iterator[str]:
     channel = run.channel(None)
     yield f"The log has {_KINDS[channel.kind]} about every {channel.interval_s:.3g} s."
     yield from _rules(run, "over each span")
-    yield describe_idle(origin)
+    if origin.idle_s:
+        start, stop = origin.idle_s
+        yield f"Net energy excludes the idle power, measured once, from {start:g} to {stop:g} s into the log."
+    else:
+        yield _fixed_idle(origin.idle_power_w)
     if any(entry.n > 1 for entry in run.document.summary):
         yield f"Each span counts as a trial. {_intervals(run)}"
     yield "No interval includes a meter's own systematic error."
@@ -62,11 +65,8 @@ def _campaign(run: StoredRun) -> Iterator[str]:
     experiment, trials = run.experiment, run.document.trials
     cells = {tuple(trial.params.values()) for trial in trials}
     counted = sum(trial.status == "done" and not trial.warmup for trial in trials)
-    order = (
-        f"in an order shuffled within each round (seed {run.run.seed})"
-        if experiment.order == "shuffled"
-        else "in order"
-    )
+    shuffled = f"in an order shuffled within each round (seed {run.run.seed})"
+    order = shuffled if experiment.order == "shuffled" else "in order"
     yield f"The results rest on {count(counted, 'trial')} in {count(len(cells), 'cell')}, run {order}."
     if experiment.warmup:
         yield f"Each cell first had {count(experiment.warmup, 'warm-up trial')}, not counted."
@@ -88,12 +88,7 @@ def _measurement(run: StoredRun) -> Iterator[str]:
     if meters:
         yield from _rules(run, "between each span's markers")
         baseline = run.experiment.baseline
-        if baseline.is_measured:
-            yield _idle_power(run)
-        elif baseline.power_w:
-            yield f"Net energy excludes a fixed idle power of {reading(baseline.power_w, 'W')}."
-        else:
-            yield "No idle power was subtracted, so net energy equals gross."
+        yield _idle_power(run) if baseline.is_measured else _fixed_idle(baseline.power_w or None)
     elif run.rig:
         yield "The bench had no power meter, so no energy was measured."
     if any(entry.n > 1 for entry in run.document.summary):
@@ -118,6 +113,12 @@ def _keeping(run: StoredRun) -> Iterator[str]:
     if run.run.tags:
         yield f"Tags: {', '.join(f'{key}={value}' for key, value in run.run.tags.items())}."
     yield '"labd export" gives the raw data, from which "labd analyze" works every figure out again.'
+
+
+def _fixed_idle(power_w: float | None) -> str:
+    if power_w is None:
+        return "No idle power was subtracted, so net energy equals gross."
+    return f"Net energy excludes a fixed idle power of {reading(power_w, 'W')}."
 
 
 def _idle_power(run: StoredRun) -> str:
