@@ -125,9 +125,8 @@ def _read(
             after = timeline.rest_after and Rest(trace, *_seconds(timeline, *timeline.rest_after))
             rests = measure_rests(Rest(trace, *_seconds(timeline, *timeline.baseline)), after)
         began, ended = _seconds(timeline, timeline.command_start, timeline.command_end)
-        freezes = find_freezes(
-            trace, rests.before, began, math.inf if timeline.cut_short and not timeline.rest_after else ended
-        )
+        may_run_on = timeline.cut_short and not timeline.rest_after
+        freezes = find_freezes(trace, rests.before, began, math.inf if may_run_on else ended)
         trace = replace(trace, marker_jitter_s=TIMED_JITTER_S) if is_timed else trace
         trace = replace(trace, markers_late_s=placed.late_s, markers_early_s=placed.early_s)
         meters[name] = _MeterView(trace, rests, freezes)
@@ -165,9 +164,8 @@ def _marked_by(span: Span, trace: Trace) -> Trace:
     if span.instrument != trace.channel.name.partition(".")[0]:
         return trace
     step_s = trace.condensed.step_s if trace.condensed else trace.channel.interval_s
-    return replace(
-        trace, pinned=True, marker_jitter_s=_SETTLING_SAMPLES * step_s, markers_late_s=0.0, markers_early_s=0.0
-    )
+    jitter_s = _SETTLING_SAMPLES * step_s
+    return replace(trace, pinned=True, marker_jitter_s=jitter_s, markers_late_s=0.0, markers_early_s=0.0)
 
 
 def _total_idle(rails: Mapping[str, Evidence]) -> Idle:

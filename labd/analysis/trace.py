@@ -177,9 +177,8 @@ def make_trace(channel: Channel, times: ArrayLike, values: ArrayLike, width_s: f
     lateness = arrivals - stamps if channel.fixed_rate else np.empty(0)
     stamps = stamps - channel.lag_s
     calibrated = channel.gain * np.asarray(values, np.float64) + channel.offset
-    return Trace(
-        channel, stamps, calibrated, width_s, rate_error, lateness=lateness, changes=_changes(stamps, calibrated)
-    )
+    changes = _changes(stamps, calibrated)
+    return Trace(channel, stamps, calibrated, width_s, rate_error, lateness=lateness, changes=changes)
 
 
 def _changes(times: Floats, values: Floats) -> ReadingChanges:

@@ -23,9 +23,8 @@ class HeaderUnit:
 
     def times(self, factor: float) -> "HeaderUnit | None":
         """The unit that is so many times as large, if there is one."""
-        return next(
-            (each for each in _ALL if each.role == self.role and math.isclose(each.factor, self.factor * factor)), None
-        )
+        wanted = self.factor * factor
+        return next((each for each in _ALL if each.role == self.role and math.isclose(each.factor, wanted)), None)
 
 
 _PREFIXES = {"": 1.0, "n": 1e-9, "µ": 1e-6, "m": 1e-3, "k": 1e3, "M": 1e6}

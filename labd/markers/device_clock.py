@@ -48,9 +48,8 @@ def place(markers: Sequence[Marker], command_start: int, earliest: Callable[[int
     """
     timed = [marker for marker in markers if marker.device_time is not None]
     if not timed:
-        return PlacedMarkers(
-            _in_order(list(markers)) if any(marker.instrument for marker in markers) else list(markers)
-        )
+        has_pins = any(marker.instrument for marker in markers)
+        return PlacedMarkers(_in_order(list(markers)) if has_pins else list(markers))
     zero = timed[0].device_time or 0
     device = np.array([((marker.device_time or 0) - zero) / SECOND for marker in timed])
     arrived = np.array([(marker.time - command_start) / SECOND for marker in timed])

@@ -45,13 +45,9 @@ class MarkerScanner:
         self._typed_names = {*experiment.values, *experiment.limits, experiment.ops}
         self._splitters = {NOISY_CONSOLE: LineSplitter(baud)}
         self._last_arrival: dict[str, int] = {}
-        self._problem: LabdError | None = None
+        self.problem: LabdError | None = None
         self._open_ended: bytes | None = None
         self._after_kernel_line = False
-
-    @property
-    def has_problem(self) -> bool:
-        return self._problem is not None
 
     def feed(self, source: str, time: int, data: bytes) -> None:
         self._last_arrival[source] = time
@@ -76,8 +72,8 @@ class MarkerScanner:
             if OPENING.search(torn := self._splitters[source].interrupted):
                 self._fail(SpoiledError, torn, "another line landed in it, and its rest never came")
             self.feed(source, time, b"\r\n\n")
-        if self._problem:
-            raise self._problem
+        if self.problem:
+            raise self.problem
         for key in self._reader.unmatched:
             if not (cut_short and key == "markers.stop"):
                 pattern = self._reader.patterns[key].pattern
@@ -102,7 +98,7 @@ class MarkerScanner:
             )
             self._fail(SpoiledError if is_noise else TrialError, line.text, str(error))
         try:
-            if self._reader.patterns and not self._problem:
+            if self._reader.patterns and not self.problem:
                 self._add(self._reader.read(line))
         except ValueError as error:
             self._fail(TrialError, line.text, str(error))
@@ -110,7 +106,7 @@ class MarkerScanner:
             self.has_unchecked_figures |= any(each.number is not None for each in self.markers[known:])
         self._keep_to_the_limit(line)
         awaited = "until" in self._reader.patterns and self.until_seen is None
-        if awaited and (self._problem or "until" not in self._reader.unmatched):
+        if awaited and (self.problem or "until" not in self._reader.unmatched):
             self.until_seen = line.ended
 
     def _add(self, markers: Iterable[Marker]) -> None:
@@ -140,4 +136,4 @@ class MarkerScanner:
 
     def _fail(self, kind: type[LabdError], text: bytes, cause: str) -> None:
         quoted = self._secrets.console(text).decode(errors="replace")[-_QUOTED_CHARACTERS:]
-        self._problem = self._problem or kind(f'cannot read the line "{quoted}": {cause}')
+        self.problem = self.problem or kind(f'cannot read the line "{quoted}": {cause}')

@@ -83,9 +83,8 @@ def put_back(tx: Transaction, run_id: int) -> None:
 
 
 def placement(tx: Transaction, run_id: int) -> HostPlacement:
-    return HostPlacement(
-        *tx.execute(select(runs.c.local_host, runs.c.folder, runs.c.lab).where(runs.c.id == run_id)).one()
-    )
+    query = select(runs.c.local_host, runs.c.folder, runs.c.lab).where(runs.c.id == run_id)
+    return HostPlacement(*tx.execute(query).one())
 
 
 def by_key(tx: Transaction, key: str) -> tuple[int, str] | None:

@@ -35,22 +35,20 @@ _COLUMNS = [runs.c[field.name] for field in fields(RunRecord) if field.name != "
 
 def create(tx: Transaction, new: NewRun, placement: HostPlacement = NOWHERE, priority: int = 0) -> int:
     """Adds it as queued."""
-    run_id: int = tx.execute(
-        insert(runs).returning(runs.c.id),
-        {
-            "name": new.name,
-            "bench": new.bench,
-            "status": "queued",
-            "simulated": new.simulated,
-            "created_at": clock.now(),
-            "trial_count": len(new.trials),
-            "seed": new.seed,
-            "labd_version": version("labd"),
-            "method": METHOD,
-            "priority": priority,
-            **vars(placement),
-        },
-    ).scalar_one()
+    row = {
+        "name": new.name,
+        "bench": new.bench,
+        "status": "queued",
+        "simulated": new.simulated,
+        "created_at": clock.now(),
+        "trial_count": len(new.trials),
+        "seed": new.seed,
+        "labd_version": version("labd"),
+        "method": METHOD,
+        "priority": priority,
+        **vars(placement),
+    }
+    run_id: int = tx.execute(insert(runs).returning(runs.c.id), row).scalar_one()
     tx.execute(insert(sources), {"run_id": run_id, **vars(new.source)})
     tx.execute(insert(trials), [{"run_id": run_id, **vars(trial)} for trial in new.trials])
     for key, value in new.tags.items():

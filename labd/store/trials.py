@@ -95,10 +95,8 @@ def _timeline(stored: Timeline) -> Timeline:
 def recent(tx: Transaction, run_id: int, limit: int) -> list[tuple[int, int, int | None]]:
     """Newest first, each attempt's trial, start and end."""
     query = select(attempts.c.trial, attempts.c.started_at, attempts.c.ended_at).filter_by(run_id=run_id)
-    return [
-        (trial, start, end)
-        for trial, start, end in tx.execute(query.order_by(attempts.c.started_at.desc()).limit(limit))
-    ]
+    rows = tx.execute(query.order_by(attempts.c.started_at.desc()).limit(limit))
+    return [(trial, start, end) for trial, start, end in rows]
 
 
 def add_markers(tx: Transaction, bench: str, key: AttemptKey, found: Sequence[Marker]) -> None:

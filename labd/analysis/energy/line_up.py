@@ -64,11 +64,8 @@ def _by_their_scatter(estimates: Sequence[Estimate], places: Sequence[SamplePlac
         if scale < 1 and not each.summed:
             # Means either keep a span's energy or do not, so spans that agree refute the doubt sooner.
             scale = (seen_w * place.duration / each.sampling_j) ** (weight / (own_weight + weight))
-        revised.append(
-            replace(
-                each, gross_j=each.gross_j - bias_j, between_j=scale * each.between_j, unseen_j=scale * each.unseen_j
-            )
-        )
+        between_j, unseen_j = scale * each.between_j, scale * each.unseen_j
+        revised.append(replace(each, gross_j=each.gross_j - bias_j, between_j=between_j, unseen_j=unseen_j))
     return revised
 
 

@@ -55,9 +55,8 @@ def cell_energies(cell: Sequence[Evidence], kind: SampleKind) -> list[Energy]:
     revised, sampling_j = line_up([*known.values()], [cell[at].place for at in known])
     known = dict(zip(known, revised, strict=True))
     # A few trials may agree by chance, more closely than their own noise warrants.
-    by_chance_j = (
-        2 * fmean(math.hypot(each.noise_j, each.steady_j) for each in revised) / len(revised) * (len(cell) > 1)
-    )
+    noise_j = fmean(math.hypot(each.noise_j, each.steady_j) for each in revised)
+    by_chance_j = 2 * noise_j / len(revised) * (len(cell) > 1)
     idles = [(cell[at].idle, cell[at].place.duration, each) for at, each in known.items()]
     # Neighbouring trials may share a rest, so their errors are more alike than their scatter shows.
     rests_j = fmean(each.baseline_j * idle.is_two_sided for idle, _, each in idles) / math.sqrt(len(idles))

@@ -109,6 +109,5 @@ def compare_meters(own: Response, other: Response, steps_w: tuple[float, float])
         errors.append(math.hypot(scatter, *2 * [rounding_w(response.loaded_samples, step_w)]) / response.load_w)
     ratio = own.load_w / other.load_w
     idle, other_idle = float(own.idle_w.mean()), float(other.idle_w.mean())
-    return MeterDisagreement(
-        ratio - 1, ratio * math.hypot(*errors), idle - other_idle, 1 / ratio, other_idle - idle / ratio
-    )
+    load_error = ratio * math.hypot(*errors)
+    return MeterDisagreement(ratio - 1, load_error, idle - other_idle, 1 / ratio, other_idle - idle / ratio)

@@ -12,10 +12,8 @@ _FEW, _MANY = 6, 12
 
 def step_length_s(interval_s: float, other_intervals_s: list[float]) -> float:
     """Gives a step that is long enough for this meter, and for the bench's others unless they are very slow."""
-    others = (
-        FEWEST_INTERVALS * other for other in other_intervals_s if FEWEST_INTERVALS * other <= _LONGEST_FOR_OTHERS_S
-    )
-    return max(_LEAST_S, FEWEST_INTERVALS * interval_s, *others)
+    others = (FEWEST_INTERVALS * other for other in other_intervals_s)
+    return max(_LEAST_S, FEWEST_INTERVALS * interval_s, *(each for each in others if each <= _LONGEST_FOR_OTHERS_S))
 
 
 def step_count(interval_s: float) -> int:

@@ -22,12 +22,11 @@ def campaign_doubts(
     if len(values) < _FEWEST or not (usual := abs(float(np.median(values)))):
         return
     odd = _outliers(values, _HARMLESS * usual)
+    reported = np.flatnonzero(odd)
     if odd[0] and values[0] > np.median(values):
         more = f"{100 * (values[0] - np.median(values)) / usual:.0f} % more {what}"
         yield Doubt(Flag.SLOW_FIRST, f"The first trial took {more} than is usual: raise `warmup` by 1.")
-        reported = np.flatnonzero(odd[1:]) + 1
-    else:
-        reported = np.flatnonzero(odd)
+        reported = reported[1:]
     if len(reported):
         worst = reported[np.abs(values[reported] - np.median(values)).argmax()]
         off = f"{100 * (values[worst] - np.median(values)) / usual:+.0f} % from the median {what}"

@@ -19,7 +19,8 @@ from labd.spec.spelling import suggest
 
 DEFAULT_METRIC = "energy_per_op_j"
 
-_Pairing = tuple[frozenset[tuple[str, str]], str]
+_Params = frozenset[tuple[str, str]]
+_Pairing = tuple[_Params, str]
 """The other parameters, and the span's name."""
 
 
@@ -105,7 +106,6 @@ class _Side:
     params: dict[str, str]
     unit: str | None = None
     figures: list[float] = field(default_factory=list)
-    times: list[float] = field(default_factory=list)
     runs: set[str] = field(default_factory=set)
     flags: set[str] = field(default_factory=set)
     trials: list[list[SpanResult]] = field(default_factory=list)
@@ -211,16 +211,13 @@ def _sides(
             if figure is not None:
                 side = own.setdefault(pairing, _Side(params, unit))
                 side.figures.append(_in_unit(figure, unit, side.unit))
-                side.times.append(spans[0].start_s)
                 side.runs.add(label)
                 side.trials.append(spans)
                 side.flags.update(entry.flags)
     return sides, {series: ran[series] - own.keys() for series, own in sides.items()}
 
 
-def _trials_by_cell(
-    run: RunDocument,
-) -> dict[frozenset[tuple[str, str]], dict[tuple[str, str | None], list[list[SpanResult]]]]:
+def _trials_by_cell(run: RunDocument) -> dict[_Params, dict[tuple[str, str | None], list[list[SpanResult]]]]:
     spans = defaultdict(list)
     for span in run.spans:
         spans[frozenset(span.params.items())].append(span)
@@ -245,7 +242,7 @@ def _ratio(series: str, name: str, sides: tuple[_Side, _Side], metric: str, fail
     before, after = (common_doubt(side.trials, metric) if metric in FIGURES else NOTHING_IN_COMMON for side in sides)
     figures = [_in_unit(figure, other.unit, first.unit) for figure in other.figures]
     share_a_clock = len(first.runs | other.runs) == 1
-    times = (first.times, other.times) if share_a_clock else None
+    times = [[spans[0].start_s for spans in side.trials] for side in sides] if share_a_clock else None
     ratio = ratio_of(first.figures, figures, times, 1 + (fail_above or 0), (before, after))
     return CellRatio(
         series=series,
@@ -288,16 +285,10 @@ def _methods(run: RunDocument) -> set[tuple[str, bool, bool]]:
 def _changes(first: RunDocument, second: RunDocument) -> list[str]:
     def facts(run: RunDocument) -> dict[str, object]:
         meter = dict((run.instruments or {}).get(run.meter or "", {}))
-        settings = [
-            (own.interval_s, own.gain, own.offset, own.lag_s)
-            for own in run.channels
-            if own.name.startswith(f"{run.meter}.")
-        ]
-        return {
-            "meter": (meter.get("driver"), meter.get("serial")),
-            "meter's settings": settings[:1],
-            **(run.device or {}),
-        }
+        channels = (own for own in run.channels if own.name.startswith(f"{run.meter}."))
+        settings = [(own.interval_s, own.gain, own.offset, own.lag_s) for own in channels]
+        identity = meter.get("driver"), meter.get("serial")
+        return {"meter": identity, "meter's settings": settings[:1], **(run.device or {})}
 
     before, after = facts(first), facts(second)
     return [f"its {key}" for key in before if after.get(key, before[key]) != before[key]]

@@ -28,7 +28,7 @@ class Ratio:
 def ratio_of(
     reference: Sequence[float],
     other: Sequence[float],
-    times: tuple[Sequence[float], Sequence[float]] | None = None,
+    times: Sequence[Sequence[float]] | None = None,
     limit: float = 1.0,
     common: tuple[CommonDoubt, CommonDoubt] = (NOTHING_IN_COMMON, NOTHING_IN_COMMON),
 ) -> Ratio:

@@ -80,9 +80,8 @@ def common_doubt(trials: list[list[SpanResult]], key: str) -> CommonDoubt:
         shared = [span.shared_uncertainty for span in spans if span.shared_uncertainty]
         divisor = sum(span.figure(figure.per) or 0.0 for span in spans) if figure.per else len(spans)
         if shared:
-            bounds.append(
-                sum(math.hypot(each.samples_j, each.baseline_j * (figure.energy == "net")) for each in shared) / divisor
-            )
+            is_net = figure.energy == "net"
+            bounds.append(sum(math.hypot(each.samples_j, each.baseline_j * is_net) for each in shared) / divisor)
             disputes.append(sum(each.disputed_j for each in shared) / divisor)
     return CommonDoubt(fmean(bounds), fmean(disputes)) if bounds else NOTHING_IN_COMMON
 

@@ -70,11 +70,7 @@ def about_the_markers(duration: float, late: Sequence[Lateness]) -> Iterator[Dis
 
 
 def cross_examine(
-    evidence: Evidence,
-    span: MeteredSpan,
-    late: Sequence[Lateness],
-    stalls: Sequence[Stall],
-    freezes: Sequence[Freeze],
+    evidence: Evidence, span: MeteredSpan, late: Sequence[Lateness], stalls: Sequence[Stall], freezes: Sequence[Freeze]
 ) -> tuple[Evidence, list[Disagreement]]:
     """Adds what the witnesses say to the evidence of one meter."""
     trace, idle = span.trace, span.idle
@@ -120,10 +116,8 @@ def missed_its_load(own: Evidence, loaded: Sequence[Evidence]) -> Doubt | None:
 def _holes_of_labds_own(span: MeteredSpan, stalls: Sequence[Stall]) -> Iterator[Disagreement]:
     for cause, first, last in stalls:
         opens, closes = max(first, span.start), min(last, span.stop)
-        if (
-            closes - opens > SURELY_LATE_S
-            and (missing_s := span.trace.missing_s(opens, closes)) > _MUCH * span.duration
-        ):
+        is_long = closes - opens > SURELY_LATE_S
+        if is_long and (missing_s := span.trace.missing_s(opens, closes)) > _MUCH * span.duration:
             seen = "the host was suspended" if cause == "suspension" else "labd was held up on its host"
             mend = "keep it awake while labd runs" if cause == "suspension" else "run less on the host"
             said = f"{missing_s:.3g} s of the span has no samples, since {seen}: {mend}."

@@ -60,10 +60,9 @@ def read_stamps(stamps: Mapping[int, str], origin: TimeOrigin) -> tuple[dict[int
     for line, seconds in zip(stamps, times.tolist(), strict=True):
         days += kind == "clock" and seconds + days * 86400 < last - 43200
         if (seconds := seconds + days * 86400) < last:
-            cause = (
-                f"the time steps back by {last - seconds:.4g} s at line {line}, as after a restart or a clock change"
-            )
-            raise ValueError(f"{cause}. Import the lines before it and after it apart")
+            cause = f"the time steps back by {last - seconds:.4g} s at line {line}"
+            mend = "Import the lines before it and after it apart"
+            raise ValueError(f"{cause}, as after a restart or a clock change. {mend}")
         found_ns[line], last = clock.nanoseconds(seconds), seconds
     return found_ns, kind, 10.0**-digits
 

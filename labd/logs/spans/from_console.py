@@ -62,9 +62,8 @@ def _restarts(markers: list[Marker]) -> Iterator[Doubt]:
     for (_, before), (line, after) in pairwise(timed):
         if (back_s := (before - after) / clock.SECOND) > JITTER_S:
             seen = f"t= steps back by {back_s:.3g} s at line {line}"
-            yield Doubt(
-                Flag.DOUBTFUL_OFFSET, f"{seen}: if the device restarted, import each part of the console apart."
-            )
+            mend = "if the device restarted, import each part of the console apart"
+            yield Doubt(Flag.DOUBTFUL_OFFSET, f"{seen}: {mend}.")
 
 
 def _scan(path: Path, patterns: MarkerPatterns | None) -> tuple[list[Marker], dict[int, str]]:
@@ -77,7 +76,7 @@ def _scan(path: Path, patterns: MarkerPatterns | None) -> tuple[list[Marker], di
         scanner.feed("console", number, text)
         if stamp and len(scanner.markers) > found:
             stamps[number] = stamp
-        if scanner.has_problem:
+        if scanner.problem:
             place_of_problem += f":{number}"
             break
     try:

@@ -29,7 +29,6 @@ _CLOCK_FORM = re.compile(r"h?h:mm:ss(\.\w+)?", re.IGNORECASE)
 _RULE = re.compile(r"[-=|:+\s,;\"]*")
 _MOST_CHARACTERS = 2**24
 _MOST_ABOVE = 100
-_HEADER = "Give it a header such as name,start,stop,ops, and save it as CSV."
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,8 @@ def read_table(path: Path) -> WindowsTable:
     if unit := unknown_prefix(" ".join(each.name for each in headings if each.role in _TIMES), "time"):
         raise InputError(with_encoding_advice(f'{path}:{above}: labd cannot use the unit "{unit}". Write us for µs.'))
     rows = {at: split(line, separator) for at, line in lines.items() if at > above and not _is_comment(line)}
-    if rows and _are_units(units := next(iter(rows.values()))):
+    units = next(iter(rows.values()), [])
+    if any(map(_unit, units)) and not any(map(is_value, units)):
         del rows[min(rows)]
         units += [""] * len(headings)
         headings = [
@@ -76,9 +76,8 @@ def read_table(path: Path) -> WindowsTable:
         if len(cells) > len(headings):
             mend = "Put a cell that holds a comma in quotes, and use decimal points"
             mend = mend if separator == "," else "Give each column a name in the header"
-            raise InputError(
-                f"{path}:{line}: it has {len(cells)} cells, but there are {len(headings)} columns. {mend}."
-            )
+            seen = f"it has {len(cells)} cells, but there are {len(headings)} columns"
+            raise InputError(f"{path}:{line}: {seen}. {mend}.")
         cells += [""] * (len(headings) - len(cells))
     return WindowsTable(_checked(path, headings), rows, separator, bool(header))
 
@@ -133,10 +132,6 @@ def _unit(cell: str) -> str | None:
     return unit.symbol if unit and unit.role == "time" else word if word.lower() in ("utc", "dmy", "mdy") else None
 
 
-def _are_units(cells: list[str]) -> bool:
-    return any(map(_unit, cells)) and not any(map(is_value, cells))
-
-
 def _unnamed(path: Path, lines: dict[int, str]) -> tuple[str, list[Heading]]:
     """With no header, only an order that cannot be taken another way."""
     first = next((line for line in lines.values() if not _is_comment(line)), "")
@@ -151,7 +146,8 @@ def _unnamed(path: Path, lines: dict[int, str]) -> tuple[str, list[Heading]]:
             if separator == "," and len(roles) == 4:
                 break  # `work,0,10,5` may end in ops, or in a decimal
             return separator, [Heading(role, role) for role in roles]
-    raise InputError(f"{path}: no line names the columns of a window's start and stop. {_HEADER}")
+    mend = "Give it a header such as name,start,stop,ops, and save it as CSV."
+    raise InputError(f"{path}: no line names the columns of a window's start and stop. {mend}")
 
 
 def _checked(path: Path, headings: list[Heading]) -> list[Heading]:

@@ -20,21 +20,18 @@ _ASIDE = re.compile(
     r"limits?|cap|max(imum)?|min(imum)?|peak|pk|apparent|reactive|factor|state|status|mode|range|set(point)?|target"
     r"|std(ev|dev)?|err(or)?|shunt|per|rated|budget|threshold|returned|enabled?"
 )
+_READINGS: tuple[Role, ...] = ("power", "current", "voltage")
 # Columns that pass for the reading more easily, so that leaving them out needs saying.
 _LOOK_ALIKES: list[tuple[str, tuple[Role, ...], str]] = [
     (
         "a limit or a setting",
-        ("power", "current", "voltage"),
+        _READINGS,
         r"pl[1-4]|c?tdp|lim|nom(inal)?|nameplate|rating|default|allowed|requested|configured|capacity|headroom",
     ),
-    (
-        "a running total or average",
-        ("power", "current", "voltage"),
-        r"cum(ul(ative|ated)?)?|acc?um(ulated)?|integra(l|ted)",
-    ),
+    ("a running total or average", _READINGS, r"cum(ul(ative|ated)?)?|acc?um(ulated)?|integra(l|ted)"),
     (
         "a running average",
-        ("power", "current", "voltage"),
+        _READINGS,
         r"(running|moving|rolling|overall|session|lifetime) (\w+ )?(avg|average|mean)|so far|since \w+|ew?ma",
     ),
     ("a signal's strength", ("power",), r"[tr]x|[tr]x(power|pwr)|rf|transmit|signal|optical|rssi"),
@@ -87,10 +84,10 @@ class LogColumn:
     def look_alike(self) -> str | None:
         """What its name says that it is, if not a reading."""
         said = " ".join(self.words)
-        kinds = (
-            kind for kind, roles, words in _LOOK_ALIKES if self.role in roles and re.search(rf"\b({words})\b", said)
-        )
-        return next(kinds, None)
+        for kind, roles, words in _LOOK_ALIKES:
+            if self.role in roles and re.search(rf"\b({words})\b", said):
+                return kind
+        return None
 
     @property
     def is_scaled(self) -> bool:

@@ -52,15 +52,12 @@ def _differs(line: str, layout: TableLayout) -> bool:
         if not names or any(map(is_value, names)):
             continue
         own = [describe(at, name) for at, name in enumerate(names)]
-        is_units = separator == layout.separator and _is_row_of_units(names, layout)
+        fits = separator == layout.separator and 1 < len(names) <= len(layout.columns)
+        is_units = fits and are_units(names) and all(len(name) < 9 for name in names)
         if is_units or _is_header(own, layout, separator == SPACES or bool(COMMENT.match(line))):
             firsts = (names_in(each, layout.separator, layout.rows[0], len(layout.columns)) for each in layout.above)
             return separator != layout.separator or not any(_says_the_same(own, first) for first in firsts)
     return False
-
-
-def _is_row_of_units(names: list[str], layout: TableLayout) -> bool:
-    return 1 < len(names) <= len(layout.columns) and are_units(names) and all(len(name) < 9 for name in names)
 
 
 def _is_header(own: list[LogColumn], layout: TableLayout, may_be_prose: bool) -> bool:

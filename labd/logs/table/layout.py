@@ -1,6 +1,7 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import zip_longest
@@ -97,26 +98,22 @@ def _rows_of_values(lines: list[str]) -> tuple[str, Rows]:
                     cells = split(line, separator)
                     if sum(map(valued, cells)) >= fewest:
                         rows[at] = cells
-            if any(
-                len(rows) >= _ENOUGH_ROWS or (len(rows) > 20 and _size(rows) > _ENOUGH_CELLS) for rows in found.values()
-            ):
+            if any(map(_are_enough, found.values())):
                 break
         if most := max(map(len, found.values())):
-            stray = {
-                separator: sum(
-                    len(re.findall("[0-9]", cell)) for cells in rows.values() for cell in cells if not valued(cell)
-                )
-                / len(rows)
-                for separator, rows in found.items()
-                if 2 * len(rows) > most
-            }
-            best = min(stray, key=stray.__getitem__)
+            likely = [separator for separator, rows in found.items() if 2 * len(rows) > most]
+            best = min(likely, key=lambda separator: _stray_digits(found[separator], valued))
             return best, found[best]
     raise ValueError("there are no rows of numbers in it. A log needs a time and a reading on each row.")
 
 
-def _size(rows: Rows) -> int:
-    return sum(map(len, rows.values()))
+def _stray_digits(rows: Rows, valued: Callable[[str], bool]) -> float:
+    others = (cell for cells in rows.values() for cell in cells if not valued(cell))
+    return sum(len(re.findall("[0-9]", cell)) for cell in others) / len(rows)
+
+
+def _are_enough(rows: Rows) -> bool:
+    return len(rows) >= _ENOUGH_ROWS or (len(rows) > 20 and sum(map(len, rows.values())) > _ENOUGH_CELLS)
 
 
 def _holds(cells: list[str], usual: list[int]) -> bool:

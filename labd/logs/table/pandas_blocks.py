@@ -73,7 +73,8 @@ def frame_of(text: str, layout: TableLayout, wanted: list[int], kinds: Mapping[i
     if not has_quotes:
         # Asked for some columns only, pandas would not notice a row with too many cells. Looking for one costs a
         # sixth more time, so a long block is passed if it has just as many separators as it should.
-        if separator != SPACES and len(data) > _ALWAYS_LOOKED_AT and _has_width(text, separator, width):
+        has_width = all(line.count(separator) == width - 1 for line in text[:1024].split("\n")[:-1])
+        if separator != SPACES and len(data) > _ALWAYS_LOOKED_AT and has_width:
             frame = read(data, is_plain=True)
             is_clean = all(frame[index].dtype.kind in "iuf" for index in wanted if index not in kinds)
             if is_clean and _is_even(data, separator, width, len(frame), width - 1 in {*wanted} - {*kinds}):
@@ -86,10 +87,6 @@ def frame_of(text: str, layout: TableLayout, wanted: list[int], kinds: Mapping[i
         return read(b"\n".join(line.replace(b'"', b"") if line.count(b'"') % 2 else line for line in data.split(b"\n")))
     except pd.errors.ParserError:
         return read(data.replace(b'"', b""))
-
-
-def _has_width(text: str, separator: str, width: int) -> bool:
-    return all(line.count(separator) == width - 1 for line in text[:1024].split("\n")[:-1])
 
 
 def _is_even(data: bytes, separator: str, width: int, rows: int, ends_in_numbers: bool) -> bool:

@@ -134,10 +134,8 @@ class _PowerChooser:
                 self.notes.append(f"{column.label} is used, and not {others}: {why}.")
                 return column
         listed = ", ".join(f"{each.flag()} for {each.label}" for each in columns[:_MOST_LISTED])
-        more = ", …" if len(columns) > _MOST_LISTED else "."
-        raise InputError(
-            f"{self._sheet.path}: {len(columns)} columns could be the {columns[0].role}. Give {listed}{more}"
-        )
+        listed += ", …" if len(columns) > _MOST_LISTED else "."
+        raise InputError(f"{self._sheet.path}: {len(columns)} columns could be the {columns[0].role}. Give {listed}")
 
     def _level(self, column: LogColumn) -> float:
         values = in_si(self._sheet, column)
@@ -151,9 +149,8 @@ class _PowerChooser:
     def _all_the_same(self, columns: list[LogColumn]) -> tuple[LogColumn, str] | None:
         # Two rails may draw alike, so it takes one quantity in several units, or one name with several endings.
         units, stems = {each.read_as for each in columns}, {each.words[:2] for each in columns}
-        is_one = len(units) == len(columns) or (
-            len(stems) == 1 and columns[0].words[:2] in (each.words for each in columns)
-        )
+        is_one_name = len(stems) == 1 and columns[0].words[:2] in (each.words for each in columns)
+        is_one = len(units) == len(columns) or is_one_name
         if is_one and all(agrees(self._level(each), self._level(columns[0]), _SAME) for each in columns):
             return max(columns, key=lambda each: len(np.unique(self._sheet.values(each)))), "they agree"
         return None
@@ -190,6 +187,5 @@ class _PowerChooser:
     def _alone_called(self, columns: list[LogColumn]) -> tuple[LogColumn, str] | None:
         """A USB meter also logs the voltages of its data lines."""
         called = [each for each in columns if "voltage" in each.called]
-        return (
-            (called[0], "it alone is called the voltage") if len(called) == 1 and called[0].role == "voltage" else None
-        )
+        is_alone = len(called) == 1 and called[0].role == "voltage"
+        return (called[0], "it alone is called the voltage") if is_alone else None

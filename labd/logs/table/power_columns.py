@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from labd.logs.log import ColumnRole
 from labd.logs.table.header import LogColumn
 from labd.logs.table.sheet import Sheet
 from labd.logs.times.time_column import TimeColumn
@@ -30,13 +29,6 @@ class PowerColumns:
     @property
     def columns(self) -> list[LogColumn]:
         return [self.reading, *([self.voltage] if isinstance(self.voltage, LogColumn) else [])]
-
-    @property
-    def used(self) -> list[ColumnRole]:
-        used = [ColumnRole(column.read_as.role, column.label, column.read_as.symbol) for column in self.columns]
-        return used + (
-            [ColumnRole("voltage", None, f"{self.voltage:g} V, as given")] if isinstance(self.voltage, float) else []
-        )
 
 
 def in_si(sheet: Sheet, column: LogColumn) -> Floats:

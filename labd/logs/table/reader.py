@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from labd.logs.log import Finding, LogOptions, TimeOrigin
+from labd.logs.log import ColumnRole, Finding, LogOptions, TimeOrigin
 from labd.logs.log_format import LogContents, LogFile, LogFormat, Rows
 from labd.logs.table.header import LogColumn
 from labd.logs.table.layout import TableLayout, find_layout
-from labd.logs.table.not_tables import refuse_unless_table
 from labd.logs.table.numbers import either_way
 from labd.logs.table.pandas_blocks import TOO_NARROW, TOO_WIDE
 from labd.logs.table.power_choice import candidates, choose
@@ -28,6 +27,12 @@ from labd.model.text import count
 
 _SURGE = 1.5
 _SPARSE = 0.3  # of the rows; where more are blank, the column is filled less often than the others
+_JSON = re.compile(r'\s*(\[?\s*\{\s*"|"[^"]*"\s*:\s*[-"0-9tfn\[{]|[\[\]{},]+\s*$)')
+_TEGRASTATS = re.compile(r"\bRAM [0-9]+/[0-9]+MB\b")
+_RAIL = re.compile(r"\b((?:VDD|VIN|POM)\w*) [0-9]+(?:mW)?/[0-9]")
+_LOOKED_AT = 2000
+# A run of NULs counts once, since a crash can leave one among good rows.
+_CONTROL, _MOST_CONTROL = re.compile(r"[\x01-\x08\x0e-\x1a\x1c-\x1f]|\0+"), 0.05
 
 
 class AnyTable(LogFormat):
@@ -40,7 +45,7 @@ class AnyTable(LogFormat):
         return True
 
     def read(self, file: LogFile, options: LogOptions) -> LogContents:
-        refuse_unless_table(file.head)
+        _refuse_unless_table(file.head)
         return read_table(file.path, find_layout(file.head), options)
 
 
@@ -60,8 +65,12 @@ def read_table(path: Path, layout: TableLayout, choices: LogOptions) -> LogConte
     if is_held:
         notes.append(f"{timing.label} says when the value changed, so each value is held until the next.")
     spelling = timing.spelling
+    used = [ColumnRole("time", timing.label or None, spelling.name)]
+    used += [ColumnRole(column.read_as.role, column.label, column.read_as.symbol) for column in source.columns]
+    if isinstance(source.voltage, float):
+        used.append(ColumnRole("voltage", None, f"{source.voltage:g} V, as given"))
     return LogContents(
-        [timing.used, *source.used],
+        used,
         lambda: _rows(sheet, timing, source),
         "counter" if is_counter else "held" if is_held else "unknown",
         source.reading.read_as.factor,
@@ -148,3 +157,27 @@ def _implausible(sheet: Sheet, source: PowerColumns) -> list[Finding]:
             seen = f"{column.label} reads about {size:.4g} {unit.symbol}, more than a meter on a bench carries"
             findings.append(Finding(Doubt(Flag.IMPLAUSIBLE, f"{seen}: give its unit with {column.flag('UNIT')}.")))
     return findings
+
+
+def _refuse_unless_table(head: str) -> None:
+    """Raises ValueError if a file that begins so is something else, and says how to make a table of it."""
+    if not head.strip():
+        raise ValueError("the file is empty. Check that the program which logs has saved it.")
+    if len(_CONTROL.findall(head[:4096])) > _MOST_CONTROL * len(head[:4096]):
+        mend = "If it is a spreadsheet, an archive or UTF-16, save its table as CSV in UTF-8."
+        raise ValueError(f"it is not a power log: neither UTF-8 text nor a format that labd reads. {mend}")
+    lines = [line[:4096] for line in head.split("\n", _LOOKED_AT)[:_LOOKED_AT] if line.strip()]
+    if 2 * sum(bool(_JSON.match(line)) for line in lines) > len(lines):
+        rows = ".[] | " * head.lstrip().startswith("[")
+        raise ValueError(
+            "it is JSON, and labd reads tables. Make one, with your own keys and units: "
+            f"(echo time_s,power_w; jq -r '{rows}[.time, .power] | @csv' FILE) > log.csv"
+        )
+    if 2 * sum(bool(_TEGRASTATS.search(line)) for line in lines) > len(lines):
+        if not (rails := list(dict.fromkeys(_RAIL.findall(head[:4096])))):
+            raise ValueError("it is tegrastats' output, with no power rail in it. Run tegrastats with sudo.")
+        raise ValueError(
+            f"it is tegrastats' output, and labd reads tables. Make one of a rail ({', '.join(rails)}): "
+            f"(echo power_mw; sed -nE 's/.* {rails[0]} ([0-9]+).*/\\1/p' FILE) > log.csv. "
+            "Then give tegrastats' interval, such as --time 1s."
+        )

@@ -49,9 +49,8 @@ class RowUnits:
 
 def find_row_units(layout: TableLayout, sample: pd.DataFrame) -> Iterator[RowUnits]:
     first = layout.rows[0]
-    valued = [
-        each for each in layout.columns[: len(first)] if is_value(first[each.index]) and ":" not in first[each.index]
-    ]
+    with_cells = zip(layout.columns, first, strict=False)
+    valued = [column for column, cell in with_cells if is_value(cell) and ":" not in cell]
     # Where a row ends in a value, its words come before the values that they name.
     are_unnamed = not layout.has_header and unit_of(first[-1]) is not None
     for column in layout.columns:

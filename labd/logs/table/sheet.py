@@ -117,7 +117,8 @@ class Sheet:
             frame.index = pd.RangeIndex(line, line + len(frame))
             line += len(frame)
             for index, value in self.where.items():
-                frame = frame[_equals(frame[index], value)]
+                alike = [each for each in frame[index].dropna().unique() if each.strip().casefold() == value.casefold()]
+                frame = frame[frame[index].isin(alike)]
             for units, scaler in scalers.items():
                 frame = self._scale(frame, units, scaler(frame[units.place]))
             yield SheetBlock(frame, line if is_cut else None, ends)
@@ -150,7 +151,3 @@ class Sheet:
 def _with_unit(column: LogColumn, unit: HeaderUnit | None) -> LogColumn:
     """A factor in the name still holds."""
     return replace(column, role=unit.role, unit=unit, other_unit=None) if unit and not column.is_scaled else column
-
-
-def _equals(own: "pd.Series[Any]", value: str) -> "pd.Series[bool]":
-    return own.isin([each for each in own.dropna().unique() if each.strip().casefold() == value.casefold()])

@@ -143,9 +143,8 @@ class _UnitCheck:
         elif timing.spelling.is_guess and is_sure and (symbol := {1e3: "ms", 1e6: "us", 1e9: "ns"}.get(factor)):
             mended = timing_of(self._sheet, timing.columns, symbol)
             assert mended
-            self.timing = replace(
-                mended, notes=(f"{timing.label} has no unit: read as {symbol}, to agree with {label}.",)
-            )
+            note = f"{timing.label} has no unit: read as {symbol}, to agree with {label}."
+            self.timing = replace(mended, notes=(note,))
         elif (
             not timing.spelling.is_guess
             and (unit := self._would_fit(reading, 1 / factor))

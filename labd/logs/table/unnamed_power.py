@@ -33,9 +33,8 @@ def unnamed_reading(sheet: Sheet, timing: TimeColumn) -> tuple[LogColumn, str]:
             witnessed = {unknown[0]: "it is the only column of readings"}
         if len(witnessed) == 1 and not all_whole_between_commas(sheet):
             ((column, why),) = witnessed.items()
-            return replace(
-                column, role="power"
-            ), f"There is no header. {column.label.capitalize()} is taken for power: {why}."
+            note = f"There is no header. {column.label.capitalize()} is taken for power: {why}."
+            return replace(column, role="power"), note
     raise InputError(f"{sheet.path}: {_refusal(sheet, free)}")
 
 
@@ -56,9 +55,8 @@ def _refusal(sheet: Sheet, free: list[LogColumn]) -> str:
         return "there is no column of readings beside the time."
     seen = "no column is named as power, current or energy" if sheet.layout.has_header else "there is no header"
     if not sheet.layout.has_header and all_whole_between_commas(sheet):
-        seen += (
-            f', and a row such as "{",".join(sheet.layout.rows[0])}" is ambiguous, as its commas may be decimal ones'
-        )
+        row = ",".join(sheet.layout.rows[0])
+        seen += f', and a row such as "{row}" is ambiguous, as its commas may be decimal ones'
     shown = {each.index + 1: each.label if each.name else f"about {level(sheet.values(each)):.4g}" for each in free}
     listed = ", ".join(f"{number} ({what})" for number, what in list(shown.items())[:_MOST_COLUMNS])
     mend = "Give --power COL[:UNIT], --current COL[:UNIT] with --voltage, or --counter COL[:UNIT]"
@@ -84,9 +82,8 @@ def _named_elsewhere(sheet: Sheet, column: LogColumn) -> tuple[LogColumn, str] |
         # Not its unit: "run A.csv" says nothing of amperes.
         by_name = describe(column.index, sheet.path.stem)
         role = next((role for role in reversed(by_name.called) if role != "time"), None)
-        is_plain = {"value", "values", "state", "reading"} & set(column.words) and len(
-            set(by_name.called) - {"time"}
-        ) == 1
+        names_one = len(set(by_name.called) - {"time"}) == 1
+        is_plain = names_one and {"value", "values", "state", "reading"} & set(column.words)
         if is_plain and any(len(word) > 2 and describe(0, word).called for word in by_name.words):
             unit = by_name.unit if by_name.unit and len(by_name.unit.symbol) > 1 and by_name.role == role else None
             told.append((replace(by_name, role=role, unit=unit), "the file's name says so"))
@@ -117,11 +114,8 @@ def _by_counter(values: dict[LogColumn, Floats], timing: TimeColumn) -> dict[Log
     for power, counter in permutations(values, 2):
         rises = np.diff(values[counter][np.isfinite(values[counter])])
         # A count of rows rises evenly, and so would seem to bear out any column of ones.
-        rate = (
-            counted_rate(values[counter], timing)
-            if np.nanstd(values[power]) > 0 and rises.size and np.ptp(rises)
-            else 0
-        )
+        both_vary = np.nanstd(values[power]) > 0 and rises.size and np.ptp(rises)
+        rate = counted_rate(values[counter], timing) if both_vary else 0
         for symbol, joules in ("J", 1), ("Wh", 3600), ("kWh", 3.6e6):
             if agrees(level(values[power]), rate * joules, 0.15):
                 found[power] = f"{counter.label} is its running total, in {symbol}"

@@ -102,9 +102,7 @@ class Dates:
         known = np.isfinite(local)
         stamps = pd.to_datetime(np.floor(local[known]), unit="s")
         summer, winter = (
-            _unix(
-                pd.Series(stamps.tz_localize(self._zone, ambiguous=np.full(len(stamps), is_summer), nonexistent="NaT"))
-            )
+            _unix(stamps.tz_localize(self._zone, ambiguous=np.full(len(stamps), is_summer), nonexistent="NaT"))
             for is_summer in (True, False)
         )
         steps = np.diff(local[known], prepend=self._latest)
@@ -126,7 +124,6 @@ def _seconds(parts: pd.DataFrame) -> Floats:
     return np.array(whole * HOUR_S + minutes.astype(float) * 60 + rest, np.float64)
 
 
-def _unix(stamps: "pd.Series[pd.Timestamp]") -> Floats:
-    return np.array(
-        (pd.DatetimeIndex(stamps).tz_convert(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    )
+def _unix(stamps: "pd.Series[pd.Timestamp] | pd.DatetimeIndex") -> Floats:
+    since_epoch = pd.DatetimeIndex(stamps).tz_convert(None).to_numpy() - np.datetime64(0, "s")
+    return np.array(since_epoch / np.timedelta64(1, "s"))

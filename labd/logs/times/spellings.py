@@ -124,9 +124,8 @@ def _numeric(values: Floats, as_numbers: Reader, stated: HeaderUnit | None, type
     if not unit and _DIGITS_OF_A_DATE[0] < level < _DIGITS_OF_A_DATE[1]:
         return TimeSpelling("dates, no zone", lambda: partial(_run_together, as_numbers), True, is_number=True)
     if not unit and is_days and step < 0.05 and abs(step * 1000 - round(step * 1000)) > 1e-4:
-        raise AmbiguousTime(
-            f"{values[0]:.12g} is ambiguous: it may be seconds, or a spreadsheet's count of days", "s", "d"
-        )
+        cause = f"{values[0]:.12g} is ambiguous: it may be seconds, or a spreadsheet's count of days"
+        raise AmbiguousTime(cause, "s", "d")
     if stated and not typed:
         if unix and stated.factor > unix.factor:
             unit, note = unix, f"is said to be in {stated.symbol}, but holds Unix time in {unix.symbol}: read as that."

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from labd.logs.log import ColumnRole
 from labd.logs.table.header import LogColumn
 from labd.logs.table.sheet import Sheet
 from labd.logs.times.dates import CLOCK, DATE, HOUR_S
@@ -39,10 +38,6 @@ class TimeColumn:
     @property
     def label(self) -> str:
         return " and ".join(column.label for column in self.columns)
-
-    @property
-    def used(self) -> ColumnRole:
-        return ColumnRole("time", self.label or None, self.spelling.name)
 
     @property
     def span_s(self) -> float:
@@ -99,18 +94,19 @@ def find_timing(sheet: Sheet, typed: str | None) -> TimeColumn:
     if doubts and not sure:
         raise doubts[0]
     if not found:
-        mend = (
+        raise InputError(
+            f"{sheet.path}: no column looks like a time that advances. "
             "Sort the rows by time, name its column with --time COL, or give the time between rows, such as --time 1s."
         )
-        raise InputError(f"{sheet.path}: no column looks like a time that advances. {mend}")
     return _best(sheet, found)
 
 
 def timing_of(sheet: Sheet, columns: tuple[LogColumn, ...], unit: str | None) -> TimeColumn | None:
     first, own = columns[0], _cells(sheet.sample, columns)
     stated = first.unit if first.role == "time" else None
+    hinted = ",".join(word for word in first.words if word in ("utc", "mdy", "dmy"))
     try:
-        spelling = spelling_of(own, partial(sheet.numbers, first), stated, unit or _hinted(first))
+        spelling = spelling_of(own, partial(sheet.numbers, first), stated, unit or hinted or None)
     except AmbiguousTime as error:
         flags = " or ".join(f"--time {first.index + 1}:{each}" for each in error.units)
         raise InputError(f"{sheet.path}: {first.label}: {error}. Give {flags}.") from None
@@ -129,10 +125,6 @@ def timing_of(sheet: Sheet, columns: tuple[LogColumn, ...], unit: str | None) ->
         raise InputError(f'{sheet.path}: {first.label}: labd cannot make out the unit "{first.other_unit}". {mend}')
     seconds = np.where(np.isfinite(seconds), seconds, np.nan)
     return TimeColumn(columns, spelling, seconds, notes=(f"{first.label} {spelling.note}",) if spelling.note else ())
-
-
-def _hinted(column: LogColumn) -> str | None:
-    return ",".join(word for word in column.words if word in ("utc", "mdy", "dmy")) or None
 
 
 def _typed(sheet: Sheet, typed: str) -> TimeColumn:
