@@ -24,9 +24,7 @@ def print_plan(plan: CheckedPlan) -> None:
         print_rows([*names, "trials"], [(*cell, str(number)) for cell, number in list(cells.items())[:_SHOWN_CELLS]])
         print(f"… and {len(cells) - _SHOWN_CELLS:,} more cells\n" if len(cells) > _SHOWN_CELLS else "")
     idling = f", with at least {duration(plan.least_duration_s)} of idling" if plan.least_duration_s else ""
-    print(
-        f"It takes {duration(plan.least_duration_s + len(trials))} or more if each trial's commands take 1 s{idling}."
-    )
+    print(f"It takes {duration(plan.least_duration_s + len(trials))} or more if each command takes 1 s{idling}.")
     if connected := plan.connected:
         print(printable(f"\ndevice: {', '.join(f'{key} {value}' for key, value in connected.device.items())}"))
         for name, latest in connected.readings.items():

@@ -49,7 +49,7 @@ class Load:
 
 
 @dataclass
-class _Job:
+class _RunningLoad:
     process: psutil.Process
     cores: int
     work_left_s: float
@@ -75,7 +75,7 @@ class Board:
         self._drifted_w = 0.0
         self._timeline = PowerTimeline(self.watts["ondemand"].idle)
         self._loads: deque[Load] = deque(maxlen=100_000)
-        self._jobs: list[_Job] = []
+        self._jobs: list[_RunningLoad] = []
         self._released: list[psutil.Process] = []
         self._cpu: CpuUse | None = None
         self._real_cores = 0.0
@@ -170,13 +170,13 @@ class Board:
                 self._show()
             self._settle(started, killed)
 
-    def _read_requests(self, timeout: float) -> list[_Job]:
+    def _read_requests(self, timeout: float) -> list[_RunningLoad]:
         jobs = []
         if select.select([self._requests], [], [], timeout)[0]:
             for line in os.read(self._requests, 1 << 20).splitlines():
                 with suppress(psutil.Error, ValueError):
                     pid, cores, seconds = line.split()
-                    jobs.append(_Job(psutil.Process(int(pid)), int(cores), float(seconds)))
+                    jobs.append(_RunningLoad(psutil.Process(int(pid)), int(cores), float(seconds)))
         return jobs
 
     def _count_real_cores(self) -> None:
@@ -189,7 +189,7 @@ class Board:
         self._real_cores = min(max(self._owed_core_s / _TICK_S, 0), CORES)
         self._counted = now
 
-    def _settle(self, started: list[_Job], killed: list[_Job]) -> None:
+    def _settle(self, started: list[_RunningLoad], killed: list[_RunningLoad]) -> None:
         """Steps the power, and books the stretch since the last step to the jobs that ran in it."""
         mode = self._files.mode()
         work_done = (clock.now() - self._settled) / clock.SECOND * self._speed

@@ -1,6 +1,9 @@
 """The checks of labd.testing, on the papers' instruments."""
 
+import itertools
 import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -19,6 +22,7 @@ from labd_drivers.lindy import Lindy
 from labd_drivers.lm35 import Lm35
 from labd_drivers.powerspy2 import PowerSpy2
 from labd_drivers.thermal_zone import ThermalZone
+from tests.drivers.test_cpu import write_stat
 
 
 @contextmanager
@@ -73,12 +77,26 @@ def thermal_zone(load):
 
 @contextmanager
 def cpu(_):
-    with tempfile.TemporaryDirectory() as sysfs:
-        policy = Path(sysfs, "devices/system/cpu/cpufreq/policy0")
-        policy.mkdir(parents=True)
+    """Its counters are played too, since this host's own load is anything but steady."""
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as kernel:
+        root, stopped = Path(folder), threading.Event()
+        (policy := root / "sys/devices/system/cpu/cpufreq/policy0").mkdir(parents=True)
         (policy / "scaling_cur_freq").write_text("1200000\n")
-        device, settings = LocalDevice(sysfs), Cpu.Settings(interval=0.05)
-        yield Rig(lambda: Cpu(settings, device), device.lose_byte, device.vanish, offsets=(12,), load=1.2e9)
+        (root / "proc").mkdir()
+        write_stat(root, 0)
+
+        def count():
+            for rounds in itertools.count(1):
+                if stopped.wait(0.01):
+                    return
+                write_stat(root, rounds)
+
+        kernel.submit(count)
+        device, settings = LocalDevice(str(root / "sys")), Cpu.Settings(interval=0.05)
+        try:
+            yield Rig(lambda: Cpu(settings, device), device.lose_byte, device.vanish, offsets=(12,), load=1.2e9)
+        finally:
+            stopped.set()
 
 
 RIGS = {

@@ -115,7 +115,7 @@ class QemuLink(BoardLink):
 
     def start(self) -> None:
         if "$file" in self._command and not self._firmware.exists():
-            raise MisconfiguredError("qemu: its command has $file, and the experiment has no upload. Add one.")
+            raise MisconfiguredError("qemu: its command needs a file, and the experiment has no upload. Add one.")
         filled = {"$ssh_port": str(self._ssh_port), "$file": str(self._firmware)}
         program, *options = (
             re.sub(r"\$(?:ssh_port|file)\b", lambda name: filled[name[0]], word) for word in shlex.split(self._command)
