@@ -11,8 +11,7 @@ from labd.analysis.stretch import StretchGatherer, StretchRequest
 from labd.analysis.trace import Trace
 from labd.logs.log import LONGEST_S, Log
 from labd.logs.outline import Outline
-from labd.logs.spans.marked import MarkedSpan
-from labd.logs.spans.trials import markers_of, planned_trials, timelines
+from labd.logs.spans.marked import MarkedSpan, markers_of, planned_trials, timelines
 from labd.markers.pairing import Span
 from labd.model.clock import SECOND, nanoseconds
 from labd.model.document import InstrumentFacts

@@ -1,7 +1,6 @@
 import asyncio
 
 from labd.analysis.cell_stage import settle
-from labd.analysis.record import TrialRecord
 from labd.analysis.span_stage import SpanStage
 from labd.analysis.weighed_span import WeighedSpan
 from labd.model.records import METHOD
@@ -20,32 +19,22 @@ class RunFigures:
 
     def __init__(self, db: Database, writer: StoreWriter, journal: Journal) -> None:
         self._db, self._writer, self._journal = db, writer, journal
-        self._stage = SpanStage()
-        self._counted: dict[int, list[WeighedSpan]] = {}
+        self.weigh = SpanStage().weigh
+        self.counted: dict[int, list[WeighedSpan]] = {}
+        """The spans of each trial that counts."""
 
     async def take_up(self) -> None:
         """Weighs the trials that a resumed run has already. One run never mixes two methods."""
         run = self._journal.run
-        self._counted = await patiently(self._weigh_stored)
+        self.counted = await patiently(self._weigh_stored)
         if run.method != METHOD:
             await self.save()
             self._writer.put(runs.set_method, run.id, METHOD)
             if self._is_metered:
                 self._journal.warn(_REWORKED)
 
-    def weigh(self, record: TrialRecord) -> list[WeighedSpan]:
-        return self._stage.weigh(record)
-
-    def count(self, trial: int, spans: list[WeighedSpan]) -> None:
-        self._counted[trial] = spans
-
-    def uncount(self, trial: int) -> None:
-        self._counted.pop(trial, None)
-
     async def settled(self) -> list[SpanResult]:
-        return await asyncio.to_thread(
-            settle, [span for trial in sorted(self._counted) for span in self._counted[trial]]
-        )
+        return await asyncio.to_thread(settle, [span for trial in sorted(self.counted) for span in self.counted[trial]])
 
     async def save(self) -> None:
         """Puts the figures that all the trials give together in place of the provisional ones."""
@@ -54,8 +43,8 @@ class RunFigures:
 
     @property
     def _is_metered(self) -> bool:
-        return any(span.rails for spans in self._counted.values() for span in spans)
+        return any(span.rails for spans in self.counted.values() for span in spans)
 
     def _weigh_stored(self) -> dict[int, list[WeighedSpan]]:
         records = StoredRun(self._db, self._journal.run).records()
-        return {record.trial.number: self._stage.weigh(record) for record in records}
+        return {record.trial.number: self.weigh(record) for record in records}

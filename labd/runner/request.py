@@ -8,9 +8,8 @@ from labd.model.run_references import RESERVED_TAGS
 from labd.spec.definition import VIRTUAL
 from labd.spec.document import Document
 from labd.spec.experiment import Experiment, experiment_in
-from labd.spec.experiment_doubts import doubts_about
+from labd.spec.experiment_doubts import doubts_about, refuse_unused_settings
 from labd.spec.plan import cells, check_ops, download_patterns, plan, upload_paths
-from labd.spec.unused_variables import refuse_unused_settings
 
 
 @dataclass(frozen=True)

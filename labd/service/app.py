@@ -1,5 +1,6 @@
-"""The web application: the API and the dashboard's files."""
+"""The web application: the API, the metrics for Prometheus, and the dashboard's files."""
 
+from collections.abc import Iterator
 from importlib.metadata import distribution, version
 from importlib.resources import files
 from typing import Any
@@ -9,14 +10,16 @@ from fastapi.responses import FileResponse, PlainTextResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import generate_latest
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
 
+from labd.queries.progress import describe_benches
 from labd.service import bench_routes, replies, report_routes, run_routes
 from labd.service.context import ServiceContext, Shared
-from labd.service.errors import explain_errors
 from labd.service.gate import RequestGate
-from labd.service.metrics import LabCollector
 from labd.service.tokens import Tokens
-from labd.store.database import StoreError
+from labd.store import runs
+from labd.store.database import Database, StoreError
 
 # Spelt out, since FastAPI would give a `model` the type of the route's own reply, which may be text.
 _REFUSAL = {"application/json": {"schema": {"$ref": "#/components/schemas/Refusal"}}}
@@ -26,6 +29,8 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 _daemon = APIRouter(tags=["daemon"])
+_UNITS = {"W": "power_watts", "V": "voltage_volts", "A": "current_amperes", "°C": "temperature_celsius"}
+_UNITS |= {"Hz": "frequency_hertz", "": "utilisation_ratio"}
 
 
 @_daemon.get("/api/session")
@@ -44,7 +49,7 @@ def create_app(context: ServiceContext, tokens: Tokens) -> FastAPI:
     app = FastAPI(title="labd", version=version("labd"), docs_url=None, redoc_url=None)
     app.state.context = context
     app.add_middleware(RequestGate, tokens=tokens)
-    explain_errors(app)
+    replies.explain_errors(app)
     for router in (run_routes.router, report_routes.router, bench_routes.router, _daemon):
         # The gate checks the token. This tells OpenAPI so.
         app.include_router(router, dependencies=[Depends(HTTPBearer(auto_error=False))], responses=_REFUSALS)
@@ -68,3 +73,31 @@ def create_app(context: ServiceContext, tokens: Tokens) -> FastAPI:
     # Found without importing bokeh, which takes a second.
     app.mount("/bokeh", StaticFiles(directory=str(distribution("bokeh").locate_file("bokeh/server/static/js"))))
     return app
+
+
+class LabCollector(Collector):
+    """Gives the lab's state to Prometheus as gauges."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def collect(self) -> Iterator[Metric]:
+        with self._db.reading() as tx:
+            benches, totals = describe_benches(tx), runs.totals(tx)
+        stored = GaugeMetricFamily("labd_runs", "Runs in the store.", labels=["bench", "status"])
+        for bench_and_status, total in totals.items():
+            stored.add_metric(bench_and_status, total)
+        up = GaugeMetricFamily("labd_bench_up", "1 if the bench is idle or running.", labels=["bench"])
+        well = GaugeMetricFamily("labd_instrument_up", "1 if its samples flow.", labels=["bench", "instrument"])
+        readings = {
+            unit: GaugeMetricFamily(f"labd_{name}", "The latest reading.", labels=["bench", "channel"])
+            for unit, name in _UNITS.items()
+        }
+        for bench in benches:
+            up.add_metric([bench.name], bench.state in ("idle", "running"))
+            for name, health in bench.instruments.items():
+                well.add_metric([bench.name, name], health.state == "ok")
+            for label, reading in bench.readings.items():
+                if bench.instruments[label.partition(".")[0]].state == "ok":
+                    readings[reading.unit].add_metric([bench.name, label], reading.value)
+        yield from (stored, up, well, *readings.values())

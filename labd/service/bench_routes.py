@@ -9,7 +9,7 @@ from labd.model.errors import Conflict, NotFound
 from labd.model.live import BenchState
 from labd.model.records import ServedBench
 from labd.model.result import serialised
-from labd.queries.benches import describe_benches
+from labd.queries.progress import describe_benches
 from labd.service.context import ServiceContext, Shared
 from labd.spec.document import one_line
 from labd.spec.spelling import suggest

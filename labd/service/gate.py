@@ -5,7 +5,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from labd.model.upload_names import MOST_SENT_BYTES
-from labd.service.errors import refusal
+from labd.service.replies import refusal
 from labd.service.tokens import Tokens
 
 # The files in base64, and an experiment with every character escaped.

@@ -9,8 +9,8 @@ from labd.model import clock
 from labd.model.live import Buckets
 from labd.model.records import ServedBench
 from labd.model.result import Result
-from labd.queries.benches import describe_benches
 from labd.queries.buckets import buckets
+from labd.queries.progress import describe_benches
 from labd.store import benches, live
 from labd.store.database import Database, StoreError, Transaction
 

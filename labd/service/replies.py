@@ -1,7 +1,21 @@
-"""The replies that only the API gives. Results are declared in `labd.model`."""
+"""The replies that only the API gives. Every refusal has one shape, with each problem and its line."""
 
+import json
+import re
+from collections.abc import Mapping
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from labd.model.errors import Conflict, InputError, LabdError, NotFound, QueueFull
 from labd.model.result import Result
 from labd.report.table import Table
+from labd.spec.document import one_line
+from labd.spec.problems import MOST_PROBLEMS
+
+_STATUSES: dict[type[LabdError], int] = {NotFound: 404, Conflict: 409, InputError: 422, QueueFull: 429, LabdError: 503}
+_PLACED = re.compile(r".*?:([0-9]{1,9}): (.*)")
 
 
 class Problem(Result):
@@ -38,3 +52,32 @@ class Session(Result):
 
     may_write: bool
     version: str
+
+
+def refusal(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    problems = [
+        {"line": int(placed[1]), "message": placed[2]}
+        if (placed := _PLACED.fullmatch(line))
+        else {"line": None, "message": line}
+        for line in detail.splitlines()
+    ]
+    # In ASCII, since a message may quote text that is not valid Unicode.
+    return Response(json.dumps({"detail": detail, "problems": problems}), status, headers, "application/json")
+
+
+def explain_errors(app: FastAPI) -> None:
+    @app.exception_handler(LabdError)
+    def _ours(_: Request, error: LabdError) -> Response:
+        return refusal(next(status for kind, status in _STATUSES.items() if isinstance(error, kind)), str(error))
+
+    @app.exception_handler(HTTPException)
+    def _http(_: Request, error: HTTPException) -> Response:
+        return refusal(error.status_code, error.detail, error.headers)
+
+    @app.exception_handler(RequestValidationError)
+    def _invalid(_: Request, error: RequestValidationError) -> Response:
+        lines = [
+            one_line(f"{'.'.join(map(str, each['loc']))}: {each['msg'].removeprefix('Value error, ')}")
+            for each in error.errors()[:MOST_PROBLEMS]
+        ]
+        return refusal(422, "\n".join(lines))

@@ -1,14 +1,34 @@
-"""What is valid in an experiment, but may not be what its author meant."""
+"""Finds what is valid in an experiment, but may not be what its author meant."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
 
+from labd.model.errors import InputError
 from labd.spec.campaign import SOUND_MINIMUM
+from labd.spec.document import one_line
 from labd.spec.experiment import Experiment
+from labd.spec.problems import MOST_PROBLEMS
+from labd.spec.spelling import nearest
 from labd.spec.variables import CPU_VARIABLES
 
 _PIPED = re.compile(r"^(?![ \t]*(?:echo|printf|#))[^\n]*?(?<!\|)\|&?[ \t]*(tee|cat)\b", re.MULTILINE)
 _UNNAMED_COUNT = re.compile(r"(?<!\\)\((?:\\d|\[0-9\])\+\)")
+_ONE_BENCH = "A run has one bench: start one for each with --bench, and give both runs to labd compare."
+_SUPPLY = "labd does not set a supply's voltage from an experiment: set it in the lab file, or by a command in setup."
+_FREQUENCY = 'To set the CPU, call it "cpu_frequency".'
+_REPEAT = "To repeat trials, use the experiment's key repeat."
+_OF_THE_BENCH = "It is a key of the lab file: set it there."
+_MENDS = {
+    **dict.fromkeys(("bench", "benches", "board"), _ONE_BENCH),
+    **dict.fromkeys(("supply_voltage", "supply", "voltage", "vdd", "vcc"), _SUPPLY),
+    **dict.fromkeys(("frequency", "freq"), _FREQUENCY),
+    **dict.fromkeys(("repeats", "repetitions"), _REPEAT),
+    **dict.fromkeys(("meter", "interval"), _OF_THE_BENCH),
+}
+# In a file these are plain labels, as for two cells that are meant to be the same.
+_LABELS = ("name", "run")
+_NEAR, _MOST_COMPARED = 0.75, 100
 
 
 def doubts_about(experiment: Experiment) -> list[str]:
@@ -41,3 +61,56 @@ def _about_commands(experiment: Experiment) -> Iterator[str]:
         is_counted = "<ops>" in markers.start + markers.stop
         if not is_counted and (group := _UNNAMED_COUNT.search(markers.stop)):
             yield f"markers.stop: {group[0]} is ignored, so a span is 1 op. If it is the count, write (?P<ops>\\d+)."
+
+
+def refuse_unused_settings(experiment: Experiment, overridden: Collection[str], texts: Sequence[bytes]) -> None:
+    """Raises InputError for each such variable that none of `texts` reads. The first of them is the experiment."""
+    names = dict(_variables(experiment))
+
+    def is_read(name: str) -> bool:
+        return name in (experiment.ops, *CPU_VARIABLES) or any(
+            name.encode() in text and _reading(name).search(text) for text in texts
+        )
+
+    problems = []
+    for name, key in names.items():
+        is_set = name in overridden
+        is_new = is_set and not re.search(rf"\b{name}\b".encode(), texts[0])
+        mend = _mend(name, is_set) or (is_new and _misspelling(name, names))
+        if mend and not is_read(name):
+            place = f"--set {name}" if is_set else f"{experiment.place(key)}: {key}"
+            cause = f'"{name}" is only a variable here, and no command reads it, so it changes nothing.'
+            problems.append(
+                one_line(f"{place}: {cause} {mend} If a program does read it, run it as: {name}=${name} PROGRAM")
+            )
+    if problems:
+        raise InputError("\n".join(problems[:MOST_PROBLEMS]))
+
+
+def _variables(experiment: Experiment) -> Iterator[tuple[str, str]]:
+    """Each with its key. A row of named cases acts through what they set."""
+    yield from ((name, "vars") for name in experiment.vars)
+    for name, row in experiment.matrix.items():
+        yield from ((each, "matrix") for each in [own for case in row.values() for own in case] or [name])
+
+
+def _mend(name: str, is_set: bool) -> str | None:
+    """Only a near miss counts in capitals, which are for programs that read the environment."""
+    if name in _MENDS:
+        return _MENDS[name]
+    if name in Experiment.model_fields and (is_set or name not in _LABELS):
+        return f"To change the experiment's {name}, give it as a key of the file, or use --with {name}=VALUE."
+    # A count such as N_CPUS is no slip for pin_cpus.
+    if mend := _misspelling(name, [each for each in CPU_VARIABLES if each != "pin_cpus" or "pin" in name.lower()]):
+        return mend
+    return _SUPPLY if nearest(name, ["supply_voltage"], 0.8) else None
+
+
+def _misspelling(name: str, names: Iterable[str]) -> str | None:
+    near = nearest(name, (other for other in islice(names, _MOST_COMPARED) if other != name), _NEAR)
+    return near and f'Did you mean "{near}"?'
+
+
+def _reading(name: str) -> re.Pattern[bytes]:
+    """$name, ${name}, $((name + 1)), and the likes of getenv("name") and os.environ["name"]."""
+    return re.compile(rf"(?:\$\{{?#?|\(\([^()\n]{{0,200}}?\b|(?i:env(?:iron)?)(?:\.get)?\W{{1,3}}){name}\b".encode())

@@ -15,7 +15,7 @@ from labd.model.records import UploadedFile
 from labd.spec.bench import DeviceSettings
 from labd.spec.plug_ins import load
 from labd.target import device_facts
-from labd.target.files import download, own_files, upload
+from labd.target.files import own_files, transfer
 from labd.target.files.stamps import stamps_of
 from labd.target.instrument_access import InstrumentAccess, failure
 from labd.target.link import Link
@@ -151,7 +151,7 @@ class Device:
             aside = await asyncio.to_thread(self._own_files.make_way, Path(path), file)
         try:
             with reported_as(self._name):
-                await upload.upload(partial(self.output, root=False), self._link.send, path, content, executable)
+                await transfer.upload(partial(self.output, root=False), self._link.send, path, content, executable)
         except BenchError as error:
             self._shell.terminal.check()
             raise BenchError(
@@ -167,7 +167,7 @@ class Device:
         slow = self._declared.is_console
         ask = partial(self.output, root=False)
         try:
-            return await download.download(ask, partial(ask, bulk=True), self._workdir, paths, room, slow=slow)
+            return await transfer.download(ask, partial(ask, bulk=True), self._workdir, paths, room, slow=slow)
         except ScriptError as error:
             raise TrialError(f"download: a file cannot be read: {error}") from None
 

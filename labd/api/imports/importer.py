@@ -16,14 +16,13 @@ from labd.logs.reader import open_log
 from labd.logs.spans.clock_offset import Aligner
 from labd.logs.spans.from_console import read_console
 from labd.logs.spans.from_windows import read_windows
-from labd.logs.spans.marked import MarkedSpan, MarkedSpans
-from labd.logs.spans.trials import markers_of, moved, planned_trials, timelines
+from labd.logs.spans.marked import MarkedSpan, MarkedSpans, markers_of, moved, planned_trials, timelines
 from labd.markers.pairing import Span
 from labd.model import clock
 from labd.model.clock import SECOND, nanoseconds
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
-from labd.model.flags import Doubt, Flag
+from labd.model.flags import Doubt, Flag, merged
 from labd.model.imports import IMPORTED, METER, LogOrigin, MarkerTiming
 from labd.model.records import Attempt, AttemptKey, BenchSnapshot, Event, ExperimentSource, NewRun, PlannedTrial
 from labd.model.samples import Block
@@ -151,7 +150,7 @@ class _Draft:
         records = []
         for trial, span, timeline, own in zip(planned, spans, times, doubts, strict=True):
             seen = (*idle_doubts, *self._log.doubts(self._seconds(span.start), self._seconds(span.stop)), *own)
-            timeline = replace(timeline, doubts={doubt.flag.value: doubt.advice for doubt in seen})
+            timeline = replace(timeline, doubts={doubt.flag.value: doubt.advice for doubt in merged(seen)})
             records.append(maker.of(trial, rig, timeline, markers_of(span, self._request.asked.ops)))
         results = analyze(records)
         with self._db.writing() as tx:

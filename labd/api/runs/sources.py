@@ -54,13 +54,12 @@ class RunSources:
     def stored(self, reference: str) -> "StoredRun":
         """With its raw data, which a daemon sends whole."""
         from labd.api.runs.stored import StoredRuns
-        from labd.queries.lookup import find_run, matching
+        from labd.queries.lookup import matching
         from labd.queries.stored_run import StoredRun
         from labd.store.exported import open_exported
 
         if not is_file(reference) and isinstance(self.runs, StoredRuns):
-            with self.runs.db.reading() as tx:
-                return StoredRun(self.runs.db, find_run(tx, reference))
+            return StoredRun(self.runs.db, self.runs.find(reference))
         scratch = TemporaryDirectory(prefix="labd-")
         path = Path(reference) / "run.db" if Path(reference).is_dir() else Path(reference)
         if not is_file(reference):

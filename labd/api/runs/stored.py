@@ -5,6 +5,7 @@ from contextlib import suppress
 from labd.model.document import RunDocument, RunHeading
 from labd.model.errors import StoreAway
 from labd.model.live import Progress
+from labd.model.records import RunRecord
 from labd.queries.console import console_text
 from labd.queries.document import document, heading
 from labd.queries.lookup import find_run
@@ -33,6 +34,10 @@ class StoredRuns:
         if not self.db.exists:
             self.db = Database(self.db.url)
 
+    def find(self, reference: str) -> RunRecord:
+        with self.db.reading() as tx:
+            return find_run(tx, reference)
+
     def headings(self, limit: int | None) -> list[RunHeading]:
         with self.db.reading() as tx:
             return [heading(run) for run in runs.search(tx, limit=limit)]
@@ -42,22 +47,17 @@ class StoredRuns:
             return document(tx, find_run(tx, reference))
 
     def console(self, reference: str, trial: int | None) -> Iterator[str]:
-        with self.db.reading() as tx:
-            run = find_run(tx, reference)
-        return console_text(self.db, run, trial)
+        return console_text(self.db, self.find(reference), trial)
 
     def delete(self, reference: str) -> RunHeading:
-        with self.db.reading() as tx:
-            run = find_run(tx, reference)
+        run = self.find(reference)
         delete_run(self.db, run.id)
         return heading(run)
 
     def save_recomputed(self, reference: str) -> RunDocument:
         from labd.queries.stored_run import StoredRun
 
-        with self.db.reading() as tx:
-            run = find_run(tx, reference)
-        return StoredRun(self.db, run).save_recomputed()
+        return StoredRun(self.db, self.find(reference)).save_recomputed()
 
     def progress(self, run_id: int) -> Progress:
         try:

@@ -1,4 +1,8 @@
-from dataclasses import dataclass, field
+"""The spans to be laid over a power log, and the trials that they become."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -6,11 +10,15 @@ from labd.logs.log import TimeOrigin
 from labd.logs.times.dates import ORDERS
 from labd.logs.times.spellings import TimeSpelling
 from labd.logs.units import unit_of
-from labd.markers.pairing import Span
+from labd.markers.pairing import Span, clear_stretches
 from labd.model.flags import Doubt
+from labd.model.markers import Marker
+from labd.model.records import PlannedTrial, Timeline
 
 Clock = Literal["log", "own", "clock", "local", "zoned"]
 """Times count from the log's first sample; from a zero of their own; as `H:MM:SS`; or as dates with no zone, or one."""
+# Beyond the ends of a log there is no other span.
+_FAR = 10**15
 
 
 def date_form(origin: TimeOrigin, cell: str) -> str | None:
@@ -51,3 +59,31 @@ class MarkedSpans:
     jitter_s: float = 0.0
     """How far a duration may be off."""
     notes: list[str] = field(default_factory=list)
+
+
+def planned_trials(marked: Sequence[MarkedSpan]) -> list[PlannedTrial]:
+    cells: dict[tuple[str, ...], int] = {}
+    repeats: Counter[tuple[int, str]] = Counter()
+    planned = []
+    for number, each in enumerate(marked, 1):
+        cell = cells.setdefault(tuple(each.params.values()), len(cells))
+        repeats[cell, each.span.name] += 1
+        planned.append(PlannedTrial(number, cell, each.params, {}, [], repeats[cell, each.span.name], False))
+    return planned
+
+
+def moved(span: Span, by: int) -> Span:
+    values, points = ([replace(each, time=each.time + by) for each in own] for own in (span.values, span.points))
+    return replace(span, start=span.start + by, stop=span.stop + by, values=values, points=points)
+
+
+def timelines(spans: Sequence[Span], first: int, last: int, idle: tuple[int, int] | None) -> Iterator[Timeline]:
+    for span, (clear_from, clear_to) in zip(spans, clear_stretches(spans, first - _FAR, last + _FAR), strict=True):
+        yield Timeline(clear_from, idle, span.start, span.stop, clear_to, {})
+
+
+def markers_of(span: Span, default_ops: float | None) -> list[Marker]:
+    """Those that give the span again, on the run's clock alone."""
+    ops = span.ops if span.stated_ops or default_ops is None else default_ops
+    inside = [replace(each, device_time=None) for each in (*span.points, *span.values)]
+    return [Marker(span.start, "start", span.name), *inside, Marker(span.stop, "stop", span.name, ops)]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from labd.bench.connected import ConnectedBench
 from labd.model.errors import TrialError
 from labd.spec.services import ON_THE_DEVICE
-from labd.target.files.download import MOST_BYTES
 from labd.target.files.stamps import COARSEST_S, is_coarse
+from labd.target.files.transfer import MOST_BYTES
 
 # The kernel makes these anew for each reader.
 _NEVER_OLD = ("/proc/", "/sys/")

@@ -74,11 +74,7 @@ class Resting:
         return start, clock.now()
 
     async def after(
-        self,
-        timeline: Timeline,
-        span: _Stretch,
-        state: Hashable | None,
-        quieten: Callable[[], Awaitable[bool]],
+        self, timeline: Timeline, span: _Stretch, state: Hashable | None, quieten: Callable[[], Awaitable[bool]]
     ) -> _Stretch:
         """If the device draws more than before, `quieten` is called, and says whether it changed anything."""
         assert timeline.baseline

@@ -207,12 +207,7 @@ class AttemptSteps:
                 timer.cancel()
 
     async def _command(
-        self,
-        key: str,
-        command: str,
-        timeout: float,
-        exports: Exports,
-        enough: asyncio.Future[int] | None = None,
+        self, key: str, command: str, timeout: float, exports: Exports, enough: asyncio.Future[int] | None = None
     ) -> Completed:
         self.transcript.forget_tail()
         device = self._bench.shell_on(ON_THE_DEVICE)
