@@ -84,7 +84,7 @@ def frozen(reading_w: float, lasted_s: float) -> Doubt:
 
 def runs_on(after_s: float) -> Doubt:
     seen = f"The reading stayed at the load's level for {roughly(after_s)} s after the span"
-    mend = "check that the work ends at the stop marker, and with `labd calibrate` whether the meter lags or freezes"
+    mend = "check that the work ends at the stop marker, and with `labd calibrate` whether the meter lags or froze"
     return Doubt(Flag.BUSY_EDGES, f"{seen}: {mend}.")
 
 
