@@ -55,7 +55,8 @@ def settle(spans: Sequence[WeighedSpan]) -> list[SpanResult]:
 
 def _without_missed_load(own: Evidence, loaded: Sequence[Evidence], stale: Doubt | None) -> Evidence:
     """Takes the figure from a span whose reading never moved, if other spans show that it should have."""
-    if own.still_s and not own.refresh_s and (doubt := stale or missed_its_load(own, loaded)):
+    loads = ((each.place.duration, each.load_w) for each in loaded)
+    if own.still_s and not own.refresh_s and (doubt := stale or missed_its_load(own, loads)):
         return replace(own, estimate=None, too_short=None, doubts=(*own.doubts, doubt))
     return own
 

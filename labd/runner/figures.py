@@ -1,4 +1,6 @@
 import asyncio
+import pickle
+import zlib
 
 from labd.analysis.cell_stage import settle
 from labd.analysis.span_stage import SpanStage
@@ -20,31 +22,38 @@ class RunFigures:
     def __init__(self, db: Database, writer: StoreWriter, journal: Journal) -> None:
         self._db, self._writer, self._journal = db, writer, journal
         self.weigh = SpanStage().weigh
-        self.counted: dict[int, list[WeighedSpan]] = {}
-        """The spans of each trial that counts."""
+        self._counted: dict[int, bytes] = {}
+        """The spans of each trial that counts, packed: as objects they would pile up over a night."""
+        self._is_metered = False
 
     async def take_up(self) -> None:
         """Weighs the trials that a resumed run has already. One run never mixes two methods."""
         run = self._journal.run
-        self.counted = await patiently(self._weigh_stored)
+        await patiently(self._weigh_stored)
         if run.method != METHOD:
             await self.save()
             self._writer.put(runs.set_method, run.id, METHOD)
             if self._is_metered:
                 self._journal.warn(_REWORKED)
 
+    def count(self, trial: int, spans: list[WeighedSpan]) -> None:
+        self._counted[trial] = zlib.compress(pickle.dumps(spans), 1)
+        self._is_metered |= any(span.rails for span in spans)
+
+    def uncount(self, trial: int) -> None:
+        self._counted.pop(trial, None)
+
     async def settled(self) -> list[SpanResult]:
-        return await asyncio.to_thread(settle, [span for trial in sorted(self.counted) for span in self.counted[trial]])
+        packed = [self._counted[trial] for trial in sorted(self._counted)]
+        return await asyncio.to_thread(
+            lambda: settle([span for each in packed for span in pickle.loads(zlib.decompress(each))])
+        )
 
     async def save(self) -> None:
         """Puts the figures that all the trials give together in place of the provisional ones."""
         if self._is_metered:
             self._writer.put(trials.replace_spans, self._journal.run, await self.settled())
 
-    @property
-    def _is_metered(self) -> bool:
-        return any(span.rails for spans in self.counted.values() for span in spans)
-
-    def _weigh_stored(self) -> dict[int, list[WeighedSpan]]:
-        records = StoredRun(self._db, self._journal.run).records()
-        return {record.trial.number: self.weigh(record) for record in records}
+    def _weigh_stored(self) -> None:
+        for record in StoredRun(self._db, self._journal.run).records():
+            self.count(record.trial.number, self.weigh(record))

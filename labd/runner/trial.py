@@ -46,7 +46,7 @@ class Trials:
             if self._retries:
                 self._journal.note("fault", f"{cause}. The trial is repeated.", trial.number)
                 self._writer.put(trials.spoil_done_attempt, self._run.id, trial.number, f"{cause}.")
-                self._figures.counted.pop(trial.number, None)
+                self._figures.uncount(trial.number)
                 await self._until_unspoiled(trial)
             else:
                 self._journal.warn(f"Trial {trial.number:,}: {cause}.", trial.number)

@@ -3,7 +3,7 @@
 What they disagree about always goes into the interval. If it is much, the span is flagged, and is worth repeating.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -107,10 +107,10 @@ def has_plain_load(evidence: Evidence) -> bool:
     return bool(is_live and evidence.answers and evidence.load_w > _PLAIN_STEPS * evidence.step_w)
 
 
-def missed_its_load(own: Evidence, loaded: Sequence[Evidence]) -> Doubt | None:
-    """Gives a doubt if the reading never moved, though a `loaded` span of the cell was about as long as this one."""
-    alike = (each for each in loaded if own.still_s and 0.75 < each.place.duration / own.place.duration < 1.33)
-    return next((advice.missed_load(own.still_s, each.load_w) for each in alike), None)
+def missed_its_load(own: Evidence, loaded: Iterable[tuple[float, float]]) -> Doubt | None:
+    """Gives a doubt if the reading never moved, though a span as long had a load. `loaded` has seconds and watts."""
+    alike = (watts for seconds, watts in loaded if own.still_s and 0.75 < seconds / own.place.duration < 1.33)
+    return next((advice.missed_load(own.still_s, watts) for watts in alike), None)
 
 
 def _holes_of_labds_own(span: MeteredSpan, stalls: Sequence[Stall]) -> Iterator[Disagreement]:

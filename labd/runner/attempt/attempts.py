@@ -92,7 +92,7 @@ class Attempts:
             self.journal.warn(_AFTER_BOOT.format(trial.number), trial.number)
         self._keep(trial, steps, spans_of(markers, timeline)[0].markers)
         if not trial.warmup:
-            self.figures.counted[trial.number] = weighed
+            self.figures.count(trial.number, weighed)
         return timeline, spans
 
     def forget_device(self) -> None:

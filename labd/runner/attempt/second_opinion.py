@@ -2,7 +2,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from labd.analysis.energy.advice import frozen
-from labd.analysis.energy.evidence import Evidence
 from labd.analysis.weighed_span import WeighedSpan
 from labd.analysis.witnesses.agreement import has_plain_load, missed_its_load
 from labd.bench.connected import ConnectedBench
@@ -20,7 +19,7 @@ class SecondOpinion:
         self._bench = bench
         self._of_last_attempt: set[str] = set()
         self._of_cell: dict[int, set[str]] = defaultdict(set)
-        self._loaded: dict[tuple[int, str, str], Evidence] = {}
+        self._loaded: dict[tuple[int, str, str], tuple[float, float]] = {}
         self._noisy: set[str] = set()
 
     def ask(self, trial: PlannedTrial, spans: Sequence[WeighedSpan], *, is_last: bool) -> None:
@@ -49,4 +48,4 @@ class SecondOpinion:
             if evidence.is_noisy:
                 self._noisy.add(meter)
             if has_plain_load(evidence) and not trial.warmup:
-                self._loaded[trial.cell, span.result.name, meter] = evidence
+                self._loaded[trial.cell, span.result.name, meter] = evidence.place.duration, evidence.load_w
