@@ -98,12 +98,10 @@ KINDS += SILENT
 
 def usage(runner):
     """The least over a moment, which leaves out what is opened only briefly."""
-    looks = []
-    for _ in range(8):
-        time.sleep(0.05)
-        memory = runner.memory_info()
-        own = memory.rss - memory.shared
-        looks.append((memory.rss / 2**20, own / 2**20, runner.num_threads(), runner.num_fds()))
+    looks = [
+        (time.sleep(0.05), runner.memory_info().rss / 2**20, runner.num_threads(), runner.num_fds())[1:]
+        for _ in range(8)
+    ]
     return [min(column) for column in zip(*looks, strict=True)]
 
 
@@ -178,11 +176,9 @@ def test_every_trial_is_present_and_right_and_nothing_leaks(user):
     print("faults:", Counter(planned.values()), "attempts:", len(user.sql("SELECT 1 FROM attempts")))
     print("flags on untouched trials:", Counter(flag for span in untouched for flag in span["flags"]))
     print("worst unflagged error, in uncertainties:", max(errors[span["trial"]] for span in spans if not span["flags"]))
-    print("MiB resident and not from files, threads and open files:", usages)
+    print("MiB, threads and open files:", usages)
     assert [span["trial"] for span in spans if errors[span["trial"]] > 3 and not span["flags"]] == []
     assert [n for n, kind in planned.items() if kind in SILENT and shares[n] > 0.03 and errors[n] > 1.5] == []
     assert sum(bool(span["flags"]) for span in untouched) <= 0.05 * len(untouched)
-    (_, own, threads, files), (resident_then, own_then, threads_then, files_then) = usages[TRIALS], usages[SETTLED]
-    # The kernel drops and reloads the pages of libraries as it likes, so growth is counted without them.
-    assert own - own_then <= 0.05 * resident_then
-    assert (threads <= threads_then, files <= files_then) == (True, True)
+    (memory, threads, files), (memory_then, threads_then, files_then) = usages[TRIALS], usages[SETTLED]
+    assert (memory <= 1.05 * memory_then, threads <= threads_then, files <= files_then) == (True, True, True)
