@@ -47,7 +47,8 @@ def _start(serving: bool) -> subprocess.Popen[bytes]:
         [sys.executable, "-X", "utf8", "-P", "-m", "labd.runner"],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL if serving else subprocess.PIPE,
-        env=child_environment(),
+        # Or glibc would keep the largest analysis's memory once for each thread that has run one.
+        env={"MALLOC_ARENA_MAX": "2"} | child_environment(),
         start_new_session=True,
         bufsize=0,
     )
