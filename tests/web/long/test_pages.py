@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
@@ -99,16 +100,20 @@ def test_from_signing_in_to_single_samples(tab, served):
     for color in (blue, yellow, grey):
         eventually(lambda color=color: has_drawn(trace, color))
 
-    def drag():
+    def drag(hesitation_ms):
         box = trace.bounding_box()
         trace.hover(position={"x": box["width"] * 0.3, "y": 100})
         page.mouse.down()
+        page.wait_for_timeout(hesitation_ms)
         trace.hover(position={"x": box["width"] * 0.4, "y": 100})
         trace.hover(position={"x": box["width"] * 0.6, "y": 100})
         page.mouse.up()
 
-    start, end, samples = after(page, drag)
-    assert (start / length, end / length) == pytest.approx((0.3, 0.6), abs=0.06)
+    for hesitation_ms in (0, 600):
+        trace.press("0")
+        eventually(lambda: in_view(page) == whole)
+        start, end, samples = after(page, partial(drag, hesitation_ms))
+        assert (start / length, end / length) == pytest.approx((0.3, 0.6), abs=0.06)
     assert after(page, lambda: trace.press("ArrowRight"))[0] > start
     while samples > 3:
         start, end, samples = after(page, lambda: trace.press("+"))

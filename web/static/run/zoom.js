@@ -1,8 +1,10 @@
 // Which stretch of a run a plot shows, and the mouse, buttons and keys that change it.
 
 import { button } from "../dom.js";
+import { SERIES_COLORS } from "../plot/plot.js";
 
 const NARROWEST_S = 1e-5;
+const SHORTEST_DRAG_PX = 5;
 
 export class Zoom {
   #range;
@@ -14,10 +16,10 @@ export class Zoom {
 
   constructor(plot, area, onchange) {
     this.#range = plot.x;
-    const drag = new Bokeh.BoxZoomTool({ dimensions: "width" });
     const wheel = new Bokeh.WheelZoomTool({ dimensions: "width", modifiers: { ctrl: true } });
-    plot.figure.add_tools(drag, wheel);
-    plot.figure.toolbar.setv({ active_drag: drag, active_scroll: wheel });
+    plot.figure.add_tools(wheel);
+    plot.figure.toolbar.setv({ active_scroll: wheel });
+    this.#followDrags(plot, area);
     plot.x.change.connect(() => {
       if (this.#following) return;
       this.isWhole = this.fromS <= this.#startS && this.toS >= this.#endS;
@@ -61,6 +63,28 @@ export class Zoom {
     const width = Math.max(toS - fromS, NARROWEST_S);
     const start = Math.max(Math.min(fromS, this.#endS - width), this.#startS);
     this.#range.setv({ start, end: start + width > this.#endS - NARROWEST_S / 2 ? this.#endS : start + width });
+  }
+
+  /** BokehJS takes a button that is held still for 0.3 s for a press, and its own zoom tool ignores the drag after it. */
+  #followDrags(plot, area) {
+    const shade = plot.addShading(SERIES_COLORS[0]);
+    const on = (names, act) => names.forEach((name) => plot.figure.on_event(name, (event) => act(event)));
+    let [first, dragged] = [null, []];
+    on(["panstart", "press"], (event) => (first = event));
+    on(["pan", "mousemove"], ({ x, sx }) => {
+      if (!first) return;
+      const ends = [Math.max(Math.min(first.x, x), this.fromS), Math.min(Math.max(first.x, x), this.toS)];
+      dragged = Math.abs(sx - first.sx) > SHORTEST_DRAG_PX && ends[0] < ends[1] ? [ends] : [];
+      shade(dragged);
+    });
+    const finish = () => {
+      if (dragged.length) this.show(...dragged[0]);
+      [first, dragged] = [null, []];
+      shade(dragged);
+    };
+    // On the element, since BokehJS does not report a press that ends outside the plot.
+    area.addEventListener("pointerup", finish);
+    area.addEventListener("pointercancel", finish);
   }
 
   #move(shift, scale) {
