@@ -23,6 +23,7 @@ from labd.markers.device_clock import PlacedMarkers
 from labd.markers.pairing import Span, clear_stretches
 from labd.markers.trial_spans import TIMED_JITTER_S, marker_doubts, spans_of, windowed
 from labd.model.clock import SECOND, nanoseconds
+from labd.model.flags import advice_by_flag
 from labd.model.records import BenchSnapshot, Timeline
 from labd.model.samples import Channel
 from labd.model.spans import Temperature
@@ -88,7 +89,7 @@ def weigh_on_bench(record: TrialRecord) -> Iterator[WeighedSpan]:
             result = unmetered.model_copy()
             result.meter, result.idle_power_w, result.rated_accuracy = name, idle.power_w, meter.trace.channel.accuracy
             result.points = gaps_between_points(span, meter.trace, idle, timeline.quiet_from)
-            result.advice = {each.doubt.flag.value: each.doubt.advice for each in found} | result.advice
+            result.advice = advice_by_flag(each.doubt for each in found) | result.advice
             disagreements = [*mistimed, *found]
             yield WeighedSpan(result, record.trial.cell, evidence, idle, None, disagreements, name == rig.meter)
 

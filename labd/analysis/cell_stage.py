@@ -14,7 +14,7 @@ from labd.analysis.record import TrialRecord
 from labd.analysis.span_stage import SpanStage
 from labd.analysis.weighed_span import WeighedSpan
 from labd.analysis.witnesses.agreement import has_plain_load, missed_its_load
-from labd.model.flags import Doubt, Flag
+from labd.model.flags import Doubt, Flag, advice_by_flag
 from labd.model.spans import SpanResult
 
 _MUCH_MORE = 3
@@ -113,5 +113,5 @@ def _with_energy(span: WeighedSpan, rails: dict[str, Energy]) -> SpanResult:
             *log_spans.reworded(doubts, log, result.mean_power_w, result.idle_power_w),
             *(doubt for doubt in own if doubt.flag != Flag.FEW_SAMPLES or not log.markers),
         )
-    result.advice = {doubt.flag.value: doubt.advice for doubt in doubts} | result.advice
+    result.advice = advice_by_flag(doubts) | result.advice
     return result

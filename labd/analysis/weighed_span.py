@@ -12,7 +12,7 @@ from labd.analysis.trace import Trace
 from labd.analysis.witnesses.agreement import Disagreement
 from labd.markers.pairing import Span
 from labd.model.clock import SECOND
-from labd.model.flags import Doubt
+from labd.model.flags import Doubt, advice_by_flag
 from labd.model.samples import Channel
 from labd.model.spans import AppliedWindow, PointGap, SpanResult
 
@@ -47,7 +47,7 @@ def result_without_energy(
         samples=0 if meter else None,
         idle_power_w=idle.power_w,
         values=describe_values(span.values, record.rig.cycle_rate_hz),
-        advice={doubt.flag.value: doubt.advice for doubt in doubts} | record.timeline.doubts,
+        advice=advice_by_flag(doubts) | record.timeline.doubts,
     )
 
 

@@ -16,7 +16,7 @@ from labd.markers.pairing import Span
 from labd.model.clock import SECOND, nanoseconds
 from labd.model.document import InstrumentFacts
 from labd.model.errors import InputError
-from labd.model.flags import Doubt, Flag, merged
+from labd.model.flags import Doubt, Flag, advice_by_flag, merged
 from labd.model.imports import METER
 from labd.model.records import BenchSnapshot
 from labd.model.result import Result
@@ -82,7 +82,7 @@ def measure(log: Log, asked: EnergyQuestion, outline: Outline | None = None) -> 
     (trial,) = planned_trials([MarkedSpan(span)])
     (timeline,) = timelines([span], 0, last, idle and (idle[0], min(idle[1], last)))
     rig = BenchSnapshot(None, {}, {METER: InstrumentFacts(driver="import")}, [log.channel], METER)
-    timeline = replace(timeline, doubts={doubt.flag.value: doubt.advice for doubt in merged(doubts)})
+    timeline = replace(timeline, doubts=advice_by_flag(merged(doubts)))
     markers = markers_of(span, asked.ops)
     (found,) = analyze([TrialRecord(trial, rig, timeline, markers, excerpts, 0, asked.idle_power_w, log=facts)])
 

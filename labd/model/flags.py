@@ -113,3 +113,7 @@ def merged(doubts: Iterable[Doubt]) -> tuple[Doubt, ...]:
     for doubt in dict.fromkeys(doubts):
         said.setdefault(doubt.flag, []).append(doubt.advice)
     return tuple(Doubt(flag, " ".join(advice)) for flag, advice in said.items())
+
+
+def advice_by_flag(doubts: Iterable[Doubt]) -> dict[str, str]:
+    return {doubt.flag.value: doubt.advice for doubt in doubts}

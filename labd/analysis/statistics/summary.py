@@ -10,6 +10,7 @@ from labd.analysis.printed_values import in_one_unit
 from labd.analysis.statistics.cell_checks import campaign_doubts
 from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, CommonDoubt, summarize
 from labd.model.figures import FIGURES
+from labd.model.flags import advice_by_flag
 from labd.model.spans import PointGap, PointGapSummary, SpanResult, Statistics, Summary, Temperature, ValueStatistics
 
 
@@ -55,7 +56,7 @@ def _campaign_advice(trials: list[list[SpanResult]]) -> dict[str, str]:
         return {}
     numbers, times, figures = zip(*known, strict=True)
     doubts = campaign_doubts(numbers, times, figures, "energy" if trials[0][0].meter else "time")
-    return {doubt.flag.value: doubt.advice for doubt in doubts}
+    return advice_by_flag(doubts)
 
 
 def of_trial(spans: list[SpanResult], key: str) -> float | None:

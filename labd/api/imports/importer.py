@@ -22,7 +22,7 @@ from labd.model import clock
 from labd.model.clock import SECOND, nanoseconds
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
-from labd.model.flags import Doubt, Flag, merged
+from labd.model.flags import Doubt, Flag, advice_by_flag, merged
 from labd.model.imports import IMPORTED, METER, LogOrigin, MarkerTiming
 from labd.model.records import Attempt, AttemptKey, BenchSnapshot, Event, ExperimentSource, NewRun, PlannedTrial
 from labd.model.samples import Block
@@ -150,7 +150,7 @@ class _Draft:
         records = []
         for trial, span, timeline, own in zip(planned, spans, times, doubts, strict=True):
             seen = (*idle_doubts, *self._log.doubts(self._seconds(span.start), self._seconds(span.stop)), *own)
-            timeline = replace(timeline, doubts={doubt.flag.value: doubt.advice for doubt in merged(seen)})
+            timeline = replace(timeline, doubts=advice_by_flag(merged(seen)))
             records.append(maker.of(trial, rig, timeline, markers_of(span, self._request.asked.ops)))
         results = analyze(records)
         with self._db.writing() as tx:
