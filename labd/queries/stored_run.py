@@ -13,17 +13,7 @@ from labd.model.errors import Conflict, InputError
 from labd.model.imports import IMPORTED
 from labd.model.live import Buckets
 from labd.model.markers import Marker
-from labd.model.records import (
-    METHOD,
-    AttemptKey,
-    BenchSnapshot,
-    Event,
-    ExperimentSource,
-    PlannedTrial,
-    RunRecord,
-    Timeline,
-    UploadedFile,
-)
+from labd.model.records import METHOD, AttemptKey, BenchSnapshot, Event, PlannedTrial, RunRecord, Timeline, UploadedFile
 from labd.model.samples import Channel, Floats
 from labd.queries.buckets import find_channel, run_buckets
 from labd.queries.console import console_text
@@ -55,7 +45,7 @@ class StoredRun:
         self.db = db
         self.run = run
         with db.reading() as tx:
-            self.source: ExperimentSource = runs.source(tx, run.id)
+            self.source = runs.source(tx, run.id)
             self._rigs = runs.all_rigs(tx, run.id)
         self.rig: BenchSnapshot | None = next(reversed(self._rigs.values()), None)
 

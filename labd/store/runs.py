@@ -7,20 +7,9 @@ from importlib.metadata import version
 
 from sqlalchemy import Select, Text, cast, delete, func, insert, or_, select, update
 
-from labd.model import clock
+from labd.model import clock, records
 from labd.model.document import InstrumentFacts
-from labd.model.records import (
-    METHOD,
-    NOWHERE,
-    BenchSnapshot,
-    Event,
-    ExperimentSource,
-    HostPlacement,
-    NewRun,
-    PlannedTrial,
-    RunRecord,
-    RunStatus,
-)
+from labd.model.records import BenchSnapshot, HostPlacement, NewRun, PlannedTrial, RunRecord, RunStatus
 from labd.model.result import serialised
 from labd.model.samples import Channel
 from labd.store import events, files
@@ -33,7 +22,7 @@ HALF_DELETED = 'its deletion was cut short. Finish it with "labd delete".'
 _COLUMNS = [runs.c[field.name] for field in fields(RunRecord) if field.name != "tags"]
 
 
-def create(tx: Transaction, new: NewRun, placement: HostPlacement = NOWHERE, priority: int = 0) -> int:
+def create(tx: Transaction, new: NewRun, placement: HostPlacement = records.NOWHERE, priority: int = 0) -> int:
     """Adds it as queued."""
     row = {
         "name": new.name,
@@ -44,7 +33,7 @@ def create(tx: Transaction, new: NewRun, placement: HostPlacement = NOWHERE, pri
         "trial_count": len(new.trials),
         "seed": new.seed,
         "labd_version": version("labd"),
-        "method": METHOD,
+        "method": records.METHOD,
         "priority": priority,
         **vars(placement),
     }
@@ -56,7 +45,7 @@ def create(tx: Transaction, new: NewRun, placement: HostPlacement = NOWHERE, pri
     for file in new.files:
         files.add(tx, run_id, file)
     for warning in new.warnings:
-        events.add(tx, run_id, Event(clock.now(), "warning", None, warning))
+        events.add(tx, run_id, records.Event(clock.now(), "warning", None, warning))
     return run_id
 
 
@@ -130,9 +119,9 @@ def totals(tx: Transaction) -> dict[tuple[str, str], int]:
     return {(bench, status): total for bench, status, total in tx.execute(query)}
 
 
-def source(tx: Transaction, run_id: int) -> ExperimentSource:
+def source(tx: Transaction, run_id: int) -> records.ExperimentSource:
     row = tx.execute(select(sources).where(sources.c.run_id == run_id)).one()
-    return ExperimentSource(row.file_name, row.experiment, row.overrides)
+    return records.ExperimentSource(row.file_name, row.experiment, row.overrides)
 
 
 def set_method(tx: Transaction, run_id: int, method: int) -> None:

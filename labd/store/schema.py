@@ -1,230 +1,216 @@
 """The tables. Times are Unix nanoseconds. A change here needs a migration, and a new REVISION."""
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Boolean,
-    Column,
-    Double,
-    ForeignKey,
-    Index,
-    Integer,
-    LargeBinary,
-    MetaData,
-    Table,
-    Text,
-    text,
-)
+import sqlalchemy as sa
 
 REVISION = "0002"
 VERSION_TABLE = "labd_version"
 
-metadata = MetaData()
-_RUNNING = text("status = 'running'")
+metadata = sa.MetaData()
+_RUNNING = sa.text("status = 'running'")
 
 
-def _serial_id() -> Column[int]:
+def _serial_id() -> sa.Column[int]:
     # SQLite numbers rows by itself only in a column declared INTEGER, which holds 64 bits there.
-    return Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
+    return sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
 
 
-def _run_id(*, primary_key: bool = False) -> Column[int]:
-    return Column("run_id", Integer, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=primary_key)
+def _run_id(*, primary_key: bool = False) -> sa.Column[int]:
+    return sa.Column("run_id", sa.Integer, sa.ForeignKey("runs.id", ondelete="CASCADE"), primary_key=primary_key)
 
 
-runs = Table(
+runs = sa.Table(
     "runs",
     metadata,
-    Column("id", Integer, primary_key=True),
-    Column("name", Text, nullable=False),
-    Column("bench", Text, nullable=False),
-    Column("status", Text, nullable=False),
-    Column("simulated", Boolean, nullable=False),
-    Column("error", Text),
-    Column("created_at", BigInteger, nullable=False),
-    Column("started_at", BigInteger),
-    Column("ended_at", BigInteger),
-    Column("trial_count", Integer, nullable=False),
-    Column("seed", BigInteger, nullable=False),
-    Column("labd_version", Text, nullable=False),
-    Column("priority", Integer, nullable=False),
-    Column("local_host", Text),
-    Column("folder", Text),
-    Column("lab", Text),
-    Column("stop_as", Text),
-    Column("idempotency_key", Text),
-    Column("request_digest", Text),
-    Column("method", Integer, nullable=False, server_default="1"),
-    Index("runs_by_status", "status", "bench"),
-    Index("runs_by_key", "idempotency_key", unique=True),
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("bench", sa.Text, nullable=False),
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("simulated", sa.Boolean, nullable=False),
+    sa.Column("error", sa.Text),
+    sa.Column("created_at", sa.BigInteger, nullable=False),
+    sa.Column("started_at", sa.BigInteger),
+    sa.Column("ended_at", sa.BigInteger),
+    sa.Column("trial_count", sa.Integer, nullable=False),
+    sa.Column("seed", sa.BigInteger, nullable=False),
+    sa.Column("labd_version", sa.Text, nullable=False),
+    sa.Column("priority", sa.Integer, nullable=False),
+    sa.Column("local_host", sa.Text),
+    sa.Column("folder", sa.Text),
+    sa.Column("lab", sa.Text),
+    sa.Column("stop_as", sa.Text),
+    sa.Column("idempotency_key", sa.Text),
+    sa.Column("request_digest", sa.Text),
+    sa.Column("method", sa.Integer, nullable=False, server_default="1"),
+    sa.Index("runs_by_status", "status", "bench"),
+    sa.Index("runs_by_key", "idempotency_key", unique=True),
     # The migration gives PostgreSQL the same condition. Naming that dialect here would load it at every start.
-    Index("one_run_on_a_bench", "bench", unique=True, sqlite_where=_RUNNING),
+    sa.Index("one_run_on_a_bench", "bench", unique=True, sqlite_where=_RUNNING),
     # An id may be cited in a paper, so a deleted run's is never given again.
     sqlite_autoincrement=True,
 )
 
-benches = Table(
+benches = sa.Table(
     "benches",
     metadata,
-    Column("name", Text, primary_key=True),
-    Column("host", Text, nullable=False),
-    Column("local", Boolean, nullable=False),
-    Column("vars", JSON, nullable=False),
-    Column("report", JSON, nullable=False),
-    Column("heartbeat", Double, nullable=False),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("host", sa.Text, nullable=False),
+    sa.Column("local", sa.Boolean, nullable=False),
+    sa.Column("vars", sa.JSON, nullable=False),
+    sa.Column("report", sa.JSON, nullable=False),
+    sa.Column("heartbeat", sa.Double, nullable=False),
 )
 
-last_writes = Table(
+last_writes = sa.Table(
     "last_writes",
     metadata,
-    Column("bench", Text, primary_key=True),
-    Column("token", Text, nullable=False),
+    sa.Column("bench", sa.Text, primary_key=True),
+    sa.Column("token", sa.Text, nullable=False),
 )
 
-tags = Table(
+tags = sa.Table(
     "tags",
     metadata,
     _run_id(primary_key=True),
-    Column("key", Text, primary_key=True),
-    Column("value", Text, nullable=False),
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("value", sa.Text, nullable=False),
 )
 
-sources = Table(
+sources = sa.Table(
     "sources",
     metadata,
     _run_id(primary_key=True),
-    Column("file_name", Text, nullable=False),
-    Column("experiment", Text, nullable=False),
-    Column("overrides", JSON, nullable=False),
+    sa.Column("file_name", sa.Text, nullable=False),
+    sa.Column("experiment", sa.Text, nullable=False),
+    sa.Column("overrides", sa.JSON, nullable=False),
 )
 
-rigs = Table(
+rigs = sa.Table(
     "rigs",
     metadata,
     _run_id(primary_key=True),
-    Column("since", BigInteger, primary_key=True),
-    Column("lab", Text),
-    Column("device", JSON, nullable=False),
-    Column("instruments", JSON, nullable=False),
-    Column("channels", JSON, nullable=False),
-    Column("meter", Text),
-    Column("cycle_rate_hz", Double),
-    Column("digest", Text),
+    sa.Column("since", sa.BigInteger, primary_key=True),
+    sa.Column("lab", sa.Text),
+    sa.Column("device", sa.JSON, nullable=False),
+    sa.Column("instruments", sa.JSON, nullable=False),
+    sa.Column("channels", sa.JSON, nullable=False),
+    sa.Column("meter", sa.Text),
+    sa.Column("cycle_rate_hz", sa.Double),
+    sa.Column("digest", sa.Text),
 )
 
-blobs = Table(
+blobs = sa.Table(
     "blobs",
     metadata,
-    Column("sha256", Text, primary_key=True),
-    Column("content", LargeBinary, nullable=False),
+    sa.Column("sha256", sa.Text, primary_key=True),
+    sa.Column("content", sa.LargeBinary, nullable=False),
 )
 
-files = Table(
+files = sa.Table(
     "files",
     metadata,
     _run_id(primary_key=True),
-    Column("path", Text, primary_key=True),
-    Column("sha256", Text, ForeignKey("blobs.sha256"), nullable=False, index=True),
-    Column("size", BigInteger, nullable=False),
-    Column("executable", Boolean, nullable=False),
-    Column("trial", Integer),
+    sa.Column("path", sa.Text, primary_key=True),
+    sa.Column("sha256", sa.Text, sa.ForeignKey("blobs.sha256"), nullable=False, index=True),
+    sa.Column("size", sa.BigInteger, nullable=False),
+    sa.Column("executable", sa.Boolean, nullable=False),
+    sa.Column("trial", sa.Integer),
 )
 
-trials = Table(
+trials = sa.Table(
     "trials",
     metadata,
     _run_id(primary_key=True),
-    Column("number", Integer, primary_key=True),
-    Column("cell", Integer, nullable=False),
-    Column("params", JSON, nullable=False),
-    Column("variables", JSON, nullable=False),
-    Column("uploads", JSON, nullable=False),
-    Column("repetition", Integer, nullable=False),
-    Column("warmup", Boolean, nullable=False),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("cell", sa.Integer, nullable=False),
+    sa.Column("params", sa.JSON, nullable=False),
+    sa.Column("variables", sa.JSON, nullable=False),
+    sa.Column("uploads", sa.JSON, nullable=False),
+    sa.Column("repetition", sa.Integer, nullable=False),
+    sa.Column("warmup", sa.Boolean, nullable=False),
 )
 
-attempts = Table(
+attempts = sa.Table(
     "attempts",
     metadata,
     _run_id(primary_key=True),
-    Column("trial", Integer, primary_key=True),
-    Column("attempt", Integer, primary_key=True),
-    Column("status", Text, nullable=False),
-    Column("error", Text),
-    Column("started_at", BigInteger, nullable=False),
-    Column("ended_at", BigInteger),
-    Column("timeline", JSON(none_as_null=True)),
-    Column("spans", JSON(none_as_null=True)),
-    Index("attempts_by_time", "run_id", "started_at"),
+    sa.Column("trial", sa.Integer, primary_key=True),
+    sa.Column("attempt", sa.Integer, primary_key=True),
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("error", sa.Text),
+    sa.Column("started_at", sa.BigInteger, nullable=False),
+    sa.Column("ended_at", sa.BigInteger),
+    sa.Column("timeline", sa.JSON(none_as_null=True)),
+    sa.Column("spans", sa.JSON(none_as_null=True)),
+    sa.Index("attempts_by_time", "run_id", "started_at"),
 )
 
-events = Table(
+events = sa.Table(
     "events",
     metadata,
     _serial_id(),
     _run_id(),
-    Column("time", BigInteger, nullable=False),
-    Column("kind", Text, nullable=False),
-    Column("trial", Integer),
-    Column("message", Text, nullable=False),
-    Index("events_by_run", "run_id", "id"),
+    sa.Column("time", sa.BigInteger, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("trial", sa.Integer),
+    sa.Column("message", sa.Text, nullable=False),
+    sa.Index("events_by_run", "run_id", "id"),
 )
 
-markers = Table(
+markers = sa.Table(
     "markers",
     metadata,
     _serial_id(),
     _run_id(),
-    Column("trial", Integer, nullable=False),
-    Column("attempt", Integer, nullable=False),
-    Column("bench", Text, nullable=False),
-    Column("time", BigInteger, nullable=False),
-    Column("kind", Text, nullable=False),
-    Column("name", Text, nullable=False),
-    Column("number", Double),
-    Column("unit", Text),
-    Column("device_time", BigInteger),
-    Column("instrument", Text),
-    Index("markers_by_attempt", "run_id", "trial", "attempt", "id"),
-    Index("markers_by_bench", "bench", "id"),
+    sa.Column("trial", sa.Integer, nullable=False),
+    sa.Column("attempt", sa.Integer, nullable=False),
+    sa.Column("bench", sa.Text, nullable=False),
+    sa.Column("time", sa.BigInteger, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("number", sa.Double),
+    sa.Column("unit", sa.Text),
+    sa.Column("device_time", sa.BigInteger),
+    sa.Column("instrument", sa.Text),
+    sa.Index("markers_by_attempt", "run_id", "trial", "attempt", "id"),
+    sa.Index("markers_by_bench", "bench", "id"),
     sqlite_autoincrement=True,
 )
 
-console = Table(
+console = sa.Table(
     "console",
     metadata,
     _serial_id(),
     _run_id(),
-    Column("trial", Integer, nullable=False),
-    Column("attempt", Integer, nullable=False),
-    Column("time", BigInteger, nullable=False),
-    Column("source", Text, nullable=False),
-    Column("content", LargeBinary, nullable=False),
-    Index("console_by_attempt", "run_id", "trial", "attempt", "id"),
+    sa.Column("trial", sa.Integer, nullable=False),
+    sa.Column("attempt", sa.Integer, nullable=False),
+    sa.Column("time", sa.BigInteger, nullable=False),
+    sa.Column("source", sa.Text, nullable=False),
+    sa.Column("content", sa.LargeBinary, nullable=False),
+    sa.Index("console_by_attempt", "run_id", "trial", "attempt", "id"),
 )
 
-chunks = Table(
+chunks = sa.Table(
     "chunks",
     metadata,
     _serial_id(),
     _run_id(),
-    Column("bench", Text, nullable=False),
-    Column("channel", Text, nullable=False),
-    Column("first_time", BigInteger, nullable=False),
-    Column("last_time", BigInteger, nullable=False),
-    Column("count", Integer, nullable=False),
-    Column("minimum", Double, nullable=False),
-    Column("mean", Double, nullable=False),
-    Column("maximum", Double, nullable=False),
-    Column("width_s", Double, nullable=False),
-    Column("envelope", LargeBinary),
-    Column("codec", Integer, nullable=False),
-    Column("data", LargeBinary, nullable=False),
+    sa.Column("bench", sa.Text, nullable=False),
+    sa.Column("channel", sa.Text, nullable=False),
+    sa.Column("first_time", sa.BigInteger, nullable=False),
+    sa.Column("last_time", sa.BigInteger, nullable=False),
+    sa.Column("count", sa.Integer, nullable=False),
+    sa.Column("minimum", sa.Double, nullable=False),
+    sa.Column("mean", sa.Double, nullable=False),
+    sa.Column("maximum", sa.Double, nullable=False),
+    sa.Column("width_s", sa.Double, nullable=False),
+    sa.Column("envelope", sa.LargeBinary),
+    sa.Column("codec", sa.Integer, nullable=False),
+    sa.Column("data", sa.LargeBinary, nullable=False),
     # With the summary in the index, a view of a whole run reads none of the rows, each of which is a page or more.
-    Index(
+    sa.Index(
         "chunks_by_time", "run_id", "channel", "last_time", "id", "first_time", "count", "minimum", "mean", "maximum"
     ),
-    Index("chunks_by_bench", "bench", "id"),
+    sa.Index("chunks_by_bench", "bench", "id"),
     # The live view asks for what is newer than an id, which must not be given again.
     sqlite_autoincrement=True,
 )
