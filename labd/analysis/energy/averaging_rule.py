@@ -6,24 +6,19 @@ Only an edge that holds more than its neighbours explain may hold other work. Th
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from labd.analysis.energy import advice, noise
-from labd.analysis.energy.estimate import (
-    GUARD_BAND,
-    HOLD,
-    INTERPOLATE,
-    STEADY_LATENESS,
-    UNSEEN_SHARE,
-    Estimate,
-    MeteredSpan,
-    OutsideWork,
-)
+from labd.analysis.energy.estimate import GUARD_BAND, HOLD, INTERPOLATE, Estimate, MeteredSpan, OutsideWork
+from labd.analysis.energy.instant_rule import shortest_span_s
 from labd.analysis.energy.mean_edges import Intervals, MeanEdge, guard_band_s, survey_edge
-from labd.analysis.energy.short_span_rule import from_few_means
 from labd.analysis.statistics.scatter import NORMAL
+from labd.analysis.trace import ROUNDING_S
 from labd.model.flags import Doubt
 from labd.model.samples import Floats
 
 _HARMLESS = 0.005  # of the net energy
+_MOST_HIDDEN = 0.1  # of the net energy
 _WORST_RATE = 0.015
 _MOST_UNCHECKED = 0.01  # of the span, held beside another span
 _SUSPECT = 0.6  # of an interval: frames this late may follow a lost one
@@ -52,7 +47,7 @@ def from_means(span: MeteredSpan) -> Estimate | None:
     if first < end:
         first, end = first + int(forwards.is_hole[first]), end - int(forwards.is_hole[end - 1])
     if end <= first:
-        return from_few_means(span, forwards)
+        return _from_few_means(span, forwards)
     count, watts = len(forwards.watts), forwards.watts[first:end]
     opening = survey_edge(span, forwards, 0, slice(first, end))
     closing = survey_edge(span, forwards.from_stop(duration), 1, slice(count - end, count - first))
@@ -79,7 +74,7 @@ def from_means(span: MeteredSpan) -> Estimate | None:
         ),
         unseen_j=math.hypot(*(each.unseen_j for each in priced)),
         baseline_j=span.idle.error_w * measured_s,
-        steady_j=math.hypot(noise.rounding_j(span, watts), STEADY_LATENESS * jitter_j * is_band),
+        steady_j=math.hypot(noise.rounding_j(span, watts), noise.STEADY_LATENESS * jitter_j * is_band),
         markers_j=0.0 if is_band else math.hypot(jitter_j, shifted_j, *(each.late_j for each in priced)),
         gaps_j=noise.gaps_j(span, watts, load_w),
         suspect_j=opening.excess_j + closing.excess_j if is_band else 0.0,
@@ -122,7 +117,7 @@ def _beyond_timing_j(span: MeteredSpan, edge: MeanEdge, side: int) -> float:
 def _price_alone(span: MeteredSpan, edge: MeanEdge, side: int, has_other_work: bool) -> _Counted:
     """Prices an edge where a shift of the whole trace is not made up for at the other."""
     pause_s, load_w = guard_band_s(span.trace), abs(edge.load_w)
-    unseen_j = UNSEEN_SHARE * load_w * edge.length_s
+    unseen_j = noise.UNSEEN_SHARE * load_w * edge.length_s
     trend_j = edge.near.trend_w * edge.length_s
     match edge.state:
         case "runs":
@@ -179,3 +174,80 @@ def _with_lost_frame(
     lost = advice.gap(f"A frame of {interval:.3g} s seems lost near the span's end", interval)
     gross_j, disputed_j = estimate.gross_j + lacking_j, estimate.disputed_j + lacking_j
     return replace(estimate, rule=HOLD, gross_j=gross_j, disputed_j=disputed_j, doubts=(lost,))
+
+
+def _from_few_means(span: MeteredSpan, seen: Intervals) -> Estimate | None:
+    """Estimates a span that holds no whole interval.
+
+    It counts all the energy above idle in the intervals that the span touches, if the device rests on both sides.
+    """
+    trace, duration, bounds = span.trace, span.duration, seen.bounds
+    first, end = seen.before(-span.outward_s[0]), seen.after(duration + span.outward_s[1])
+    has_room = first > 0 and end < len(seen.watts)
+    first, end = max(first, 0), min(end, len(seen.watts))
+    if end <= first:
+        return None
+    opens, closes, watts = float(bounds[first]), float(bounds[end]), seen.watts[first:end]
+    is_crowded = span.start + opens < span.clear[0] or span.start + closes > span.clear[1]
+    is_holed = trace.missing_s(span.start + opens, span.start + closes) > 0
+    if span.marked and (is_crowded or is_holed):
+        return None
+
+    outer = seen.watts[[first - 1, end]] if has_room else watts
+    rest_w = float(outer.min()) if span.idle.power_w is None else span.idle_w
+    above_j = seen.joules(opens, closes) - rest_w * (closes - opens)
+    # An interval that another span reaches into says nothing against the rest.
+    is_clear = has_room and (
+        span.start + bounds[first - 1] >= span.clear[0],
+        span.start + bounds[end + 1] <= span.clear[1],
+    )
+    beside_w = float((abs(outer - rest_w) * is_clear).max())
+    is_resting = beside_w <= noise.flicker_w(span, above_j / (closes - opens))
+    if is_crowded or is_holed or any(span.cut) or trace.counter_step_j or not (has_room and is_resting):
+        return _spread_evenly(span, seen, (first, end), beside_w)
+
+    # A span of two intervals fills at least one, so it cannot hold more than the highest of them would give it.
+    most_j = (float(watts.max()) - rest_w) * duration if duration >= 2 * trace.channel.interval_s else math.inf
+    left_out_j = max(above_j - max(most_j, 0.0), 0.0)
+    hidden_s = _hidden_work_s(span, opens, closes)
+    hidden_j = max(abs(above_j) * hidden_s / (hidden_s + duration), left_out_j)
+    seen_words = f"Up to {advice.roughly(hidden_j)} J in the span's few samples may be from work outside its markers"
+    under_load_j = noise.meter_noise_w(span, watts, abs(above_j) / (closes - opens)) * trace.channel.interval_s
+    return Estimate(
+        GUARD_BAND,
+        above_j - left_out_j + rest_w * duration,
+        noise_j=math.hypot(
+            max(span.idle.scatter.of_mean(closes - opens) * (closes - opens), under_load_j * math.sqrt(len(watts))),
+            NORMAL * trace.rate_error * above_j,
+            0.0 if span.idle.length_s else float(abs(outer - rest_w).max()) * (closes - opens),
+        ),
+        baseline_j=span.idle.error_w * (closes - opens),
+        steady_j=noise.rounding_j(span, watts) * (closes - opens) / duration,
+        disputed_j=hidden_j,
+        doubts=(advice.busy_edges(seen_words, guard_band_s(trace)),) if hidden_j > _MOST_HIDDEN * abs(above_j) else (),
+    )
+
+
+def _spread_evenly(span: MeteredSpan, seen: Intervals, near: tuple[int, int], beside_w: float) -> Estimate:
+    """Gives the span a share of each interval by its time, though it may have drawn all of that energy, or none."""
+    bounds, watts = seen.bounds[near[0] : near[1] + 1], seen.watts[near[0] : near[1]]
+    lengths, inside = np.diff(bounds), np.diff(bounds.clip(0, span.duration))
+    misplaced_s = np.maximum(inside, lengths - inside)
+    if span.trace.is_log:
+        misplaced_s *= (inside > ROUNDING_S) & (inside < lengths - ROUNDING_S)
+    lagging_j = 0.0 if span.trace.is_log else beside_w * span.trace.channel.interval_s
+    return Estimate(
+        INTERPOLATE,
+        float(inside @ watts),
+        steady_j=noise.rounding_j(span, watts),
+        disputed_j=float(misplaced_s @ np.abs(watts - span.idle_w)) + lagging_j,
+        doubts=(advice.short_span(span.duration, shortest_span_s(span.trace)),) if span.marked else (),
+    )
+
+
+def _hidden_work_s(span: MeteredSpan, opens: float, closes: float) -> float:
+    """Gives how long the command ran outside the markers, where no whole interval shows that it rested."""
+    if not span.command:
+        return 0.0
+    before_s, after_s = span.start - span.command[0], span.command[1] - span.stop
+    return max(before_s, 0.0) * (before_s < -opens) + max(after_s, 0.0) * (after_s < closes - span.duration)

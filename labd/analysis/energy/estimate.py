@@ -9,11 +9,6 @@ from labd.model.flags import Doubt
 
 HOLD, GUARD_BAND, INTERPOLATE, SUM, MEMBERS = "hold", "guard-band", "interpolate", "sum", "members"
 
-UNSEEN_SHARE = 0.35
-"""How far a real load may be from its usual level next to a marker, where no sample shows it."""
-STEADY_LATENESS = 1 / 3
-"""The share of the markers' jitter that may be the same in every trial."""
-
 
 @dataclass(frozen=True)
 class MeteredSpan:

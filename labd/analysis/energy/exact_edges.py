@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from labd.analysis.energy import advice, noise
-from labd.analysis.energy.estimate import INTERPOLATE, SUM, UNSEEN_SHARE, Estimate, MeteredSpan
+from labd.analysis.energy.estimate import INTERPOLATE, SUM, Estimate, MeteredSpan
 from labd.analysis.energy.instant_rule import shortest_span_s
 from labd.analysis.energy.integrate import window_energy
 from labd.analysis.energy.mean_edges import Intervals
@@ -32,7 +32,7 @@ def from_dense_log(span: MeteredSpan) -> Estimate:
         )
         spilt_j, load_w = abs(beside_w - beyond_w) * reach_s, abs(inside_w - span.idle_w)
         disputed_j += min(spilt_j, abs(inside_w - beyond_w) * reach_s)
-        if abs(beyond_w - inside_w) < UNSEEN_SHARE * load_w:
+        if abs(beyond_w - inside_w) < noise.UNSEEN_SHARE * load_w:
             # The load runs on, so a marker may be as late as a busy host can make it.
             lateness_s = JITTER_S if span.marked and trace.slack_s < JITTER_S else trace.marker_jitter_s
             markers_j = max(markers_j, lateness_s * load_w)

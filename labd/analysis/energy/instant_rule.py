@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from labd.analysis.energy import advice, noise
 from labd.analysis.energy.edge_neighbours import Neighbours, steady_slope
-from labd.analysis.energy.estimate import HOLD, INTERPOLATE, UNSEEN_SHARE, Estimate, MeteredSpan
+from labd.analysis.energy.estimate import HOLD, INTERPOLATE, Estimate, MeteredSpan
 from labd.analysis.trace import JITTER_S, Trace, memory_s
 from labd.model.flags import Doubt
 from labd.model.samples import Floats
@@ -126,7 +126,7 @@ def _edge(span: MeteredSpan, inside: slice, side: int, level: Callable[[float], 
         if (span.cut[0] and not side and is_near) or near.go_on_at(outside_w, span):
             power = float(np.interp(length / 2, [outside, length], [outside_w, watts[0]]))
             surprise_w = max(abs(outside_w - watts[0]) - near.change_w, 0.0)
-            return _UnseenEnd(power * length, UNSEEN_SHARE * surprise_w * length, power, runs_through=True)
+            return _UnseenEnd(power * length, noise.UNSEEN_SHARE * surprise_w * length, power, runs_through=True)
 
     # The outer reading stands for half an interval, and the rest is given the level of all the readings.
     half = min(float(np.diff(distances).mean()), trace.longest_step_s) / 2
@@ -134,7 +134,7 @@ def _edge(span: MeteredSpan, inside: slice, side: int, level: Callable[[float], 
     joules = power * length + half * (watts[0] - level(marker + inward * length))
     has_outside = span.idle.power_w is None and 0 <= beyond < len(trace.times)
     rest_w = float(trace.values[beyond]) if has_outside else span.idle_w
-    unseen_w = near.change_w if span.cut[side] else UNSEEN_SHARE * abs(float(watts.mean()) - rest_w)
+    unseen_w = near.change_w if span.cut[side] else noise.UNSEEN_SHARE * abs(float(watts.mean()) - rest_w)
     return _UnseenEnd(float(joules), unseen_w * length, near.held_w)
 
 

@@ -9,6 +9,10 @@ from labd.analysis.statistics.repetitions import student_t
 from labd.analysis.statistics.scatter import NORMAL, rounding_w
 from labd.model.samples import Floats
 
+UNSEEN_SHARE = 0.35
+"""How far a real load may be from its usual level next to a marker, where no sample shows it."""
+STEADY_LATENESS = 1 / 3
+"""The share of the markers' jitter that may be the same in every trial."""
 _MEDIAN_BEND = 1.652  # the median size of a second difference of standard normal noise
 _LEAST_RIPPLE = 0.01  # of the load: a few readings may agree by chance
 _MOST_ALIASED = 0.02  # of the load

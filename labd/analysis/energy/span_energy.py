@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from labd.analysis.energy import advice
-from labd.analysis.energy.estimate import MEMBERS, STEADY_LATENESS, Estimate, MeteredSpan
+from labd.analysis.energy import advice, noise
+from labd.analysis.energy.estimate import MEMBERS, Estimate, MeteredSpan
 from labd.analysis.energy.evidence import Evidence, weigh
 from labd.analysis.energy.line_up import line_up
 from labd.analysis.energy.unknown_kind import EitherKind, choose
@@ -126,7 +126,7 @@ def _energy(
         net_j=own.gross_j - (idle.power_w or 0.0) * evidence.place.duration,
         uncertainty=Uncertainty(noise_j=noise_j, baseline_j=baseline_j, edges_j=edges_j, gaps_j=own.gaps_j),
         shared=SharedDoubt(
-            samples_j=math.hypot(common_j, own.steady_j, STEADY_LATENESS * own.markers_j, evidence.stale_j),
+            samples_j=math.hypot(common_j, own.steady_j, noise.STEADY_LATENESS * own.markers_j, evidence.stale_j),
             baseline_j=max(own.baseline_j, idle.error_w * evidence.place.duration) if idle.is_shared else 0.0,
             disputed_j=lasting * own.all_disputed_j + evidence.disputed_j + stepped_j,
         ),
