@@ -5,8 +5,7 @@ from sqlalchemy import delete, select, update
 from labd.model.live import BenchReport
 from labd.model.records import ServedBench
 from labd.model.result import serialised
-from labd.store.database import Transaction
-from labd.store.dialect import database_time, upsert
+from labd.store.database import Transaction, database_time, upsert
 from labd.store.schema import benches
 
 OFFLINE_AFTER_S = 10.0

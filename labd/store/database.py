@@ -7,16 +7,21 @@ from contextlib import ExitStack, contextmanager
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import platformdirs
-from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, inspect, make_url, text
+import sqlalchemy as sa
+from sqlalchemy import URL, Connection, Engine
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 
 from labd.model.errors import InputError, LabdError
 from labd.model.text import printable
 from labd.store.disk import DiskReserve, check_local
 from labd.store.schema import REVISION, VERSION_TABLE, metadata
+
+if TYPE_CHECKING:
+    from sqlalchemy.dialects import postgresql
 
 _WRITE = "Write sqlite:///relative/file.db, sqlite:////absolute/file.db or postgresql://user:password@host/name"
 Transaction = Connection
@@ -120,7 +125,7 @@ class Database:
         with ExitStack() as held:
             for _ in range(connections):
                 tx = held.enter_context(self.reading())
-                tx.execute(text(f"SELECT 1 FROM {VERSION_TABLE}")).all()
+                tx.execute(sa.text(f"SELECT 1 FROM {VERSION_TABLE}")).all()
                 if self.is_sqlite:
                     # In KiB. A run seldom reads its older pages again.
                     tx.exec_driver_sql("PRAGMA cache_size=-400")
@@ -135,16 +140,16 @@ class Database:
 
     def _read_as_empty(self) -> None:
         self.close()
-        self._engine = _engine(URL.create("sqlite"), poolclass=StaticPool, connect_args={"check_same_thread": False})
+        self._engine = _engine(URL.create("sqlite"), poolclass=sa.StaticPool, connect_args={"check_same_thread": False})
         self.exists, self.is_sqlite, self.reserve = False, True, None
         metadata.create_all(self._engine)
 
     def _revision(self) -> str | None:
         """None for a database with nothing in it."""
         with self.reading() as tx:
-            tables = sorted(inspect(tx).get_table_names())
+            tables = sorted(sa.inspect(tx).get_table_names())
             if VERSION_TABLE in tables:
-                revision: str | None = tx.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}"))
+                revision: str | None = tx.scalar(sa.text(f"SELECT version_num FROM {VERSION_TABLE}"))
                 return revision
         if tables:
             raise InputError(
@@ -188,9 +193,9 @@ class Database:
 
 
 def _engine(url: URL, **options: Any) -> Engine:
-    engine = create_engine(url, hide_parameters=True, **options)
+    engine = sa.create_engine(url, hide_parameters=True, **options)
     if url.drivername == "sqlite":
-        event.listen(engine, "connect", _configure_sqlite)
+        sa.event.listen(engine, "connect", _configure_sqlite)
     return engine
 
 
@@ -207,7 +212,7 @@ def parse_address(address: str | None) -> URL:
     if not address:
         return URL.create("sqlite", database=str((platformdirs.user_data_path("labd") / "labd.db").resolve()))
     try:
-        url = make_url(address)
+        url = sa.make_url(address)
     except (ArgumentError, ValueError):
         raise InputError(f"--db: this is not a database URL. {_WRITE}") from None
     if url.drivername in ("postgresql", "postgres", "postgresql+psycopg"):
@@ -227,3 +232,18 @@ def _postgresql(url: URL) -> URL:
         raise InputError("--db: the password seems to hold an @. Write it as %40, or give it in PGPASSWORD.")
     # The measuring process gets the password with the address, and not in an environment that workloads inherit.
     return url.set(drivername="postgresql+psycopg", password=url.password or os.environ.get("PGPASSWORD"))
+
+
+def upsert(tx: Transaction, table: sa.Table) -> "sqlite.Insert | postgresql.Insert":
+    if tx.dialect.name == "sqlite":
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)
+
+
+def database_time(tx: Transaction) -> sa.ColumnElement[Any]:
+    """Unix seconds by the one clock that every host shares."""
+    if tx.dialect.name == "sqlite":
+        return sa.literal_column("((julianday('now') - 2440587.5) * 86400)", sa.Double)
+    return sa.literal_column("date_part('epoch', clock_timestamp())", sa.Double)

@@ -6,8 +6,7 @@ from sqlalchemy import delete, exists, insert, select
 
 from labd.model.document import FileEntry
 from labd.model.records import UploadedFile
-from labd.store.database import Transaction
-from labd.store.dialect import upsert
+from labd.store.database import Transaction, upsert
 from labd.store.schema import blobs, files
 
 

@@ -8,8 +8,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import select
 
-from labd.store.database import Database, StoreError, Transaction
-from labd.store.dialect import upsert
+from labd.store.database import Database, StoreError, Transaction, upsert
 from labd.store.schema import last_writes
 
 P = ParamSpec("P")
