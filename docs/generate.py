@@ -36,7 +36,7 @@ from labd.spec.campaign import Precision
 from labd.spec.experiment import Experiment
 from labd.spec.links import LinkedSection, link_settings
 from labd.spec.patterns import Pattern
-from labd.spec.texts import Paths
+from labd.spec.variables import Paths
 
 FOLDER = Path(__file__).parent / "reference"
 NOTICE = "<!-- Written by docs/generate.py. Change the code's docstrings, and run: make docs -->"

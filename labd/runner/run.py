@@ -18,9 +18,8 @@ from labd.runner.recovery import Recovery
 from labd.runner.repetitions import Repetitions
 from labd.runner.tasks import uninterrupted
 from labd.runner.trial import Trials
-from labd.spec.bench_fit import check_fit
 from labd.spec.experiment import parse_experiment
-from labd.spec.plan import check_ops, cpu_cells
+from labd.spec.plan import check_fit, check_ops, cpu_cells
 from labd.store import runs, trials
 from labd.store.database import Database
 

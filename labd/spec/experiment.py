@@ -20,8 +20,9 @@ from labd.spec.patterns import MarkerPatterns, ValuePattern
 from labd.spec.problems import FileProblem, Keys, known_keys, validate
 from labd.spec.services import Service
 from labd.spec.spelling import nearest
-from labd.spec.texts import ANY_CASE, Paths, Text
-from labd.spec.variables import CpuVariable, Variables
+from labd.spec.variables import CpuVariable, Paths, Text, Variables
+
+_ANY_CASE = BeforeValidator(lambda typed: typed.lower() if isinstance(typed, str) else typed)
 
 
 class Baseline(Section):
@@ -111,7 +112,7 @@ class Experiment(Section):
     """The number of counted trials in each cell, or a precision to reach. See docs/campaigns.md#how-often."""
     warmup: Annotated[int, Field(ge=0, le=MOST_TRIALS)] = 0
     """The number of trials in each cell that come first, and are stored but not counted."""
-    order: Annotated[Literal["shuffled", "listed"], ANY_CASE] = "shuffled"
+    order: Annotated[Literal["shuffled", "listed"], _ANY_CASE] = "shuffled"
     """`shuffled` runs every cell once per round, in a seeded order. `listed` runs them as typed, cell by cell."""
     seed: Annotated[int, Field(ge=0, lt=2**63)] | None = None
     """Fixes the shuffled order. Without it, each run chooses one."""

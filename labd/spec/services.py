@@ -1,7 +1,7 @@
 from labd.model.quantities import Duration
 from labd.model.section import Section
 from labd.spec.patterns import Pattern
-from labd.spec.texts import Fillable, Paths, Text
+from labd.spec.variables import Fillable, Paths, Text
 
 ON_THE_DEVICE = "device"
 

@@ -1,10 +1,11 @@
-"""Shell variables: the names they may have, and the three that also set the CPU."""
+"""Shell variables: the names they may have, the three that also set the CPU, and the texts that they fill."""
 
 import re
 from collections.abc import Iterator
+from string import Template
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 
 from labd.model.cpu import parse_cpus
 from labd.model.quantities import parse
@@ -86,3 +87,20 @@ def _checked_alone(typed: object, info: ValidationInfo) -> object:
 CpuVariable = Annotated[str | None, BeforeValidator(_checked_alone)]
 """One of those that set the CPU, given as a key of the experiment."""
 Variables = Annotated[dict[str, str], BeforeValidator(_checked)]
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be empty.")
+    return text
+
+
+def fillable(text: str) -> str:
+    if not Template(text).is_valid():
+        raise ValueError(f'"{text}" has a $ that starts no $name or ${{name}}. Write $$ for a plain $.')
+    return text
+
+
+Text = Annotated[str, AfterValidator(_not_blank)]
+Fillable = Annotated[Text, AfterValidator(fillable)]
+Paths = Annotated[tuple[Fillable, ...], BeforeValidator(lambda typed: [typed] if isinstance(typed, str) else typed)]

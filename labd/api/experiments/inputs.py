@@ -9,10 +9,10 @@ from labd.model.errors import InputError
 from labd.model.records import UploadedFile
 from labd.model.upload_names import MOST_SENT_BYTES, sent_name
 from labd.runner.request import RunRequest
-from labd.spec.bench_fit import check_fit
 from labd.spec.definition import VIRTUAL
 from labd.spec.lab import BenchEntry, load_lab
 from labd.spec.links import Abilities
+from labd.spec.plan import check_fit
 from labd.spec.spelling import suggest
 
 MAX_UPLOAD_BYTES = 256 * 2**20
