@@ -1,7 +1,6 @@
 """The keys of an experiment that say how often, how long and in what state a trial is measured."""
 
 import re
-from collections.abc import Iterator
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -92,21 +91,18 @@ def _cooldown(typed: object) -> object:
         return {"below_c": {}, "timeout": quantities.parse(typed, "s")}
     if not isinstance(typed, dict):
         return typed
-    below = {name: text for name, text in typed.items() if name != "timeout"}
-    if problems := list(_temperature_problems(below)):
-        raise FileProblems(problems)
-    timeout = {"timeout": typed["timeout"]} if "timeout" in typed else {}
-    return {"below_c": {name: quantities.parse(text, "degC") for name, text in below.items()}, **timeout}
-
-
-def _temperature_problems(below: dict[str, object]) -> Iterator[FileProblem]:
-    if not below:
-        yield FileProblem((), "it names no thermometer. Write it like {chip: 45 degC, timeout: 15min}.")
-    for name, text in below.items():
+    below, problems = {}, []
+    for name in (key for key in typed if key != "timeout"):
         try:
-            quantities.parse(text, "degC")
+            below[name] = quantities.parse(typed[name], "degC")
         except ValueError as error:
-            yield FileProblem((name,), str(error))
+            problems.append(FileProblem((name,), str(error)))
+    if problems:
+        raise FileProblems(problems)
+    if not below:
+        raise FileProblems([FileProblem((), "it names no thermometer. Write it like {chip: 45 degC, timeout: 15min}.")])
+    timeout = {"timeout": typed["timeout"]} if "timeout" in typed else {}
+    return {"below_c": below, **timeout}
 
 
 TypedCooldown = Annotated[Cooldown | None, BeforeValidator(_cooldown)]
