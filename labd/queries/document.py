@@ -1,17 +1,21 @@
-"""A run as the JSON document that `--json` prints."""
+"""A run as the JSON document that `--json` prints, and its console as text."""
 
+import codecs
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import groupby
 
 from labd.analysis.statistics.summary import summarize_cell
 from labd.model import clock
 from labd.model.document import RunDocument, RunHeading, TimelineEvent, TrialResult, UncountedAttempt
-from labd.model.records import METHOD, Attempt, Event, PlannedTrial, RunRecord
+from labd.model.errors import InputError
+from labd.model.records import METHOD, Attempt, AttemptKey, Event, PlannedTrial, RunRecord
 from labd.model.spans import SpanResult
-from labd.store import events, files, runs, trials
-from labd.store.database import Transaction
+from labd.model.text import printable, without_escapes
+from labd.store import console, events, files, runs, trials
+from labd.store.database import Database, Transaction
 
 
 def heading(run: RunRecord) -> RunHeading:
@@ -78,3 +82,17 @@ def _trial(trial: PlannedTrial, attempts: list[Attempt], origin: int) -> TrialRe
         rest_after_s=after,
         cpu=list(last.timeline.cpu) if last and last.timeline and last.timeline.cpu else None,
     )
+
+
+def console_text(db: Database, run: RunRecord, trial: int | None) -> Iterator[str]:
+    if trial is not None and not 1 <= trial <= run.trial_count:
+        raise InputError(f"run {run.id} has no trial {trial}. Its trials are 1 to {run.trial_count}.")
+    return _as_text(console.read(db, run.id, trial))
+
+
+def _as_text(stored: Iterator[tuple[AttemptKey, bytes]]) -> Iterator[str]:
+    text = "\n"
+    for key, pieces in groupby(stored, lambda piece: piece[0]):
+        yield ("" if text.endswith("\n") else "\n") + f"--- trial {key.trial} ---\n"
+        for text in codecs.iterdecode((without_escapes(content) for _, content in pieces), "utf-8", "replace"):
+            yield printable(text)

@@ -16,8 +16,7 @@ from labd.model.markers import Marker
 from labd.model.records import METHOD, AttemptKey, BenchSnapshot, Event, PlannedTrial, RunRecord, Timeline, UploadedFile
 from labd.model.samples import Channel, Floats
 from labd.queries.buckets import find_channel, run_buckets
-from labd.queries.console import console_text
-from labd.queries.document import document
+from labd.queries.document import console_text, document
 from labd.queries.records import BenchRecords, ImportedRecords
 from labd.spec.experiment import Baseline, Experiment, parse_baseline, parse_experiment
 from labd.spec.spelling import suggest

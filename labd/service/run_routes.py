@@ -14,8 +14,7 @@ from labd.model.records import RunStatus
 from labd.model.result import Result, serialised
 from labd.model.upload_names import sent_name
 from labd.queries.buckets import MOST_POINTS, find_channel, run_buckets
-from labd.queries.console import console_text
-from labd.queries.document import document, heading
+from labd.queries.document import console_text, document, heading
 from labd.queries.lookup import find_run, matching
 from labd.queries.progress import progress
 from labd.queries.stored_run import StoredRun, asked_baseline
