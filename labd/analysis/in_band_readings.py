@@ -1,6 +1,5 @@
 """Turns the readings that a benchmark sent as `sample` markers into channels."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from labd.analysis.trace import Trace, make_trace
 from labd.model import clock
+from labd.model.grouping import grouped
 from labd.model.markers import Marker
 from labd.model.samples import UNITS, Block, Channel
 
@@ -16,10 +16,8 @@ _QUANTITIES = {unit: quantity for quantity, unit in UNITS.items()}
 
 def in_band_blocks(markers: Sequence[Marker]) -> list[tuple[str, Channel, Block]]:
     """Gives each series' printed name, a channel that cannot be mistaken for an instrument's, and its samples."""
-    series: dict[tuple[str, str], list[Marker]] = defaultdict(list)
-    for marker in markers:
-        if marker.kind == "sample":
-            series[marker.name, marker.unit or ""].append(marker)
+    readings = (marker for marker in markers if marker.kind == "sample")
+    series = grouped(readings, lambda marker: (marker.name, marker.unit or ""))
     found = []
     for (name, unit), own in series.items():
         full_name = f"{name.partition('.')[0]}.in-band-{name.partition('.')[2] or _QUANTITIES[unit]}"

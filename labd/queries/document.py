@@ -11,6 +11,7 @@ from labd.analysis.statistics.summary import summarize_cell
 from labd.model import clock
 from labd.model.document import RunDocument, RunHeading, TimelineEvent, TrialResult, UncountedAttempt
 from labd.model.errors import InputError
+from labd.model.grouping import grouped
 from labd.model.records import METHOD, Attempt, AttemptKey, Event, PlannedTrial, RunRecord
 from labd.model.spans import SpanResult
 from labd.model.text import printable, without_escapes
@@ -26,14 +27,10 @@ def heading(run: RunRecord) -> RunHeading:
 def document(tx: Transaction, run: RunRecord, recomputed: Sequence[SpanResult] | None = None) -> RunDocument:
     """`recomputed` spans take the place of the stored ones."""
     rig = runs.rig(tx, run.id)
-    attempts: dict[int, list[Attempt]] = defaultdict(list)
-    for attempt in trials.attempts_of(tx, run):
-        attempts[attempt.trial].append(attempt)
+    attempts = grouped(trials.attempts_of(tx, run), lambda attempt: attempt.trial)
     happened = events.of_run(tx, run.id)
     planned = trials.planned(tx, run.id)
-    again: dict[int, list[SpanResult]] = defaultdict(list)
-    for span in recomputed or ():
-        again[span.trial].append(span)
+    again = grouped(recomputed or (), lambda span: span.trial)
     spans: list[SpanResult] = []
     spans_by_cell: dict[int, list[SpanResult]] = defaultdict(list)
     for trial in planned:

@@ -1,8 +1,7 @@
 """What a run, its tables and its failed trials are called, wherever they are written."""
 
-from collections import defaultdict
-
 from labd.model.document import RunDocument, TrialResult
+from labd.model.grouping import grouped
 from labd.model.imports import IMPORTED
 from labd.model.result import Result
 from labd.model.text import count
@@ -35,10 +34,8 @@ def run_state(run: RunDocument) -> str:
 
 def failures(run: RunDocument) -> list[tuple[str, str]]:
     """Which trials, as the first and how many more, and why. The run's own error is left out."""
-    by_cause: dict[str, list[TrialResult]] = defaultdict(list)
-    for trial in run.trials:
-        if trial.error and trial.error != run.error:
-            by_cause[trial.error].append(trial)
+    failed = (trial for trial in run.trials if trial.error and trial.error != run.error)
+    by_cause = grouped(failed, lambda trial: str(trial.error))
     return [(_named(*trials), cause) for cause, trials in by_cause.items()]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from labd.analysis.statistics.ratios import ratio_of
 from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, summarize
-from labd.analysis.statistics.summary import by_name_and_meter, common_doubt, of_trial, values_of_trial
+from labd.analysis.statistics.summary import common_doubt, headline_cells, of_trial, values_of_trial
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.figures import FIGURES
@@ -19,8 +19,7 @@ from labd.spec.spelling import suggest
 
 DEFAULT_METRIC = "energy_per_op_j"
 
-_Params = frozenset[tuple[str, str]]
-_Pairing = tuple[_Params, str]
+_Pairing = tuple[frozenset[tuple[str, str]], str]
 """The other parameters, and the span's name."""
 
 
@@ -192,21 +191,20 @@ def _sides(
     runs: Mapping[str, RunDocument], by: str, metric: str
 ) -> tuple[dict[str, dict[_Pairing, _Side]], dict[str, set[_Pairing]]]:
     """Gives, for each series, the cells that have a figure, and those that ran and have none."""
-    cells = [(label, run, entry) for label, run in runs.items() for entry in run.summary if entry.meter == run.meter]
+    cells = [(label, run, trials, entry) for label, run in runs.items() for entry, trials in headline_cells(run)]
     is_parameter = any(by in entry.params for *_, entry in cells)
     # Where several runs hold the same cell, each is compared within itself.
     apart = is_parameter and len({(frozenset(entry.params.items()), entry.name) for *_, entry in cells}) < len(cells)
-    trials = {label: _trials_by_cell(run) for label, run in runs.items()}
     sides: dict[str, dict[_Pairing, _Side]] = {} if is_parameter or by != "run" else {label: {} for label in runs}
     ran: dict[str, set[_Pairing]] = defaultdict(set)
-    for label, run, entry in cells:
+    for label, run, trials, entry in cells:
         params = dict(entry.params) | ({"run": label} if apart else {})
         series = params.pop(by, "none") if is_parameter else run.bench if by == "bench" else label
         own, pairing = sides.setdefault(series, {}), (frozenset(params.items()), entry.name)
         ran[series].add(pairing)
         if metric in FIGURES and entry.figure(metric).mean is None:
             continue
-        for spans in trials[label][frozenset(entry.params.items())][entry.name, entry.meter]:
+        for spans in trials:
             unit, figure = _figure(spans, metric)
             if figure is not None:
                 side = own.setdefault(pairing, _Side(params, unit))
@@ -215,13 +213,6 @@ def _sides(
                 side.trials.append(spans)
                 side.flags.update(entry.flags)
     return sides, {series: ran[series] - own.keys() for series, own in sides.items()}
-
-
-def _trials_by_cell(run: RunDocument) -> dict[_Params, dict[tuple[str, str | None], list[list[SpanResult]]]]:
-    spans = defaultdict(list)
-    for span in run.spans:
-        spans[frozenset(span.params.items())].append(span)
-    return {cell: by_name_and_meter(own) for cell, own in spans.items()}
 
 
 def _figure(spans: list[SpanResult], metric: str) -> tuple[str | None, float | None]:

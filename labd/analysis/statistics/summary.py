@@ -9,8 +9,10 @@ from statistics import fmean, median
 from labd.analysis.printed_values import in_one_unit
 from labd.analysis.statistics.cell_checks import campaign_doubts
 from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, CommonDoubt, summarize
+from labd.model.document import RunDocument
 from labd.model.figures import FIGURES
 from labd.model.flags import advice_by_flag
+from labd.model.grouping import grouped
 from labd.model.spans import PointGap, PointGapSummary, SpanResult, Statistics, Summary, Temperature, ValueStatistics
 
 
@@ -21,10 +23,16 @@ def summarize_cell(spans: Sequence[SpanResult]) -> list[Summary]:
 
 def by_name_and_meter(spans: Sequence[SpanResult]) -> dict[tuple[str, str | None], list[list[SpanResult]]]:
     """Groups the spans, and then by trial. Repeats within a trial share its baseline, and are one observation."""
-    groups: dict[tuple[str, str | None], dict[int, list[SpanResult]]] = defaultdict(lambda: defaultdict(list))
-    for span in spans:
-        groups[span.name, span.meter][span.trial].append(span)
-    return {key: list(by_trial.values()) for key, by_trial in groups.items()}
+    groups = grouped(spans, lambda span: (span.name, span.meter))
+    return {key: list(grouped(own, lambda span: span.trial).values()) for key, own in groups.items()}
+
+
+def headline_cells(run: RunDocument) -> list[tuple[Summary, list[list[SpanResult]]]]:
+    """Gives each summary on the run's headline meter, with its spans by trial."""
+    cells = grouped(run.spans, lambda span: frozenset(span.params.items()))
+    trials = {cell: by_name_and_meter(own) for cell, own in cells.items()}
+    entries = (entry for entry in run.summary if entry.meter == run.meter)
+    return [(entry, trials[frozenset(entry.params.items())][entry.name, entry.meter]) for entry in entries]
 
 
 def headline_metric(span: SpanResult) -> str:

@@ -1,8 +1,10 @@
 """Finds the counts of operations that a noisy line seems to have damaged. The cell's other spans are the witnesses."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+
+from labd.model.grouping import grouped
 
 # A count that has lost a digit is at most 0.53 of what it was, as 190 becomes 90.
 _LOST_DIGIT = 0.6
@@ -21,10 +23,7 @@ class OpCount:
 
 def damaged_counts(cell: Iterable[OpCount]) -> Iterator[tuple[OpCount, float]]:
     """Yields each count that seems damaged, with the count that is usual for its span."""
-    by_name: dict[str, list[OpCount]] = defaultdict(list)
-    for count in cell:
-        by_name[count.span].append(count)
-    for counts in by_name.values():
+    for counts in grouped(cell, lambda count: count.span).values():
         yield from _among_equal_counts(counts) or _among_varying_counts(counts)
 
 

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from labd.analysis.statistics.comparison import Comparison
+from labd.model.grouping import grouped
 from labd.model.quantities import convert
 from labd.model.samples import Floats
 from labd.queries.stored_run import StoredRun
@@ -113,10 +114,7 @@ class Catalogue:
         cells = self._cells
         if len(self._having(self._net)) > 1:
             label = cells.name_of if len(cells.all) <= MOST_SERIES else cells.series_of
-            groups: dict[str, list[Cell]] = defaultdict(list)
-            for cell in cells.all:
-                groups[label(cell)].append(cell)
-            draw = partial(curves.scatter, self._time, self._net, groups)
+            draw = partial(curves.scatter, self._time, self._net, grouped(cells.all, label))
             yield Chart("energy-time", "Net energy against time, a point for each cell.", draw)
 
     def _ratios(self) -> Iterator[Chart]:

@@ -1,11 +1,10 @@
 """The cells of one run or several, sorted into series, and the figures that can be read from them."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from labd.analysis.statistics.summary import by_name_and_meter, of_trial
+from labd.analysis.statistics.summary import headline_cells, of_trial
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.figures import FIGURES
@@ -76,7 +75,11 @@ class Cells:
     """Sorts the cells of one run or several into series and rows."""
 
     def __init__(self, runs: Mapping[str, RunDocument], by: str | None) -> None:
-        self.all = [cell for label, run in runs.items() for cell in _cells_of(label, run)]
+        self.all = [
+            Cell(entry.params | {RUN: label, BENCH: run.bench, SPAN: entry.name}, entry, trials)
+            for label, run in runs.items()
+            for entry, trials in headline_cells(run)
+        ]
         names = list(dict.fromkeys(name for run in runs.values() for each in run.trials for name in each.params))
         if by is not None and by not in (known := [*names, "bench", "run"]):
             raise InputError(f'--by: there is no parameter "{by}". {suggest(by, known)}')
@@ -133,19 +136,3 @@ def number_in(text: str | None) -> float | None:
 
 def _speaks_for_itself(value: str) -> bool:
     return value[:1].isalpha() and value.lower() not in ("on", "off", "yes", "no", "true", "false", "none")
-
-
-def _cells_of(label: str, run: RunDocument) -> list[Cell]:
-    spans = defaultdict(list)
-    for span in run.spans:
-        spans[frozenset(span.params.items())].append(span)
-    trials = {cell: by_name_and_meter(own) for cell, own in spans.items()}
-    return [
-        Cell(
-            entry.params | {RUN: label, BENCH: run.bench, SPAN: entry.name},
-            entry,
-            trials[frozenset(entry.params.items())][entry.name, entry.meter],
-        )
-        for entry in run.summary
-        if entry.meter == run.meter
-    ]
