@@ -10,8 +10,8 @@ from labd.analysis.energy.integrate import mean_and_max, mean_inside
 from labd.analysis.energy.span_energy import for_rail
 from labd.analysis.idle.baseline import Idle
 from labd.analysis.idle.rests import Rest, Rests, measure_rests
-from labd.analysis.in_band_readings import with_in_band
 from labd.analysis.op_counts import count_ops
+from labd.analysis.printed_values import with_in_band
 from labd.analysis.record import TrialRecord
 from labd.analysis.stretch import StretchRequest
 from labd.analysis.trace import Trace, margin_s

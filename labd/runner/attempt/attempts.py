@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NoReturn
 
 from labd.analysis.cell_stage import settle
-from labd.analysis.in_band_readings import in_band_blocks
+from labd.analysis.printed_values import in_band_blocks
 from labd.analysis.weighed_span import WeighedSpan
 from labd.markers.scanner import MarkerScanner
 from labd.markers.trial_spans import spans_of
