@@ -26,10 +26,9 @@ from labd.cli.main import app
 from labd.cli.output import WrittenExport, WrittenReport
 from labd.logs.energy import LogSpan
 from labd.model import quantities
-from labd.model.document import RunDocument, RunHeading
+from labd.model.document import CheckedPlan, RunDocument, RunHeading
 from labd.model.flags import Flag
 from labd.model.instrument import InstrumentSettings
-from labd.model.plan import CheckedPlan
 from labd.queries.calibration import MeterCalibration
 from labd.spec.bench import Bench, Machine
 from labd.spec.campaign import Precision

@@ -1,10 +1,11 @@
-"""A run as `labd show --json` prints it."""
+"""A run as `labd show --json` prints it, and as `labd check` foresees it."""
 
 from typing import Literal
 
 from pydantic import ConfigDict
 
 from labd.model.cpu import ClusterState
+from labd.model.live import LatestReading
 from labd.model.records import METHOD, AttemptStatus, EventKind, RunStatus
 from labd.model.result import AbsentIfEmpty, Result
 from labd.model.samples import Channel
@@ -115,3 +116,32 @@ class RunDocument(RunHeading):
     def is_outdated(self) -> bool:
         """Whether it has energies that an older method gave."""
         return self.method < METHOD and any(span.meter for span in self.spans)
+
+
+class ListedTrial(Result):
+    """Describes a trial that a run would make."""
+
+    params: dict[str, str]
+    repetition: int
+    warmup: bool
+
+
+class BenchAnswers(Result):
+    """Holds what the device and the instruments said when they were opened."""
+
+    device: dict[str, str]
+    instruments: dict[str, InstrumentFacts]
+    readings: dict[str, LatestReading]
+
+
+class CheckedPlan(Result):
+    """Says what a run would do, and whether its bench answers."""
+
+    name: str
+    bench: str
+    simulated: bool
+    trials: list[ListedTrial]
+    most_trials: int
+    least_duration_s: float
+    warnings: list[str]
+    connected: BenchAnswers | None

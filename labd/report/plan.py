@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from labd.model.plan import CheckedPlan
+from labd.model.document import CheckedPlan
 from labd.model.text import count, printable
 from labd.report.numbers import duration, reading
 from labd.report.terminal import print_rows

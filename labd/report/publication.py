@@ -13,8 +13,7 @@ from labd.report.figures.canvas import Canvas, Chart, image
 from labd.report.figures.catalogue import Catalogue
 from labd.report.figures.cells import MOST_SERIES, Cells
 from labd.report.figures.typeface import Typeface, typeface
-from labd.report.pages.contents import contents, simulated_notes
-from labd.report.pages.html import html
+from labd.report.pages.contents import contents, html, simulated_notes
 from labd.report.titles import ChartEntry
 
 

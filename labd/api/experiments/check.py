@@ -5,9 +5,9 @@ import os
 from pathlib import Path
 
 from labd.api.experiments.inputs import find_bench, find_lab, read_upload
+from labd.model.document import BenchAnswers, CheckedPlan, ListedTrial
 from labd.model.errors import BenchError, InputError, LabdError
 from labd.model.live import LatestReading
-from labd.model.plan import BenchAnswers, CheckedPlan, ListedTrial
 from labd.model.samples import UNITS
 from labd.runner.request import RunRequest, uploads_of
 from labd.runner.tasks import uninterrupted

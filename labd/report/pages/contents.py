@@ -1,8 +1,12 @@
-from collections.abc import Iterator, Mapping, Sequence
+from base64 import b64encode
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from labd.analysis.statistics.comparison import Comparison
 from labd.model.document import RunDocument
+from labd.model.text import printable
 from labd.queries.stored_run import StoredRun
 from labd.report.comparison import comparison_notes, comparison_table, comparison_title
 from labd.report.figures.canvas import Chart
@@ -103,3 +107,17 @@ def _failures(run: RunDocument) -> Iterator[str]:
 def _shortened(text: str) -> str:
     half = _LONGEST_FAILURE // 2
     return text if len(text) <= _LONGEST_FAILURE else f"{text[:half]}…{text[-half:]}"
+
+
+def html(contents: Contents, svg: Callable[[Chart], bytes]) -> bytes:
+    """Lays a report out as one HTML file that loads nothing else."""
+    environment = Environment(
+        loader=PackageLoader("labd.report.pages", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: printable(str(value)),
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    template = environment.get_template("report.html")
+    return template.render(report=contents, encoded=lambda chart: b64encode(svg(chart)).decode()).encode()
