@@ -70,7 +70,7 @@ class Canvas:
         self.height = PLOT_HEIGHT
         self.legend: list[tuple[Artist | tuple[Artist, ...], str]] = []
         self.notes: list[str] = []
-        self._flags: set[str] = set()
+        self.flags: set[str] = set()
 
     def label(self, which: Literal["x", "y"], text: str, *, log: bool = False, room: float = 170) -> None:
         axis = self.axes.xaxis if which == "x" else self.axes.yaxis
@@ -88,15 +88,12 @@ class Canvas:
     def flag(self, flags: Iterable[str], x: float, y: float) -> None:
         """Marks a point whose figures are in doubt, and names the doubts under the plot."""
         if flags := set(flags):
-            self._flags |= flags
+            self.flags |= flags
             self.axes.annotate(FLAGGED, (x, y), (3, 0), textcoords="offset points", va="center", in_layout=False)
-
-    def note_flags(self, flags: Iterable[str]) -> None:
-        self._flags.update(flags)
 
     def finish(self, first_notes: Sequence[str]) -> Figure:
         height = self.height + self._add_legend()
-        flagged = [f"{FLAGGED}Flagged: {', '.join(sorted(self._flags))}."] if self._flags else []
+        flagged = [f"{FLAGGED}Flagged: {', '.join(sorted(self.flags))}."] if self.flags else []
         if note := " ".join(dict.fromkeys([*first_notes, *self.notes, *flagged])):
             lines = self.face.wrap(note, WIDTH - 2 * _MARGIN, _NOTE_SIZE)
             self.figure.supxlabel("\n".join(lines), x=_MARGIN / WIDTH, ha="left", size=_NOTE_SIZE, color="0.25")

@@ -81,7 +81,7 @@ def distributions(measure: Measure, cells: Mapping[str, Cell], read: Callable[[C
         (line,) = canvas.axes.step(xs, shares, where="post", **line_style(at))
         canvas.axes.plot(xs[-1], 100, **point_style(at))
         canvas.legend.append((line, label + (f" {FLAGGED}" if cell.entry.flags else "")))
-        canvas.note_flags(cell.entry.flags)
+        canvas.flags.update(cell.entry.flags)
         ends += [xs[0], xs[-1]]
     canvas.label("x", measure.axis, log=spans_decades(ends))
     canvas.label("y", "At or below (%)")
@@ -112,7 +112,7 @@ def _label_measure(
 def _flag(canvas: Canvas, cells: Sequence[Cell], xs: Sequence[float], ys: Sequence[float]) -> None:
     flagged = [(cell.entry.flags, x, y) for cell, x, y in zip(cells, xs, ys, strict=True) if cell.entry.flags]
     for flags, x, y in flagged:
-        canvas.note_flags(flags)
+        canvas.flags.update(flags)
         if len(flagged) <= _MOST_DAGGERS and not math.isnan(x + y):
             canvas.flag(flags, x, y)
     if len(flagged) > _MOST_DAGGERS:

@@ -28,7 +28,7 @@ def log_figure(log: Log, outline: Outline, span: LogSpan, idle: tuple[float, flo
         if (idle_w := span.idle_power_w) is not None:
             line = canvas.axes.axhline(idle_w * scale, color="black", linewidth=0.7, linestyle=(0, (6, 2)))
             canvas.legend.append((line, f"idle power: {reading(idle_w, 'W')}"))
-        canvas.note_flags(span.flags)
+        canvas.flags.update(span.flags)
         canvas.axes.set_ylim(min(canvas.axes.get_ylim()[0], 0), max(1.05 * canvas.axes.get_ylim()[1], 0))
         canvas.label("x", "Time from the first sample (s)")
         canvas.label("y", f"Power ({unit})")

@@ -134,6 +134,6 @@ def _set_axis(canvas: Canvas, title: str, reach: Sequence[float], *, log: bool) 
 
 
 def _no_figure(canvas: Canvas, mark: Mark[Item], flags: Sequence[str]) -> None:
-    canvas.note_flags(flags)
+    canvas.flags.update(flags)
     text = "no figure" + (f" {FLAGGED}" if flags else "")
     canvas.axes.text(0.02, mark.y, text, transform=canvas.axes.get_yaxis_transform(), va="center", color="0.35")

@@ -103,7 +103,7 @@ def _draw(
     if len(found) > MOST_SERIES:
         canvas.notes.append(f"The first {MOST_SERIES} of {len(found)} channels.")
     flags = {flag for span in spans for flag in span.flags}
-    canvas.note_flags(flags)
+    canvas.flags.update(flags)
     if 0 < len(spans) <= _MOST_SHADED:
         for span in spans:
             start, stop = span.start_s, span.start_s + span.duration_s
