@@ -111,7 +111,10 @@ class RunExecution:
             await self._bench.cpu.try_each(cpu_cells(self._experiment, self._bench.definition.settings.vars))
 
     async def _all_trials(self, attempts: Attempts) -> None:
-        performer = Trials(attempts, Recovery(self._bench, self._folder, self._journal), self._trials, self._latest)
+        recovery, retries = Recovery(self._bench, self._folder, self._journal), self._experiment.retries
+        performer = Trials(
+            attempts, recovery, self._recording, self._journal, self._figures, retries, self._trials, self._latest
+        )
         await self._try_cpu_settings()
         precision, is_shuffled = self._experiment.precision, self._experiment.order == "shuffled"
         seed = self._run.seed if is_shuffled else None

@@ -1,5 +1,3 @@
-"""Takes a run's trials to their end, through as many attempts as each needs."""
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +7,9 @@ from labd.model import clock
 from labd.model.errors import BenchError, DisputedError, SpoiledError, TrialError
 from labd.model.records import Attempt, AttemptKey, PlannedTrial
 from labd.runner.attempt.attempts import Attempts
+from labd.runner.figures import RunFigures
+from labd.runner.journal import Journal
+from labd.runner.recording import Recording
 from labd.runner.recovery import Recovery
 from labd.store import files, trials
 
@@ -17,12 +18,20 @@ class Trials:
     """Takes each trial to its end: it attempts it, and after a fault recovers the bench and attempts it again."""
 
     def __init__(
-        self, attempts: Attempts, recovery: Recovery, planned: Sequence[PlannedTrial], latest: dict[int, Attempt]
+        self,
+        attempts: Attempts,
+        recovery: Recovery,
+        recording: Recording,
+        journal: Journal,
+        figures: RunFigures,
+        retries: int,
+        planned: Sequence[PlannedTrial],
+        latest: dict[int, Attempt],
     ) -> None:
         """`latest` has the last attempt at each trial of a run that is resumed."""
         self._attempts, self._recovery, self._latest = attempts, recovery, latest
-        self._journal, self._figures, self._retries = attempts.journal, attempts.figures, attempts.experiment.retries
-        self._writer, self._bench, self._run = attempts.recording.writer, attempts.recording.bench, attempts.journal.run
+        self._journal, self._figures, self._retries = journal, figures, retries
+        self._writer, self._bench, self._run = recording.writer, recording.bench, journal.run
         self._recount = _Recount()
         self._warmups: dict[int, list[PlannedTrial]] = defaultdict(list)
         for trial in filter(lambda each: each.warmup, planned):

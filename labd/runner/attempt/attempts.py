@@ -48,12 +48,12 @@ class Attempts:
     def __init__(
         self, db: Database, recording: Recording, journal: Journal, experiment: Experiment, figures: RunFigures
     ) -> None:
-        self.figures, self._records = figures, BenchRecords(db, journal.run, experiment)
-        self.recording = recording
+        self._figures, self._records = figures, BenchRecords(db, journal.run, experiment)
+        self._recording = recording
         self._writer, self._bench = recording.writer, recording.bench
-        self.journal = journal
+        self._journal = journal
         self._run_id = journal.run.id
-        self.experiment = experiment
+        self._experiment = experiment
         self._uploads = Uploads(db, recording.bench, experiment, journal)
         self._is_newly_opened = True
         self.had_unchecked_figures = False
@@ -89,10 +89,10 @@ class Attempts:
         if holed and not is_last:
             raise SpoiledError(f"{holed.meter}: {holed.advice[Flag.GAP]}")
         if follows_boot and self.rig.meters and not trial.warmup:
-            self.journal.warn(_AFTER_BOOT.format(trial.number), trial.number)
+            self._journal.warn(_AFTER_BOOT.format(trial.number), trial.number)
         self._keep(trial, steps, spans_of(markers, timeline)[0].markers)
         if not trial.warmup:
-            self.figures.count(trial.number, weighed)
+            self._figures.count(trial.number, weighed)
         return timeline, spans
 
     def forget_device(self) -> None:
@@ -115,28 +115,28 @@ class Attempts:
     @contextmanager
     def _steps(self, trial: PlannedTrial, number: int) -> Iterator[AttemptSteps]:
         bench, definition = self._bench, self._bench.definition
-        scanner = MarkerScanner(self.experiment, definition.secrets, definition.settings.device.baud)
+        scanner = MarkerScanner(self._experiment, definition.secrets, definition.settings.device.baud)
         transcript = Transcript(AttemptKey(self._run_id, trial.number, number), scanner, definition, self._writer)
         transcript.on_sample = bench.guard.see_in_band
-        self.recording.transcript, bench.on_console = transcript, transcript.hear
+        self._recording.transcript, bench.on_console = transcript, transcript.hear
         try:
             yield AttemptSteps(
                 bench,
                 self.rig,
-                self.experiment,
+                self._experiment,
                 {**definition.settings.vars, **trial.variables},
                 transcript,
                 self._resting,
                 trial.repetition,
             )
         finally:
-            self.recording.transcript = bench.on_console = None
+            self._recording.transcript = bench.on_console = None
             transcript.save(final=True)
 
     async def _on_device(self, trial: PlannedTrial, steps: AttemptSteps) -> None:
         await self._bench.cpu.apply(cpu_settings(steps.variables), sampled=self._samples_the_cpu)
         for warning in self._bench.cpu.take_warnings():
-            self.journal.warn(warning)
+            self._journal.warn(warning)
         if await self._uploads.put_in_place(trial, steps.variables):
             self._resting.forget()
         await steps.perform(cpu_settings(steps.variables))
@@ -153,13 +153,13 @@ class Attempts:
         """The results are provisional, since they rest on this trial alone."""
 
         def analyse() -> tuple[Timeline, list[WeighedSpan], list[SpanResult]]:
-            weighed = self.figures.weigh(self._records.of(trial, self.rig, timeline, markers))
+            weighed = self._figures.weigh(self._records.of(trial, self.rig, timeline, markers))
             return timeline, weighed, settle(weighed)
 
         if not (self.rig.meters or self.rig.thermometers or self.rig.cpu_channels):
             return analyse()
         opened = {name: recorder.opened_at for name, recorder in self._bench.recorders.items()}
-        timeline = replace(timeline, recorded_from=opened, recorded_to=await self.recording.save())
+        timeline = replace(timeline, recorded_from=opened, recorded_to=await self._recording.save())
         return await patiently(analyse)
 
     def _keep(self, trial: PlannedTrial, steps: AttemptSteps, markers: list[Marker]) -> None:
@@ -169,7 +169,7 @@ class Attempts:
             file = UploadedFile(f"trial-{trial.number}/{definition.secrets.name(path)}", content, executable=False)
             self._writer.put(files.add, self._run_id, file, trial.number)
         for warning in (*steps.downloads.warnings, *steps.warnings, *sorted(steps.transcript.scanner.warnings)):
-            self.journal.warn(warning, trial.number)
+            self._journal.warn(warning, trial.number)
         for _, channel, block in in_band_blocks(markers):
             self._writer.put(samples.add, definition.name, self._run_id, [block])
             if all(known.name != channel.name for known in self.rig.channels):
