@@ -54,6 +54,18 @@ class RunRequest:
             for trial in planned
         ]
 
+    def read_uploads(
+        self, trials: list[PlannedTrial], read_file: Callable[[str], UploadedFile]
+    ) -> tuple[list[UploadedFile], list[str]]:
+        """With the problems. `read_file` raises InputError with the cause and the mend; the place is added here."""
+        files, problems = [], []
+        for path in dict.fromkeys(path for trial in trials for path in trial.uploads):
+            try:
+                files.append(read_file(path))
+            except InputError as error:
+                problems.append(f"{self.experiment.place('upload')}: upload: {error}")
+        return files, problems
+
     def check_names(self, uploads: Iterable[UploadedFile]) -> None:
         typed = [self.source.experiment, *(value for row in self.source.overrides.values() for value in row)]
         texts = [text.encode(errors="replace") for text in typed] + [file.content for file in uploads]
@@ -62,16 +74,10 @@ class RunRequest:
     def new_run(
         self, bench_vars: Mapping[str, str], tags: dict[str, str], read_file: Callable[[str], UploadedFile]
     ) -> NewRun:
-        """`read_file` raises InputError with the cause and the mend; the place is added here."""
         check_tags(tags)
         seed = secrets.randbelow(2**31) if self.experiment.seed is None else self.experiment.seed
         trials = self.trials(bench_vars, seed)
-        files, problems = [], []
-        for path in uploads_of(trials):
-            try:
-                files.append(read_file(path))
-            except InputError as error:
-                problems.append(f"{self.experiment.place('upload')}: upload: {error}")
+        files, problems = self.read_uploads(trials, read_file)
         if problems:
             raise InputError("\n".join(problems))
         self.check_names(files)
@@ -88,7 +94,3 @@ def check_tags(tags: dict[str, str]) -> None:
             raise InputError(
                 "tag: a run takes 100 tags of printable text, with keys up to 200 and values up to 1,000 long."
             )
-
-
-def uploads_of(trials: list[PlannedTrial]) -> list[str]:
-    return list(dict.fromkeys(path for trial in trials for path in trial.uploads))

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from labd.api.experiments.inputs import find_bench, find_lab, read_upload
 from labd.model.document import BenchAnswers, CheckedPlan, ListedTrial
-from labd.model.errors import BenchError, InputError, LabdError
+from labd.model.errors import BenchError, LabdError
 from labd.model.live import LatestReading
 from labd.model.samples import UNITS
-from labd.runner.request import RunRequest, uploads_of
+from labd.runner.request import RunRequest
 from labd.runner.tasks import uninterrupted
 from labd.spec.plan import cpu_cells
 
@@ -19,12 +19,8 @@ def check_request(request: RunRequest, folder: Path, lab: Path | None, *, connec
     entry = find_bench(request, lab)
     experiment = request.experiment
     trials = request.trials(entry.vars if entry else {}, experiment.seed or 0)
-    warnings, files = list(request.doubts), []
-    for path in uploads_of(trials):
-        try:
-            files.append(read_upload(folder, path))
-        except InputError as error:
-            warnings.append(f"{experiment.place('upload')}: upload: {error}")
+    files, problems = request.read_uploads(trials, lambda path: read_upload(folder, path))
+    warnings = [*request.doubts, *problems]
     request.check_names(files)
     idle_s = experiment.baseline.duration_s or float(experiment.baseline.is_auto)
     precision = experiment.precision
