@@ -16,22 +16,16 @@ def read_request(
     path: Path, bench: str | None, overrides: dict[str, list[str]], keys: Mapping[str, str] = {}
 ) -> "RunRequest":
     """`keys` replace the file's own, also in the text that is stored."""
-    text = read_text(path)
-    if not keys:
-        return _request(text, str(path), bench, overrides)
-    text = with_keys(text, str(path), keys)
+    text = with_keys(read_text(path), str(path), keys) if keys else read_text(path)
     try:
-        return _request(text, str(path), bench, overrides)
+        document = Document(text, str(path))
+        # Only now: these take most of the start to load, and YAML that is bad or past a limit is refused without them.
+        from labd.model.records import ExperimentSource
+        from labd.runner.request import RunRequest
+
+        return RunRequest.read(ExperimentSource(str(path), text, overrides), bench, document)
     except InputError as error:
+        if not keys:
+            raise
         # The lines have moved.
         raise InputError(re.sub(rf"(?m)^{re.escape(str(path))}:\d+:", f"{path} and --with:", str(error))) from None
-
-
-def _request(text: str, file_name: str, bench: str | None, overrides: dict[str, list[str]]) -> "RunRequest":
-    document = Document(text, file_name)
-
-    # Only now: these take most of the start to load, and YAML that is bad or past a limit is refused without them.
-    from labd.model.records import ExperimentSource
-    from labd.runner.request import RunRequest
-
-    return RunRequest.read(ExperimentSource(file_name, text, overrides), bench, document)
