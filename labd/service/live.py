@@ -2,7 +2,6 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import count
 
 from labd.model import clock
@@ -23,6 +22,7 @@ _KEEPALIVE = b":\n\n"
 Ids = tuple[int, int]
 """Of the last chunk and the last marker that were sent."""
 
+_Viewer = asyncio.Queue[bytes | None]
 _log = logging.getLogger("labd")
 
 
@@ -30,36 +30,31 @@ class _SamplesEvent(Buckets):
     bench: str
 
 
-@dataclass(eq=False)
-class _Viewer:
-    bench: str | None
-    waiting: asyncio.Queue[bytes | None] = field(default_factory=asyncio.Queue)
-
-
 class LiveHub:
     """Feeds the live stream. It reads the store once for all viewers, and none of them can hold the others up."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._viewers: set[_Viewer] = set()
+        self._viewers: dict[_Viewer, str | None] = {}
+        """Each with the bench that it watches, or None for all."""
         self._sent: dict[str, Ids] = {}
         self._turn = asyncio.Lock()
         self._closed = False
 
     async def watch(self, bench: str | None, history_s: float) -> AsyncIterator[bytes]:
-        viewer = _Viewer(bench)
+        viewer = _Viewer()
         try:
             async with self._turn:
                 await self._poll(with_status=False)
-                self._viewers.add(viewer)
+                self._viewers[viewer] = bench
                 sent = dict(self._sent)
             yield await asyncio.to_thread(self._opening, bench, sent, history_s)
-            while not self._closed and (events := await viewer.waiting.get()):
+            while not self._closed and (events := await viewer.get()):
                 yield events
         except StoreError as error:
             _log.warning("%s", error)
         finally:
-            self._viewers.discard(viewer)
+            self._viewers.pop(viewer, None)
 
     async def keep_polling(self) -> None:
         for number in count():
@@ -78,18 +73,18 @@ class LiveHub:
     async def _poll(self, *, with_status: bool) -> None:
         news, self._sent = await asyncio.to_thread(self._news, self._sent if self._viewers else {}, with_status)
         everything = b"".join(news.values())
-        for viewer in list(self._viewers):
-            events = everything if viewer.bench is None else news.get(viewer.bench, b"")
-            if viewer.waiting.qsize() > _MOST_POLLS_BEHIND:
+        for viewer, bench in list(self._viewers.items()):
+            events = everything if bench is None else news.get(bench, b"")
+            if viewer.qsize() > _MOST_POLLS_BEHIND:
                 self._drop(viewer)
             elif events or with_status:
-                viewer.waiting.put_nowait(events or _KEEPALIVE)
+                viewer.put_nowait(events or _KEEPALIVE)
 
     def _drop(self, viewer: _Viewer) -> None:
-        self._viewers.discard(viewer)
-        while not viewer.waiting.empty():
-            viewer.waiting.get_nowait()
-        viewer.waiting.put_nowait(None)
+        self._viewers.pop(viewer, None)
+        while not viewer.empty():
+            viewer.get_nowait()
+        viewer.put_nowait(None)
 
     def _news(self, sent: dict[str, Ids], with_status: bool) -> tuple[dict[str, bytes], dict[str, Ids]]:
         since = clock.now() - clock.nanoseconds(live.KEPT_S)
