@@ -112,7 +112,7 @@ async def _log_in(
     try:
         return await asyncssh.connect(
             **address(hop.typed),
-            **(_jump_credentials(hop, key, passphrase) if hop.is_jump else _credentials(key, passphrase)),
+            **_credentials(hop, key, passphrase),
             tunnel=tunnel,
             # Of those allowed, GCM first: asyncssh takes several times as long over a short packet in ChaCha20.
             encryption_algs=sorted(map(bytes.decode, target.encryption_algs), key=lambda name: "-gcm" not in name),
@@ -152,12 +152,11 @@ def _path(typed: str | None, lab_folder: Path) -> Path | None:
     return (lab_folder / Path(typed).expanduser()).absolute() if typed else None
 
 
-def _credentials(key: Path | None, passphrase: str | None) -> dict[str, Any]:
+def _credentials(hop: Hop, key: Path | None, passphrase: str | None) -> dict[str, Any]:
     if key is None:
         return {"passphrase": passphrase}
     try:
-        # Without the agent, whose other keys could use up the server's tries.
-        return {"client_keys": asyncssh.load_keypairs([key], passphrase), "agent_path": None}
+        keys = list(asyncssh.load_keypairs([key], passphrase))
     except OSError as error:
         raise MisconfiguredError(f"ssh: the key {key} cannot be read ({error.strerror}). Check key.") from None
     except ValueError as error:
@@ -165,13 +164,10 @@ def _credentials(key: Path | None, passphrase: str | None) -> dict[str, Any]:
             f"ssh: the key {key} cannot be used ({error}). "
             "Name the private key and give its passphrase, or leave key out to use the agent."
         ) from None
-
-
-def _jump_credentials(hop: Hop, key: Path | None, passphrase: str | None) -> dict[str, Any]:
-    """The lab's key, and the user's own too, since a jump host is often not the lab's."""
-    if key is None:
-        return {"passphrase": passphrase}
-    keys = list(_credentials(key, passphrase)["client_keys"])
+    if not hop.is_jump:
+        # Without the agent, whose other keys could use up the server's tries.
+        return {"client_keys": keys, "agent_path": None}
+    # The user's own too, since a jump host is often not the lab's.
     with suppress(OSError, ValueError):
         usual = asyncssh.SSHClientConnectionOptions(**address(hop.typed), config=(), passphrase=passphrase)
         keys += usual.client_keys or ()

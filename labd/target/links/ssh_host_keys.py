@@ -69,18 +69,14 @@ class HostKeys(asyncssh.SSHClient):
 
 def _files(hop: Hop, lab_file: Path | None) -> list[Path]:
     """The first is where new keys go. The user's own serve for a jump host too, which is often not the lab's."""
-    if lab_file is None:
-        return _configured_files(hop.target)
-    return [lab_file, *_configured_files(hop.target)] if hop.is_jump else [lab_file]
-
-
-def _configured_files(target: asyncssh.SSHClientConnectionOptions) -> list[Path]:
-    """The first is where new keys go. A configuration that turns checking off gets the usual file."""
+    if lab_file and not hop.is_jump:
+        return [lab_file]
 
     def listed(option: str) -> list[str]:
-        names = target.config.get(option)
+        names = hop.target.config.get(option)
         return [name for name in names if name != "/dev/null"] if isinstance(names, list) else []
 
+    # A configuration that turns checking off gets the usual file.
     own = listed("UserKnownHostsFile") or ["~/.ssh/known_hosts"]
     shared = listed("GlobalKnownHostsFile") or ["/etc/ssh/ssh_known_hosts"]
-    return [Path(name).expanduser() for name in own + shared]
+    return ([lab_file] if lab_file else []) + [Path(name).expanduser() for name in own + shared]
