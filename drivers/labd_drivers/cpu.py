@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from labd.model.cpu import format_cpus, parse_cpus
 from labd.model.errors import BenchError
-from labd.model.instrument import Description, DeviceAccess
+from labd.model.instrument import Description
 from labd.model.samples import Block, Channel
 from labd_drivers._sysfs_sampler import SampledLine, SysfsDriver, SysfsSettings, first_lines
 
@@ -32,12 +32,10 @@ class Cpu(SysfsDriver):
             return False
 
     _GIVES = "the CPU's frequency and time"
-
-    def __init__(self, settings: Settings, device: DeviceAccess) -> None:
-        super().__init__(settings, device)
-        self._cpus = parse_cpus(settings.cpus) if settings.cpus else None
+    _settings: Settings
 
     def open(self) -> Description:
+        self._cpus = parse_cpus(self._settings.cpus) if self._settings.cpus else None
         self._last: SampledLine | None = None
         beside = quote(f"{self._device.sysfs}/../proc/stat")
         self._stat = self._device.output(f"[ -r {beside} ] && echo {beside} || echo /proc/stat").strip()

@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from labd.model.errors import BenchError, MisconfiguredError
-from labd.model.instrument import Description, DeviceAccess
+from labd.model.instrument import Description
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
 from labd.model.scan import Match, Seen
@@ -112,6 +112,7 @@ class Hwmon(SysfsDriver):
             return True
 
     _GIVES = "a reading"
+    _settings: Settings
 
     @staticmethod
     def scan(seen: Seen) -> Iterator[Match]:
@@ -130,13 +131,8 @@ class Hwmon(SysfsDriver):
                 note = "a thermometer" if "temp" in each.files else ""
                 yield Match({"name": kind} | keys, file, note, " ".join([kind, *keys.values()]))
 
-    _settings: Settings
-
-    def __init__(self, settings: Settings, device: DeviceAccess) -> None:
-        super().__init__(settings, device)
-        self._folder = f"{device.sysfs}/class/hwmon"
-
     def open(self) -> Description:
+        self._folder = f"{self._device.sysfs}/class/hwmon"
         self._sensor = sensor = self._find()
         paths = [f"{self._folder}/{sensor.chip}/{file}" for file in sensor.files.values()]
         values = self._read_once(paths)
