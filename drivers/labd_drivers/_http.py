@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeAlias
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, SecretStr
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import requests
     from requests.auth import HTTPBasicAuth
 
+Session: TypeAlias = "requests.Session"
 WRONG_SHAPE = (LookupError, TypeError, AttributeError, OverflowError, ValueError)
 """What looking into JSON of another shape raises."""
 
@@ -124,7 +125,7 @@ class WebServer:
 
             self._basic = HTTPBasicAuth(user.encode(), password.get_secret_value().encode())
 
-    def new_session(self) -> "requests.Session":
+    def new_session(self) -> Session:
         import requests
 
         session = requests.Session()
@@ -138,7 +139,7 @@ class WebServer:
             session.verify = False
         return session
 
-    def fetch(self, session: "requests.Session", path: str, timeout: float, *, patient: bool = False) -> Any:
+    def fetch(self, session: Session, path: str, timeout: float, *, patient: bool = False) -> Any:
         """If `patient`, a unit that asks for a pause gets it. A poll is not, since its stamp would be vague."""
         reply = self._logged_in(session, path, timeout)
         for _ in range(_MOST_PAUSES if patient else 0):
@@ -157,7 +158,7 @@ class WebServer:
         except (ValueError, RecursionError):
             raise BenchError(f"{url} did not answer in JSON. Check that url names {self._kind}") from None
 
-    def _logged_in(self, session: "requests.Session", path: str, timeout: float) -> _Reply:
+    def _logged_in(self, session: Session, path: str, timeout: float) -> _Reply:
         reply = self._get(session, path, timeout)
         if 300 <= reply.status < 400 and (secure := _same_unit_by_https(self._url, reply.headers.get("Location", ""))):
             self._url = secure
@@ -170,7 +171,7 @@ class WebServer:
             self._digest.take("")
         return reply
 
-    def _get(self, session: "requests.Session", path: str, timeout: float) -> _Reply:
+    def _get(self, session: Session, path: str, timeout: float) -> _Reply:
         import requests
 
         url = self._url

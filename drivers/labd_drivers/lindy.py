@@ -1,5 +1,5 @@
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from pydantic import Field, SecretStr, model_validator
 
@@ -8,11 +8,8 @@ from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
-from labd_drivers._http import WRONG_SHAPE, Fingerprint, Url, WebServer, host, number
+from labd_drivers._http import WRONG_SHAPE, Fingerprint, Session, Url, WebServer, host, number
 from labd_drivers._polling import Poller, no_samples, retry_switching, stamped_midway
-
-if TYPE_CHECKING:
-    import requests
 
 _OUTPUTS, _MISC, _VALUES, _DESCRIPTION = 0x1, 0x10, 0x4000, 0x10000
 _BLOCK_TYPES = {"bank": 1, "outlet": 8}
@@ -174,10 +171,10 @@ class Lindy:
 
         retry_switching(switch)
 
-    def _fetch(self, session: "requests.Session", query: str, timeout: float) -> Any:
+    def _fetch(self, session: Session, query: str, timeout: float) -> Any:
         return self._unit.fetch(session, f"statusjsn.js?{query}", timeout)
 
-    def _state(self, session: "requests.Session", outlet: int) -> bool:
+    def _state(self, session: Session, outlet: int) -> bool:
         url = self._settings.url
         state = decode_state(self._fetch(session, f"components={_OUTPUTS}", _REQUEST_S), outlet)
         if state is None:

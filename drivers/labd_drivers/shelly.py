@@ -1,6 +1,6 @@
 import re
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from pydantic import Field, SecretStr, model_validator
 
@@ -9,11 +9,8 @@ from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
-from labd_drivers._http import WRONG_SHAPE, Fingerprint, Url, WebServer, host, number
+from labd_drivers._http import WRONG_SHAPE, Fingerprint, Session, Url, WebServer, host, number
 from labd_drivers._polling import Poller, no_samples, retry_switching, stamped_midway
-
-if TYPE_CHECKING:
-    import requests
 
 _REQUEST_S = 4.0
 _COMPONENT = re.compile(r"(switch|pm1|em1):([0-9]{1,3})")
@@ -162,7 +159,7 @@ class Shelly:
         if not isinstance(reply, dict) or reply.get(key) is not on:
             raise BenchError(f"{url} did not switch {word}. Try it on its web page, and look there for an overload")
 
-    def _find(self, session: "requests.Session") -> tuple[Outlet, dict[str, str | float]]:
+    def _find(self, session: Session) -> tuple[Outlet, dict[str, str | float]]:
         settings = self._settings
         try:
             generation, identity = decode_identity(self._get(session, "shelly"))
@@ -183,5 +180,5 @@ class Shelly:
             raise BenchError(f"{self._settings.url} answers without a valid power reading. Restart it")
         return stamped_midway(sent, values)
 
-    def _get(self, session: "requests.Session", path: str) -> Any:
+    def _get(self, session: Session, path: str) -> Any:
         return self._unit.fetch(session, path, _REQUEST_S, patient=True)
