@@ -61,6 +61,7 @@ class AttemptSteps:
         self._exports: Exports = "use" if experiment.setup else "none"
         self.services = Services(bench, experiment, variables, transcript)
         self._pins = PinEdges(bench)
+        self._has_second_console = bool(bench.definition.settings.device.watched_link)
         device = bench.device
         self._firmware = (
             FirmwareSteps(device, experiment, variables, transcript) if isinstance(device, Firmware) else None
@@ -227,10 +228,6 @@ class AttemptSteps:
             return TrialError(f"{cause.removesuffix('.')}.")
         ending = "Its output ended:" if tail else "It printed nothing."
         return TrialError("\n  | ".join([f"{cause.removesuffix('.')}. {ending}", *tail]))
-
-    @property
-    def _has_second_console(self) -> bool:
-        return bool(self._bench.definition.settings.device.watched_link)
 
     async def _let_serial_catch_up(self) -> None:
         if not self._has_second_console:

@@ -2,7 +2,6 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from pathlib import PurePosixPath
 
 from labd.bench.connected import ConnectedBench
@@ -85,8 +84,8 @@ class Uploads:
         return worked
 
     async def _stored(self, path: str) -> UploadedFile:
-        return await patiently(partial(self._read, path))
+        def read() -> UploadedFile:
+            with self._db.reading() as tx:
+                return files.get(tx, self._journal.run.id, path)
 
-    def _read(self, path: str) -> UploadedFile:
-        with self._db.reading() as tx:
-            return files.get(tx, self._journal.run.id, path)
+        return await patiently(read)
