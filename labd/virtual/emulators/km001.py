@@ -1,11 +1,8 @@
-import errno
 import struct
 import time
 from array import array
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
-
-from usb.core import USBTimeoutError
 
 from labd.model import clock
 from labd.virtual.emulators.source import PowerSource
@@ -62,8 +59,7 @@ class Km001Emulator(UsbEmulator):
         self._due += max(clock.now() - self._due, 0) // self._interval * self._interval
         wait = (self._due - clock.now()) / clock.SECOND
         if self.silent or not self._left or wait > timeout / 1000:
-            time.sleep(timeout / 1000)
-            raise USBTimeoutError("Operation timed out", errno=errno.ETIMEDOUT)
+            self._time_out(timeout)
         time.sleep(max(wait, 0))
         return self._deliver(self._report(), buffer)
 

@@ -1,7 +1,5 @@
-import errno
 import random
 import struct
-import time
 import zlib
 from array import array
 from collections import deque
@@ -9,7 +7,6 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
-from usb.core import USBTimeoutError
 
 from labd.model import clock
 from labd.virtual.emulators.source import PowerSource
@@ -77,8 +74,7 @@ class Km003cEmulator(UsbEmulator):
     def bulk_read(self, handle: int, endpoint: int, interface: int, buffer: Any, timeout: int) -> int:
         self._check_present()
         if not self._outbox:
-            time.sleep(timeout / 1000)
-            raise USBTimeoutError("Operation timed out", errno=errno.ETIMEDOUT)
+            self._time_out(timeout)
         return self._deliver(self._outbox.popleft(), buffer)
 
     def _answer(self, request: bytes) -> list[bytes]:

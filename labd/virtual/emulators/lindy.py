@@ -84,9 +84,8 @@ class LindyEmulator(HttpEmulator):
                     self.on_switch(on)
 
     def _status(self, components: int, at: int) -> dict[str, Any]:
-        window = clock.nanoseconds(self.mean_s)
         if not self.frozen:
-            self._watts = mean_power(self.source, at - window, at) if window else self.source.power(at)
+            self._watts = mean_power(self.source, at - clock.nanoseconds(self.mean_s), at)
         watts = self._watts * self._states[self.outlet]
         outlets = [watts if number == self.outlet else 0.0 for number in range(1, 13)]
         meters = {1: {"A": sum(outlets[:6]), "B": sum(outlets[6:]), "sum": watts}}

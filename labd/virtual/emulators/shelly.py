@@ -137,8 +137,8 @@ class ShellyEmulator(HttpEmulator):
     def _watts(self, channel: int) -> float:
         if channel != self.channels - 1 or not self._is_on(channel):
             return 0.0
-        now, window = clock.now(), clock.nanoseconds(self.mean_s)
-        return mean_power(self.source, now - window, now) if window else self.source.power(now)
+        now = clock.now()
+        return mean_power(self.source, now - clock.nanoseconds(self.mean_s), now)
 
     def _is_on(self, channel: int) -> bool:
         return dict(self.switched).get(channel, True)

@@ -32,4 +32,4 @@ class Steady:
 
 
 def mean_power(source: PowerSource, start: int, end: int) -> float:
-    return source.energy(start, end) * clock.SECOND / (end - start)
+    return source.energy(start, end) * clock.SECOND / (end - start) if end != start else source.power(end)

@@ -1,12 +1,13 @@
 import errno
+import time
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NoReturn, Self
 
 from usb.backend import IBackend
-from usb.core import USBError
+from usb.core import USBError, USBTimeoutError
 
 from labd.virtual.emulators.wire import LossyLine
 
@@ -95,6 +96,10 @@ class UsbEmulator(LossyLine, IBackend):  # type: ignore[misc]
             raise USBError("Overflow", errno=errno.EOVERFLOW)
         buffer[: len(transfer)] = array("B", transfer)
         return len(transfer)
+
+    def _time_out(self, milliseconds: int) -> NoReturn:
+        time.sleep(milliseconds / 1000)
+        raise USBTimeoutError("Operation timed out", errno=errno.ETIMEDOUT)
 
     def _check_free(self) -> None:
         if self.kernel_driver or self.claimed:
