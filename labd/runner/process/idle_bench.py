@@ -4,8 +4,13 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from labd.bench.connected import ConnectedBench
+from labd.bench.guard import silence_s
 from labd.bench.opening import may_pass
+from labd.bench.recorder import Recorder
+from labd.model import clock
 from labd.model.errors import LabdError, LimitError
+from labd.model.live import BenchReport, InstrumentHealth, InstrumentState, TimedReading, WatchedChannel
+from labd.model.samples import UNITS
 from labd.runner.emergency import COOLING_S, keep_guarding
 from labd.runner.tasks import first_of
 from labd.runner.webhook import post_attention
@@ -23,7 +28,7 @@ class IdleBench:
     """Keeps a daemon's bench open and guarded between runs, and knows whether a run has to wait."""
 
     def __init__(self, bench: ConnectedBench) -> None:
-        self.connected = False
+        self._connected = False
         self._bench = bench
         self._fault: LabdError | None = None
         self._is_away = False
@@ -42,8 +47,40 @@ class IdleBench:
     @property
     def holds_runs(self) -> bool:
         """Not after a fault that waiting cannot mend: each run is then let through, to fail with the cause."""
-        is_unread = bool(self._bench.definition.settings.limits) and not (self.connected or self._fault)
+        is_unread = bool(self._bench.definition.settings.limits) and not (self._connected or self._fault)
         return self._is_away or is_unread or bool(self._bench.guard.past_limit_now())
+
+    def report(self) -> BenchReport:
+        """How the bench is doing, for the daemons to show."""
+        bench, failure = self._bench, self.failure
+        rig, explain = bench.rig, bench.definition.explain
+        limits = {channel: limit for channel, (_, limit) in bench.guard.limits.items()}
+        return BenchReport(
+            state="failed" if failure else "idle" if self._connected else "connecting",
+            error=explain(failure) if failure else None,
+            meter=rig.meter,
+            watched=[
+                WatchedChannel(channel=each, label=rig.label(each), limit=limits.get(each.name))
+                for each in rig.channels
+            ],
+            instruments={
+                recorder.name: InstrumentHealth(
+                    driver=rig.instruments[recorder.name].driver,
+                    state=_state(recorder),
+                    error=explain(recorder.failure) if recorder.failure else None,
+                )
+                for recorder in bench.recorders.values()
+            },
+            readings={
+                rig.label(channel): TimedReading(
+                    value=channel.calibrated(newest[1]), unit=UNITS[channel.quantity], time=newest[0] / clock.SECOND
+                )
+                for recorder in bench.recorders.values()
+                if not recorder.failure
+                for channel in recorder.channels
+                if (newest := recorder.newest.get(channel.name))
+            },
+        )
 
     def note_start(self) -> None:
         """Of a run, which opens the bench for itself."""
@@ -78,7 +115,7 @@ class IdleBench:
                 bench.machines.want(self._machines)
                 await bench.open(scratch_folder(bench.definition.name))
                 await bench.cpu.restore()
-                self.connected = True
+                self._connected = True
                 while True:
                     bench.check()
                     bench.check_sensors()
@@ -103,3 +140,13 @@ class IdleBench:
     async def _tell(self, breach: LimitError) -> None:
         self._breach = breach
         await asyncio.to_thread(post_attention, self._bench.definition, None, str(breach))
+
+
+def _state(recorder: Recorder) -> InstrumentState:
+    if not recorder.flowing:
+        return "failed" if recorder.failure else "connecting"
+    if not recorder.channels:
+        return "ok"
+    main = recorder.channels[0]
+    age_s = (clock.now() - recorder.newest[main.name][0]) / clock.SECOND
+    return "silent" if age_s > silence_s(main) else "ok"

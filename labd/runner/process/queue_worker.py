@@ -13,7 +13,6 @@ from labd.bench.connected import reserve
 from labd.bench.lookup import define
 from labd.model import clock
 from labd.model.errors import InputError, LabdError, NotFound
-from labd.runner.process.health import report
 from labd.runner.process.idle_bench import IdleBench
 from labd.runner.process.killed_runs import announce_killed
 from labd.runner.process.outcome import carry_out, journal_of, keep_owning
@@ -151,7 +150,7 @@ class _QueueWorker:
     async def _keep_beating(self) -> NoReturn:
         definition, writer = self._bench.definition, self._recording.writer
         while True:
-            health = report(self._bench, self._idle.failure, connected=self._idle.connected)
+            health = self._idle.report()
             writer.put(benches.publish, self._name, socket.gethostname(), definition.local, definition.vars, health)
             await writer.commit()
             await asyncio.sleep(_ASK_EVERY_S if health.state == "connecting" else _BEAT_EVERY_S)
