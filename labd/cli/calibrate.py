@@ -25,8 +25,8 @@ def calibrate(
     as_json: options.AsJson = False,
 ) -> None:
     """Switch a load on and off, and report a meter's rate, noise, step size and lag."""
-    from labd.api.bench_lookup import named_bench
     from labd.api.experiments.calibrate import calibration_request
+    from labd.api.experiments.inputs import named_bench
     from labd.api.runs.stored import StoredRuns
     from labd.cli.output import exit_as, print_json, print_warnings, run_showing_progress
     from labd.queries.calibration import calibration

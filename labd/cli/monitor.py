@@ -22,7 +22,7 @@ def monitor(
 
     from rich.console import Console
 
-    from labd.api.bench_lookup import named_bench
+    from labd.api.experiments.inputs import named_bench
     from labd.cli.readings import PanelDisplay, PlainDisplay
     from labd.runner.monitor import watch
 

@@ -17,7 +17,7 @@ def power(
     lab: options.Lab = None,
 ) -> None:
     """Switch the device's power through the bench's switch."""
-    from labd.api.bench_lookup import named_bench
+    from labd.api.experiments.inputs import named_bench
     from labd.bench.power import switch_bench
     from labd.model.errors import InputError
 

@@ -1,15 +1,17 @@
-"""What a run needs from this host's disk: the lab file and the uploads."""
+"""What a command needs from this host's disk: the lab file, a bench in it, and the uploads."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from labd.model.errors import InputError
+from labd.bench.lookup import define
+from labd.model.errors import BenchError, InputError, LabdError
 from labd.model.records import UploadedFile
 from labd.model.upload_names import MOST_SENT_BYTES, sent_name
 from labd.runner.request import RunRequest
-from labd.spec.definition import VIRTUAL
+from labd.spec.definition import VIRTUAL, BenchDefinition
 from labd.spec.lab import BenchEntry, load_lab
 from labd.spec.links import Abilities
 from labd.spec.plan import check_fit
@@ -65,3 +67,21 @@ def read_upload(folder: Path, path: str) -> UploadedFile:
         raise InputError(
             f"{found}: {error.strerror}. Build it first; the path is from the experiment's folder."
         ) from None
+
+
+@contextmanager
+def named_bench(name: str, lab: Path | None) -> Iterator[BenchDefinition]:
+    """For a command with no experiment. A fault of the bench in the block is raised with its name and no secrets."""
+    lab = None if name == VIRTUAL else find_lab(lab, Path())
+    if name != VIRTUAL and not lab:
+        raise InputError(
+            f'the bench "{name}" needs a lab file, and there is no lab.yaml in this folder. '
+            "Write one (labd init does), or name it with --lab."
+        )
+    if lab and name not in (benches := load_lab(lab).benches):
+        raise InputError(f'{lab} has no bench "{name}". {suggest(name, [*benches, VIRTUAL])}')
+    with define(name, lab, os.environ) as definition:
+        try:
+            yield definition
+        except BenchError as error:
+            raise LabdError(definition.explain(error)) from None
