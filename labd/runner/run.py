@@ -9,7 +9,7 @@ from labd.model.records import BenchSnapshot
 from labd.model.text import count
 from labd.report.table import cell_name
 from labd.runner.attempt.attempts import Attempts
-from labd.runner.attempt.cooldown import watched_channels
+from labd.runner.attempt.resting import watched_channels
 from labd.runner.emergency import guarded
 from labd.runner.figures import RunFigures
 from labd.runner.journal import Journal
