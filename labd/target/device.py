@@ -16,7 +16,6 @@ from labd.spec.bench import DeviceSettings
 from labd.spec.plug_ins import load
 from labd.target import device_facts
 from labd.target.files import own_files, transfer
-from labd.target.files.stamps import stamps_of
 from labd.target.instrument_access import InstrumentAccess, failure
 from labd.target.link import Link
 from labd.target.liveness import Liveness
@@ -161,7 +160,7 @@ class Device:
         return aside
 
     async def stamps(self, *, names: Iterable[str] = (), patterns: Iterable[str] = ()) -> dict[str, str]:
-        return await stamps_of(partial(self.output, root=False), self._workdir, names=names, patterns=patterns)
+        return await transfer.stamps_of(partial(self.output, root=False), self._workdir, names=names, patterns=patterns)
 
     async def download(self, paths: Sequence[str], room: int) -> dict[str, bytes]:
         slow = self._declared.is_console

@@ -2,7 +2,7 @@
 
 from shlex import quote
 
-from labd.target.files.stamps import Ask
+from labd.target.files.transfer import Ask
 
 _SCRIPT = r"""
 fact() { [ -z "$2" ] || printf '%s=%s\n' "$1" "$2"; }

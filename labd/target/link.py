@@ -10,7 +10,7 @@ from labd.host.environment import child_environment
 from labd.model.clock import now
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.spec.links import LinkSettings
-from labd.target.files.stamps import Ask
+from labd.target.files.transfer import Ask
 from labd.target.liveness import Liveness
 from labd.target.terminal import ProgramTerminal, Terminal
 

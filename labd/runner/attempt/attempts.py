@@ -22,7 +22,7 @@ from labd.runner.attempt.resting import Resting
 from labd.runner.attempt.second_opinion import SecondOpinion
 from labd.runner.attempt.steps import AttemptSteps
 from labd.runner.attempt.transcript import Transcript
-from labd.runner.attempt.uploads import Uploads
+from labd.runner.attempt.trial_files import Uploads
 from labd.runner.figures import RunFigures
 from labd.runner.journal import Journal
 from labd.runner.recording import Recording

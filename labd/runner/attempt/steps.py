@@ -9,7 +9,6 @@ from labd.model import clock
 from labd.model.errors import LabdError, SpoiledError, TrialError
 from labd.model.flags import Flag
 from labd.model.records import BenchSnapshot, Holdup, Timeline
-from labd.runner.attempt.downloads import Downloads
 from labd.runner.attempt.firmware import FirmwareSteps
 from labd.runner.attempt.leftovers import Leftovers
 from labd.runner.attempt.pins import PinEdges
@@ -17,6 +16,7 @@ from labd.runner.attempt.resting import Resting, cool_down
 from labd.runner.attempt.services import Services
 from labd.runner.attempt.stalls import noting_stalls
 from labd.runner.attempt.transcript import Transcript
+from labd.runner.attempt.trial_files import Downloads
 from labd.runner.emergency import LOOK_EVERY_S
 from labd.spec.experiment import Experiment
 from labd.spec.plan import cpu_settings, download_patterns

@@ -5,7 +5,7 @@ from typing import Any
 
 from labd.host.environment import plain_environment
 from labd.spec.problems import validate
-from labd.target.files.stamps import Ask
+from labd.target.files.transfer import Ask
 from labd.target.link import BenchError, LinkSettings, ProgramLink
 from labd.target.terminal import ProgramTerminal
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import Field, SecretStr
 
 from labd.spec.links import Text
-from labd.target.files.stamps import Ask
+from labd.target.files.transfer import Ask
 from labd.target.link import Link, LinkSettings, Terminal
 
 if TYPE_CHECKING:

@@ -1,10 +1,14 @@
+"""The files that a trial starts from, and those that it writes."""
+
+import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from labd.bench.connected import ConnectedBench
+from labd.model.errors import TrialError
 from labd.model.records import PlannedTrial, UploadedFile
 from labd.runner.journal import Journal
 from labd.spec.experiment import Experiment
@@ -14,8 +18,11 @@ from labd.store import files
 from labd.store.database import Database
 from labd.store.writer import patiently
 from labd.target.device import Device
-from labd.target.files.stamps import COARSEST_S, is_coarse
+from labd.target.files.transfer import COARSEST_S, MOST_BYTES, is_coarse
 from labd.target.firmware import Firmware
+
+# The kernel makes these anew for each reader.
+_NEVER_OLD = ("/proc/", "/sys/")
 
 
 @dataclass(frozen=True)
@@ -89,3 +96,40 @@ class Uploads:
                 return files.get(tx, self._journal.run.id, path)
 
         return await patiently(read)
+
+
+class Downloads:
+    """Fetches the files that one trial wrote, and none that were there before it."""
+
+    def __init__(self, bench: ConnectedBench, patterns: Sequence[str]) -> None:
+        self.files: dict[str, bytes] = {}
+        self.warnings: list[str] = []
+        self._bench, self._patterns = bench, patterns
+        self._before: dict[str, str] = {}
+
+    async def note_what_is_there(self) -> None:
+        if not self._patterns:
+            return
+        stamps = await self._bench.shell_on(ON_THE_DEVICE).stamps(patterns=self._patterns)
+        self._before = {path: stamp for path, stamp in stamps.items() if not path.startswith(_NEVER_OLD)}
+        if path := next((path for path, stamp in self._before.items() if not stamp), None):
+            raise TrialError(
+                f"download: {path} is there already, and the device's ls has no --full-time to tell whether this "
+                "trial writes it. Remove it, and have `teardown` do so."
+            )
+        if any(map(is_coarse, self._before.values())):
+            await asyncio.sleep(COARSEST_S)
+
+    async def fetch(self) -> None:
+        for pattern in self._patterns:
+            device = self._bench.shell_on(ON_THE_DEVICE)
+            stamps = await device.stamps(patterns=[pattern])
+            written = [path for path, stamp in stamps.items() if self._before.get(path) != stamp]
+            self.files |= await device.download(written, MOST_BYTES - sum(map(len, self.files.values())))
+            if stamps and not written:
+                self.warnings.append(
+                    f'download: what matches "{pattern}" was there before the trial, which did not write to it, '
+                    "so it is not kept."
+                )
+            elif not stamps:
+                self.warnings.append(f'download: no file matched "{pattern}".')
