@@ -8,9 +8,8 @@ from labd.bench.backlog import Backlog
 from labd.bench.guard import LimitGuard
 from labd.bench.locks import Locks, by_name
 from labd.bench.machines import Machines
-from labd.bench.opening import NotConnected, open_all, open_recorders
+from labd.bench.opening import NotConnected, Supply, open_all, open_recorders
 from labd.bench.recorder import Recorder
-from labd.bench.supply import Supply
 from labd.model.document import InstrumentFacts
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import DeviceAccess
