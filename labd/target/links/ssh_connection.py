@@ -10,8 +10,7 @@ import asyncssh
 from labd.model import clock
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.target.links.ssh import SshSettings
-from labd.target.links.ssh_host_keys import HostKeys
-from labd.target.links.ssh_route import Hop, address, route
+from labd.target.links.ssh_route import Hop, HostKeys, address, route
 from labd.target.terminal import PATIENCE_S, Terminal
 
 _CONNECT_S = 15
