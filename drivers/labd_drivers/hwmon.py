@@ -11,8 +11,7 @@ from labd.model.instrument import Description
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel, Quantity
 from labd.model.scan import Match, Seen
-from labd_drivers._energy_counter import CounterPower
-from labd_drivers._sysfs_sampler import SampledLine, SysfsDriver, SysfsSettings, celsius, first_lines
+from labd_drivers._sysfs_sampler import CounterPower, SampledLine, SysfsDriver, SysfsSettings, celsius, first_lines
 
 _CHIP = re.compile(r"(hwmon\d+)/name")
 _FILE = re.compile(r"((power|energy|temp|curr)(\d+))_(input|average)")

@@ -9,8 +9,7 @@ from labd.model.instrument import Description
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel
 from labd.model.scan import Match, Seen
-from labd_drivers._energy_counter import CounterPower
-from labd_drivers._sysfs_sampler import SampledLine, SysfsDriver, SysfsSettings, first_lines
+from labd_drivers._sysfs_sampler import CounterPower, SampledLine, SysfsDriver, SysfsSettings, first_lines
 
 _ZONE = re.compile(r"((intel-rapl:\d+)(:\d+)?)/name")
 _LONGEST_INTERVAL_S = 30

@@ -15,8 +15,7 @@ from labd.virtual.emulators.rapl import RaplEmulator
 from labd.virtual.emulators.source import Steady
 from labd_drivers import _sysfs_sampler
 from labd_drivers._deadlines import Deadline
-from labd_drivers._energy_counter import CounterPower
-from labd_drivers._sysfs_sampler import UPTIME_TICK, LineStamper, SampledLine, decode
+from labd_drivers._sysfs_sampler import UPTIME_TICK, CounterPower, LineStamper, SampledLine, decode
 from labd_drivers.rapl import Rapl
 from tests.drivers.support import collect, failure_to_open, failure_to_read, opened, refusal
 from tests.rigs.needs import program
