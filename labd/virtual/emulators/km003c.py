@@ -16,6 +16,7 @@ _VOLTS = 9.2
 _PERIODS_MS = {0: 500, 2: 100, 4: 20, 6: 1}
 _MOST_RECORDS = 63
 _SESSION_S = 5
+_UPTIME_MS, _MS = 583_000, clock.SECOND // 1000
 _UNIT_ID = b"EMULATED\1\0\xff\xff"
 _UNIT_ID_RANGE = bytes.fromhex("500401400c000000ffffffff")
 _MEMORY, _CHALLENGE, _ANSWER = (
@@ -32,8 +33,6 @@ class Km003cEmulator(UsbEmulator):
     sign: int = -1
     """That of the load's current, which follows the way that the meter is plugged in."""
     noise_a: float = 0.0
-    uptime_ms: int = 583_000
-    clock_rate: float = 1.0
     refuses_id: bool = False
     starts_unauthenticated: bool = False
     """It then accepts the start, and the queue stays empty."""
@@ -104,7 +103,7 @@ class Km003cEmulator(UsbEmulator):
         return True
 
     def _elapsed_ms(self) -> int:
-        return int((clock.now() - self._born) * self.clock_rate / 1e6)
+        return (clock.now() - self._born) // _MS
 
     def _reading(self, at: int) -> bytes:
         amps = self.sign * self.source.power(at) / _VOLTS + self._random.gauss(0, self.noise_a)
@@ -121,9 +120,5 @@ class Km003cEmulator(UsbEmulator):
             return b""
         self._next_ms = due[-1] + self.period_ms
         return struct.pack("<I", 2 | len(due) << 16 | 20 << 22) + b"".join(
-            struct.pack("<I8s8x", (self.uptime_ms + ms) % 2**32, self._reading(self._born + self._host_ns(ms)))
-            for ms in due
+            struct.pack("<I8s8x", (_UPTIME_MS + ms) % 2**32, self._reading(self._born + ms * _MS)) for ms in due
         )
-
-    def _host_ns(self, ms: int) -> int:
-        return int(ms * 1e6 / self.clock_rate)

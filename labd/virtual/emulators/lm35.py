@@ -22,11 +22,10 @@ class Lm35Emulator(SerialEmulator):
     noise_c: float = 0.0
     offset_c: float = 0.0
     """The sensor is this much hotter than the source."""
-    seed: int = 0
 
     def __post_init__(self) -> None:
         super().__init__()
-        self._random = random.Random(self.seed)
+        self._random = random.Random(0)
         self._restart()
 
     def _restart(self) -> None:

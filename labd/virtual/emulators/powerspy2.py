@@ -35,14 +35,13 @@ class PowerSpyEmulator(SerialEmulator):
     line_end: bytes = b"\n\r"
     frozen: bool = False
     """Set it, and every frame repeats the power of the last."""
-    seed: int = 0
     link: socket.socket | None = None
 
     def __post_init__(self) -> None:
         super().__init__(self.link)
         self.requests: list[str] = []
         """The last hundred."""
-        self._random, self._watts = random.Random(self.seed), 0.0
+        self._random, self._watts = random.Random(0), 0.0
         self._restart()
         if self.left_streaming:
             self.leave_streaming()

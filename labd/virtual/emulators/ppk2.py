@@ -27,7 +27,7 @@ class Ppk2Emulator(SerialEmulator):
     """Emulates Nordic's Power Profiler Kit II, with calibration constants that are made up."""
 
     def __init__(
-        self, source: PowerSource, pins: Callable[[int], int] = lambda _: 0, *, calibrated: bool = True, seed: int = 0
+        self, source: PowerSource, pins: Callable[[int], int] = lambda _: 0, *, calibrated: bool = True
     ) -> None:
         """`pins` gives D0 to D7 at a time. The source draws nothing while the output is off."""
         super().__init__()
@@ -35,7 +35,7 @@ class Ppk2Emulator(SerialEmulator):
         self.user_gains = (1.0,) * 5
         """Only reported: it is for the client to apply them."""
         self._source, self._pins, self._calibrated = source, pins, calibrated
-        self._random = np.random.default_rng(seed)
+        self._random = np.random.default_rng(0)
         self._restart()
 
     def stream(self) -> None:
