@@ -1,15 +1,14 @@
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
-from labd.model import clock
 from labd.virtual.emulators.source import PowerSource
-from labd.virtual.emulators.wire import SerialEmulator
+from labd.virtual.emulators.wire import PacedEmulator
 
 _POWER_FACTOR = 0.6
 
 
 @dataclass(eq=False)
-class AtorchEmulator(SerialEmulator):
+class AtorchEmulator(PacedEmulator):
     """Emulates the serial line behind the radio of an Atorch meter."""
 
     source: PowerSource
@@ -23,21 +22,8 @@ class AtorchEmulator(SerialEmulator):
         super().__init__()
         self._restart()
 
-    def _restart(self) -> None:
-        self._due = clock.now()
-        self._count = 0
-
-    def _receive(self, data: bytes) -> None:
-        """It takes no command here."""
-
-    def _send_due(self, now: int) -> int:
-        while self._due <= now:
-            self.send(self._report(max(self.source.power(self._due), 0)))
-            self._count += 1
-            self._due += clock.nanoseconds(self.interval_s)
-        return self._due
-
-    def _report(self, watts: float) -> bytes:
+    def _message(self, at: int) -> bytes:
+        watts = max(self.source.power(at), 0)
         code, fields, clock_at = {
             "usb": (3, (500, watts / 5 * 100, 0), 23),
             "dc": (2, (125, watts / 12.5 * 1000, 0), 26),

@@ -1,13 +1,12 @@
 import random
 from dataclasses import KW_ONLY, dataclass
 
-from labd.model import clock
 from labd.virtual.emulators.source import PowerSource
-from labd.virtual.emulators.wire import SerialEmulator
+from labd.virtual.emulators.wire import PacedEmulator
 
 
 @dataclass(eq=False)
-class Lm35Emulator(SerialEmulator):
+class Lm35Emulator(PacedEmulator):
     """Emulates an LM35 on an Arduino that uses its 1.1 V reference."""
 
     source: PowerSource
@@ -28,19 +27,8 @@ class Lm35Emulator(SerialEmulator):
         self._random = random.Random(0)
         self._restart()
 
-    def _restart(self) -> None:
-        self._due = clock.now() + clock.nanoseconds(self.boot_s)
-        self._count = 0
-
-    def _receive(self, data: bytes) -> None:
-        """A sketch only prints."""
-
-    def _send_due(self, now: int) -> int:
-        while self._due <= now:
-            self.send((b"" if self._count else self.banner) + self._line(self._due))
-            self._count += 1
-            self._due += clock.nanoseconds(self.interval_s)
-        return self._due
+    def _message(self, at: int) -> bytes:
+        return (b"" if self._count else self.banner) + self._line(at)
 
     def _line(self, at: int) -> bytes:
         millivolts = 10 * (self.source.temperature(at) + self.offset_c + self._random.gauss(0, self.noise_c))

@@ -111,3 +111,27 @@ class SerialEmulator(LossyLine, ABC):
         finally:
             for descriptor in self._descriptors:
                 os.close(descriptor)
+
+
+class PacedEmulator(SerialEmulator):
+    """Sends a message every `interval_s`, unasked, and takes no command."""
+
+    interval_s: float
+    boot_s = 0.0
+
+    def _restart(self) -> None:
+        self._due = clock.now() + clock.nanoseconds(self.boot_s)
+        self._count = 0
+
+    def _receive(self, data: bytes) -> None:
+        pass
+
+    def _send_due(self, now: int) -> int:
+        while self._due <= now:
+            self.send(self._message(self._due))
+            self._count += 1
+            self._due += clock.nanoseconds(self.interval_s)
+        return self._due
+
+    @abstractmethod
+    def _message(self, at: int) -> bytes: ...
