@@ -31,14 +31,6 @@ _STOPS_READING = re.compile(r"head\b|grep\b[^'\"]* -(?:[a-zA-Z]*[qm]|-quiet|-max
 _RUNS_A_VARIABLE = re.compile(r"""[^'"\n]*?\b(?:(eval)|(?:ba|da|a)?sh +-[a-z]*c) +"\$\{?(\w+)\}?"(?![^\s;&|)])""")
 
 
-class WatchedCommand(NamedTuple):
-    """A `WatchedCommand` is a command that has been rewritten so that no failure in it stays hidden."""
-
-    steps: list[str]
-    """To run first, in the same shell, once it has its variables."""
-    command: str
-
-
 class _Insertion(NamedTuple):
     """They sort into their order: at one place what closes comes first, and the outer ones stay outside."""
 
@@ -48,8 +40,11 @@ class _Insertion(NamedTuple):
     text: str
 
 
-def exposing_failures(command: str, variables: Mapping[str, str], prefix: str = "") -> WatchedCommand:
-    """A variable that the command runs as code, as in `eval "$command"`, is watched too."""
+def exposing_failures(command: str, variables: Mapping[str, str], prefix: str = "") -> tuple[list[str], str]:
+    """The steps to run first, in the same shell once it has its variables, and the command rewritten.
+
+    A variable that the command runs as code, as in `eval "$command"`, is watched too.
+    """
     try:
         pipelines = find_pipelines(command)
     except RecursionError:
@@ -71,7 +66,7 @@ def exposing_failures(command: str, variables: Mapping[str, str], prefix: str = 
     for insertion in sorted(insertions):
         pieces += [command[at : insertion.at], insertion.text]
         at = insertion.at
-    return WatchedCommand(steps, "".join(pieces) + command[at:])
+    return steps, "".join(pieces) + command[at:]
 
 
 def _variables_as_code(
