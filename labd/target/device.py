@@ -19,8 +19,8 @@ from labd.target.files import own_files, transfer
 from labd.target.instrument_access import InstrumentAccess, failure
 from labd.target.link import Link
 from labd.target.liveness import Liveness
+from labd.target.shell.frames import KernelLines
 from labd.target.shell.invocation import Exports, Invocations
-from labd.target.shell.kernel_lines import KernelLines
 from labd.target.shell.shell import Completed, Shell
 from labd.target.terminal import PATIENCE_S, Terminal
 

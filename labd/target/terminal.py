@@ -11,7 +11,7 @@ from contextlib import suppress
 from labd.model import clock
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.target.shell import wire
-from labd.target.shell.kernel_lines import without_kernel_lines
+from labd.target.shell.frames import without_kernel_lines
 
 PATIENCE_S = 30.0
 """For an answer that takes a healthy device milliseconds."""

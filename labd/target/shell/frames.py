@@ -1,4 +1,4 @@
-"""Tells labd's own lines from the device's output.
+"""Tells labd's own lines, and the kernel's and OP-TEE's, which land anywhere, from the device's output.
 
 A frame is `MARK text MARK text` and a newline: a shell has no cheap checksum, so it says everything twice.
 Bulk that is checked some other way is `MARK =text`.
@@ -15,6 +15,7 @@ _LONG = 500
 """A shell prints a longer frame in several writes, and another process's frame may come between them."""
 _LONGEST_KERNEL_LINE = 8192
 _MAYBE_KERNEL_LINE = re.compile(rb"<[0-7]?|(?:<[0-7]>)?(?:\[[] .0-9TC[]{0,40})?|[EIDFM](?:/(?:T[CA]?|LD?)?)?")
+_WHOLE_KERNEL_LINE = re.compile(rb"(?:" + KERNEL_LINE.pattern + rb")[^\n]*\n?")
 
 
 class Frames:
@@ -92,3 +93,28 @@ class Frames:
         else:
             self._on_damage()
         return end + 1
+
+
+def without_kernel_lines(text: bytes) -> bytes:
+    return _WHOLE_KERNEL_LINE.sub(b"", text)
+
+
+class KernelLines:
+    """Picks the kernel's and OP-TEE's lines out from among prompts and echo, and passes them on."""
+
+    def __init__(self, on_line: Callable[[int, bytes], None]) -> None:
+        self._on_line = on_line
+        self._stamp = 0
+        self._unfinished = b""
+
+    def feed(self, stamp: int, data: bytes) -> None:
+        lines, newline, rest = (self._unfinished + data).rpartition(b"\n")
+        self._stamp, self._unfinished = stamp, rest[-_LONGEST_KERNEL_LINE:]
+        for line in _WHOLE_KERNEL_LINE.findall(lines + newline):
+            self._on_line(stamp, line)
+
+    def flush(self) -> None:
+        """Passes on the start of a line whose rest will go another way."""
+        if match := _WHOLE_KERNEL_LINE.search(self._unfinished):
+            self._on_line(self._stamp, match[0])
+        self._unfinished = b""

@@ -12,8 +12,7 @@ from labd.spec.bench import Sudo
 from labd.target.liveness import Liveness
 from labd.target.shell import wire
 from labd.target.shell.exchange import Exchange, JobLines, Reply
-from labd.target.shell.frames import Frames
-from labd.target.shell.kernel_lines import KernelLines
+from labd.target.shell.frames import Frames, KernelLines
 from labd.target.shell.reliable_send import ReliableSender
 from labd.target.terminal import Terminal
 
