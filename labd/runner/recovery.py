@@ -1,5 +1,3 @@
-"""Gets a bench back after a fault of any kind: waits, reconnects, and at last cycles the power."""
-
 import asyncio
 import time
 from pathlib import Path
@@ -19,7 +17,7 @@ _SWITCH_TRIES = 3
 
 
 class Recovery:
-    """Brings a bench back after a fault, trying the gentlest way first."""
+    """Brings a bench back after a fault, the gentlest way first: it waits, reconnects, and at last cycles the power."""
 
     def __init__(self, bench: ConnectedBench, folder: Path, journal: Journal) -> None:
         self._bench = bench

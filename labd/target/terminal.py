@@ -1,5 +1,3 @@
-"""A terminal on the device, whichever link carries it."""
-
 import asyncio
 import os
 import secrets
