@@ -1,7 +1,6 @@
 import re
 import socket
 import threading
-from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal, Self
 
@@ -34,8 +33,6 @@ class ScpiEmulator(TcpEmulator):
     """What the multimeter is set to."""
     fault: Literal["silent", "over-range", "stuck"] | None = None
     """A stuck supply answers, but does not switch."""
-    on_switch: Callable[[bool], object] | None = None
-    """Called when the source's output changes its state."""
     switched: list[tuple[int, bool]] = field(default_factory=list, init=False)
     """Each output and the state that it changed to. All start on."""
     heard: list[str] = field(default_factory=list, init=False)
@@ -162,8 +159,6 @@ class ScpiEmulator(TcpEmulator):
     def _switch(self, output: int, on: bool) -> None:
         if self.fault != "stuck" and on != self._is_on(output):
             self.switched.append((output, on))
-            if self.on_switch and output == self.outputs:
-                self.on_switch(on)
 
 
 class ScpiSerialPort(SerialEmulator):
