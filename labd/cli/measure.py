@@ -36,7 +36,8 @@ def measure(
 ) -> None:
     """Measure commands with no experiment file, and compare them with the first."""
     from labd.analysis.statistics.comparison import ComparedWithin, compare
-    from labd.api.experiments.measure import default_bench, measure_request
+    from labd.api.experiments.inputs import default_bench
+    from labd.api.experiments.measure import measure_request
     from labd.cli.output import exit_as, print_result, print_warnings, run_showing_progress
     from labd.model.errors import InputError
     from labd.report.comparison import with_verdicts

@@ -25,6 +25,15 @@ def find_lab(given: Path | None, folder: Path) -> Path | None:
     return given or next((path for path in (folder / "lab.yaml", Path("lab.yaml")) if path.exists()), None)
 
 
+def default_bench(lab: Path | None) -> str:
+    """The lab file's only bench, or the virtual one if there is none."""
+    lab = find_lab(lab, Path())
+    names = list(load_lab(lab).benches) if lab else []
+    if len(names) > 1:
+        raise InputError(f"{lab} has several benches. Pick one with --bench: {', '.join(names)}.")
+    return names[0] if names else VIRTUAL
+
+
 def find_bench(request: RunRequest, lab_path: Path | None) -> BenchEntry | None:
     """None for the virtual bench. Raises InputError unless the experiment fits it."""
     if request.bench == VIRTUAL:

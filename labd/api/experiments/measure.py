@@ -2,16 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import yaml
 
-from labd.api.experiments.inputs import find_lab
 from labd.model.errors import InputError
 from labd.model.records import ExperimentSource
 from labd.runner.request import RunRequest
-from labd.spec.definition import VIRTUAL
-from labd.spec.lab import load_lab
 
 _NAME = "measure"
 
@@ -32,12 +28,3 @@ def measure_request(
         return RunRequest.read(ExperimentSource(_NAME, text, overrides), bench)
     except InputError as error:
         raise InputError(re.sub(rf"(?m)^{_NAME}:\d+: (?=({'|'.join(keys)})\b)", "--", str(error))) from None
-
-
-def default_bench(lab: Path | None) -> str:
-    """The lab file's only bench, or the virtual one if there is none."""
-    lab = find_lab(lab, Path())
-    names = list(load_lab(lab).benches) if lab else []
-    if len(names) > 1:
-        raise InputError(f"{lab} has several benches. Pick one with --bench: {', '.join(names)}.")
-    return names[0] if names else VIRTUAL
