@@ -11,6 +11,14 @@ def is_alive(process: psutil.Process) -> bool:
         return False
 
 
+def kill_descendants() -> None:
+    # Again and again, since they may fork meanwhile.
+    while living := [process for process in psutil.Process().children(recursive=True) if is_alive(process)]:
+        for process in living:
+            with suppress(psutil.Error):
+                process.kill()
+
+
 class CpuUse:
     """Counts the CPU time of the process `pid` and all below it, but never that of the one that simulates the board."""
 

@@ -1,13 +1,10 @@
 import os
 import threading
-from contextlib import suppress
 from typing import NoReturn
-
-import psutil
 
 from labd.virtual.board import Board
 from labd.virtual.console import Console
-from labd.virtual.processes import is_alive
+from labd.virtual.processes import kill_descendants
 
 BOOT_S = 0.5
 
@@ -65,11 +62,3 @@ class System:
                 self._console.log(*_BOOT_TEXT)
                 self._up = True
                 self._changed.notify()
-
-
-def kill_descendants() -> None:
-    # Again and again, since they may fork meanwhile.
-    while living := [process for process in psutil.Process().children(recursive=True) if is_alive(process)]:
-        for process in living:
-            with suppress(psutil.Error):
-                process.kill()
