@@ -121,14 +121,11 @@ class Database:
             raise StoreError(f"{self}: {cause}.") from error
 
     def open_ahead(self, connections: int) -> None:
-        """So that a long run needs no more open files or cache at its end than at its start."""
+        """So that a long run needs no more open files at its end than at its start."""
         with ExitStack() as held:
             for _ in range(connections):
                 tx = held.enter_context(self.reading())
                 tx.execute(sa.text(f"SELECT 1 FROM {VERSION_TABLE}")).all()
-                if self.is_sqlite:
-                    # In KiB. A run seldom reads its older pages again.
-                    tx.exec_driver_sql("PRAGMA cache_size=-400")
 
     def close(self) -> None:
         self._engine.dispose()
