@@ -35,7 +35,7 @@ def serve(
 
     from labd.api.experiments.inputs import find_lab
     from labd.service import daemon
-    from labd.service.daemon import take_benches
+    from labd.service.served_benches import take_benches
     from labd.service.tokens import daemon_tokens
     from labd.store.database import Database
 

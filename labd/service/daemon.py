@@ -1,32 +1,25 @@
-"""Listens, takes the benches to serve, and keeps their runners going until it is told to stop."""
+"""Listens, and keeps the runners going, until it is told to stop."""
 
 import asyncio
 import logging
-import os
 import signal
 import socket
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import NoReturn
 
 import uvicorn
 
 from labd.model.errors import InputError
-from labd.model.live import BenchReport
 from labd.runner.process.start import Job, RunnerProcess
 from labd.runner.tasks import first_of
 from labd.service.app import create_app
 from labd.service.context import ServiceContext
 from labd.service.live import LiveHub
 from labd.service.tokens import Tokens
-from labd.spec.definition import VIRTUAL
-from labd.spec.lab import load_lab
-from labd.spec.spelling import suggest
-from labd.store import benches
 from labd.store.database import Database, StoreError
-from labd.store.ownership import mark_abandoned_runs, owning
+from labd.store.ownership import mark_abandoned_runs
 
 _POLL_S = 0.2
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.5, 15.0
@@ -115,28 +108,3 @@ async def _keep_sweeping(db: Database) -> NoReturn:
         except StoreError:
             was_away = True
         await asyncio.sleep(_SWEEP_EVERY_S)
-
-
-def take_benches(db: Database, lab: Path | None, named: Sequence[str], local: bool) -> tuple[list[Job], list[str]]:
-    """Puts them on the store's list. Gives their jobs, and the names of those left out for being a shell here."""
-    entries = load_lab(lab).benches if lab else {}
-    is_local = {name: entry.local for name, entry in entries.items()} | {VIRTUAL: True}
-    allow_local = local or lab is None
-    for name in named:
-        if name not in is_local:
-            raise InputError(f'--bench: there is no bench "{name}". {suggest(name, is_local)}')
-        if is_local[name] and not allow_local:
-            raise InputError(f"--bench: {name} is a shell on this host. Add --local if every submitter may have one.")
-    chosen = list(dict.fromkeys(named)) or [name for name in is_local if allow_local or not is_local[name]]
-    for name in chosen:
-        if name in entries:
-            entries[name].resolve(os.environ)
-    for name in chosen:
-        with owning(db, name, tries=1) as free, db.writing() as tx:
-            if free or name not in benches.served(tx):
-                variables = entries[name].public_vars if name in entries else {}
-                benches.publish(tx, name, socket.gethostname(), is_local[name], variables, BenchReport())
-                if not free:
-                    benches.mark_offline(tx, name)
-    jobs = [Job(db.address, name, str(lab) if name in entries else None, True, allow_local) for name in chosen]
-    return jobs, [] if named else [name for name in entries if name not in chosen]

@@ -13,11 +13,11 @@ from pydantic import Field
 from labd.model.errors import InputError
 from labd.model.imports import IMPORTED
 from labd.model.instrument import InstrumentSettings
-from labd.model.rails import counted_twice
 from labd.model.secrets import Secrets
 from labd.model.section import Section
 from labd.spec import environment
 from labd.spec.bench import Bench, DeviceSettings, InstrumentEntry, Machine
+from labd.spec.combined_instruments import member_problems
 from labd.spec.device import abilities, completed, device_problems, link_clashes
 from labd.spec.document import Document, read_text
 from labd.spec.links import Abilities, link_key, links_in
@@ -30,7 +30,6 @@ from labd.spec.stored_lab import Fingerprint, safe_text, safe_variables
 
 _NAME = re.compile(r"\w[\w-]*")
 _BENCH_NAME = re.compile(r"\w[\w.-]*")
-_Entries = Mapping[str, InstrumentEntry | None]
 _T = TypeVar("_T")
 _Reader = Callable[[object, list[FileProblem]], _T | None]
 
@@ -221,7 +220,7 @@ def _read_bench(typed: object, problems: list[FileProblem]) -> Bench | None:
             found: list[FileProblem] = []
             entries[name] = _read_instrument(name, {} if settings is None else settings, found)
             problems += [problem.under("instruments", name) for problem in found]
-        problems += [*_unknown_instruments(typed, instruments), *_member_problems(entries)]
+        problems += [*_unknown_instruments(typed, instruments), *member_problems(entries)]
         switch = entries.get(str(typed.get("switch")))
         if switch and (cause := switch.settings.cannot_switch()):
             problems.append(FileProblem(("switch",), cause))
@@ -268,53 +267,3 @@ def _read_instrument(name: str, typed: object, problems: list[FileProblem]) -> I
         return None
     valid = validate(driver.Settings, settings, problems)
     return InstrumentEntry(driver=driver_name, settings=valid) if valid else None
-
-
-def _member_problems(entries: _Entries) -> Iterator[FileProblem]:
-    """Checks the instruments that are made of others, such as a sum. An entry is None if it has problems of its own."""
-    for name in entries:
-        counted: dict[str, str] = {}
-        for place, member in enumerate(_members(name, entries)):
-            if cause := _unfit(name, member, entries) or _named_twice(member, entries, counted):
-                yield FileProblem(("instruments", name, "of", place), cause, of_value=True)
-        rails = {each: entry.settings.rail() for each in sorted(counted) if (entry := entries.get(each))}
-        if cause := counted_twice({each: rail for each, rail in rails.items() if rail}):
-            yield FileProblem(("instruments", name, "of"), cause)
-
-
-def _unfit(name: str, member: str, entries: _Entries) -> str | None:
-    if member == name:
-        return f'"{name}" cannot be a part of itself. Remove it.'
-    if member not in entries:
-        return f'there is no instrument "{member}". {suggest(member, [each for each in entries if each != name])}'
-    if name in _within(member, entries):
-        return f'"{member}" is itself made of "{name}". Name the meters instead.'
-    if (entry := entries[member]) and not entry.settings.may_measure_power():
-        return f'"{member}" ({entry.driver}) does not measure power. Name only power meters.'
-    return None
-
-
-def _named_twice(member: str, entries: _Entries, counted: dict[str, str]) -> str | None:
-    """`counted` gives, for each instrument so far, the member that brought it in."""
-    if counted.get(member) == member:
-        return f'"{member}" is named twice. Name it once.'
-    parts = _within(member, entries)
-    if shared := sorted(parts & counted.keys()):
-        return f'"{member}" and "{counted[shared[0]]}" would both count "{shared[0]}". Remove one.'
-    counted |= dict.fromkeys(parts, member)
-    return None
-
-
-def _within(name: str, entries: _Entries) -> set[str]:
-    """It, and all that it is made of."""
-    found, waiting = set(), [name]
-    while waiting:
-        if (each := waiting.pop()) not in found:
-            found.add(each)
-            waiting += _members(each, entries)
-    return found
-
-
-def _members(name: str, entries: _Entries) -> list[str]:
-    entry = entries.get(name)
-    return entry.settings.members() if entry else []

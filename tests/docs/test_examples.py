@@ -15,7 +15,7 @@ from labd.markers.scanner import MarkerScanner
 from labd.model.errors import InputError
 from labd.model.records import RunRecord
 from labd.model.scan import Seen, SerialPort
-from labd.runner.journal import post_end
+from labd.runner.webhook import post_end
 from labd.service.replies import refusal
 from labd.spec import plug_ins
 from labd.spec.experiment import parse_experiment

@@ -14,7 +14,8 @@ from labd.runner.attempt.leftovers import Leftovers
 from labd.runner.attempt.pins import PinEdges
 from labd.runner.attempt.resting import Resting, cool_down
 from labd.runner.attempt.services import Services
-from labd.runner.attempt.transcript import Transcript, noting_stalls
+from labd.runner.attempt.stalls import noting_stalls
+from labd.runner.attempt.transcript import Transcript
 from labd.runner.attempt.trial_files import Downloads
 from labd.runner.emergency import LOOK_EVERY_S
 from labd.spec.experiment import Experiment

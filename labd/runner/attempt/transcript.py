@@ -1,9 +1,5 @@
-"""Takes in what arrives during an attempt, and notices when labd itself could not stamp it."""
-
 import asyncio
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from labd.markers.arrivals import Arrivals
 from labd.markers.scanner import MarkerScanner
@@ -19,8 +15,6 @@ MAX_CONSOLE_BYTES = 64 * 2**20
 _CUT_NOTICE = b"\n[labd: this trial's console passed 64 MiB. From here on only its markers were kept.]\n"
 _TAIL_BYTES = 1200
 _TAIL_LINES = 8
-_TICK_S = 0.05
-_HARMLESS_S = 0.04
 
 
 class Transcript:
@@ -102,32 +96,3 @@ class Transcript:
         if found := self.scanner.markers[self._saved_markers :]:
             self._writer.put(trials.add_markers, self._bench, self._key, found)
             self._saved_markers += len(found)
-
-
-@contextmanager
-def noting_stalls() -> Iterator[list[Holdup]]:
-    """The list grows whenever the event loop wakes late: the host was busy or suspended, or labd was stopped."""
-    loop, stalls = asyncio.get_running_loop(), list[Holdup]()
-    woke, awake_s = clock.now(), time.monotonic()
-    timer: asyncio.TimerHandle
-    is_catching_up = False
-
-    def tick() -> None:
-        nonlocal woke, awake_s, timer, is_catching_up
-        before, woke, awake_before_s, awake_s = woke, clock.now(), awake_s, time.monotonic()
-        passed_s = (woke - before) / clock.SECOND
-        # What waited during a stall is read only after the tick that saw it.
-        if is_catching_up:
-            stalls[-1] = stalls[-1]._replace(last=woke)
-        if is_catching_up := passed_s > _TICK_S + _HARMLESS_S:
-            was_suspended = awake_s - awake_before_s < passed_s / 2
-            stalls.append(Holdup("suspension" if was_suspended else "stall", before, before, woke))
-        timer = loop.call_later(_TICK_S, tick)
-
-    timer = loop.call_later(_TICK_S, tick)
-    try:
-        yield stalls
-    finally:
-        timer.cancel()
-        tick()
-        timer.cancel()

@@ -12,8 +12,8 @@ from labd.model.errors import LabdError, LimitError
 from labd.model.live import BenchReport, InstrumentHealth, InstrumentState, TimedReading, WatchedChannel
 from labd.model.samples import UNITS
 from labd.runner.emergency import COOLING_S, keep_guarding
-from labd.runner.journal import post_attention
 from labd.runner.tasks import first_of
+from labd.runner.webhook import post_attention
 from labd.target.files.own_files import scratch_folder
 
 _LOOK_EVERY_S = 0.2

@@ -10,7 +10,7 @@ from labd.bench.lookup import define
 from labd.model import clock
 from labd.model.errors import LabdError
 from labd.model.records import Event, RunRecord
-from labd.runner.journal import post_end
+from labd.runner.webhook import post_end
 from labd.spec.definition import BenchDefinition
 from labd.store import events, queue, runs
 from labd.store.database import Database, Transaction

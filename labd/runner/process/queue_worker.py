@@ -13,7 +13,6 @@ from labd.bench.connected import reserve
 from labd.bench.lookup import define
 from labd.model import clock
 from labd.model.errors import InputError, LabdError, NotFound
-from labd.runner.journal import post_attention
 from labd.runner.process.idle_bench import IdleBench
 from labd.runner.process.killed_runs import announce_killed
 from labd.runner.process.outcome import carry_out, journal_of, keep_owning
@@ -21,6 +20,7 @@ from labd.runner.process.start import Job
 from labd.runner.recording import Recording
 from labd.runner.run import BenchAway
 from labd.runner.tasks import first_of
+from labd.runner.webhook import post_attention
 from labd.store import benches, events, live, queue, runs
 from labd.store.database import Database, StoreError
 from labd.store.ownership import Confirm, owning
