@@ -9,7 +9,9 @@ from labd.model.errors import InputError
 
 
 def energy(
-    files: Annotated[list[Path], Argument(metavar="FILE", help="Power logs. Several give a table.")],
+    files: Annotated[
+        list[Path], Argument(metavar="FILE", help="Power logs, or - for standard input. Several give a table.")
+    ],
     start: Annotated[
         str | None, Option("--from", metavar="S", help="The window's start, in seconds from the first sample.")
     ] = None,
@@ -25,8 +27,11 @@ def energy(
     current: log_options.Current = None,
     voltage: log_options.Voltage = None,
     counter: log_options.Counter = None,
+    energy: log_options.Energy = None,
     where: log_options.Where = None,
     kind: log_options.Kind = None,
+    log_format: log_options.Format = None,
+    _list_formats: log_options.ListFormats = False,
     unit: options.Unit = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -41,7 +46,9 @@ def energy(
     from labd.logs.reader import open_log
     from labd.report.logs import print_energies
 
-    choices = LogOptions(time, power, current, voltage, counter, options.pairs("--where", where), kind)
+    choices = LogOptions(
+        time, power, current, voltage, counter, options.pairs("--where", where), kind, energy, log_format
+    )
     spans, read_as = [], {}
     for file in files:
         try:
@@ -52,8 +59,8 @@ def energy(
             # The other files' figures are still worth having.
             print(error, file=sys.stderr)
             continue
-        read_as[str(file)] = f"{log.format}; " * (log.format != "table") + ", ".join(map(str, log.used))
-        print_warnings(f"{file}: {note}" for note in log.notes)
+        read_as[str(log.path)] = f"{log.format}; " * (log.format != "table") + ", ".join(map(str, log.used))
+        print_warnings(f"{log.path}: {note}" for note in log.notes)
         if plot and outline:
             from labd.report.figures.log import log_figure
 

@@ -34,8 +34,11 @@ def import_log(
     current: log_options.Current = None,
     voltage: log_options.Voltage = None,
     counter: log_options.Counter = None,
+    energy: log_options.Energy = None,
     where: log_options.Where = None,
     kind: log_options.Kind = None,
+    log_format: log_options.Format = None,
+    _list_formats: log_options.ListFormats = False,
     name: Annotated[str | None, Option("--name", metavar="NAME", help="The run's name. Default: the file's.")] = None,
     tag: options.Tag = None,
     db: options.Db = None,
@@ -50,7 +53,7 @@ def import_log(
 
     request = ImportRequest.read(
         file,
-        LogOptions(time, power, current, voltage, counter, options.pairs("--where", where), kind),
+        LogOptions(time, power, current, voltage, counter, options.pairs("--where", where), kind, energy, log_format),
         name=name,
         tags=options.pairs("--tag", tag),
         console=console,

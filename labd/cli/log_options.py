@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option
+from typer import Exit, Option
 
 from labd.cli.options import reading
 from labd.model.errors import InputError
@@ -11,14 +11,37 @@ from labd.model.errors import InputError
 if TYPE_CHECKING:
     from labd.logs.energy import EnergyQuestion
 
+
+def _list_formats(asked: bool) -> None:
+    if asked:
+        from labd.cli.output import print_warnings
+        from labd.logs.reader import installed_formats
+        from labd.model.text import printable
+
+        formats = installed_formats(notes := list[str]())
+        for name, each in formats.items():
+            print(printable(f"{name:{max(map(len, formats))}}  {each.reads or each.title}".replace("`", "")))
+        print_warnings(notes)
+        raise Exit
+
+
 Time = Annotated[
     str | None,
     Option(metavar="COL", help="The column of times. COL is a name or a number from 1, then :UNIT if needed."),
 ]
-Power = Annotated[str | None, Option(metavar="COL", help="The column of power, such as 3 or P:mW.")]
+Power = Annotated[
+    str | None, Option(metavar="COL", help="The column of power, such as 3 or P:mW, or a program's name for a rail.")
+]
 Current = Annotated[str | None, Option(metavar="COL", help="The column of current.")]
 Voltage = Annotated[str | None, Option(metavar="COL|VOLTS", help="The column of voltage, or a fixed one such as 3.3V.")]
 Counter = Annotated[str | None, Option(metavar="COL", help="The column with a running total of energy.")]
+Energy = Annotated[str | None, Option(metavar="COL", help="The column with the energy of each row's interval.")]
+Format = Annotated[
+    str | None, Option("--format", metavar="NAME", help="Read the log as this format, whatever it looks like.")
+]
+ListFormats = Annotated[
+    bool, Option("--list-formats", is_eager=True, callback=_list_formats, help="Name the formats that labd reads.")
+]
 Where = Annotated[list[str] | None, Option(metavar="COL=VALUE", help="Read only the rows with this value. May repeat.")]
 Kind = Annotated[
     Literal["instant", "mean", "unknown"] | None,

@@ -1,7 +1,9 @@
+"""Turns rows of energy into the mean power between them."""
+
 import numpy as np
 
 from labd.logs.log import Chunk, Finding
-from labd.logs.row_order import strays
+from labd.logs.row_order import RowPace, strays
 from labd.logs.tally import Tally
 from labd.model.flags import Flag
 from labd.model.samples import Floats
@@ -11,6 +13,31 @@ from labd.model.text import count
 _RANGES = np.unique([*10.0 ** np.arange(2, 19), *np.outer(2.0 ** np.arange(8, 65), [1, 1e3, 1e6]).flat])
 _NEIGHBOURS = 5
 _MOST_FALLS, _FEW_FALLS = 0.2, 3
+
+
+class IntervalEnergy:
+    """Turns the energy of each row's interval into its mean power."""
+
+    def __init__(self, joules: float, pace: RowPace) -> None:
+        self._joules, self._pace = joules, pace
+        self._latest_s = self._carried = 0.0
+        self._is_first = True
+
+    def take(self, times: Floats, energies: Floats) -> Chunk:
+        # Rows that share a stamp are one interval, and those at the log's very start lie before it.
+        stamps, firsts = np.unique(times, return_index=True)
+        sums = np.add.reduceat(energies, firsts)
+        if stamps[0] <= self._latest_s:
+            self._carried += 0.0 if stamps[0] == 0 else sums[0]
+            stamps, sums = stamps[1:], sums[1:]
+        if not len(stamps):
+            return stamps, sums
+        sums[0] += self._carried
+        steps = np.diff(stamps, prepend=self._latest_s)
+        # The row after a hole holds only its own interval's energy.
+        watts = sums / np.where(steps > self._pace.longest_s, self._pace.interval_s, steps) * self._joules
+        is_first, self._is_first, self._latest_s, self._carried = self._is_first, False, stamps[-1], 0.0
+        return (np.append(0.0, stamps), np.append(watts[0], watts)) if is_first else (stamps, watts)
 
 
 class EnergyCounter:
@@ -35,7 +62,8 @@ class EnergyCounter:
         # Of rows with one stamp the first counts, and the next interval takes up the rest.
         later = np.diff(times, prepend=-np.inf) > 0
         if np.count_nonzero(np.diff(counts) < 0) > max(_FEW_FALLS, _MOST_FALLS * len(counts)):
-            raise ValueError("the counter keeps falling, so it is no running total. Name another, or one of power.")
+            mend = "If each row holds the energy of its own interval, name that column with --energy COL."
+            raise ValueError(f"the counter keeps falling, so it is no running total. {mend}")
         times, counts = self._without_strays(times[later], counts[later])
         self._last = times[-1:], counts[-1:]
         if len(times) < 2:

@@ -13,7 +13,7 @@ from labd.model.flags import Doubt, merged
 from labd.model.imports import METER
 from labd.model.samples import Block, Channel, Floats, SampleKind
 
-Role = Literal["time", "power", "current", "voltage", "counter"]
+Role = Literal["time", "power", "current", "voltage", "counter", "energy"]
 Chunk = tuple[Floats, Floats]
 """Seconds from the first sample, and watts."""
 
@@ -31,6 +31,8 @@ class LogOptions:
     counter: str | None = None
     where: Mapping[str, str] = field(default_factory=dict)
     kind: SampleKind | None = None
+    energy: str | None = None
+    format: str | None = None
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,8 @@ class Log:
     """A coarse counter's step, known by then too. Infinite if it never moved."""
     is_total: bool = False
     """Each value covers all the time since the one before, as a counter's does."""
+    rails: Mapping[str, LogOptions] = field(default_factory=dict)
+    """The program's figures, such as its rails, packages or cards, each with the options that read it alone."""
 
     @property
     def channel(self) -> Channel:

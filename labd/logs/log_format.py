@@ -1,35 +1,52 @@
 """All that a log format imports from labd. Formats are registered in the entry point group `labd.formats`."""
 
+import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 import numpy as np
 
 from labd.logs.log import ColumnRole, Finding, LogOptions, TimeOrigin
-from labd.logs.row_order import Rows
+from labd.logs.row_order import Rows, StatedTotal
 from labd.logs.text_blocks import blocks, open_text
+from labd.logs.wrapping import STANDARD_INPUT, unwrapped
 
-__all__ = ["ColumnRole", "LogContents", "LogFile", "LogFormat", "LogOptions", "Rows", "TimeOrigin"]
+__all__ = ["ColumnRole", "LogContents", "LogFile", "LogFormat", "LogOptions", "Rows", "StatedTotal", "TimeOrigin"]
 
-RowKind = Literal["instant", "mean", "unknown", "held", "counter"]
+RowKind = Literal["instant", "mean", "unknown", "held", "energy", "counter"]
 _HEAD = 2**18
+
+
+def name_of(path: Path) -> Path:
+    return Path("standard input") if path == STANDARD_INPUT else path
 
 
 class LogFile:
     """A `LogFile` is a file to be read, with its first bytes as `start` and its first lines as `head`."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        with path.open("rb") as data, open_text(path) as text:
+    def __init__(self, name: Path) -> None:
+        scratch = TemporaryDirectory(prefix="labd-")
+        weakref.finalize(self, scratch.cleanup)
+        self.name, self.notes = name_of(name), list[str]()
+        self.path = unwrapped(name, Path(scratch.name), self.notes)
+        """The plain file, which is a copy if the log came packed or through a pipe."""
+        with self.path.open("rb") as data, open_text(self.path) as text:
             self.start, self.head = data.read(4096), text.read(_HEAD) + text.readline(_HEAD)
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __str__(self) -> str:
+        return str(self.name)
 
     def rows(self, parse: Callable[[str], tuple[float, float] | None]) -> Iterator[Rows]:
         """`parse` gives a line's time and value, or None if it is no row. For a damaged row it raises ValueError."""
         number = 0
-        for block in blocks(self.path):
+        for block in blocks(self):
             *lines, unfinished = block.split("\n")
             found = []
             for line in lines:
@@ -50,12 +67,17 @@ class LogContents:
     rows: Callable[[], Iterator[Rows]]
     """Each call reads the file from its start."""
     kind: RowKind = "unknown"
-    """The values are watts, unless they are a `counter`. Each `held` value lasts until the next row."""
+    """The values are watts, unless each is the `energy` since the row before, or they are a `counter`."""
     joules_per_count: float = 1.0
     clock: TimeOrigin = field(default_factory=lambda: TimeOrigin(0))
     time_flag: str = "--time COL"
     notes: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    first_length_s: float | None = None
+    """How long the interval is that ends at the first row, where that is known. A counter then starts from 0."""
+    is_gapless: bool = False
+    """Each mean covers all the time since the row before, however long that is, unless a damaged row lies between."""
+    rails: Mapping[str, LogOptions] = field(default_factory=dict)
 
 
 class LogFormat(ABC):
@@ -63,6 +85,9 @@ class LogFormat(ABC):
 
     title: str
     """It is printed, and is the JSON's `format`."""
+    reads: str = ""
+    """A few words for `--list-formats`: the command that writes such a log, and what labd takes from it."""
+    was_tried_on_real_files: bool = False
     takes: Collection[str] = ()
     """The fields of `LogOptions` that `read` heeds. The user is warned that any other is not used."""
 

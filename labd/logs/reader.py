@@ -8,43 +8,76 @@ from pathlib import Path
 from typing import get_args
 
 from labd.logs.log import Log, LogOptions
-from labd.logs.log_format import LogFile, LogFormat, RowKind, Rows
+from labd.logs.log_format import LogFile, LogFormat, RowKind, Rows, name_of
 from labd.logs.stream import make_log
 from labd.logs.table.reader import AnyTable
 from labd.logs.text_blocks import with_encoding_advice
 from labd.model.errors import InputError
 from labd.model.text import printable
+from labd.spec.spelling import suggest
 
 
-def open_log(path: Path, options: LogOptions) -> Log:
+def open_log(source: Path | LogFile, options: LogOptions) -> Log:
     """Reads only as much as it takes to know the columns. Raises InputError."""
     notes: list[str] = []
+    file = source if isinstance(source, LogFile) else open_file(source)
     try:
-        if not path.is_file():
-            path.stat()
-            mend = "Name the logs in it." if path.is_dir() else "A log is read twice, so save it first."
-            raise InputError(f"{path}: it is {'a folder' if path.is_dir() else 'not a plain file'}. {mend}")
-        file = LogFile(path)
-        return _read(_format_of(file, notes), file, options, notes)
+        log_format = format_named(options.format) if options.format else _format_of(file, notes)
+        return _read(log_format, file, replace(options, format=None), [*file.notes, *notes])
+    except InputError as error:
+        raise InputError(printable(" ".join([with_encoding_advice(str(error)), *file.notes, *notes]))) from None
+
+
+def open_file(path: Path) -> LogFile:
+    """Raises InputError."""
+    try:
+        return LogFile(path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the name.") from None
-    except InputError as error:
-        raise InputError(printable(" ".join([with_encoding_advice(str(error)), *notes]))) from None
+    except ValueError as error:
+        raise InputError(printable(f"{name_of(path)}: {error}")) from None
+
+
+def installed_formats(notes: list[str]) -> dict[str, LogFormat]:
+    """By name, in the order in which they may claim a file. Adds a note for each that cannot be loaded."""
+    found: dict[str, LogFormat] = {}
+    for entry in sorted(entry_points(group="labd.formats"), key=_precedence):
+        with _passing_over(entry.name, notes):
+            log_format = entry.load()()
+            if not isinstance(log_format.title, str):
+                raise TypeError("its title is no text")
+            found.setdefault(entry.name, log_format)
+    return found | {"table": AnyTable()}
+
+
+def format_named(typed: str) -> LogFormat:
+    """By its name or its title, in any case. Raises InputError."""
+    formats = installed_formats(notes := list[str]())
+    for name, log_format in formats.items():
+        if typed.strip().casefold() in (name.casefold(), log_format.title.casefold()):
+            return log_format
+    raise InputError(" ".join([f'--format: there is no format "{typed}". {suggest(typed, formats)}', *notes]))
 
 
 def _format_of(file: LogFile, notes: list[str]) -> LogFormat:
     """Adds a note for each format that is passed over."""
-    claims: list[tuple[str, LogFormat]] = []
-    for entry in sorted(entry_points(group="labd.formats"), key=_precedence):
-        try:
-            if (candidate := entry.load()()).recognises(file):
-                claims.append((f'"{candidate.title}"', candidate))
-        except (Exception, SystemExit) as error:  # a broken plug-in must not keep other logs from being read
-            seen = f'The format "{entry.name}" ({entry.value}) is broken, and was not tried: {error!r}'
-            notes.append(f"{seen}. Mend or uninstall its package.")
-    for title, _ in claims[1:]:
-        notes.append(f"It is read as {claims[0][0]}, though the format {title} recognises it too.")
-    return claims[0][1] if claims else AnyTable()
+    claims = []
+    for name, candidate in installed_formats(notes).items():
+        with _passing_over(name, notes):
+            claims += [candidate] * bool(candidate.recognises(file))
+    first, *others = claims
+    for other in others[:-1]:  # the last is the table, which takes anything
+        notes.append(f'It is read as "{first.title}", though the format "{other.title}" recognises it too.')
+    return first
+
+
+@contextmanager
+def _passing_over(name: str, notes: list[str]) -> Iterator[None]:
+    """A broken plug-in must not keep other logs from being read."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        notes.append(f'The format "{name}" is broken, and was not tried: {error!r}. Mend or uninstall its package.')
 
 
 def _precedence(entry: EntryPoint) -> tuple[bool, str, str]:
@@ -63,10 +96,12 @@ def _read(log_format: LogFormat, file: LogFile, options: LogOptions, notes: list
             raise TypeError(f"kind is {own.kind!r}, and not one of {get_args(RowKind)}")
         unused = [flag for flag, value in vars(without_kind).items() if value and flag not in log_format.takes]
         said = [*notes, *own.notes, *(f"--{flag} is not used, since this format does not take it." for flag in unused)]
-    if own.kind == "counter" and options.kind not in (None, "mean"):
-        said.append(f"--kind {options.kind} is not used, since a counter's rise is the energy of its whole interval.")
-    kind = own.kind if own.kind == "counter" else options.kind or own.kind
-    return make_log(file.path, log_format.title, replace(own, rows=rows, kind=kind, notes=said))
+    is_energy = own.kind in ("counter", "energy")
+    if is_energy and options.kind not in (None, "mean"):
+        said.append(f"--kind {options.kind} is not used, since each row gives the energy of its whole interval.")
+    elif not is_energy and options.kind not in (None, own.kind):
+        own = replace(own, kind=options.kind or own.kind, first_length_s=None, is_gapless=False)
+    return make_log(file.name, log_format.title, replace(own, rows=rows, notes=said))
 
 
 @contextmanager
@@ -74,10 +109,10 @@ def _blaming(log_format: LogFormat, file: LogFile) -> Iterator[None]:
     """A ValueError is the file's fault. Any other exception is the format's."""
     try:
         yield
-    except (InputError, OSError):
+    except InputError:
         raise
-    except ValueError as error:
-        raise InputError(f"{file.path}: {error}") from None
+    except (ValueError, OSError) as error:
+        raise InputError(f"{file}: {error}") from None
     except Exception as error:
         seen = f'the format "{log_format.title}" ({type(log_format).__module__}) failed on it: {error!r}'
-        raise InputError(f"{file.path}: {seen}. Report that to the authors of its package.") from None
+        raise InputError(f"{file}: {seen}. Report that to the authors of its package.") from None

@@ -1,6 +1,6 @@
 """From rows as they stand in a file to readings in the order of time."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -18,6 +18,17 @@ _NIGHT_S = 5 * HOUR_S
 
 
 @dataclass(frozen=True)
+class StatedTotal:
+    """A `StatedTotal` is the program's own figure for the whole log, which labd's is checked against."""
+
+    joules: float
+    source: str
+    """Such as "its footer"."""
+    step_j: float = 0.0
+    """How far it may be off for being rounded."""
+
+
+@dataclass(frozen=True)
 class Rows:
     """`Rows` holds a block of a log's rows. NaN stands for what could not be read; a row that is all NaN is no row."""
 
@@ -29,11 +40,20 @@ class Rows:
     """Rows whose voltage cannot be true."""
     ragged_lines: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
     """Rows with too few cells or too many."""
+    total: StatedTotal | None = None
+    series: NDArray[np.object_] | None = None
+    """Which card or run each row is of, for a format that goes on to add them up."""
 
     def checked(self) -> "Rows":
         if not self.times.shape == self.values.shape == self.lines.shape == (len(self.lines),):
             raise TypeError("times, values and lines must be flat arrays of one length")
         return self
+
+    def with_damaged(self, lines: list[int]) -> "Rows":
+        """Adds those lines, as rows that could not be read."""
+        places = self.lines.searchsorted(lines := sorted(lines))
+        times, values = np.insert(self.times, places, np.nan), np.insert(self.values, places, np.inf)
+        return replace(self, times=times, values=values, lines=np.insert(self.lines, places, lines), series=None)
 
     @property
     def readable(self) -> NDArray[np.bool_]:
@@ -174,8 +194,8 @@ class Ordering:
                 way, day = "forward" if steps[at] > interval else "back", datetime.fromtimestamp(stamp, UTC)
                 raise ValueError(
                     f"line {lines[at]}: the time jumps {way} an hour, to {day:%Y-%m-%d %H:%M:%S}, as local time does "
-                    f"at a daylight-saving change. Name the log's time zone, such as {self._time_flag}:Europe/Zurich, "
-                    f"or {self._time_flag}:UTC if it has no such change."
+                    f"at a daylight-saving change. Give {self._time_flag}:ZONE with the log's time zone, such as "
+                    "Europe/Zurich, or UTC if it has no such change."
                 )
 
 

@@ -2,24 +2,29 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from labd.logs.counter import EnergyCounter
-from labd.logs.log import Chunk, Log
+from labd.logs.counter import EnergyCounter, IntervalEnergy
+from labd.logs.log import Chunk, Finding, Log
 from labd.logs.log_format import LogContents
 from labd.logs.plausibility import PlausibilityCheck
-from labd.logs.row_order import Ordering, RowPace
+from labd.logs.row_order import Ordering, RowPace, Rows, StatedTotal
 from labd.model.errors import InputError
+from labd.model.flags import Doubt, Flag
 from labd.model.samples import Floats
 
 _PACE_ROWS = 20_000
 _MOST_BACKWARDS, _FEW = 0.25, 3
 _SHARED_STAMPS, _MANY = 0.4, 10
+_TOTALS_AGREE, _SAMPLED_TOTALS_AGREE = 0.01, 0.1
 
 
 def make_log(path: Path, title: str, found: LogContents) -> Log:
+    if found.first_length_s:
+        found = replace(found, rows=partial(_with_first_interval, found))
     times, values = _first_readings(path, found)
     steps = np.diff(times)
     if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0) * 9:
@@ -30,11 +35,16 @@ def make_log(path: Path, title: str, found: LogContents) -> Log:
         mend = "Sort the rows by time, pick one series with --where COL=VALUE, or name another column with --time."
         raise InputError(f"{path}: time runs backwards on {np.count_nonzero(steps < 0):,} rows. {mend}")
     pace, origin, notes = RowPace.of(times), replace(found.clock, seconds=float(times[0])), list(found.notes)
-    is_shared = len(steps) >= _MANY and np.mean(steps == 0) >= _SHARED_STAMPS and found.kind != "counter"
+    is_shared = (
+        len(steps) >= _MANY and np.mean(steps == 0) >= _SHARED_STAMPS and found.kind not in ("counter", "energy")
+    )
     # Pairs of rows with one stamp may instead draw the upright edges of steps.
     draws_steps = not np.diff(values)[steps > 0].any() and np.all(steps[1:] + steps[:-1])
     if is_coarse := bool(is_shared and not draws_steps):
         notes.append("Several rows share each time stamp, so their mean is used.")
+
+    if found.kind == "energy" and not found.first_length_s:
+        notes.append("Nothing says when the first row's interval began, so its energy is left out.")
 
     def chunks() -> Iterator[Chunk]:
         try:
@@ -42,33 +52,82 @@ def make_log(path: Path, title: str, found: LogContents) -> Log:
         except ValueError as error:
             raise InputError(f"{path}: {error}") from None
 
-    kind = "mean" if found.kind == "held" or found.kind == "counter" else found.kind
-    log = Log(path, title, found.used, origin, kind, pace.interval_s, chunks, notes, is_total=kind != found.kind)
+    kind = "mean" if found.kind == "held" or found.kind == "counter" or found.kind == "energy" else found.kind
+    log = Log(path, title, found.used, origin, kind, pace.interval_s, chunks, notes, rails=found.rails)
+    log.is_total = kind != found.kind or found.is_gapless
     return log
 
 
 def _chunks(found: LogContents, pace: RowPace, is_coarse: bool, log: Log) -> Iterator[Chunk]:
-    ordering, counter = Ordering(log.origin, pace, found.time_flag), EnergyCounter(found.joules_per_count)
-    check = PlausibilityCheck(pace)
+    ordering, check = Ordering(log.origin, pace, found.time_flag), PlausibilityCheck(pace)
+    counter, intervals = EnergyCounter(found.joules_per_count), IntervalEnergy(found.joules_per_count, pace)
+    total = _TotalCheck(is_sampled=log.kind != "mean")
     held: Floats = np.empty(0)
     for rows in found.rows():
         times, values = ordering.take(rows)
+        total.stated = rows.total or total.stated
         if not len(times):
             continue
         if found.kind == "held":
             values, held = np.append(held if len(held) else values[0], values[:-1]), values[-1:]
-        else:
+        elif not found.is_gapless:
             check.for_holes(times)
-        if found.kind == "counter":
-            times, values = counter.take(times, values)
+        if found.kind in ("counter", "energy"):
+            times, values = (counter if found.kind == "counter" else intervals).take(times, values)
         elif is_coarse:
             times, firsts, sizes = np.unique(times, return_index=True, return_counts=True)
             values = np.add.reduceat(values, firsts) / sizes
         if len(times):
             check.for_values(times, values)
+            total.add(times, values)
             yield times, values
-    log.findings = [*found.findings, *ordering.findings(), *counter.findings(), *check.findings()]
+    log.findings = [*found.findings, *ordering.findings(), *counter.findings(), *check.findings(), *total.findings()]
     log.step_j = counter.step_j
+    # Only a counter goes on adding up through a hole.
+    if found.kind in ("energy", "mean") and any(each.doubt.flag == Flag.GAP for each in log.findings):
+        log.is_total = False
+
+
+class _TotalCheck:
+    """Adds the rows up, to compare them with the program's own total."""
+
+    def __init__(self, is_sampled: bool) -> None:
+        self.stated: StatedTotal | None = None
+        self._is_sampled = is_sampled
+        self._joules = self._latest_s = self._latest_w = 0.0
+
+    def add(self, times: Floats, watts: Floats) -> None:
+        steps = np.diff(times, prepend=self._latest_s)
+        self._joules += float((steps * watts).sum())
+        if self._is_sampled:
+            self._joules -= float((steps * np.diff(watts, prepend=self._latest_w)).sum()) / 2
+        self._latest_s, self._latest_w = times[-1], watts[-1]
+
+    def findings(self) -> list[Finding]:
+        stated, share = self.stated, _SAMPLED_TOTALS_AGREE if self._is_sampled else _TOTALS_AGREE
+        if not stated or abs(self._joules - stated.joules) <= share * stated.joules + stated.step_j:
+            return []
+        seen = f"The log's rows give {self._joules:.6g} J, but {stated.source} says {stated.joules:.6g} J"
+        mend = "log more often, as the rows miss part of the load" if self._is_sampled else "check that none is missing"
+        return [Finding(Doubt(Flag.TOTAL_DIFFERS, f"{seen}: {mend}."))]
+
+
+def _with_first_interval(found: LogContents) -> Iterator[Rows]:
+    """Adds a row at the start of the first row's interval."""
+    assert found.first_length_s
+    parts = found.rows()
+    for rows in parts:
+        if len(good := np.flatnonzero(rows.readable)):
+            at = good[0]
+            yield replace(
+                rows,
+                times=np.insert(rows.times, at, rows.times[at] - found.first_length_s),
+                values=np.insert(rows.values, at, 0.0 if found.kind in ("counter", "energy") else rows.values[at]),
+                lines=np.insert(rows.lines, at, rows.lines[at]),
+            )
+            break
+        yield rows
+    yield from parts
 
 
 def _first_readings(path: Path, found: LogContents) -> Chunk:

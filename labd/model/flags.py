@@ -92,6 +92,10 @@ class Flag(StrEnum):
     """A log's counter fell from near a power of 2 or 10, so that range was added."""
     CUT_OFF = "cut-off"
     """A log's last line has no line end and is shorter than those before, so it is left out."""
+    TOTAL_DIFFERS = "total-differs"
+    """A log's rows add up to another energy than its own footer or counter gives. The figure is the rows'. Check that
+    no rows are missing, and that the file holds one recording.
+    """
     IMPLAUSIBLE = "implausible"
     """A log has over 100 kW, 200 A or 1,500 V, a lone reading 30 times the rest, or a mains voltage 1.5 times its usual
     value. The reading is counted. Check the units.

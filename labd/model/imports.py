@@ -31,7 +31,7 @@ class LogOrigin(Result):
     format: str
     columns: list[str]
     kind: SampleKind | None = None
-    """What `--kind` said that a row is."""
+    """What `--kind` or the format said that a row is. None also where each row covers all the time since the last."""
     counter_step_j: float | None
     """A coarse counter's step, or 0. None if it never moved."""
     spans_from: Literal["console", "windows"] | None

@@ -21,34 +21,12 @@ def steady(times):
 
 SETTLED = {
     "no units": ("time,power", lambda t, w: f"{t},{w}", '"power" has no unit: read as W'),
-    "milliwatts called watts": (
-        "t (s),U (V),I (A),P (W)",
-        lambda t, w: f"{t},5,{w / 5:.3f},{w * 1000:.0f}",
-        "does not fit its unit, W: read as mW",
-    ),
-    "milliamperes called amperes": (
-        "t (s),U (V),I (A),P (W)",
-        lambda t, w: f"{t},5,{w * 200:.0f},{w}",
-        "used as it is",
-    ),
-    "watts called milliwatts, beside a counter": (
-        "t (s),U (V),I (A),P (mW),E (J)",
-        lambda t, w: f"{t},5,{w / 5:.3f},{w},{counted(t)}",
-        "does not fit its unit, mW: read as W",
-    ),
-    "bare milliwatts beside a counter": ("time_s,power,energy_j", lambda t, w: f"{t},{w * 1000},{counted(t)}", "as mW"),
-    "bare milliseconds beside a counter": (
-        "time,power_w,energy_j",
-        lambda t, w: f"{t * 1000},{w},{counted(t)}",
-        "as ms",
-    ),
     "Unix milliseconds called seconds": (
         "time_s,power_w",
         lambda t, w: f"{(UNIX + t) * 1000:.0f},{w}",
         "Unix time in ms",
     ),
     "a sum": ("time_s,cpu_w,board_w,gpu_w", lambda t, w: f"{t},{w - 1.5},{w},1.5", "their sum"),
-    "a witness": ("time_s,power_a_w,power_b_w,energy_j", lambda t, w: f"{t},1.5,{w},{counted(t)}", "agrees with"),
     "two units": ("time_s,power_w,power_mw", lambda t, w: f"{t},{w:.0f},{w * 1000}", "they agree"),
 }
 
@@ -60,17 +38,65 @@ def test_the_rest_of_the_file_settles_it_with_a_warning(folder, header, row, war
     assert warning in " ".join(span["warnings"])
 
 
-@pytest.mark.parametrize(
-    ("header", "row", "flags"),
-    [
-        ("t (s),U (V),I (A),P (mW)", lambda t, w: f"{t},5,{w / 5:.3f},{w}", "--power 4:mW or --power 4:W"),
-        ("time_s,power_w,energy_j", lambda t, w: f"{t},{w * 1000},{counted(t)}", "--power 2:W or --power 2:mW"),
-        ("time_s,elapsed_ms,power_w", lambda t, w: f"{t},{t * 3000},{w}", "--time 1 or --time 2"),
-        ("time_s,left_w,right_w", lambda t, w: f"{t},{w},{w}", '--power 2 for "left_w"'),
-    ],
-)
-def test_what_it_cannot_settle_is_refused(folder, header, row, flags):
-    assert flags in folder.refusal(table(header, row))
+REFUSED = {
+    "milliwatts called watts": (
+        "t (s),U (V),I (A),P (W)",
+        lambda t, w: f"{t},5,{w / 5:.3f},{w * 1000:.0f}",
+        "In mW they would agree. Give its true unit, as --power 4:UNIT",
+        {"power": "4:mW"},
+    ),
+    "milliamperes called amperes": (
+        "t (s),U (V),I (A),P (W)",
+        lambda t, w: f"{t},5,{w * 200:.0f},{w}",
+        "--power 4:UNIT",
+        {"power": "4:W"},
+    ),
+    "watts called milliwatts": (
+        "t (s),U (V),I (A),P (mW)",
+        lambda t, w: f"{t},5,{w / 5:.3f},{w}",
+        "--power 4:UNIT",
+        {"power": "4:W"},
+    ),
+    "bare milliwatts beside a counter": (
+        "time_s,power,energy_j",
+        lambda t, w: f"{t},{w * 1000},{counted(t)}",
+        "--power 2:UNIT",
+        {"power": "2:mW"},
+    ),
+    "bare milliseconds beside a counter": (
+        "time,power_w,energy_j",
+        lambda t, w: f"{t * 1000},{w},{counted(t)}",
+        "--time 1:UNIT",
+        {"time": "1:ms"},
+    ),
+    "bare microwatts": ("time_s,power", lambda t, w: f"{t},{w * 1e6:.0f}", "--power 2:UNIT", {"power": "2:uW"}),
+    "bare microjoules": (
+        "time_s,energy",
+        lambda t, w: f"{t},{counted(t) * 1e6:.0f}",
+        "--counter 2:UNIT",
+        {"counter": "2:uJ"},
+    ),
+    "bare milliamperes": (
+        "time_s,voltage,current",
+        lambda t, w: f"{t},5,{w * 200}",
+        "--current 3:UNIT",
+        {"current": "3:mA"},
+    ),
+    "two times": ("time_s,elapsed_ms,power_w", lambda t, w: f"{t},{t * 3000},{w}", "--time COL", {"time": "1"}),
+    "two powers": ("time_s,left_w,right_w", lambda t, w: f"{t},1.5,{w}", '3 for "right_w"', {"power": "3"}),
+    "energy for each interval": (
+        "time_s,energy_j",
+        lambda t, w: f"{t},{4 * (t > 0) * (t % 1 == 0)}",
+        "--energy COL",
+        {"energy": "2"},
+    ),
+}
+
+
+@pytest.mark.parametrize(("header", "row", "advice", "followed"), REFUSED.values(), ids=REFUSED)
+def test_what_it_cannot_settle_is_refused_with_advice_that_works(folder, header, row, advice, followed):
+    assert advice in folder.refusal(table(header, row))
+    assert folder.joules(table(header, row), **followed) == approx(JOULES)
 
 
 def test_a_hole_is_bridged_and_flags_only_the_windows_that_touch_it(folder, blocks):
@@ -145,7 +171,7 @@ def test_implausible_values(folder):
     mains = table("time_s,V,W", lambda t, w: f"{t},{230 if t else 516},{w}")
     assert "line 2" in folder.span(mains)["advice"]["implausible"]
     assert folder.span(mains, EnergyQuestion(1))["flags"] == []
-    bare = table("time,voltage,current", lambda t, w: f"{t},5,{w * 200}")
+    bare = table("time,voltage,current (A)", lambda t, w: f"{t},5,{w * 200}")
     assert "--current 3:UNIT" in folder.span(bare)["advice"]["implausible"]
 
 

@@ -1,4 +1,4 @@
-"""Logs made up in the manner of other programs'. The reader knows none of them by name."""
+"""Logs made up in the manner of programs that have no format of their own, and of the binary formats."""
 
 import sqlite3
 import struct
@@ -11,10 +11,6 @@ from pytest import approx
 from tests.logs.made_up import JOULES, RAMP, UNIX, counted, date, table
 
 NO_FLAGS = {
-    "nvidia-smi": table(
-        "timestamp, name, index, clocks.current.sm [MHz], power.draw [W], power.limit [W], utilization.gpu [%]",
-        lambda t, w: f"{date(t, '%Y/%m/%d %H:%M:%S.%L')}, NVIDIA A10, 0, 1695 MHz, {w:.2f} W, 150.00 W, {t:.0f} %",
-    ),
     "Joulescope, with its origin above": table(
         "#= start_time=2025-03-14T09:59:50\n#time,current,voltage,power,charge,energy",
         lambda t, w: f"{t},{w / 5:.5f},5,{w:.3f},{counted(t) / 5:.4f},{counted(t):.4f}",
@@ -26,30 +22,6 @@ NO_FLAGS = {
     "Monsoon, with channels that are not in use": table(
         "Time(ms),Main(mA),USB(mA),Aux(mA),Main Voltage(V),USB Voltage(V),",
         lambda t, w: f"{t * 1000},{w * 250:.2f},0,0,4.0,0,",
-    ),
-    "Intel Power Gadget": table(
-        "System Time,RDTSC,Elapsed Time (sec), CPU Utilization(%),CPU Frequency_0(MHz),Processor Power_0(Watt),"
-        "Cumulative Processor Energy_0(Joules),Cumulative Processor Energy_0(mWh),Package Power Limit_0(Watt)",
-        lambda t, w: (
-            f"{date(t, '%H:%M:%S:%L')},{int(9e13 + t * 2.6e9)},{t + 0.1:8.3f},  12.000, 2600,{w:8.3f},"
-            f"{counted(t):8.3f},{counted(t) / 3.6:8.3f},  45.000"
-        ),
-    )
-    + "\nTotal Elapsed Time (sec) = 40.1\nAverage Processor Power_0 (Watt) = 4.000000\n",
-    "HWiNFO, in its code page and with its footer": (
-        table(
-            'Date,Time,"CPU [°C]","Vcore [V]","CPU Package Power [W]","PL1 Power Limit [W]","Throttling [Yes/No]",',
-            lambda t, w: f"14.3.2025,{date(t, '%-H:%-M:%-S.%L')},51,1.2,{w:.3f},65.0,No,",
-        )
-        + 'Date,Time,"CPU [°C]","Vcore [V]","CPU Package Power [W]","PL1 Power Limit [W]","Throttling [Yes/No]",\n'
-        + ",,CPU [#0],CPU [#0],CPU [#0],CPU [#0],CPU [#0],\n"
-    ).encode("cp1252"),
-    "turbostat's summary, which repeats its header": table(
-        None,
-        lambda t, w: (
-            "usec\tTime_Of_Day_Seconds\tAvg_MHz\tBusy%\tPkgWatt\n" * (t % 10 == 0)
-            + f"{310 + int(t * 14) % 90}\t{UNIX + t:.6f}\t800\t3.10\t{w:.2f}"
-        ),
     ),
     "powerspy.py": table(
         "# timestamp V A W V A", lambda t, w: f"{UNIX + t}\t230.1\t{w / 100:.3f}\t{w:.3f}\t325.0\t0.2"
@@ -115,35 +87,12 @@ TWO_OUTLETS = table(
 )
 NEED_A_FLAG = {
     "LINDY's poller": (TWO_OUTLETS, "--where output-id=0", {"where": {"output-id": "1"}}),
-    "nvidia-smi with two cards": (
-        table(
-            "timestamp, index, power.draw [W]",
-            lambda t, w: (
-                f"{date(t, '%Y/%m/%d %H:%M:%S.%L')}, 0, {w:.2f} W\n{date(t + 0.004, '%Y/%m/%d %H:%M:%S.%L')}, 1, 9.10 W"
-            ),
-        ),
-        "--where index=0",
-        {"where": {"index": "0"}},
-    ),
-    "turbostat with a row for each CPU": (
-        table(
-            "Time_Of_Day_Seconds\tCPU\tBusy%\tPkgWatt",
-            lambda t, w: f"{UNIX + t}\t-\t3.1\t{w:.2f}\n{UNIX + t}\t0\t3.1\t{w:.2f}\n{UNIX + t}\t1\t3.1",
-        ),
-        "--where CPU=-",
-        {"where": {"CPU": "-"}},
-    ),
-    "turbostat with the cores' share": (
-        table("Time_Of_Day_Seconds\tPkgWatt\tCorWatt", lambda t, w: f"{UNIX + t}\t{w:.2f}\t{w / 2:.2f}"),
-        '--power 2 for "PkgWatt", --power 3 for "CorWatt"',
-        {"power": "pkgwatt"},
-    ),
     "Nordic's Power Profiler": (
         table(
             "Timestamp(ms),Current(uA),D0-D7,D0,D1",
             lambda t, w: f"{t * 1000},{w / 2e-6:.1f},0000000{t % 1 > 0:d},{t % 1 > 0:d},0",
         ),
-        "--voltage 3.3V",
+        "--voltage VOLTS",
         {"voltage": "2000 mV"},
     ),
     "a value that nothing names": (
@@ -151,8 +100,8 @@ NEED_A_FLAG = {
         "--power COL",
         {"power": "2"},
     ),
-    "no time": (table("Busy%\tPkgWatt", lambda t, w: f"3.1\t{w:.2f}"), "--time 1s", {"time": "500ms"}),
-    "one column": (table("power_w", lambda t, w: f"{w:.2f}"), "--time 1s", {"time": "0.5 s"}),
+    "no time": (table("Busy%\tWatts", lambda t, w: f"3.1\t{w:.2f}"), "--time INTERVAL", {"time": "500ms"}),
+    "one column": (table("power_w", lambda t, w: f"{w:.2f}"), "--time INTERVAL", {"time": "0.5 s"}),
     "no header, and two readings": (table(None, lambda t, w: f"{t},{w:.2f},41.5"), "no header", {"power": "2:W"}),
     "one series after another": (
         table("sensor,time_s,power_w", lambda t, w: f"a,{t},9") + table(None, lambda t, w: f"b,{t},{w}"),

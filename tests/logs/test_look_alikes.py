@@ -1,8 +1,5 @@
 """Columns that pass for the power and are not, and logs that are no table."""
 
-import re
-import subprocess
-
 import pytest
 from pytest import approx
 
@@ -125,12 +122,3 @@ def test_json_gets_advice(folder):
     assert "jq -r '[.time" in folder.refusal(lines)
     assert "jq -r '.[] | [.time" in folder.refusal(f"[{','.join(lines.splitlines())}]")
     assert folder.joules('{"rate": "2 Hz"}\n' + table("time_s,power_w", lambda t, w: f"{t},{w}")) == approx(JOULES)
-
-
-def test_the_advice_for_tegrastats_works(folder):
-    text = table(
-        None, lambda t, w: f"RAM 20/7620MB (lfb 4x4MB) CPU [1%@729] VDD_IN {w * 1000:.0f}mW/4000mW VDD_SOC 9mW/9mW"
-    )
-    command = re.search(r"\(echo.*FILE\)", folder.refusal(text))[0].replace("FILE", "log.csv")
-    made = subprocess.run(["sh", "-c", command], cwd=folder.path, capture_output=True, check=True).stdout
-    assert folder.joules(made, time="0.5s") == approx(JOULES)

@@ -70,7 +70,7 @@ def test_damaged_rows_are_flagged_and_unused_options_named(site, folder):
 )
 def test_a_broken_format_is_named_and_other_logs_are_still_read(site, folder, source):
     install(site, source)
-    span, words = folder.span(plain()), 'The format "acme" (acme_format:AcmeLog) is broken'
+    span, words = folder.span(plain()), 'The format "acme" is broken'
     assert span["gross_energy_j"] == approx(JOULES)
     assert words in span["warnings"][0]
     assert words in folder.refusal(LOG)

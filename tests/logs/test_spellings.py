@@ -130,7 +130,7 @@ def test_values_above_the_header_are_no_rows(folder, above):
 
 def test_milliwatts_and_megawatts_are_never_confused(folder):
     text = plain().replace("(W)", "(MW)")
-    assert "--power 2:mW or --power 2:MW" in folder.refusal(text)
+    assert "--power 2:UNIT, with mW or MW" in folder.refusal(text)
     assert folder.joules(text, power="2:mW") == approx(JOULES / 1e3)
     assert folder.joules(text, power="2:MW", flags=["implausible"]) == approx(JOULES * 1e6)
     capitals = table("TIME (S),VOLTAGE (V),CURRENT (MA),POWER (MW)", lambda t, w: f"{t},5,{w * 200:.1f},{w * 1000:.1f}")

@@ -87,7 +87,9 @@ def _by_its_rule(span: MeteredSpan) -> Estimate | EitherKind | None:
     if trace.pinned:
         return between_pins(span)
     is_dense = 2 * channel.interval_s <= trace.slack_s
-    if trace.is_log and (is_dense or trace.condensed):
+    # The means of a whole log add up to its energy, with no edge to place.
+    is_all_means = channel.kind == "mean" and span.start <= trace.times[0] and trace.times[-1] <= span.stop
+    if trace.is_log and (is_dense or trace.condensed or is_all_means):
         return from_dense_log(span)
     if channel.kind == "mean":
         return from_means(span)

@@ -82,7 +82,7 @@ class _Draft:
     def write(self, spans: MarkedSpans | None) -> None:
         request, log = self._request, self._log
         planned = planned_trials(spans.marked if spans else [MarkedSpan(Span(WHOLE_LOG, 0, 0))])
-        source = ExperimentSource(one_line(request.file.name), _NO_EXPERIMENT, {})
+        source = ExperimentSource(one_line(self._log.path.name), _NO_EXPERIMENT, {})
         with self._db.writing() as tx:
             self._id = runs.create(tx, NewRun(request.name, IMPORTED, False, 0, request.tags, source, planned, []))
             for blocks in self._blocks():
@@ -90,7 +90,7 @@ class _Draft:
             runs.mark_done(tx, self._id, self._first, self._last)
             self._run = find_run(tx, str(self._id))
 
-        spans = spans or MarkedSpans(request.file, [MarkedSpan(Span(WHOLE_LOG, 0, self._last - self._first))], "log")
+        spans = spans or MarkedSpans(log.path, [MarkedSpan(Span(WHOLE_LOG, 0, self._last - self._first))], "log")
         aligner = Aligner(spans, log.origin, self._seconds(self._last))
         alignment = aligner.align(request.offset_s, request.first_span_at_s)
         placed = [moved(each.span, self._first + alignment.shift) for each in spans.marked]
@@ -122,10 +122,10 @@ class _Draft:
     def _origin(self, spans: MarkedSpans, first: Span) -> LogOrigin:
         request = self._request
         return LogOrigin(
-            file=one_line(request.file.name),
+            file=one_line(self._log.path.name),
             format=self._log.format,
             columns=[one_line(str(used)) for used in self._log.used],
-            kind=None if self._log.is_total else request.choices.kind,
+            kind=None if self._log.is_total or self._log.kind == "unknown" else self._log.kind,
             counter_step_j=self._log.step_j if np.isfinite(self._log.step_j) else None,
             spans_from="console" if request.console else "windows" if request.windows else None,
             spans_file=one_line(spans.path.name) if request.console or request.windows else None,

@@ -4,6 +4,7 @@ from typing import Self
 
 from labd.logs.energy import EnergyQuestion
 from labd.logs.log import LogOptions
+from labd.logs.log_format import name_of
 from labd.model import quantities
 from labd.model.errors import InputError
 from labd.runner.request import check_tags
@@ -65,7 +66,7 @@ class ImportRequest:
         return cls(
             file,
             choices,
-            name or one_line(file.stem),
+            name or one_line(name_of(file).stem),
             tags,
             console,
             None if None in patterns else _patterns(*patterns),

@@ -16,6 +16,8 @@ class EnergyRunner(LogFormat):
     """Reads EEMBC EnergyRunner's trace, as MLPerf Tiny keeps it: a version byte, the rate, then µJ per sample."""
 
     title = "EnergyRunner"
+    reads = "EEMBC EnergyRunner's `.bin`: microjoules for each sample, at the rate in its header."
+    was_tried_on_real_files = True
 
     def recognises(self, file: LogFile) -> bool:
         version, rate = _HEADER.unpack_from(file.start.ljust(_HEADER.size, b"\0"))

@@ -18,6 +18,8 @@ class PowerZ(LogFormat):
     """Reads the SQLite database that POWER-Z's program exports."""
 
     title = "POWER-Z database"
+    reads = "POWER-Z's SQLite export: `VBUS` times `IBUS`."
+    was_tried_on_real_files = True
 
     def recognises(self, file: LogFile) -> bool:
         return file.start.startswith(b"SQLite format 3\0")

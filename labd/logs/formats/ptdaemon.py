@@ -13,6 +13,8 @@ class PtDaemon(AnyTable):
     """Reads SPEC PTDaemon's log, as MLPerf keeps it. It has no header: on each row, a label comes before each value."""
 
     title = "PTDaemon"
+    reads = "SPEC PTDaemon's log, as MLPerf keeps it. `-1` is no reading."
+    was_tried_on_real_files = True
 
     def recognises(self, file: LogFile) -> bool:
         with suppress(ValueError):
@@ -26,7 +28,7 @@ class PtDaemon(AnyTable):
         if "-" in row[1][:3]:
             columns[1] = replace(columns[1], words=("time", "mdy"))
         layout = replace(layout, columns=columns, has_header=True, ends_in_text=True, no_reading=-1.0)
-        return read_table(file.path, layout, options)
+        return read_table(file, layout, options)
 
 
 def _labelled_row(layout: TableLayout) -> list[str]:

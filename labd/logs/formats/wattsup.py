@@ -1,6 +1,5 @@
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
@@ -18,6 +17,8 @@ class WattsUp(LogFormat):
     """Reads the records that a Watts Up? meter sends down its serial line. They hold no time."""
 
     title = "Watts Up?"
+    reads = "The meter's `#d` records, 1 s apart unless `--time` gives another interval."
+    was_tried_on_real_files = True
     takes = ("time",)
 
     def recognises(self, file: LogFile) -> bool:
@@ -28,12 +29,12 @@ class WattsUp(LogFormat):
         used = [ColumnRole("time", None, f"{step:g} s a record"), ColumnRole("power", "field 4", "0.1 W")]
         notes = [] if given else ["The records hold no time: read as 1 s apart. --time 2s names another interval."]
         notes += [f"--time {options.time} is not used, since it is no interval."] if options.time and not given else []
-        return LogContents(used, lambda: _rows(file.path, step), notes=notes)
+        return LogContents(used, lambda: _rows(file, step), notes=notes)
 
 
-def _rows(path: Path, step: float) -> Iterator[Rows]:
+def _rows(file: LogFile, step: float) -> Iterator[Rows]:
     records, first_line = 0, 1
-    for block in blocks(path):
+    for block in blocks(file):
         lines = re.sub("[\0 \t]", "", block).split("\n")
         # A damaged record still took its turn.
         found = [

@@ -111,6 +111,9 @@ def describe(index: int, name: str, unit_below: str = "") -> LogColumn:
     tokens = _tokens(_BRACKETS.sub(" ", text))
     called = _called(tokens)
     stated = [found for each in brackets if (found := _in_brackets(each))]
+    # In "Energy Wh (A)", the letter is a phase.
+    if brackets == ["A"] and isinstance(own := _in_name(tokens, called), HeaderUnit) and own.role in called:
+        stated = []
     found = stated[-1] if stated else unknown_prefix(text) or _in_name(tokens, called)
     words = [word.casefold() for word in tokens + _tokens(" ".join(brackets))]
     if not isinstance(found, str) and (factor := _FACTOR.search(f"{text} {unit_below}")):

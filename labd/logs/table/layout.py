@@ -1,13 +1,14 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import zip_longest
 
 from labd.logs.table.header import LogColumn, describe
 from labd.logs.table.numbers import Mark, decimal_mark, is_value
+from labd.logs.table.quoted_breaks import without_quoted_breaks
 from labd.logs.table.row_widths import SPACES, Rows, RowWidths, find_widths, refuse_wide_rows
 from labd.logs.units import unit_of
 
@@ -42,6 +43,9 @@ class TableLayout:
     widths: RowWidths
     no_reading: float | None = None
     """What the program writes where it has none."""
+    footer: str | None = None
+    """A pattern for a known program's lines below the rows. Any other line of words in its log is then damage."""
+    respelt: Callable[[str], str] = str
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -55,10 +59,10 @@ def split(line: str, separator: str) -> list[str]:
     return cells
 
 
-def find_layout(head: str) -> TableLayout:
+def find_layout(head: str, separators: Sequence[str] = SEPARATORS) -> TableLayout:
     """Raises ValueError."""
-    lines = head.replace("\0", "").split("\n", _MOST_LINES)[:_MOST_LINES]
-    separator, rows = _rows_of_values(lines)
+    lines = without_quoted_breaks(head.replace("\0", "")).split("\n", _MOST_LINES)[:_MOST_LINES]
+    separator, rows = _rows_of_values(lines, separators)
     # Settings above the header, such as "2025-03-14,10:00:00", may look like rows.
     headers = [at for at, line in enumerate(lines[: max(rows)]) if at not in rows and _is_header(line, separator)]
     named = min(headers, default=0)
@@ -87,11 +91,11 @@ def find_layout(head: str) -> TableLayout:
     )
 
 
-def _rows_of_values(lines: list[str]) -> tuple[str, Rows]:
+def _rows_of_values(lines: list[str], separators: Sequence[str]) -> tuple[str, Rows]:
     """The right separator leaves the fewest digits in cells that are no value."""
     valued = cache(is_value)
     for fewest in 2, 1:
-        found: dict[str, Rows] = {separator: {} for separator in SEPARATORS}
+        found: dict[str, Rows] = {separator: {} for separator in separators}
         for at, line in enumerate(lines):
             for separator, rows in found.items() if not COMMENT.match(line) else ():
                 if fewest == 1 or separator in line or (separator == SPACES and "\t" in line):
@@ -102,6 +106,9 @@ def _rows_of_values(lines: list[str]) -> tuple[str, Rows]:
                 break
         if most := max(map(len, found.values())):
             likely = [separator for separator, rows in found.items() if 2 * len(rows) > most]
+            # A comma before a space is no decimal mark, so it sets off cells.
+            if "," in likely and all(", " in lines[at] for at in found[","]):
+                likely = [separator for separator in likely if separator != SPACES]
             best = min(likely, key=lambda separator: _stray_digits(found[separator], valued))
             return best, found[best]
     raise ValueError("there are no rows of numbers in it. A log needs a time and a reading on each row.")
@@ -152,7 +159,7 @@ def _header(
         score = fits, sum(bool(column.unit) + bool(column.called) for column in columns)
         if score >= best_score:
             best, best_score = ((below[0] if units else at) + 1, columns), score
-    return best and (best[0], _told_apart(best[1]))
+    return best and (best[0], told_apart(best[1]))
 
 
 def names_in(line: str, separator: str, first: list[str], width: int) -> list[str]:
@@ -172,7 +179,7 @@ def are_units(cells: list[str]) -> bool:
     return not named and any(unit_of(cell) or describe(0, "", cell).other_unit for cell in bare)
 
 
-def _told_apart(columns: list[LogColumn]) -> list[LogColumn]:
+def told_apart(columns: list[LogColumn]) -> list[LogColumn]:
     times = Counter(column.name for column in columns)
     return [
         replace(column, name=f"{column.name} #{column.index + 1}") if column.name and times[column.name] > 1 else column

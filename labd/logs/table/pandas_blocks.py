@@ -19,6 +19,8 @@ TOO_WIDE = -1
 """The column that holds whatever a row has beyond its last cell, if any row has."""
 TOO_NARROW = -2
 """The column that is filled in each row that lacks a cell, if any row does."""
+FOREIGN = -3
+"""The column that is filled for each line that a known program does not write."""
 _WORKERS = 2
 _TOTALS, _TAIL = re.compile(r'\n[ "]*(?:totals?|sum|average|mean|min|max)\b.*', re.I), 4096
 _ALWAYS_LOOKED_AT = 2**18

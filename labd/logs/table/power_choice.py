@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -28,14 +29,16 @@ def candidates(sheet: Sheet, role: Role) -> list[LogColumn]:
 
 
 def choose(sheet: Sheet, timing: TimeColumn, choices: LogOptions) -> PowerColumns:
-    typed: dict[Role, str | None] = {"power": choices.power, "current": choices.current, "counter": choices.counter}
-    given = {role: text for role, text in typed.items() if text is not None}
+    given = [flag for flag in ("power", "current", "counter", "energy") if getattr(choices, flag) is not None]
     if len(given) > 1:
-        raise InputError(f"{' and '.join(f'--{role}' for role in given)} each say where the watts come from. Give one.")
+        raise InputError(f"{' and '.join(f'--{flag}' for flag in given)} each say where the watts come from. Give one.")
     chooser = _PowerChooser(sheet, timing)
-    reading = _typed(sheet, *given.popitem()) if given else chooser.reading(choices.voltage is not None)
+    if given:
+        reading = typed_column(sheet, given[0], getattr(choices, given[0]))
+    else:
+        reading = chooser.reading(choices.voltage is not None)
     if reading.index in (column.index for column in timing.columns):
-        raise InputError(f"{sheet.path}: {reading.label} cannot be both the time and the {reading.role}. Give --time.")
+        raise InputError(f"{sheet.file}: {reading.label} cannot be both the time and the {reading.role}. Give --time.")
     if reading.role != "current":
         if choices.voltage is not None:
             chooser.notes.append(f"--voltage is not used, since {reading.label} needs none.")
@@ -43,15 +46,16 @@ def choose(sheet: Sheet, timing: TimeColumn, choices: LogOptions) -> PowerColumn
     return PowerColumns(reading, chooser.voltage(reading, choices.voltage), chooser.notes)
 
 
-def _typed(sheet: Sheet, role: Role, typed: str) -> LogColumn:
-    column, symbol = sheet.find_with_unit(f"--{role}", typed)
-    where = f"{sheet.path}: --{role}"
+def typed_column(sheet: Sheet, flag: str, typed: str) -> LogColumn:
+    column, symbol = sheet.find_with_unit(f"--{flag}", typed)
+    role, where = cast(Role, "counter" if flag == "energy" else flag), f"{sheet.file}: --{flag}"
     if symbol:
         if not (unit := unit_of(symbol)) or unit.role != role:
             raise InputError(f'{where}: "{symbol}" is not a unit for it. Use one of {symbols(role)}.')
         column = replace(column, unit=unit, other_unit=None, typed=True)
     elif stated := column.other_unit or (column.unit and column.role != role and column.unit.symbol):
-        mend = f"--{column.role}" if column.unit else "another column"
+        mend = "--counter or --energy" if column.role == "counter" else f"--{column.role}"
+        mend = mend if column.unit else "another column"
         raise InputError(f'{where}: {column.label} is in "{stated}". Use {mend}, or give its true unit as COL:UNIT.')
     column = replace(column, role=role)
     if not sheet.has_numbers(column):
@@ -87,18 +91,18 @@ class _PowerChooser:
         sheet = self._sheet
         if typed is None:
             if not self._of["voltage"]:
-                mend = "Give the supply's, such as --voltage 3.3V, or its column."
-                raise InputError(f"{sheet.path}: {current.label} is a current, and no column is a voltage. {mend}")
+                mend = "Give the supply's, with its unit, as --voltage VOLTS, or name its column."
+                raise InputError(f"{sheet.file}: {current.label} is a current, and no column is a voltage. {mend}")
             return self._settle(self._of["voltage"])
         if sheet.named(typed) or ":" in typed or not re.match(r"\s*[-+.,0-9]", typed):
-            return _typed(sheet, "voltage", typed)
+            return typed_column(sheet, "voltage", typed)
         if re.fullmatch("[0-9]{1,9}", typed) and 0 < int(typed) <= len(sheet.columns):
             if (column := sheet.columns[int(typed) - 1]).role == "voltage":
-                return _typed(sheet, "voltage", typed)
+                return typed_column(sheet, "voltage", typed)
             taken = (current.index, *(each.index for each in self._timing.columns))
             if not column.name and column.index not in taken:
                 self.notes.append(f"--voltage {typed} is taken for {column.label}. For {typed} V, write {typed}V.")
-                return _typed(sheet, "voltage", typed)
+                return typed_column(sheet, "voltage", typed)
             self.notes.append(f"--voltage {typed} is taken for {typed} V. For {column.label}, write {typed}:V.")
         try:
             volts = quantities.parse(typed.replace("v", "V") + "V" * (not quantities.split(typed)[1]), "V")
@@ -127,15 +131,16 @@ class _PowerChooser:
     def _settle(self, columns: list[LogColumn]) -> LogColumn:
         if len(columns) == 1:
             return columns[0]
-        for test in self._alone_in_use, self._all_the_same, self._borne_out, self._total, self._alone_called:
+        for test in self._alone_in_use, self._all_the_same, self._total, self._alone_called:
             if found := test(columns):
                 column, why = found
                 others = ", ".join([each.label for each in columns if each != column][:_MOST_LISTED])
                 self.notes.append(f"{column.label} is used, and not {others}: {why}.")
                 return column
-        listed = ", ".join(f"{each.flag()} for {each.label}" for each in columns[:_MOST_LISTED])
+        listed = ", ".join(f"{each.index + 1} for {each.label}" for each in columns[:_MOST_LISTED])
         listed += ", …" if len(columns) > _MOST_LISTED else "."
-        raise InputError(f"{self._sheet.path}: {len(columns)} columns could be the {columns[0].role}. Give {listed}")
+        seen, role = f"{self._sheet.file}: {len(columns)} columns could be the", columns[0].role
+        raise InputError(f"{seen} {role}. Give --{role} COL with the one that you mean: {listed}")
 
     def _level(self, column: LogColumn) -> float:
         values = in_si(self._sheet, column)
@@ -153,24 +158,6 @@ class _PowerChooser:
         is_one = len(units) == len(columns) or is_one_name
         if is_one and all(agrees(self._level(each), self._level(columns[0]), _SAME) for each in columns):
             return max(columns, key=lambda each: len(np.unique(self._sheet.values(each)))), "they agree"
-        return None
-
-    def _borne_out(self, columns: list[LogColumn]) -> tuple[LogColumn, str] | None:
-        role, of = columns[0].role, {role: own[0] for role, own in self._of.items() if len(own) == 1}
-        witnesses: list[tuple[float, str]] = []
-        if role == "power" and "voltage" in of and "current" in of:
-            product = in_si(self._sheet, of["voltage"]) * in_si(self._sheet, of["current"])
-            # On mains that would pick the apparent power.
-            if self._level(of["voltage"]) < MAINS_V:
-                witnesses.append((level(product), f"{of['voltage'].label} times {of['current'].label}"))
-        other = {"current": "voltage", "voltage": "current"}.get(role or "")
-        if role != "counter" and "counter" in of and (other is None or other in of):
-            divisor = self._level(of[other]) if other else 1.0
-            witnesses.append((self._level(of["counter"]) / (divisor or np.inf), of["counter"].label))
-        for expected, witness in witnesses:
-            fitting = [each for each in columns if agrees(self._level(each), expected, _SAME)]
-            if len(fitting) == 1:
-                return fitting[0], f"it alone agrees with {witness}"
         return None
 
     def _total(self, columns: list[LogColumn]) -> tuple[LogColumn, str] | None:

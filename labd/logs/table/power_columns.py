@@ -25,10 +25,14 @@ class PowerColumns:
     voltage: LogColumn | float | None = None
     """What a current is multiplied by."""
     notes: list[str] = field(default_factory=list)
+    added: list[LogColumn] = field(default_factory=list)
+    """Further columns in the reading's unit, such as other sockets'."""
+    series: LogColumn | None = None
+    """The column that says which card or run each row is of."""
 
     @property
     def columns(self) -> list[LogColumn]:
-        return [self.reading, *([self.voltage] if isinstance(self.voltage, LogColumn) else [])]
+        return [self.reading, *self.added, *([self.voltage] if isinstance(self.voltage, LogColumn) else [])]
 
 
 def in_si(sheet: Sheet, column: LogColumn) -> Floats:

@@ -1,23 +1,22 @@
 import re
 from collections.abc import Iterator
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from labd.logs.log import ColumnRole, Finding, LogOptions, TimeOrigin
-from labd.logs.log_format import LogContents, LogFile, LogFormat, Rows
+from labd.logs.log_format import LogContents, LogFile, LogFormat, RowKind, Rows
 from labd.logs.table.header import LogColumn
 from labd.logs.table.layout import TableLayout, find_layout
 from labd.logs.table.numbers import either_way
-from labd.logs.table.pandas_blocks import TOO_NARROW, TOO_WIDE
+from labd.logs.table.pandas_blocks import FOREIGN, TOO_NARROW, TOO_WIDE
 from labd.logs.table.power_choice import candidates, choose
 from labd.logs.table.power_columns import MAINS_V, PowerColumns, in_si, level
 from labd.logs.table.row_widths import absent_note
 from labd.logs.table.several_series import refuse_several_series
 from labd.logs.table.sheet import Sheet
-from labd.logs.table.unit_check import PLAUSIBLE, check_scale
+from labd.logs.table.unit_check import check_units
 from labd.logs.table.unnamed_power import all_whole_between_commas
 from labd.logs.times.time_column import TimeColumn, find_timing
 from labd.logs.units import unknown_prefix
@@ -26,10 +25,9 @@ from labd.model.flags import Doubt, Flag
 from labd.model.text import count
 
 _SURGE = 1.5
+_MOST_CARRIED = {"current": 200, "voltage": 1500}
 _SPARSE = 0.3  # of the rows; where more are blank, the column is filled less often than the others
 _JSON = re.compile(r'\s*(\[?\s*\{\s*"|"[^"]*"\s*:\s*[-"0-9tfn\[{]|[\[\]{},]+\s*$)')
-_TEGRASTATS = re.compile(r"\bRAM [0-9]+/[0-9]+MB\b")
-_RAIL = re.compile(r"\b((?:VDD|VIN|POM)\w*) [0-9]+(?:mW)?/[0-9]")
 _LOOKED_AT = 2000
 # A run of NULs counts once, since a crash can leave one among good rows.
 _CONTROL, _MOST_CONTROL = re.compile(r"[\x01-\x08\x0e-\x1a\x1c-\x1f]|\0+"), 0.05
@@ -39,45 +37,59 @@ class AnyTable(LogFormat):
     """Reads any program's table by its header and its values. It gets each file that no other format recognises."""
 
     title = "table"
-    takes = ("time", "power", "current", "voltage", "counter", "where")
+    reads = "Any other table, by its header and its values."
+    was_tried_on_real_files = True
+    takes = ("time", "power", "current", "voltage", "counter", "energy", "where")
 
     def recognises(self, file: LogFile) -> bool:
         return True
 
     def read(self, file: LogFile, options: LogOptions) -> LogContents:
         _refuse_unless_table(file.head)
-        return read_table(file.path, find_layout(file.head), options)
+        return read_table(file, find_layout(file.head), options)
 
 
-def read_table(path: Path, layout: TableLayout, choices: LogOptions) -> LogContents:
-    sheet = Sheet(path, layout, choices.where)
+def read_table(file: LogFile, layout: TableLayout, choices: LogOptions) -> LogContents:
+    sheet = Sheet(file, layout, choices.where)
     timing = find_timing(sheet, choices.time)
     if layout.has_header or choices != LogOptions() or not all_whole_between_commas(sheet):
         refuse_several_series(sheet, timing)
-    timing, source = check_scale(sheet, timing, _choose(sheet, timing, choices))
+    source = _choose(sheet, timing, choices)
+    source.notes += check_units(sheet, timing, source)
+    return contents_of(sheet, timing, source, "energy" if choices.energy else None)
+
+
+def contents_of(sheet: Sheet, timing: TimeColumn, source: PowerColumns, kind: RowKind | None) -> LogContents:
+    """With no `kind`, the columns' names say what a row is."""
+    layout = sheet.layout
     _refuse_decimals_as_cells(sheet, source.reading)
     notes = [*timing.notes, *source.notes, *_marks(sheet, [*timing.columns, *source.columns])]
     notes += absent_note(layout.columns, layout.rows, layout.widths)
     if layout.passed:
         notes.append(f"Values above the header are left out: {count(layout.passed, 'line')}.")
-    is_counter = source.reading.role == "counter"
-    is_held = not is_counter and any("changed" in column.words for column in timing.columns)
-    if is_held:
+    if not kind and source.reading.role == "counter":
+        kind = "counter"
+    elif not kind and any("changed" in column.words for column in timing.columns):
+        kind = "held"
         notes.append(f"{timing.label} says when the value changed, so each value is held until the next.")
     spelling = timing.spelling
     used = [ColumnRole("time", timing.label or None, spelling.name)]
-    used += [ColumnRole(column.read_as.role, column.label, column.read_as.symbol) for column in source.columns]
-    if isinstance(source.voltage, float):
+    label, unit = " + ".join(each.label for each in (source.reading, *source.added)), source.reading.read_as
+    used.append(ColumnRole("energy" if kind == "energy" else unit.role, label, unit.symbol))
+    if isinstance(source.voltage, LogColumn):
+        used.append(ColumnRole("voltage", source.voltage.label, source.voltage.read_as.symbol))
+    elif source.voltage:
         used.append(ColumnRole("voltage", None, f"{source.voltage:g} V, as given"))
     return LogContents(
         used,
         lambda: _rows(sheet, timing, source),
-        "counter" if is_counter else "held" if is_held else "unknown",
-        source.reading.read_as.factor,
+        kind or "unknown",
+        unit.factor,
         TimeOrigin(0, spelling.absolute, spelling.zoned, spelling.unit),
         f"--time {timing.columns[0].index + 1}" if timing.columns else "",
         notes,
         _implausible(sheet, source),
+        timing.first_length_s if kind in ("energy", "mean") else None,
     )
 
 
@@ -87,15 +99,19 @@ def _rows(sheet: Sheet, timing: TimeColumn, source: PowerColumns) -> Iterator[Ro
     factor *= voltage.read_as.factor if isinstance(voltage, LogColumn) else voltage or 1.0
     mains = next((each for each in candidates(sheet, "voltage")[:1] if level(in_si(sheet, each)) > MAINS_V), None)
     is_sparse = sheet.sample[reading.index][np.isfinite(timing.seconds)].isna().mean() > _SPARSE
-    wanted = [each.index for each in (*timing.columns, *source.columns, *filter(None, [mains]))]
-    for part in sheet.parts(wanted, timing.texts):
+    wanted = [each.index for each in (*timing.columns, *source.columns, *filter(None, [mains, source.series]))]
+    for part in sheet.parts(wanted, timing.texts, filter(None, [source.series])):
         frame = part.frame.dropna(subset=[reading.index]) if is_sparse and timing.columns else part.frame
         times, values = read_times(frame), sheet.numbers(reading, frame[reading.index]) * factor
+        for column in source.added:
+            values += sheet.numbers(column, frame[column.index]) * factor
         if isinstance(voltage, LogColumn):
             with np.errstate(invalid="ignore", over="ignore"):
                 values *= sheet.numbers(voltage, frame[voltage.index])
         lines = frame.index.to_numpy()
         odd = ragged = lines[:0]
+        if FOREIGN in frame:
+            values = np.where(np.isnan(times) & np.isnan(values) & frame[FOREIGN].notna(), np.inf, values)
         if marks := [frame[each].notna().to_numpy() for each in (TOO_WIDE, TOO_NARROW) if each in frame]:
             # A line of words is no row, however many cells it has.
             is_ragged = np.any(marks, axis=0) & ~(np.isnan(times) & np.isnan(values))
@@ -104,7 +120,8 @@ def _rows(sheet: Sheet, timing: TimeColumn, source: PowerColumns) -> Iterator[Ro
         if mains:
             is_surge = sheet.numbers(mains, frame[mains.index]) > _SURGE * np.nanmedian(sheet.values(mains))
             odd = lines[is_surge & np.isfinite(times)]
-        yield Rows(times, values, lines, part.cut_line, odd, ragged)
+        series = frame[source.series.index].astype(str).str.strip().to_numpy() if source.series else None
+        yield Rows(times, values, lines, part.cut_line, odd, ragged, series=series)
 
 
 def _choose(sheet: Sheet, timing: TimeColumn, choices: LogOptions) -> PowerColumns:
@@ -117,7 +134,7 @@ def _choose(sheet: Sheet, timing: TimeColumn, choices: LogOptions) -> PowerColum
         raise InputError(f"{error} {problem.format(unit)}") if (unit := unknown_prefix(words)) else error from None
     for column in [each for each in source.columns if not each.typed]:
         if unit := unknown_prefix(words, column.role):
-            raise InputError(f"{sheet.path}: {problem.format(unit)}")
+            raise InputError(f"{sheet.file}: {problem.format(unit)}")
     return source
 
 
@@ -127,7 +144,7 @@ def _refuse_decimals_as_cells(sheet: Sheet, reading: LogColumn) -> None:
     if padded and not reading.typed and all_whole_between_commas(sheet):
         seen = f'"{padded}" is ambiguous: it may be the decimals of the cell before, if commas set off both'
         mend = f"Save the file with decimal points, or give {reading.flag(reading.read_as.symbol)} if it is right."
-        raise InputError(f"{sheet.path}: {reading.label}: {seen}. {mend}")
+        raise InputError(f"{sheet.file}: {reading.label}: {seen}. {mend}")
 
 
 def _marks(sheet: Sheet, columns: list[LogColumn]) -> Iterator[str]:
@@ -144,7 +161,7 @@ def _marks(sheet: Sheet, columns: list[LogColumn]) -> Iterator[str]:
         elif has_hundreds or (mark == "," and not layout.shows_mark and layout.separator != ";"):
             seen = f'"{cell}" is ambiguous, as its "{mark}" may set off thousands or decimals'
             mend = "Save the file with no thousands separators, and with other than three decimals."
-            raise InputError(f"{sheet.path}: {column.label}: {seen}. {mend}")
+            raise InputError(f"{sheet.file}: {column.label}: {seen}. {mend}")
         elif mark == "," or layout.separator == ";":
             yield f'In {column.label}, "{cell}" is read as having three decimals, not as thousands.'
 
@@ -153,7 +170,7 @@ def _implausible(sheet: Sheet, source: PowerColumns) -> list[Finding]:
     findings = []
     for column in source.columns:
         unit, size = column.read_as, level(sheet.values(column))
-        if unit.role in ("current", "voltage") and not column.typed and size * unit.factor > PLAUSIBLE[unit.role][1]:
+        if not column.typed and size * unit.factor > _MOST_CARRIED.get(unit.role, np.inf):
             seen = f"{column.label} reads about {size:.4g} {unit.symbol}, more than a meter on a bench carries"
             findings.append(Finding(Doubt(Flag.IMPLAUSIBLE, f"{seen}: give its unit with {column.flag('UNIT')}.")))
     return findings
@@ -164,7 +181,7 @@ def _refuse_unless_table(head: str) -> None:
     if not head.strip():
         raise ValueError("the file is empty. Check that the program which logs has saved it.")
     if len(_CONTROL.findall(head[:4096])) > _MOST_CONTROL * len(head[:4096]):
-        mend = "If it is a spreadsheet, an archive or UTF-16, save its table as CSV in UTF-8."
+        mend = "Save its table as CSV in UTF-8, or see labd energy --list-formats."
         raise ValueError(f"it is not a power log: neither UTF-8 text nor a format that labd reads. {mend}")
     lines = [line[:4096] for line in head.split("\n", _LOOKED_AT)[:_LOOKED_AT] if line.strip()]
     if 2 * sum(bool(_JSON.match(line)) for line in lines) > len(lines):
@@ -172,12 +189,4 @@ def _refuse_unless_table(head: str) -> None:
         raise ValueError(
             "it is JSON, and labd reads tables. Make one, with your own keys and units: "
             f"(echo time_s,power_w; jq -r '{rows}[.time, .power] | @csv' FILE) > log.csv"
-        )
-    if 2 * sum(bool(_TEGRASTATS.search(line)) for line in lines) > len(lines):
-        if not (rails := list(dict.fromkeys(_RAIL.findall(head[:4096])))):
-            raise ValueError("it is tegrastats' output, with no power rail in it. Run tegrastats with sudo.")
-        raise ValueError(
-            f"it is tegrastats' output, and labd reads tables. Make one of a rail ({', '.join(rails)}): "
-            f"(echo power_mw; sed -nE 's/.* {rails[0]} ([0-9]+).*/\\1/p' FILE) > log.csv. "
-            "Then give tegrastats' interval, such as --time 1s."
         )

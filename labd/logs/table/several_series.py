@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from labd.logs.table.header import LogColumn
+from labd.logs.table.numbers import is_value
 from labd.logs.table.sheet import Sheet
 from labd.logs.times.time_column import TimeColumn
 from labd.model.errors import InputError
@@ -17,6 +18,7 @@ _NAMES_A_SOURCE = re.compile(
     r"id|uuid|index|idx|gpu|cpu|core|package|socket|outlet|output|channel|ch|device|sensor|entity|host|node|rail|port"
     r"|meter|plug|zone|domain|source|name|ip|address|field|metric"
 )
+_WITH_UNIT = re.compile(r"-?[0-9.,]+( ?%| ?°[CF]| [A-Za-z]{1,3})")
 _MOST_SERIES, _MOST_LISTED = 1024, 8
 
 
@@ -28,6 +30,7 @@ def refuse_several_series(sheet: Sheet, timing: TimeColumn) -> None:
         column
         for column in sheet.columns
         if column.index not in taken
+        and not _has_unit(sheet, column)
         and (column.role is None or not sheet.has_numbers(column))
         and _tells_series_apart(column, _cells(sheet, column)[known], steps)
     ]
@@ -39,11 +42,18 @@ def refuse_several_series(sheet: Sheet, timing: TimeColumn) -> None:
         listed = ", ".join(values[:_MOST_LISTED]) + ", …" * (len(values) > _MOST_LISTED)
         flag = shlex.quote(f"{key.name if key.name and '=' not in key.name else key.index + 1}={values[0]}")
         seen = f"it holds a series for each value of {key.label}: {listed}"
-        raise InputError(f"{sheet.path}: {seen}. Pick one, such as --where {flag}.")
+        raise InputError(f"{sheet.file}: {seen}. Pick one, such as --where {flag}.")
+
+
+def _has_unit(sheet: Sheet, column: LogColumn) -> bool:
+    """Any unit shows a reading: `[%]`, `[MHz]` or `[x]`."""
+    cells = sheet.first_cells(column)
+    is_named = column.unit or column.other_unit or re.search(r"\[.*\]$", column.name)
+    return bool(is_named and any(map(is_value, cells))) or any(map(_WITH_UNIT.fullmatch, cells))
 
 
 def _cells(sheet: Sheet, column: LogColumn) -> "pd.Series[Any]":
-    """As numbers where most are, since one odd cell makes text of a column. A summary row may have "-" for its key."""
+    """As numbers where most are, since one odd cell makes text of a column."""
     values = sheet.values(column)
     if np.isfinite(values).mean() < 0.5:
         return sheet.sample[column.index]

@@ -1,18 +1,19 @@
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from labd.logs import text_blocks
+from labd.logs.log_format import LogFile
 from labd.logs.table import numbers
 from labd.logs.table.header import LogColumn
-from labd.logs.table.later_header import may_hold_header, other_header
+from labd.logs.table.later_header import foreign_lines, may_hold_header, other_header
 from labd.logs.table.layout import TableLayout
-from labd.logs.table.pandas_blocks import TOO_NARROW, ahead, ends_cut, frame_of
+from labd.logs.table.pandas_blocks import FOREIGN, TOO_NARROW, ahead, ends_cut, frame_of
+from labd.logs.table.quoted_breaks import without_quoted_breaks
 from labd.logs.table.row_units import RowUnits, find_row_units
 from labd.logs.units import HeaderUnit
 from labd.model.errors import InputError
@@ -37,8 +38,8 @@ class SheetBlock:
 class Sheet:
     """A `Sheet` is an opened table. It holds the columns and the first rows, and reads the rest a block at a time."""
 
-    def __init__(self, path: Path, layout: TableLayout, where: Mapping[str, str]) -> None:
-        self.path, self.layout = path, layout
+    def __init__(self, file: LogFile, layout: TableLayout, where: Mapping[str, str]) -> None:
+        self.file, self.layout = file, layout
         self._beside = [numbers.unit_beside(self.first_cells(column)) for column in layout.columns]
         self.columns = [_with_unit(*pair) for pair in zip(layout.columns, self._beside, strict=True)]
         self._row_units: list[RowUnits] = []
@@ -57,10 +58,10 @@ class Sheet:
         if re.fullmatch("[0-9]{1,9}", typed.strip()):
             if 0 < int(typed) <= len(self.columns):
                 return self.columns[int(typed) - 1]
-            raise InputError(f"{self.path}: {flag}: there is no column {typed}. Use 1 to {len(self.columns)}.")
+            raise InputError(f"{self.file}: {flag}: there is no column {typed}. Use 1 to {len(self.columns)}.")
         names = [column.name for column in self.columns if column.name]
         mend = suggest(typed, names) if names else "The file has no header, so give a number from 1."
-        raise InputError(f'{self.path}: {flag}: no one column is called "{typed}". {mend}')
+        raise InputError(f'{self.file}: {flag}: no one column is called "{typed}". {mend}')
 
     def find_with_unit(self, flag: str, typed: str) -> tuple[LogColumn, str | None]:
         """From `COL` or `COL:UNIT`. A name may hold a colon itself."""
@@ -96,24 +97,30 @@ class Sheet:
     def has_numbers(self, column: LogColumn) -> bool:
         return bool(np.isfinite(self.values(column)).any())
 
-    def parts(self, wanted: list[int], as_bytes: Sequence[LogColumn] = ()) -> Iterator[SheetBlock]:
+    def parts(
+        self, wanted: list[int], as_bytes: Sequence[LogColumn] = (), as_text: Iterable[LogColumn] = ()
+    ) -> Iterator[SheetBlock]:
         """Bytes cost pandas less than text does."""
         kinds: dict[int, Any] = {each.index: f"S{max(map(len, self.first_cells(each))) + _ROOM}" for each in as_bytes}
         scalers = {each: each.scaler() for each in self._row_units if each.column.index in {*wanted} - {*kinds}}
         kinds |= {each.place: "category" for each in scalers} | dict.fromkeys(self.where, str)
+        kinds |= {each.index: str for each in as_text}
         line, wanted = self.layout.first_line + 1, sorted({*wanted, *kinds})
         # Small blocks stay in the processor's cache, but dates cost more for each block.
         size = text_blocks.BLOCK * (3 if as_bytes else 1)
 
         def parse(block: str) -> tuple[pd.DataFrame, bool, bool, tuple[int, str] | None]:
+            is_last, block = len(block) < size, without_quoted_breaks(self.layout.respelt(block))
             is_cut = ends_cut(block, self.layout, wanted[-1])
             frame = frame_of(block[: block.rfind("\n") + 1] if is_cut else block, self.layout, wanted, kinds)
             is_odd = may_hold_header(frame, [index for index in wanted if index not in kinds])
-            return frame, is_cut, len(block) < size, other_header(block, self.layout) if is_odd else None
+            if is_odd and self.layout.footer:
+                frame[FOREIGN] = foreign_lines(block, self.layout, len(frame))
+            return frame, is_cut, is_last, other_header(block, self.layout) if is_odd else None
 
-        for frame, is_cut, ends, header in ahead(parse, text_blocks.blocks(self.path, size, self.layout.first_line)):
+        for frame, is_cut, ends, header in ahead(parse, text_blocks.blocks(self.file, size, self.layout.first_line)):
             if header:
-                raise InputError(printable(f"{self.path}: line {line + header[0]}: {header[1]}"))
+                raise InputError(printable(f"{self.file}: line {line + header[0]}: {header[1]}"))
             frame.index = pd.RangeIndex(line, line + len(frame))
             line += len(frame)
             for index, value in self.where.items():
@@ -126,7 +133,7 @@ class Sheet:
     def _sample(self) -> tuple[pd.DataFrame, bool]:
         lone = None
         for part in self.parts(list(range(len(self.columns)))):
-            frame = part.frame.dropna(how="all")
+            frame = part.frame.drop(columns=FOREIGN, errors="ignore").dropna(how="all")
             if TOO_NARROW in frame:
                 frame = frame[frame[TOO_NARROW].isna()]
             if len(frame) > 1:
@@ -135,11 +142,11 @@ class Sheet:
         if lone is not None:
             return lone, True
         if not self.where:
-            raise InputError(f"{self.path}: it has no whole row of numbers.")
+            raise InputError(f"{self.file}: it has no whole row of numbers.")
         index, value = next(iter(self.where.items()))
         column = self.columns[index]
         mend = suggest(value, dict.fromkeys(self.first_cells(column))) if len(self.where) == 1 else "Leave one out."
-        raise InputError(f'{self.path}: --where: no row has "{value}" in {column.label}. {mend}')
+        raise InputError(f'{self.file}: --where: no row has "{value}" in {column.label}. {mend}')
 
     def _scale(self, frame: pd.DataFrame, units: RowUnits, factors: Floats) -> pd.DataFrame:
         if (factors != 1).any():

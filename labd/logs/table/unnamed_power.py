@@ -35,7 +35,7 @@ def unnamed_reading(sheet: Sheet, timing: TimeColumn) -> tuple[LogColumn, str]:
             ((column, why),) = witnessed.items()
             note = f"There is no header. {column.label.capitalize()} is taken for power: {why}."
             return replace(column, role="power"), note
-    raise InputError(f"{sheet.path}: {_refusal(sheet, free)}")
+    raise InputError(f"{sheet.file}: {_refusal(sheet, free)}")
 
 
 def _refusal(sheet: Sheet, free: list[LogColumn]) -> str:
@@ -59,7 +59,7 @@ def _refusal(sheet: Sheet, free: list[LogColumn]) -> str:
         seen += f', and a row such as "{row}" is ambiguous, as its commas may be decimal ones'
     shown = {each.index + 1: each.label if each.name else f"about {level(sheet.values(each)):.4g}" for each in free}
     listed = ", ".join(f"{number} ({what})" for number, what in list(shown.items())[:_MOST_COLUMNS])
-    mend = "Give --power COL[:UNIT], --current COL[:UNIT] with --voltage, or --counter COL[:UNIT]"
+    mend = "Give --power COL[:UNIT], --current COL[:UNIT] with --voltage, --energy COL[:UNIT] or --counter COL[:UNIT]"
     return f"{seen}. {mend}. Columns of numbers: {listed}."
 
 
@@ -80,7 +80,7 @@ def _named_elsewhere(sheet: Sheet, column: LogColumn) -> tuple[LogColumn, str] |
     told.sort(key=lambda pair: pair[0].unit is None)
     if sheet.layout.has_header:
         # Not its unit: "run A.csv" says nothing of amperes.
-        by_name = describe(column.index, sheet.path.stem)
+        by_name = describe(column.index, sheet.file.name.stem)
         role = next((role for role in reversed(by_name.called) if role != "time"), None)
         names_one = len(set(by_name.called) - {"time"}) == 1
         is_plain = names_one and {"value", "values", "state", "reading"} & set(column.words)

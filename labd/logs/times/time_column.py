@@ -10,9 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from labd.logs.table.header import LogColumn
+from labd.logs.table.pandas_blocks import FOREIGN
 from labd.logs.table.sheet import Sheet
 from labd.logs.times.dates import CLOCK, DATE, HOUR_S
 from labd.logs.times.spellings import AmbiguousTime, TimeSpelling, spelling_of
+from labd.logs.units import symbols
 from labd.model.errors import InputError
 from labd.model.quantities import parse, split
 from labd.model.samples import Floats
@@ -48,6 +50,14 @@ class TimeColumn:
         return np.diff(self.seconds[np.isfinite(self.seconds)])
 
     @property
+    def first_length_s(self) -> float | None:
+        """Of the interval that ends at the first row: it is known if rows are evenly timed, or time counts from 0."""
+        if not self.columns or self.spelling.absolute or not len(steps := self.steps[self.steps > 0]):
+            return self.interval_s or None
+        first_s = float(self.seconds[np.isfinite(self.seconds)][0])
+        return first_s if 0.5 < first_s / float(np.median(steps)) < 1.5 else None
+
+    @property
     def texts(self) -> tuple[LogColumn, ...]:
         """The columns that the reader wants as bytes."""
         return () if self.spelling.is_number else self.columns
@@ -58,7 +68,7 @@ class TimeColumn:
 
         def counted(frame: pd.DataFrame) -> Floats:
             nonlocal rows
-            is_row = frame.notna().any(axis="columns").to_numpy()
+            is_row = frame.drop(columns=FOREIGN, errors="ignore").notna().any(axis="columns").to_numpy()
             places, rows = rows + np.cumsum(is_row) - 1, rows + int(is_row.sum())
             return np.where(is_row, places * self.interval_s, np.nan)
 
@@ -95,8 +105,9 @@ def find_timing(sheet: Sheet, typed: str | None) -> TimeColumn:
         raise doubts[0]
     if not found:
         raise InputError(
-            f"{sheet.path}: no column looks like a time that advances. "
-            "Sort the rows by time, name its column with --time COL, or give the time between rows, such as --time 1s."
+            f"{sheet.file}: no column looks like a time that advances. "
+            "Sort the rows by time, or name its column with --time COL. If there is none, give the time between "
+            "rows, with its unit, as --time INTERVAL."
         )
     return _best(sheet, found)
 
@@ -108,10 +119,10 @@ def timing_of(sheet: Sheet, columns: tuple[LogColumn, ...], unit: str | None) ->
     try:
         spelling = spelling_of(own, partial(sheet.numbers, first), stated, unit or hinted or None)
     except AmbiguousTime as error:
-        flags = " or ".join(f"--time {first.index + 1}:{each}" for each in error.units)
-        raise InputError(f"{sheet.path}: {first.label}: {error}. Give {flags}.") from None
+        mend = f"Give --time {first.index + 1}:UNIT, with {' or '.join(error.units)}."
+        raise InputError(f"{sheet.file}: {first.label}: {error}. {mend}") from None
     except ValueError as error:
-        raise InputError(f"{sheet.path}: --time: {error}.") from None
+        raise InputError(f"{sheet.file}: --time: {error}.") from None
     if not spelling:
         return None
     read = spelling.reader()
@@ -121,8 +132,8 @@ def timing_of(sheet: Sheet, columns: tuple[LogColumn, ...], unit: str | None) ->
     if not np.isfinite(seconds).any():
         return None
     if spelling.is_guess and first.other_unit:
-        mend = f"Give it, such as --time {first.index + 1}:us."
-        raise InputError(f'{sheet.path}: {first.label}: labd cannot make out the unit "{first.other_unit}". {mend}')
+        mend = f"Give it as --time {first.index + 1}:UNIT, with one of {symbols('time')}."
+        raise InputError(f'{sheet.file}: {first.label}: labd cannot make out the unit "{first.other_unit}". {mend}')
     seconds = np.where(np.isfinite(seconds), seconds, np.nan)
     return TimeColumn(columns, spelling, seconds, notes=(f"{first.label} {spelling.note}",) if spelling.note else ())
 
@@ -135,7 +146,7 @@ def _typed(sheet: Sheet, typed: str) -> TimeColumn:
     columns = next((pair for pair in _dates_with_clocks(sheet) if column in pair), (column,))
     if timing := timing_of(sheet, columns, unit):
         return timing
-    raise InputError(f"{sheet.path}: --time: {column.label} holds no times. Name another column.")
+    raise InputError(f"{sheet.file}: --time: {column.label} holds no times. Name another column.")
 
 
 def _cells(frame: pd.DataFrame, columns: tuple[LogColumn, ...]) -> "pd.Series[Any]":
@@ -190,9 +201,8 @@ def _best(sheet: Sheet, found: list[TimeColumn]) -> TimeColumn:
     agreeing = [timing for timing in found if _agree(timing, trusted)]
     rivals = [each for each in found if trust(each) == trust(trusted) and not _agree(each, trusted)]
     if rivals:
-        spans = " and ".join(f"{each.label} {each.span_s:.6g} s" for each in (trusted, rivals[0]))
-        flags = " or ".join(f"--time {each.columns[0].index + 1}" for each in (trusted, rivals[0]))
-        raise InputError(f"{sheet.path}: two columns could be the time, and they disagree: {spans}. Give {flags}.")
+        spans = " and ".join(f"{each.label} spans {each.span_s:.6g} s" for each in (trusted, rivals[0]))
+        raise InputError(f"{sheet.file}: two columns could be the time, and they disagree: {spans}. Give --time COL.")
     best = max(agreeing, key=lambda timing: (*fineness(timing), *trust(timing)))
     if best is not trusted and best.spelling.is_guess:
         best = replace(best, spelling=replace(best.spelling, is_guess=False))

@@ -1,0 +1,43 @@
+import json
+import re
+from collections.abc import Iterator
+
+from labd.logs import text_blocks
+from labd.logs.log_format import LogFile
+from labd.logs.programs.line_log import LineLog
+from labd.logs.programs.polls import LineFigures
+
+_HOST = re.compile(r'"host"\s*:\s*(?=\{)')
+_LONGEST_HOST = 2**16
+
+
+class Scaphandre(LineLog):
+    """Reads scaphandre's JSON: a list of reports, or one after another. The consumers are shares of the host."""
+
+    title = "scaphandre"
+    reads = "`scaphandre json`: `host.consumption`."
+    signature, unit, kind, stamp_unit = r'"host"\s*:\s*\{\s*"(consumption|timestamp|components)"', "µW", "mean", "s"
+
+    def pieces(self, file: LogFile) -> Iterator[tuple[int, str, bool]]:
+        """What follows each "host" key, since the whole file may be one line."""
+        line, rest, has_begun = 1, "", False
+        with text_blocks.open_text(file) as text:
+            while block := text.read(text_blocks.BLOCK):
+                *reports, rest = _HOST.split(rest + block)
+                for report in reports:
+                    yield from [(line, report, False)] * has_begun
+                    line, has_begun = line + report.count("\n"), True
+                # Only a report's start is needed, and its end, where the next may begin.
+                rest = rest if len(rest) < 2 * _LONGEST_HOST else rest[:_LONGEST_HOST] + rest[-_LONGEST_HOST:]
+        yield line, rest, True
+
+    def parse(self, line: str) -> LineFigures:
+        try:
+            host = json.JSONDecoder().raw_decode(line)[0]
+            return LineFigures({"host": float(host["consumption"])}, repr(float(host["timestamp"])), begins=True)
+        except (KeyError, TypeError, RecursionError, OverflowError) as error:
+            raise ValueError(f"the report is damaged: {error}") from None
+
+    def is_whole(self, last_line: str) -> bool:
+        # The report's own opening brace came before the key.
+        return last_line.count("}") > last_line.count("{")

@@ -1,0 +1,1 @@
+"""What the formats of known programs share. A format states its facts, and these read the file."""

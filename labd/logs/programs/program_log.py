@@ -1,0 +1,54 @@
+import re
+from collections.abc import Sequence
+
+from labd.logs.log_format import LogFormat, RowKind
+from labd.logs.units import HeaderUnit, symbols, unit_of
+from labd.spec.spelling import suggest
+
+_MOST_LISTED = 12
+
+
+class ProgramLog(LogFormat):
+    """A `ProgramLog` is the log of a program that writes several figures, here called rails, some within others."""
+
+    kind: RowKind = "unknown"
+    whole: Sequence[str] = ()
+    """Patterns for the rails that make up the whole, the best first. All that match one pattern are added."""
+    no_power = "Log it with the options and the rights that give power."
+
+    def default_rails(self, rails: Sequence[str]) -> list[str]:
+        """Raises ValueError."""
+        for pattern in self.whole:
+            if found := [rail for rail in rails if re.fullmatch(pattern, rail, re.I)]:
+                return found
+        if len(rails) == 1:
+            return list(rails)
+        if not rails:
+            raise ValueError(f"it is a log of {self.title}, but holds no reading of power. {self.no_power}")
+        raise ValueError(f"none of its figures is the whole. Give --power NAME, with one of: {listed(rails)}.")
+
+    def choose_rails(self, rails: Sequence[str], typed: str | None) -> list[str]:
+        """Raises ValueError."""
+        if typed is None or not rails:
+            return self.default_rails(rails)
+        if found := [rail for rail in rails if rail.casefold() == typed.strip().casefold()]:
+            return found
+        raise ValueError(f'--power: the log has no figure "{typed}". {suggest(typed, rails)}')
+
+
+def with_unit(typed: str | None, own: HeaderUnit) -> tuple[str | None, HeaderUnit]:
+    """From `NAME` or `NAME:UNIT`. Raises ValueError."""
+    name, colon, symbol = (typed or "").rpartition(":")
+    if not colon or not (unit := unit_of(symbol)):
+        return typed, own
+    if unit.role != own.role:
+        raise ValueError(f'--power: "{symbol}" is not a unit for it. Use one of {symbols(own.role)}.')
+    return name, unit
+
+
+def sum_note(rails: Sequence[str]) -> list[str]:
+    return [f"The log has no total, so these are added: {listed(rails)}."] * (len(rails) > 1)
+
+
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MOST_LISTED]) + ", …" * (len(names) > _MOST_LISTED)

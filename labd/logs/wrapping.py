@@ -1,0 +1,118 @@
+"""Gets a log out of what it came in: a pipe, a gzip file, a zip archive or a workbook."""
+
+import csv
+import gzip
+import shutil
+import sys
+import tarfile
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterable
+from datetime import datetime, time, timedelta
+from pathlib import Path
+from typing import IO
+
+STANDARD_INPUT = Path("-")
+MOST_UNPACKED_BYTES = 16 * 2**30
+_MOST_LISTED = 5
+
+
+def unwrapped(path: Path, scratch: Path, notes: list[str]) -> Path:
+    """The plain file itself, or a copy in `scratch`, since a log is read more than once. Raises ValueError."""
+    if path.is_dir():
+        raise ValueError("it is a folder. Name the logs in it.")
+    if path == STANDARD_INPUT:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise ValueError("nothing is piped in. Pipe a log into labd, or name its file.")
+        path = _copied(sys.stdin.buffer, scratch / "piped")
+    elif not path.is_file():
+        with path.open("rb") as pipe:
+            path = _copied(pipe, scratch / "piped")
+    if _begins(path, b"\x1f\x8b"):
+        path = _from_gzip(path, scratch / "unpacked")
+    if _begins(path, b"PK\x03\x04"):
+        path = _from_zip(path, scratch / "member", notes)
+    if tarfile.is_tarfile(path) and not _begins(path, bytes(512)):
+        raise ValueError("it is a tar archive. Unpack it, and name the logs in it.")
+    return path
+
+
+def _begins(path: Path, signature: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(signature)) == signature
+
+
+def _copied(source: IO[bytes] | gzip.GzipFile, target: Path) -> Path:
+    room = min(MOST_UNPACKED_BYTES, shutil.disk_usage(target.parent).free // 2)
+    with target.open("wb") as file:
+        while data := source.read(2**20):
+            file.write(data)
+            if file.tell() > room:
+                raise ValueError(f"it is over {room / 2**30:.3g} GiB, too large to copy. Save it as a plain file.")
+    return target
+
+
+def _from_gzip(path: Path, target: Path) -> Path:
+    try:
+        with gzip.open(path) as packed:
+            return _copied(packed, target)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"it is a gzip file that is cut off or damaged ({error}). zcat saves what is left.") from None
+
+
+def _from_zip(path: Path, target: Path, notes: list[str]) -> Path:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
+                raise ValueError(f"it unpacks to over {MOST_UNPACKED_BYTES // 2**30} GiB. Unpack the log yourself.")
+            if "xl/workbook.xml" in archive.namelist():
+                return _from_workbook(path, target, notes)
+            if "mimetype" in archive.namelist():
+                raise ValueError("it is an OpenDocument file. Save its table as .xlsx or CSV.")
+            # macOS adds a hidden file for each one that it packs.
+            names = [name for name in archive.namelist() if not name.endswith("/") and Path(name).name[:1] != "."]
+            if len(names) != 1:
+                listed = ", ".join(names[:_MOST_LISTED]) + ", …" * (len(names) > _MOST_LISTED)
+                raise ValueError(f"the archive holds {len(names)} files ({listed}). Unpack it, and name the logs.")
+            with archive.open(names[0]) as member:
+                return _copied(member, target)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise ValueError(f"it is a zip archive that cannot be read ({error}). Unpack it yourself.") from None
+
+
+def _from_workbook(path: Path, target: Path, notes: list[str]) -> Path:
+    from openpyxl import load_workbook
+
+    with path.open("rb") as packed, target.open("w", encoding="utf-8", newline="") as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # they are about styles and extensions
+        try:
+            first, *others = load_workbook(packed, read_only=True, data_only=True).worksheets
+            first.reset_dimensions()  # some programs state too few rows
+            _write_rows(first.iter_rows(values_only=True), file)
+        except OSError:
+            raise
+        except Exception as error:  # openpyxl lets out whatever its parsers raise
+            raise ValueError(f"it is a workbook that cannot be read ({error}). Save its table as CSV.") from None
+    if others:
+        notes.append(f'Only the first of its {len(others) + 1} sheets is read, "{first.title}".')
+    return target
+
+
+def _write_rows(rows: Iterable[tuple[object, ...]], file: IO[str]) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    for row in rows:
+        cells = list(map(_as_text, row))
+        if any(cells[1:]):
+            writer.writerow(cells)
+        else:  # a line of text that was pasted whole
+            file.write("".join(cells) + "\n")
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, datetime | time):
+        return value.isoformat(timespec="milliseconds")
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(value.total_seconds(), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+    return "" if value is None else str(value)
