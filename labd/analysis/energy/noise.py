@@ -42,8 +42,9 @@ def meter_noise_w(span: MeteredSpan, watts: Floats, load_w: float) -> float:
     """Bounds the error of one mean. It uses a median, so that the load's own steps and slopes do not count."""
     seen = float(np.median(np.abs(np.diff(watts, 2)))) / _MEDIAN_BEND if len(watts) >= 8 else 0.0
     least, most = (share * load_w for share in _METER_NOISE)
-    # With no baseline, nothing else shows the noise.
-    under_load = max(min(seen, most) if span.idle.length_s else seen, least)
+    # With no baseline, nothing else shows the noise. But the bends in a log of totals are the load's.
+    is_total = span.trace.is_log and span.trace.gapless and not span.trace.condensed
+    under_load = max(min(seen, most) if span.idle.length_s or is_total else seen, least)
     return NORMAL * max(under_load, span.trace.step_w / math.sqrt(12))
 
 

@@ -13,11 +13,11 @@ _BREAK = "\x1e"
 
 
 def without_quoted_breaks(text: str) -> str:
-    """Each such row comes on one line, with empty lines after it, so that later lines keep their numbers."""
+    """Each such row comes on one line, after as many empty lines as it had breaks, so that lines keep their numbers."""
     if '"' not in text:
         return text
     codes = np.frombuffer(text.encode(), np.uint8)
     if not np.logical_xor.accumulate(codes == ord('"'))[codes == ord("\n")].any():
         return text
     lines = _CELL.sub(lambda cell: cell[0].replace("\n", _BREAK), text).split("\n")
-    return "\n".join(line.replace(_BREAK, " ") + "\n" * line.count(_BREAK) for line in lines)
+    return "\n".join("\n" * line.count(_BREAK) + line.replace(_BREAK, " ") for line in lines)
