@@ -25,6 +25,7 @@ from labd.bench.scan.found import Survey
 from labd.cli.main import app
 from labd.cli.output import WrittenExport, WrittenReport
 from labd.logs.energy import LogSpan
+from labd.logs.reader import installed_formats
 from labd.model import quantities
 from labd.model.document import CheckedPlan, RunDocument, RunHeading
 from labd.model.flags import Flag
@@ -383,7 +384,29 @@ def _json_section(model, models):
     return [f"## {model.__name__}", prose(model.__doc__) + extends, table(["Key", "Type", "Meaning"], rows)]
 
 
+# Log formats
+
+
+def formats_page():
+    own = {name: each for name, each in installed_formats([]).items() if type(each).__module__.startswith("labd.")}
+    rows = [
+        (f"`{name}`", each.title, each.reads, "yes" if each.was_tried_on_real_files else "no")
+        for name, each in own.items()
+    ]
+    return page(
+        "Log formats",
+        """
+        This page lists the formats that [`labd energy`](../logs.md#formats) and `labd import` recognise.
+        `--format` takes the name or the title, and the JSON's `format` is the title. A format that was not checked on
+        a file which its program wrote follows that program's source or documentation, and is tested on made-up
+        logs.
+        """,
+        table(["Name", "Title", "What it reads", "Checked on a real file"], rows),
+    )
+
+
 PAGES = {"flags.md": flags_page, "options.md": options_page, "file-keys.md": file_keys_page, "json.md": json_page}
+PAGES["log-formats.md"] = formats_page
 
 if __name__ == "__main__":
     for name, written in PAGES.items():

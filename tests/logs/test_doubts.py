@@ -1,5 +1,7 @@
 """What is doubtful in a log is settled by the rest of it, flagged or refused."""
 
+import math
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -136,7 +138,10 @@ def test_time_that_runs_backwards(folder, blocks):
 
 
 def test_rows_in_no_order_are_refused(folder):
-    assert "Sort the rows by time" in folder.refusal(steady(UNIX + np.random.default_rng(1).permutation(50)))
+    text = steady(UNIX + np.random.default_rng(1).permutation(50))
+    assert "Sort the rows by time" in folder.refusal(text)
+    assert "Sort the rows by time" in folder.refusal(text, time="1")
+    assert folder.joules(text, time="1s") == approx(98)
 
 
 @pytest.mark.parametrize(
@@ -156,8 +161,38 @@ def test_counters(folder, blocks, counts, unit, joules, flags):
     assert folder.joules(text, flags=flags) == approx(joules, rel=1e-6)
 
 
-def test_energy_per_row_is_no_running_total(folder):
-    assert "no running total" in folder.refusal(table("time_s,energy_j", lambda t, w: f"{t},{5 + t * 14 % 3}"))
+def intervals(time=lambda t: t, header="time_s,energy_j"):
+    """Each row has the energy of the half second before it."""
+    return table(header, lambda t, w: f"{time(t)},{counted(t) - counted(t - 0.5)}", RAMP[1:])
+
+
+def test_the_energy_of_each_interval_adds_up_and_the_first_counts_where_its_length_is_known(folder, blocks):
+    for span in folder.span(intervals(), energy="2"), folder.span(intervals(), energy="energy_j", time="0.5s"):
+        assert (span["duration_s"], span["gross_energy_j"], span["warnings"]) == (40, approx(JOULES), [])
+        assert span["uncertainty_j"] < 0.02 * JOULES
+    dated = folder.span(intervals(lambda t: UNIX + t), energy="2")
+    assert (dated["duration_s"], dated["gross_energy_j"]) == (39.5, approx(JOULES - counted(0.5)))
+    assert "first row's interval" in dated["warnings"][0]
+    window = folder.span(intervals(), EnergyQuestion(10, 30), energy="2")
+    assert window["gross_energy_j"] == approx(counted(30) - counted(10))
+    assert folder.joules(intervals(header="time_s,Used Wh (A)"), energy="2:Wh") == approx(3600 * JOULES)
+
+
+def test_intervals_that_share_a_stamp_are_added_and_a_lost_one_is_bridged(folder, blocks):
+    assert folder.joules(intervals(math.ceil), energy="2") == approx(JOULES)
+    lines = intervals().splitlines(keepends=True)
+    assert folder.joules("".join(lines[:40] + lines[42:]), energy="2", flags=["gap"]) == approx(JOULES, rel=1e-3)
+
+
+def test_a_phase_is_no_unit(folder):
+    text = table("time_s,Energy Wh (A)", lambda t, w: f"{t},{counted(t) / 3600}")
+    assert folder.joules(text) == approx(JOULES)
+
+
+def test_a_counter_that_the_power_does_not_add_up_to_is_told_of(folder):
+    text = table("time_s,power_w,energy_j", lambda t, w: f"{t},{w * 0.7},{counted(t)}")
+    assert 'rises at 4 W, but "power_w" gives 2.8 W. --counter 3' in folder.span(text)["warnings"][0]
+    assert folder.joules(text, counter="3") == approx(JOULES)
 
 
 @pytest.mark.parametrize("last", ["40.5,6.0", "40.5,", "40.5", "4"])

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from labd.cli.main import app
 from labd.model.errors import InputError
-from tests.logs.made_up import JOULES, RAMP, plain
+from tests.logs.made_up import JOULES, RAMP, plain, table
 from tests.rigs.needs import ROOT
 
 
@@ -78,3 +78,21 @@ def test_a_wrong_flag_is_named(tmp_path, flags, words):
     done = CliRunner().invoke(app, ["energy", str(tmp_path / "log.csv"), *flags.split()])
     assert words in (str(done.exception) if isinstance(done.exception, InputError) else done.stderr)
     assert (done.exit_code != 0, done.stdout) == (True, "")
+
+
+def test_formats_are_listed_and_one_can_be_forced(user):
+    listed = user.labd("energy", "--list-formats").stdout
+    assert {"nvidia-smi", "tegrastats", "perf", "table"} < {line.split()[0] for line in listed.splitlines()}
+    (user.folder / "gpu.csv").write_text(table("time_s, power.draw [W]", lambda t, w: f"{t}, {w:.2f} W"))
+    spans = [user.json("energy", "gpu.csv", *flags) for flags in ([], ["--format", "TABLE"])]
+    assert [(each["format"], each["gross_energy_j"]) for each in spans] == [
+        ("nvidia-smi", approx(JOULES)),
+        ("table", approx(JOULES)),
+    ]
+
+
+def test_an_unknown_format_is_refused_with_the_nearest(folder):
+    assert 'Did you mean "tegrastats"?' in folder.refusal(plain(), format="tegrastat")
+    for name in "energyrunner", "powerz", "ptdaemon", "wattsup":
+        refusal = folder.refusal(plain(), format=name)
+        assert "log.csv: it" in refusal and "failed on it" not in refusal

@@ -23,6 +23,20 @@ NO_FLAGS = {
         "Time(ms),Main(mA),USB(mA),Aux(mA),Main Voltage(V),USB Voltage(V),",
         lambda t, w: f"{t * 1000},{w * 250:.2f},0,0,4.0,0,",
     ),
+    "powerstat": table(
+        "Running for 40.0 seconds (80 samples).\n\n  Time    User   Sys  Idle  Run Ctxt/s  Watts",
+        lambda t, w: f"{date(t, '%H:%M:%S.%L')}   1.0   0.5  98.5  {1 + int(2 * t) % 2}   {500 + 7 * t:.0f}  {w:6.2f}",
+    )
+    + "-------- ----- ----- ----- ---- ------ ------\n Average   1.0   0.5  98.5  1.5  640.0   4.00\n"
+    + "  StdDev   0.0   0.0   0.0  0.5   81.8   1.17\nSummary:\n"
+    + "System:   4.00 Watts on average with standard deviation 1.17\n",
+    "a script whose other readings take turns": table(
+        "time_s, gpu [%], core ratio [x], cpu, power_w",
+        lambda t, w: f"{t}, {int(2 * t) % 2 * 50}, {8 + int(2 * t) % 3}, {int(2 * t) % 2 * 9} %, {w}",
+    ),
+    "a script with a name of several words": table(
+        "time_s, name, power_w", lambda t, w: f"{t}, Some Card 9999 Ti, {w:.2f} W"
+    ),
     "powerspy.py": table(
         "# timestamp V A W V A", lambda t, w: f"{UNIX + t}\t230.1\t{w / 100:.3f}\t{w:.3f}\t325.0\t0.2"
     ),

@@ -75,6 +75,7 @@ def test_a_power_that_is_not_the_product_is_told_of(folder):
 def test_one_phase_is_not_the_sum_of_the_others(folder, names):
     text = table(f"time (s),{names}", lambda t, w: f"{t},{w:.3f},{w - 1.5:.3f},1.5")
     assert "3 columns could be the power" in folder.refusal(text)
+    assert folder.joules(text, power="2") == approx(JOULES)
 
 
 @pytest.mark.parametrize("block", [text_module.BLOCK, 150])

@@ -119,6 +119,7 @@ def test_what_a_name_says(name, role, unit):
 @pytest.mark.parametrize("unit", ["dBm", "VA", "%", "0.1 W", "cW", "\ufffdW", "W/m2"])
 def test_a_unit_that_is_not_watts_is_never_read_as_watts(folder, unit):
     assert f'the unit "{unit}"' in folder.refusal(plain().replace("(W)", f"({unit})"))
+    assert folder.joules(plain().replace("(W)", f"({unit})"), power="2:W") == approx(JOULES)
 
 
 @pytest.mark.parametrize("above", ["2025-03-14,10:00:00\n", "1000,2\n", "Range,0,5\n" * 9])
@@ -160,14 +161,33 @@ def test_thousands(folder, form, separator):
         ("time,voltage,current,power\n0,0,2,050\n1,0,2,100\n2,5,2,150\n", "decimals of the cell before"),
         ("time\tpower\n0\t1,234\n1\t1,250\n2\t1,300\n", "thousands or decimals"),
         ("time;power\n0;980\n1;1.250\n2;1.300\n", "thousands or decimals"),
-        ("time,power\n10:05,1\n10:06,2\n10:07,2\n", "--time 1:s or --time 1:min"),
-        ("date,power\n01/01/2025,1\n02/01/2025,2\n03/01/2025,2\n", "--time 1:dmy or --time 1:mdy"),
-        ("time,power\n45730.4166667,1\n45730.4166782,2\n45730.4166898,2\n", "spreadsheet"),
-        ("Time(ms),Main(W)\n0.0002,1\n0.0004,1\n0.0006,1\n", "look like seconds"),
     ],
 )
 def test_an_ambiguous_form_is_refused_with_its_cause(folder, text, cause):
     assert cause in folder.refusal(text)
+
+
+@pytest.mark.parametrize(
+    ("name", "times", "cause", "steps_s"),
+    [
+        ("time", "10:05 10:06 10:07", "seconds or in minutes", {"s": 1, "min": 60}),
+        ("date", "01/01/2025 02/01/2025 03/01/2025", "day or the month", {"dmy": 86400, "mdy": 29.5 * 86400}),
+        ("time", "45730.4166667 45730.4166782 45730.4166898", "spreadsheet", {"s": 1.155e-5, "d": 0.998}),
+        ("Time(ms)", "0.0002 0.0004 0.0006", "look like seconds", {"s": 2e-4, "ms": 2e-7}),
+    ],
+)
+def test_an_ambiguous_time_is_refused_with_the_units_that_settle_it(folder, name, times, cause, steps_s):
+    text = f"{name},power_w\n" + "".join(f"{time},2\n" for time in times.split())
+    assert cause in folder.refusal(text)
+    assert f"--time 1:UNIT, with {' or '.join(steps_s)}." in folder.refusal(text)
+    for unit, step_s in steps_s.items():
+        assert folder.span(text, time=f"1:{unit}")["duration_s"] == approx(2 * step_s, rel=1e-3)
+
+
+def test_commas_that_may_be_decimal_ones_are_settled_by_naming_the_column(folder):
+    text = "time,voltage,current,power\n0,0,2,050\n1,0,2,100\n2,5,2,150\n"
+    assert "--power 4:W if it is right" in folder.refusal(text)
+    assert folder.joules(text, power="4:W") == approx(200)
 
 
 @pytest.mark.parametrize("block", [text_module.BLOCK, 700])

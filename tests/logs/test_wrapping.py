@@ -90,5 +90,5 @@ def test_a_line_break_in_a_quoted_cell_does_not_end_its_row(folder, monkeypatch,
     monkeypatch.setattr(text_blocks, "BLOCK", block)
     text = table('time_s,"the\nnote",power_w', lambda t, w: f'{t},"a ""b"",\n7,8,9\nc",{w}' if t % 2 else f"{t},,{w}")
     assert folder.joules(text) == approx(JOULES)
-    line = text[: text.index("\n38.0,")].count("\n") + 2
-    assert f"line {line}" in folder.span(text.replace("\n38.0,,5.9", "\n38.0,,x"))["advice"]["gap"]
+    line = text[: text.index("\n20.0,")].count("\n") + 2
+    assert f"line {line}" in folder.span(text.replace("\n20.0,,4.0", "\n20.0,,x"))["advice"]["gap"]

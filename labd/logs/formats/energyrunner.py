@@ -24,6 +24,8 @@ class EnergyRunner(LogFormat):
         return bool(version == _VERSION and _RATES_HZ[0] <= rate <= _RATES_HZ[1])
 
     def read(self, file: LogFile, options: LogOptions) -> LogContents:
+        if not self.recognises(file):
+            raise ValueError("it does not begin as EnergyRunner's trace does. Leave --format out.")
         _, rate = _HEADER.unpack_from(file.start)
         time = ColumnRole("time", None, f"{rate:g} samples a second")
         used = [time, ColumnRole("power", "each sample's energy", "µJ")]

@@ -36,4 +36,4 @@ def _rows(path: Path) -> Iterator[Rows]:
                 lines, times, volts, amperes = np.array(rows, np.float64).T
                 yield Rows(times, volts * amperes, lines.astype(np.int64))
     except sqlite3.Error as error:
-        raise ValueError(f"it is a database, but not a whole POWER-Z export ({error}). Export a CSV.") from None
+        raise ValueError(f"it is not a whole POWER-Z export ({error}). Export a CSV.") from None

@@ -22,7 +22,8 @@ class PtDaemon(AnyTable):
         return False
 
     def read(self, file: LogFile, options: LogOptions) -> LogContents:
-        row = _labelled_row(layout := find_layout(file.head))
+        if not (row := _labelled_row(layout := find_layout(file.head))):
+            raise ValueError("it has no row that is labelled as PTDaemon's are. Leave --format out.")
         # An analyzer's further channels are left unnamed.
         columns = [describe(at, row[at - 1] if at % 2 and at < 2 * len(_LABELS) else "") for at in range(len(row))]
         if "-" in row[1][:3]:

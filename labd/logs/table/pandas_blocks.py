@@ -22,7 +22,8 @@ TOO_NARROW = -2
 FOREIGN = -3
 """The column that is filled for each line that a known program does not write."""
 _WORKERS = 2
-_TOTALS, _TAIL = re.compile(r'\n[ "]*(?:totals?|sum|average|mean|min|max)\b.*', re.I), 4096
+_TOTALS = re.compile(r'\n[ "]*(?:totals?|sum|average|(?:geo)?mean|stddev|min(?:imum)?|max(?:imum)?)\b.*', re.I)
+_TAIL = 4096
 _ALWAYS_LOOKED_AT = 2**18
 _COMPARED_LINES, _FEWEST_COMPARED = 50, 4
 

@@ -50,7 +50,7 @@ def _refusal(sheet: Sheet, free: list[LogColumn]) -> str:
         kind = aside.look_alike or "a figure such as a limit or a peak"
         total = f" If it adds up energy, give --counter {aside.index + 1}:UNIT." * ("total" in kind)
         seen = f"by its name, {aside.label} is {kind}, and no other column is named as power, current or energy"
-        return f"{seen}. If it is the {aside.role} drawn at each time, give {aside.flag()}; else --power COL.{total}"
+        return f"{seen}. If it is the {aside.role} drawn at each time, give its number as --{aside.role} COL.{total}"
     if not free:
         return "there is no column of readings beside the time."
     seen = "no column is named as power, current or energy" if sheet.layout.has_header else "there is no header"
