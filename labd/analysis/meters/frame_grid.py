@@ -6,6 +6,7 @@ and a lost frame lifts it for good.
 
 import math
 from itertools import pairwise
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ LATEST_S = 0.25
 """A delay beyond this that is never made up is a hole."""
 
 _PACES = np.linspace(0.99, 1.05, 241)  # real periods over the nominal one
+_PERIODS_AT_ONCE = 32
 _PIECE_S, _PIECE_FRAMES = 20.0, 40  # a wandering rate is taken as steady for the longer of these
 _SMALLEST_LOSS_S = 0.08  # less cannot be told from lateness, and counts as a slower pace
 _LOSS_EVIDENCE = 8.0  # as a log-likelihood ratio
@@ -118,7 +120,18 @@ def _likeliest_loss(
     size = offsets.shape[1]
     if size < 2:
         return None
-    periods = periods[:, None]
+    # A few periods at a time, since all at once would take megabytes for each trial.
+    parts = (slice(at, at + _PERIODS_AT_ONCE) for at in range(0, len(periods), _PERIODS_AT_ONCE))
+    lateness, frame, count = min(
+        (_best_loss(offsets[part], periods[part], smallest_s) for part in parts), key=itemgetter(0)
+    )
+    gain = (offsets.sum(axis=1) - size * offsets.min(axis=1)).min() - lateness
+    return None if gain < max(_LOSS_EVIDENCE * _usual_lateness(offsets), least_gain_s) else (frame, count)
+
+
+def _best_loss(offsets: Floats, periods: Floats, smallest_s: float) -> tuple[float, int, float]:
+    """Gives the least lateness that one loss leaves, the frame after that loss, and how many were lost."""
+    size, periods = offsets.shape[1], periods[:, None]
     before = np.minimum.accumulate(offsets, axis=1)[:, :-1]
     after = np.minimum.accumulate(offsets[:, ::-1], axis=1)[:, -2::-1]
     counts = np.maximum(np.round((after - before) / periods), np.ceil(smallest_s / periods))
@@ -126,7 +139,4 @@ def _likeliest_loss(
     totals = offsets.sum(axis=1)
     lateness = totals[:, None] - size * np.minimum(before, after - lifts) - np.arange(size - 1, 0, -1) * lifts
     row, column = np.unravel_index(lateness.argmin(), lateness.shape)
-    gain = (totals - size * offsets.min(axis=1)).min() - lateness[row, column]
-    if gain < max(_LOSS_EVIDENCE * _usual_lateness(offsets), least_gain_s):
-        return None
-    return int(column) + 1, float(counts[row, column])
+    return float(lateness[row, column]), int(column) + 1, float(counts[row, column])
