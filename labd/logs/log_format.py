@@ -28,11 +28,11 @@ def name_of(path: Path) -> Path:
 class LogFile:
     """A `LogFile` is a file to be read, with its first bytes as `start` and its first lines as `head`."""
 
-    def __init__(self, name: Path) -> None:
+    def __init__(self, name: Path, most_unpacked: int | None = None) -> None:
         scratch = TemporaryDirectory(prefix="labd-")
         weakref.finalize(self, scratch.cleanup)
         self.name, self.notes = name_of(name), list[str]()
-        self.path = unwrapped(name, Path(scratch.name), self.notes)
+        self.path = unwrapped(name, Path(scratch.name), self.notes, most_unpacked)
         """The plain file, which is a copy if the log came packed or through a pipe."""
         with self.path.open("rb") as data, open_text(self.path) as text:
             self.start, self.head = data.read(4096), text.read(_HEAD) + text.readline(_HEAD)

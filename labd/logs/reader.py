@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import get_args
 
+from labd.host.entry_points import in_order
 from labd.logs.log import Log, LogOptions
 from labd.logs.log_format import LogFile, LogFormat, RowKind, Rows, name_of
 from labd.logs.stream import make_log
@@ -28,10 +28,10 @@ def open_log(source: Path | LogFile, options: LogOptions) -> Log:
         raise InputError(printable(" ".join([with_encoding_advice(str(error)), *file.notes, *notes]))) from None
 
 
-def open_file(path: Path) -> LogFile:
+def open_file(path: Path, most_unpacked: int | None = None) -> LogFile:
     """Raises InputError."""
     try:
-        return LogFile(path)
+        return LogFile(path, most_unpacked)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the name.") from None
     except ValueError as error:
@@ -41,7 +41,7 @@ def open_file(path: Path) -> LogFile:
 def installed_formats(notes: list[str]) -> dict[str, LogFormat]:
     """By name, in the order in which they may claim a file. Adds a note for each that cannot be loaded."""
     found: dict[str, LogFormat] = {}
-    for entry in sorted(entry_points(group="labd.formats"), key=_precedence):
+    for entry in in_order("format"):
         with _passing_over(entry.name, notes):
             log_format = entry.load()()
             if not isinstance(log_format.title, str):
@@ -78,11 +78,6 @@ def _passing_over(name: str, notes: list[str]) -> Iterator[None]:
         yield
     except (Exception, SystemExit) as error:
         notes.append(f'The format "{name}" is broken, and was not tried: {error!r}. Mend or uninstall its package.')
-
-
-def _precedence(entry: EntryPoint) -> tuple[bool, str, str]:
-    """Outside packages come first, so that a format which labd gains later changes nothing for their users."""
-    return entry.module.startswith("labd."), entry.name, entry.value
 
 
 def _read(log_format: LogFormat, file: LogFile, options: LogOptions, notes: list[str]) -> Log:

@@ -18,21 +18,22 @@ MOST_UNPACKED_BYTES = 16 * 2**30
 _MOST_LISTED = 5
 
 
-def unwrapped(path: Path, scratch: Path, notes: list[str]) -> Path:
+def unwrapped(path: Path, scratch: Path, notes: list[str], most_bytes: int | None) -> Path:
     """The plain file itself, or a copy in `scratch`, since a log is read more than once. Raises ValueError."""
+    most_bytes = most_bytes or MOST_UNPACKED_BYTES
     if path.is_dir():
         raise ValueError("it is a folder. Name the logs in it.")
     if path == STANDARD_INPUT:
         if sys.stdin is None or sys.stdin.isatty():
             raise ValueError("nothing is piped in. Pipe a log into labd, or name its file.")
-        path = _copied(sys.stdin.buffer, scratch / "piped")
+        path = _copied(sys.stdin.buffer, scratch / "piped", most_bytes)
     elif not path.is_file():
         with path.open("rb") as pipe:
-            path = _copied(pipe, scratch / "piped")
+            path = _copied(pipe, scratch / "piped", most_bytes)
     if _begins(path, b"\x1f\x8b"):
-        path = _from_gzip(path, scratch / "unpacked")
+        path = _from_gzip(path, scratch / "unpacked", most_bytes)
     if _begins(path, b"PK\x03\x04"):
-        path = _from_zip(path, scratch / "member", notes)
+        path = _from_zip(path, scratch / "member", notes, most_bytes)
     if tarfile.is_tarfile(path) and not _begins(path, bytes(512)):
         raise ValueError("it is a tar archive. Unpack it, and name the logs in it.")
     return path
@@ -43,8 +44,8 @@ def _begins(path: Path, signature: bytes) -> bool:
         return file.read(len(signature)) == signature
 
 
-def _copied(source: IO[bytes] | gzip.GzipFile, target: Path) -> Path:
-    room = min(MOST_UNPACKED_BYTES, shutil.disk_usage(target.parent).free // 2)
+def _copied(source: IO[bytes] | gzip.GzipFile, target: Path, most_bytes: int) -> Path:
+    room = min(most_bytes, shutil.disk_usage(target.parent).free // 2)
     with target.open("wb") as file:
         while data := source.read(2**20):
             file.write(data)
@@ -53,21 +54,21 @@ def _copied(source: IO[bytes] | gzip.GzipFile, target: Path) -> Path:
     return target
 
 
-def _from_gzip(path: Path, target: Path) -> Path:
+def _from_gzip(path: Path, target: Path, most_bytes: int) -> Path:
     try:
         with gzip.open(path) as packed:
-            return _copied(packed, target)
+            return _copied(packed, target, most_bytes)
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise ValueError(f"it is a gzip file that is cut off or damaged ({error}). zcat saves what is left.") from None
 
 
-def _from_zip(path: Path, target: Path, notes: list[str]) -> Path:
+def _from_zip(path: Path, target: Path, notes: list[str], most_bytes: int) -> Path:
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
-                raise ValueError(f"it unpacks to over {MOST_UNPACKED_BYTES // 2**30} GiB. Unpack the log yourself.")
+            if sum(member.file_size for member in archive.infolist()) > most_bytes:
+                raise ValueError(f"it unpacks to over {most_bytes / 2**30:.3g} GiB. Unpack the log yourself.")
             if "xl/workbook.xml" in archive.namelist():
-                return _from_workbook(path, target, notes)
+                return _from_workbook(path, target, notes, most_bytes)
             if "mimetype" in archive.namelist():
                 raise ValueError("it is an OpenDocument file. Save its table as .xlsx or CSV.")
             # macOS adds a hidden file for each one that it packs.
@@ -76,12 +77,12 @@ def _from_zip(path: Path, target: Path, notes: list[str]) -> Path:
                 listed = ", ".join(names[:_MOST_LISTED]) + ", …" * (len(names) > _MOST_LISTED)
                 raise ValueError(f"the archive holds {len(names)} files ({listed}). Unpack it, and name the logs.")
             with archive.open(names[0]) as member:
-                return _copied(member, target)
+                return _copied(member, target, most_bytes)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise ValueError(f"it is a zip archive that cannot be read ({error}). Unpack it yourself.") from None
 
 
-def _from_workbook(path: Path, target: Path, notes: list[str]) -> Path:
+def _from_workbook(path: Path, target: Path, notes: list[str], most_bytes: int) -> Path:
     from openpyxl import load_workbook
 
     with path.open("rb") as packed, target.open("w", encoding="utf-8", newline="") as file, warnings.catch_warnings():
@@ -89,7 +90,7 @@ def _from_workbook(path: Path, target: Path, notes: list[str]) -> Path:
         try:
             first, *others = load_workbook(packed, read_only=True, data_only=True).worksheets
             first.reset_dimensions()  # some programs state too few rows
-            _write_rows(first.iter_rows(values_only=True), file)
+            _write_rows(first.iter_rows(values_only=True), file, most_bytes)
         except OSError:
             raise
         except Exception as error:  # openpyxl lets out whatever its parsers raise
@@ -99,10 +100,12 @@ def _from_workbook(path: Path, target: Path, notes: list[str]) -> Path:
     return target
 
 
-def _write_rows(rows: Iterable[tuple[object, ...]], file: IO[str]) -> None:
+def _write_rows(rows: Iterable[tuple[object, ...]], file: IO[str], room: int) -> None:
     writer = csv.writer(file, lineterminator="\n")
     for row in rows:
         cells = list(map(_as_text, row))
+        if (room := room - sum(map(len, cells)) - len(cells) - 1) < 0:
+            raise ValueError("its table is too large")
         if any(cells[1:]):
             writer.writerow(cells)
         else:  # a line of text that was pasted whole

@@ -6,10 +6,10 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
+from labd.host.entry_points import installed
 from labd.spec.bench import DeviceSettings
 from labd.spec.document import Document
 from labd.spec.links import Abilities, LinkSettings, link_key, links_in
-from labd.spec.plug_ins import installed
 from labd.spec.problems import FileProblem
 from labd.spec.spelling import suggest
 

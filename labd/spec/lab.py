@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from pydantic import Field
 
+from labd.host.entry_points import installed, notice_new_packages
 from labd.model.errors import InputError
 from labd.model.imports import IMPORTED
 from labd.model.instrument import InstrumentSettings
@@ -21,7 +22,7 @@ from labd.spec.combined_instruments import member_problems
 from labd.spec.device import abilities, completed, device_problems, link_clashes
 from labd.spec.document import Document, read_text
 from labd.spec.links import Abilities, link_key, links_in
-from labd.spec.plug_ins import installed, installed_name, load_driver, notice_new_packages
+from labd.spec.plug_ins import installed_name, load_driver
 from labd.spec.problems import EXPECTED_MAPPING, FileProblem, Keys, known_keys, unknown_key, validate
 from labd.spec.secrets import secrets_of
 from labd.spec.services import ON_THE_DEVICE

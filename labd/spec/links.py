@@ -8,9 +8,9 @@ from typing import Annotated, Any, ClassVar, Self, get_args
 
 from pydantic import Field, SecretStr, ValidatorFunctionWrapHandler, model_validator
 
+from labd.host.entry_points import installed, load
 from labd.model.errors import InputError
 from labd.model.section import Section
-from labd.spec.plug_ins import installed, load
 from labd.spec.problems import FileProblem, FileProblems, Keys, unknown_key, validate
 from labd.spec.spelling import nearest
 

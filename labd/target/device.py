@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from labd.host.entry_points import load
 from labd.model.errors import BenchError, LabdError, MisconfiguredError, TrialError
 from labd.model.instrument import DeviceAccess
 from labd.model.markers import NOISY_CONSOLE
 from labd.model.records import UploadedFile
 from labd.spec.bench import DeviceSettings
-from labd.spec.plug_ins import load
 from labd.target import device_facts
 from labd.target.files import own_files, transfer
 from labd.target.instrument_access import InstrumentAccess, failure

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 from pydantic import SecretStr
 
+from labd.host import entry_points
 from labd.host.hints import usb_denied
 from labd.markers.scanner import MarkerScanner
 from labd.model.errors import InputError
@@ -82,11 +83,11 @@ def test_the_api_refuses_so(example):
 @claims("text", r"lab.yaml:\d+: the link")
 def test_a_broken_link_is_reported_so(example, tmp_path, monkeypatch, request):
     broken = EntryPoints([EntryPoint("docker", "labd_docker:Link", "labd.links")])
-    monkeypatch.setattr(plug_ins, "_entry_points", lambda _: broken)
+    monkeypatch.setattr(entry_points, "_entry_points", lambda _: broken)
     monkeypatch.delitem(sys.modules, "labd_docker", raising=False)
     link_settings.cache_clear()
-    plug_ins.notice_new_packages()
-    request.addfinalizer(plug_ins.notice_new_packages)
+    entry_points.notice_new_packages()
+    request.addfinalizer(entry_points.notice_new_packages)
     (tmp_path / "lab.yaml").write_text("benches:\n  box:\n    device:\n      docker: {container: box}\n")
     with pytest.raises(InputError) as refused:
         load_lab(tmp_path / "lab.yaml").benches["box"].resolve({})

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
+from labd.host.entry_points import notice_new_packages
 from labd.model.errors import BenchError, InputError, MisconfiguredError
 from labd.spec.lab import load_lab
-from labd.spec.plug_ins import notice_new_packages
 from labd.testing import Steady
 from labd.virtual.emulators.powerspy2 import PowerSpyEmulator
 from tests.rigs.needs import ROOT

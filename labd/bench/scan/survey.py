@@ -14,9 +14,10 @@ from labd.bench.scan import attached
 from labd.bench.scan.found import FoundInstrument, Survey, Unidentified, UnknownPort, UnknownRadio, UnknownUsb
 from labd.bench.scan.lab_text import entry
 from labd.host import hints
+from labd.host.entry_points import installed
 from labd.model.errors import BenchError, LabdError
 from labd.model.scan import Match, Radio, Seen, SerialPort, UsbDevice
-from labd.spec.plug_ins import installed, load_driver
+from labd.spec.plug_ins import load_driver
 
 _LINKS = {UsbDevice: "usb", SerialPort: "serial", Radio: "bluetooth"}
 # A bench's first power meter is its headline, and a meter on the supply sees more than a sensor inside.
