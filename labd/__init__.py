@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 from labd.model.errors import InputError, LabdError
 
 if TYPE_CHECKING:
-    from labd.api.python import Run, load, run
+    from labd.api.python import Run, import_log, load, run
 
-__all__ = ["InputError", "LabdError", "Run", "load", "run"]
+__all__ = ["InputError", "LabdError", "Run", "import_log", "load", "run"]
 
 
 def __getattr__(name: str) -> Any:

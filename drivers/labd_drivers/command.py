@@ -1,3 +1,4 @@
+import math
 import re
 import shlex
 from contextlib import suppress
@@ -8,11 +9,13 @@ from pydantic import StringConstraints, field_validator, model_validator
 from labd.model import clock, quantities
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings, LineStream
+from labd.model.live_formats import LiveReader
 from labd.model.quantities import PositiveDuration
 from labd.model.samples import UNITS, Block, Channel, in_channel_unit
 from labd.model.text import without_escapes
 from labd_drivers._deadlines import READ_S, Deadline
 from labd_drivers._host_commands import LONGEST_LINE, HostLines, run_to_end
+from labd_drivers._live_formats import live_format
 from labd_drivers._number_patterns import Pattern, captured
 from labd_drivers._polling import no_samples
 
@@ -23,6 +26,7 @@ _CANNOT_START = ("126", "127")
 # A workload may starve a program on the device for a long while, which is no fault of that program.
 _STARVED_S = 120
 _TOGETHER_S = 0.05
+_KEYS_OF_RUN = {"unit", "pattern", "format", "power", "streams", "where", "kind"}
 _Command = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
@@ -47,7 +51,9 @@ class Command:
         run: _Command | None = None
         unit: str | None = None
         pattern: Pattern | None = None
-        streams: bool = False
+        format: str | None = None
+        power: str | None = None
+        streams: bool | None = None
         where: Literal["host", "device"] = "host"
         kind: Literal["instant", "mean", "unknown"] = "unknown"
         on: _Command | None = None
@@ -61,24 +67,55 @@ class Command:
                 in_channel_unit(1, unit)
             return unit
 
+        @field_validator("format")
+        @classmethod
+        def _is_read_live(cls, name: str | None) -> str | None:
+            if name is not None:
+                live_format(name)
+            return name
+
+        @model_validator(mode="after")
+        def _suits_its_format(self) -> Self:
+            if self.power and not self.format:
+                raise ValueError("power names a rail of a format. Add format, or pick the number with pattern")
+            if not (reader := self.reader()):
+                return self
+            if unused := self.model_fields_set & {"unit", "pattern"}:
+                raise ValueError(f"a format knows its own {min(unused)}. Remove {min(unused)}")
+            if "kind" in self.model_fields_set and reader.kind not in ("unknown", self.kind):
+                raise ValueError(f"the readings of {self.format} are of the kind {reader.kind}. Remove kind")
+            if reader.kind == "mean" and not self.is_stream:
+                raise ValueError(f"{self.format} gives means, so it must keep printing. Remove streams")
+            return self
+
         @model_validator(mode="after")
         def _is_complete(self) -> Self:
             if bool(self.on) != bool(self.off):
                 raise ValueError("a switch needs both commands, on and off. Add the one that is missing")
             if not (self.run or self.on):
                 raise ValueError("give run, a command that prints a reading; or on and off, which switch the power")
-            if not self.run and (unused := self.model_fields_set & {"unit", "pattern", "streams", "where", "kind"}):
+            if not self.run and (unused := self.model_fields_set & _KEYS_OF_RUN):
                 raise ValueError(f"{min(unused)} only applies to run: on and off are simply run on the host. Remove it")
-            if self.run and not self.unit:
-                raise ValueError("run needs the unit of the number that it prints. Add unit: W, mW, degC or the like")
-            if self.kind == "mean" and not self.streams:
+            if self.run and not (self.unit or self.format):
+                mend = "Add unit: W, mW, degC or the like; or the program's format"
+                raise ValueError(f"run needs the unit of the number that it prints. {mend}")
+            if self.kind == "mean" and not self.is_stream:
                 raise ValueError("only a command that streams can give the mean since its last reading. Remove kind")
-            if self.run and not self.streams and self.interval < 0.05:
+            if self.run and not self.is_stream and self.interval < 0.05:
                 raise ValueError("each reading starts a process. Use an interval of 50ms or more, or streams: true")
             return self
 
+        @property
+        def is_stream(self) -> bool:
+            if self.streams is None and self.format and self.run:
+                return bool(re.search(str(live_format(self.format).keeps_printing), self.run))
+            return bool(self.streams)
+
+        def reader(self) -> LiveReader | None:
+            return live_format(self.format).live_reader(self.run, self.power) if self.format and self.run else None
+
         def may_measure_power(self) -> bool:
-            return bool(self.unit) and in_channel_unit(1, str(self.unit))[1] == "W"
+            return bool(self.format) or (bool(self.unit) and in_channel_unit(1, str(self.unit))[1] == "W")
 
         def cannot_switch(self) -> str | None:
             return None if self.on else "it has no commands that switch power. Add on and off."
@@ -86,15 +123,17 @@ class Command:
     def __init__(self, settings: Settings, device: DeviceAccess) -> None:
         self._settings = settings
         self._device = device
+        self._streams = settings.is_stream
         self._lines: LineStream | None = None
         self._together_s = min(settings.interval / 4, _TOGETHER_S)
 
     def open(self) -> Description:
         """Waits for a first reading, so that a wrong command or pattern shows before the run."""
         settings = self._settings
-        if not (settings.run and settings.unit):
+        if not settings.run:
             return Description([])
-        unit = in_channel_unit(1, settings.unit)[1]
+        unit = in_channel_unit(1, settings.unit or "W")[1]
+        self._reader = reader = settings.reader()
         self._quantity = next(quantity for quantity in UNITS if UNITS[quantity] == unit)
         self._ready: list[Block] = []
         self._held: tuple[int, float] | None = None
@@ -105,7 +144,7 @@ class Command:
         self._starving = Deadline(0)
 
         script = f'sh -c {shlex.quote(settings.run)} </dev/null 2>&1; echo "@command ended $?."'
-        if not settings.streams:
+        if not self._streams:
             script = f"while echo {_BEGAN}; do sleep {settings.interval:.10g} & {script}; wait $! || exit; done"
         self._lines = self._device.stream(script) if settings.where == "device" else HostLines(script)
         try:
@@ -114,8 +153,10 @@ class Command:
         except BaseException:
             self.close()
             raise
-        channel = Channel(self._quantity, self._quantity, settings.kind, settings.interval)
-        return Description([channel], {"where": settings.where})
+        kind = reader.kind if reader and reader.kind != "unknown" else settings.kind
+        channel = Channel(self._quantity, self._quantity, kind, settings.interval)
+        about = {"format": str(settings.format), "rails": " + ".join(reader.rails)} if reader else {}
+        return Description([channel], {"where": settings.where} | about)
 
     def read(self) -> list[Block]:
         if not self._settings.run:
@@ -138,7 +179,7 @@ class Command:
 
     def _receive(self) -> None:
         assert self._lines
-        streams = self._settings.streams
+        streams = self._streams
         if line := self._lines.read(self._together_s if streams and self._held else READ_S):
             text = without_escapes(line[1].encode(errors="replace")).decode(errors="replace").rstrip("\r")
             (self._take_streamed if streams else self._take_polled)(line[0], text)
@@ -163,11 +204,14 @@ class Command:
             if self._held:
                 raise MisconfiguredError(
                     "the command prints several readings. If it keeps printing, add streams: true. "
-                    "If they are of several sensors, pick one with pattern or the command's own options"
+                    f"If they are of several sensors, {self._how_to_pick()}"
                 )
             self._held = arrived, value
         if not ended:
             return
+        if self._reader:
+            watts = self._reader.end_run(ended[1] == "0")
+            self._held = None if watts is None else (self._held[0] if self._held else arrived, watts)
         if ended[1] in _CANNOT_START:
             raise BenchError(self._why_ended(ended[1]))
         if ended[1] != "0":
@@ -190,10 +234,12 @@ class Command:
         if (value := self._decode(line)) is None:
             self._trouble = self._trouble or (self._last_line and self._why_unread())
             return
-        self._last_reading, self._held = arrived, (arrived, value) if alone else None
+        self._last_reading, self._held = arrived, (arrived, value) if alone and not math.isnan(value) else None
+        if math.isnan(value):
+            self._trouble = self._trouble or self._why_unread()
         if not alone:
             self._trouble = (
-                "the command prints several readings at once. If they are of several sensors, pick one with pattern. "
+                f"the command prints several readings at once. If they are of several sensors, {self._how_to_pick()}. "
                 "If it holds its lines back, put stdbuf -oL before it. If it is that fast, set interval to its pace"
             )
 
@@ -204,20 +250,28 @@ class Command:
 
     def _decode(self, line: str) -> float | None:
         self._last_line = line.strip() or self._last_line
+        if self._reader:
+            return self._reader.take(line) if len(line) <= LONGEST_LINE else None
         return decode(line, self._settings.pattern, str(self._settings.unit))
+
+    def _how_to_pick(self) -> str:
+        if self._reader:
+            return "make it name each, as nvidia-smi's index does, or print only the whole"
+        return "pick one with pattern or the command's own options"
 
     def _why_ended(self, status: str) -> str:
         mend = f"Try it by hand on the {self._settings.where}"
         if status == "0":
-            mend = "If it prints only once, remove streams"
+            mend = f"If it prints only once, {'set streams: false' if self._reader else 'remove streams'}"
         return f"the command ended with exit status {status}, {self._what_it_printed()}. {mend}"
 
     def _why_unread(self) -> str:
         mend = "Check pattern" if self._settings.pattern else "If the number is not alone on its line, add a pattern"
+        mend = self._reader.why_none() if self._reader else mend
         return f"the command gave no number, {self._what_it_printed()}. {mend}"
 
     def _why_silent(self) -> str:
-        if self._settings.streams:
+        if self._streams:
             return "the command is silent. If it holds its lines back, put stdbuf -oL before it; or raise timeout"
         return "the command has not ended. If it keeps printing, add streams: true; if it is slow, raise timeout"
 

@@ -1,4 +1,4 @@
-"""`labd.run` and `labd.load`."""
+"""`labd.run`, `labd.load` and `labd.import_log`."""
 
 import os
 import warnings
@@ -9,11 +9,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import ValidationError
 
+from labd.api import importing
 from labd.api.experiments.from_file import read_request
 from labd.api.runs.launch import launch
 from labd.api.runs.sources import RunSources, is_file
 from labd.model.document import RunDocument
+from labd.model.errors import InputError
+from labd.model.import_options import ImportOptions
 from labd.model.live import Progress
 from labd.queries.stored_run import StoredRun
 from labd.report.frames import spans_frame, summary_frame, trials_frame
@@ -106,6 +110,25 @@ def run(
     return Run(sources, str(run_id))
 
 
+def import_log(
+    file: str | os.PathLike[str],
+    *,
+    console: str | os.PathLike[str] | None = None,
+    windows: str | os.PathLike[str] | None = None,
+    db: str | None = None,
+    url: str | None = None,
+    **options: Any,
+) -> Run:
+    """As `labd import` does. The `options` are its own, such as `idle="0:10"` or `tags={"build": "O2"}`."""
+    try:
+        typed = ImportOptions(**options)
+    except ValidationError as error:
+        raise InputError("\n".join(f"{each['loc'][0]}: {each['msg']}." for each in error.errors())) from None
+    places, (marked, table) = _places(db, url), (Path(each) if each else None for each in (console, windows))
+    found = importing.import_log(Path(file), marked, table, typed, *places)
+    return Run(RunSources(*places), str(found.id), found)
+
+
 class _Quiet:
     interrupted = False
 
@@ -117,4 +140,8 @@ class _Quiet:
 
 
 def _sources(db: str | None, url: str | None) -> RunSources:
-    return RunSources(db or os.environ.get("LABD_DB"), url or (None if db else os.environ.get("LABD_URL")))
+    return RunSources(*_places(db, url))
+
+
+def _places(db: str | None, url: str | None) -> tuple[str | None, str | None]:
+    return db or os.environ.get("LABD_DB"), url or (None if db else os.environ.get("LABD_URL"))

@@ -11,7 +11,9 @@ def analyze(
         str | None,
         Option(metavar="IDLE", help='Use the last 5s, say, of the recorded idle, a power such as 0.86W, or "none".'),
     ] = None,
-    meter: Annotated[str | None, Option(metavar="NAME", help="Give only this meter's figures.")] = None,
+    meter: Annotated[
+        str | None, Option(metavar="NAME", help="Give only this meter's figures, or an imported rail's.")
+    ] = None,
     save: Annotated[bool, Option("--save", help="Replace the stored results with the new ones.")] = False,
     db: options.Db = None,
     url: options.Url = None,

@@ -36,16 +36,17 @@ def energy(
     as_json: options.AsJson = False,
 ) -> None:
     """Give the energy in a power log from another program."""
-    asked = log_options.question(start, stop, idle, idle_power, ops)
     _check_plot(plot, files)
 
     from labd.cli.output import BAD_INPUT, print_json, print_warnings
     from labd.logs.energy import measure
     from labd.logs.log import LogOptions
     from labd.logs.outline import Outline
+    from labd.logs.question import question
     from labd.logs.reader import open_log
     from labd.report.logs import print_energies
 
+    asked = question(start, stop, idle, idle_power, ops)
     choices = LogOptions(
         time, power, current, voltage, counter, options.pairs("--where", where), kind, energy, log_format
     )

@@ -7,7 +7,7 @@ from labd.cli import log_options, options
 
 
 def import_log(
-    file: Annotated[Path, Argument(metavar="FILE", help="A power log from another program.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="A power log from another program, or - for standard input.")],
     console: Annotated[
         Path | None, Option(metavar="FILE", help="Take the spans from the markers in this console log.")
     ] = None,
@@ -42,28 +42,36 @@ def import_log(
     name: Annotated[str | None, Option("--name", metavar="NAME", help="The run's name. Default: the file's.")] = None,
     tag: options.Tag = None,
     db: options.Db = None,
+    url: options.Url = None,
     unit: options.Unit = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Keep another program's power log as a run. With no --console or --windows, it is one span."""
-    from labd.api.imports.importer import import_run
-    from labd.api.imports.request import ImportRequest
+    from labd.api import importing
     from labd.cli.output import print_result, print_warnings
-    from labd.logs.log import LogOptions
+    from labd.model.import_options import ImportOptions
 
-    request = ImportRequest.read(
-        file,
-        LogOptions(time, power, current, voltage, counter, options.pairs("--where", where), kind, energy, log_format),
+    typed = ImportOptions(
         name=name,
         tags=options.pairs("--tag", tag),
-        console=console,
-        patterns=(start, stop),
-        windows=windows,
+        start=start,
+        stop=stop,
         offset=offset,
         first_span_at=first_span_at,
-        asked=log_options.question(None, None, idle, idle_power, ops),
+        idle=idle,
+        idle_power=idle_power,
+        ops=ops,
+        time=time,
+        power=power,
+        current=current,
+        voltage=voltage,
+        counter=counter,
+        energy=energy,
+        where=options.pairs("--where", where),
+        kind=kind,
+        format=log_format,
     )
-    run = import_run(request, db)
+    run = importing.import_log(file, console, windows, typed, db, url)
     print_result(run, as_json, unit)
     if as_json:
         flagged = {flag: advice for span in run.spans for flag, advice in span.advice.items()}

@@ -1,15 +1,8 @@
 """The options that say how to read another program's power log. Imports stay light here."""
 
-import math
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Exit, Option
-
-from labd.cli.options import reading
-from labd.model.errors import InputError
-
-if TYPE_CHECKING:
-    from labd.logs.energy import EnergyQuestion
 
 
 def _list_formats(asked: bool) -> None:
@@ -58,40 +51,3 @@ IdlePower = Annotated[str | None, Option(metavar="W", help="Subtract this power,
 Ops = Annotated[
     str | None, Option(metavar="N", help="The operations done in the window, or in a span that states none.")
 ]
-
-
-def question(
-    start: str | None, stop: str | None, idle: str | None, watts: str | None, ops: str | None
-) -> "EnergyQuestion":
-    from labd.logs.energy import EnergyQuestion
-
-    if idle is not None and watts is not None:
-        raise InputError("--idle and --idle-power both give the idle power. Give one.")
-    window = _amount("--from", start or "0", "s"), math.inf if stop is None else _amount("--to", stop, "s")
-    if window[0] >= window[1]:
-        raise InputError(
-            f"--to: {window[1]:g} s is not after --from, {window[0]:g} s. Both count from the first sample."
-        )
-    stretch = None
-    if idle is not None:
-        if idle.count(":") != 1:
-            raise InputError(f'--idle: "{idle}" is not of the form A:B. Write it like 0:10, or use --idle-power.')
-        first, last = idle.split(":")
-        stretch = _amount("--idle", first or "0", "s"), _amount("--idle", last, "s")
-        if stretch[0] >= stretch[1]:
-            raise InputError(f'--idle: in "{idle}", the end is not after the start. Write it like 0:10.')
-    operations = None if ops is None else _amount("--ops", ops, "")
-    if operations is not None and operations < 1e-9:
-        raise InputError("--ops: there must be more than 0 operations.")
-    return EnergyQuestion(*window, stretch, None if watts is None else _amount("--idle-power", watts, "W"), operations)
-
-
-def _amount(flag: str, typed: str, unit: str) -> float:
-    """A bare number is in `unit`."""
-    from labd.model.quantities import number, parse, split
-
-    with reading(flag):
-        value = parse(typed, unit) if unit and split(typed)[1] else number(typed.strip())
-    if not 0 <= value < 1e18:
-        raise InputError(f'{flag}: "{typed}" is {"negative" if value < 0 else "too large"}. Give a number from 0 up.')
-    return value

@@ -21,11 +21,8 @@ _MOST_LISTED = 5
 def unwrapped(path: Path, scratch: Path, notes: list[str], most_bytes: int | None) -> Path:
     """The plain file itself, or a copy in `scratch`, since a log is read more than once. Raises ValueError."""
     most_bytes = most_bytes or MOST_UNPACKED_BYTES
-    if path.is_dir():
-        raise ValueError("it is a folder. Name the logs in it.")
+    check_source(path)
     if path == STANDARD_INPUT:
-        if sys.stdin is None or sys.stdin.isatty():
-            raise ValueError("nothing is piped in. Pipe a log into labd, or name its file.")
         path = _copied(sys.stdin.buffer, scratch / "piped", most_bytes)
     elif not path.is_file():
         with path.open("rb") as pipe:
@@ -37,6 +34,14 @@ def unwrapped(path: Path, scratch: Path, notes: list[str], most_bytes: int | Non
     if tarfile.is_tarfile(path) and not _begins(path, bytes(512)):
         raise ValueError("it is a tar archive. Unpack it, and name the logs in it.")
     return path
+
+
+def check_source(path: Path) -> None:
+    """Raises ValueError."""
+    if path.is_dir():
+        raise ValueError("it is a folder. Name the logs in it.")
+    if path == STANDARD_INPUT and (sys.stdin is None or sys.stdin.isatty()):
+        raise ValueError("nothing is piped in. Pipe a log into labd, or name its file.")
 
 
 def _begins(path: Path, signature: bytes) -> bool:

@@ -2,9 +2,11 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from labd.model.document import InstrumentFacts, RunDocument
 from labd.model.errors import Conflict
-from labd.model.result import Result
+from labd.model.result import AbsentIfEmpty, Result
 from labd.model.samples import SampleKind
 
 IMPORTED = "imported"
@@ -21,6 +23,16 @@ class MarkerTiming(Result):
     """How much later, and earlier, than the truth all the times may be."""
     jitter_s: float
     """How far a duration may be off."""
+
+
+class RailOrigin(Result):
+    """Says how one rail of a log was read. Its first keys are those of the headline figure."""
+
+    columns: list[str]
+    kind: SampleKind | None
+    counter_step_j: float | None
+    advice: dict[str, str]
+    """The reader's doubts about this rail alone, by their flags."""
 
 
 class LogOrigin(Result):
@@ -41,10 +53,17 @@ class LogOrigin(Result):
     markers: MarkerTiming | None
     idle_s: tuple[float, float] | None
     idle_power_w: float | None
+    rails: AbsentIfEmpty[dict[str, RailOrigin]] = Field(default_factory=dict)
+    """By name. Each is the channel `log.NAME`."""
 
     @classmethod
     def of(cls, instruments: dict[str, InstrumentFacts]) -> "LogOrigin":
         return cls.model_validate(instruments[METER].model_dump())
+
+    def of_rail(self, name: str) -> "LogOrigin":
+        """As if that rail had been imported alone."""
+        own = self.rails[name].model_dump(exclude={"advice"})
+        return self.model_copy(update=own | {"rails": {}})
 
     def as_instruments(self) -> dict[str, InstrumentFacts]:
         return {METER: InstrumentFacts.model_validate(self.model_dump(mode="json"))}

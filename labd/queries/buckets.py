@@ -6,6 +6,7 @@ import numpy as np
 
 from labd.model import clock
 from labd.model.errors import NotFound
+from labd.model.imports import IMPORTED, METER
 from labd.model.live import Buckets
 from labd.model.records import RunRecord
 from labd.model.samples import UNITS, Channel, Digest
@@ -19,12 +20,14 @@ _MOST_CHUNKS_OPENED = 4000
 
 
 def find_channel(tx: Transaction, run: RunRecord, name: str | None) -> Channel:
-    """By its full name or its instrument's. None is the headline meter, or failing that the first channel."""
+    """By its full name, its instrument's or its rail's. None is the headline meter, or else the first channel."""
     rig = runs.rig(tx, run.id)
     if not rig or not rig.channels:
         raise NotFound(f"run {run.id} has no samples.")
     named = {key: channel for channel in rig.channels for key in (rig.label(channel), channel.name)}
     name = name or rig.meter or rig.channels[0].name
+    if name not in named and run.bench == IMPORTED and f"{METER}.{name}" in named:
+        return named[f"{METER}.{name}"]
     if name not in named:
         raise NotFound(f'run {run.id} has no channel "{name}". {suggest(name, named)}')
     return named[name]

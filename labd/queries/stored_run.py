@@ -10,7 +10,7 @@ from labd.markers.trial_spans import spans_of
 from labd.model import clock
 from labd.model.document import RunDocument
 from labd.model.errors import Conflict, InputError
-from labd.model.imports import IMPORTED
+from labd.model.imports import IMPORTED, METER, LogOrigin
 from labd.model.live import Buckets
 from labd.model.markers import Marker
 from labd.model.records import METHOD, AttemptKey, BenchSnapshot, Event, PlannedTrial, RunRecord, Timeline, UploadedFile
@@ -98,9 +98,11 @@ class StoredRun:
         if self.rig is None:
             return self.document
         if meter and meter not in self.rig.meters:
-            raise InputError(
-                f'--meter: run {self.run.id} has no power meter "{meter}". {suggest(meter, self.rig.meters)}'
-            )
+            rails = LogOrigin.of(self.rig.instruments).rails if self.run.bench == IMPORTED else {}
+            if (rail := meter if meter in rails else meter.removeprefix(f"{METER}.")) in rails:
+                return self._of_rail(self.rig, rail, baseline)
+            known = suggest(meter, [*self.rig.meters, *rails])
+            raise InputError(f'--meter: run {self.run.id} has no power meter "{meter}". {known}')
         spans = [span for span in analyze(self.records(baseline)) if meter in (None, span.meter)]
         with self.db.reading() as tx:
             again = document(tx, self.run, spans)
@@ -142,6 +144,22 @@ class StoredRun:
         for trial, timeline, markers in self._counted():
             rig = self._rig_at(timeline.quiet_from)
             yield maker.of(trial, rig, _with_baseline(timeline, baseline) if rig.meters else timeline, markers)
+
+    def _of_rail(self, rig: BenchSnapshot, rail: str, baseline: Baseline | None) -> RunDocument:
+        origin, channel = LogOrigin.of(rig.instruments), self.channel(f"{METER}.{rail}")
+        alone = replace(rig, instruments=origin.of_rail(rail).as_instruments(), channels=[channel])
+        # The idle power that was given at the import is the whole's.
+        maker = ImportedRecords(self.db, self.run, alone, baseline or parse_baseline("none"))
+        records = []
+        for trial, timeline, markers in self._counted():
+            doubted = replace(timeline, doubts={**timeline.doubts, **origin.rails[rail].advice})
+            records.append(maker.of(trial, alone, _with_baseline(doubted, baseline), markers))
+        spans = [span.model_copy(update={"meter": rail}) for span in analyze(records)]
+        with self.db.reading() as tx:
+            again = document(tx, self.run, spans)
+        again.meter, again.instruments = rail, alone.instruments
+        again.warnings += _shorter_than_asked(again, baseline)
+        return again
 
     def _rig_at(self, time: int) -> BenchSnapshot:
         return self._rigs[max((since for since in self._rigs if since <= time), default=min(self._rigs))]

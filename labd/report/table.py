@@ -136,6 +136,8 @@ def notes(run: RunDocument) -> list[str]:
 
 def describe_import(origin: LogOrigin) -> str:
     text = f"Imported from {origin.file} ({origin.format}): {', '.join(origin.columns)}."
+    if origin.rails:
+        text += f" Its rails are kept as channels: {', '.join(origin.rails)}."
     if origin.spans_from:
         what = "markers" if origin.spans_from == "console" else "windows"
         offset = f", offset by {origin.offset_s:.10g} s" if origin.offset_s else ""

@@ -1,5 +1,6 @@
+import asyncio
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, Path, Request
@@ -17,6 +18,8 @@ class ServiceContext:
     db: Database
     own_benches: Collection[str]
     hub: LiveHub
+    importing: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """One log is read at a time, so that the benches keep their share of the host."""
 
 
 async def _context(request: Request) -> ServiceContext:

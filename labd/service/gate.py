@@ -4,6 +4,7 @@ from starlette.datastructures import Headers, MutableHeaders, QueryParams
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from labd.model.import_options import LOG_TOO_LARGE
 from labd.model.upload_names import MOST_SENT_BYTES
 from labd.service.replies import refusal
 from labd.service.tokens import Tokens
@@ -24,6 +25,10 @@ _HEADERS = {
 }
 
 
+def _too_large(scope: Scope) -> str:
+    return LOG_TOO_LARGE if scope["path"] == "/api/imports" else TOO_LARGE
+
+
 class RequestGate:
     """Checks each request's token, size and query before any of its body is read."""
 
@@ -42,7 +47,7 @@ class RequestGate:
             message = await receive()
             received += len(message.get("body", b""))
             if received > MOST_BODY_BYTES:
-                raise HTTPException(413, TOO_LARGE)
+                raise HTTPException(413, _too_large(scope))
             return message
 
         async def send_with_headers(message: Message) -> None:
@@ -65,7 +70,7 @@ class RequestGate:
             if scope["method"] not in ("GET", "HEAD"):
                 return refusal(403, "this token may only read.")
         if int(headers.get("content-length", 0)) > MOST_BODY_BYTES:
-            return refusal(413, TOO_LARGE)
+            return refusal(413, _too_large(scope))
         query = QueryParams(scope["query_string"])
         if len(query.multi_items()) > len(query):
             return refusal(422, "a parameter of the query is given twice, but each takes one value. Give it once.")

@@ -36,7 +36,7 @@ def submit_run(
     shared: Shared, submission: Submission, idempotency_key: Annotated[str | None, Header(max_length=255)] = None
 ) -> Response:
     """Validates an experiment and queues it. A repeated `Idempotency-Key` gives the run that it made before."""
-    return _document(shared, submit(shared, submission, idempotency_key), 202)
+    return document_reply(shared, submit(shared, submission, idempotency_key), 202)
 
 
 @router.post("/check")
@@ -73,7 +73,7 @@ def list_runs(
 @router.get("/runs/{id}", response_model=RunDocument)
 def get_run(shared: Shared, run: NamedRun) -> Response:
     """Gives the document that `labd show --json` prints."""
-    return _document(shared, run.id)
+    return document_reply(shared, run.id)
 
 
 @router.delete("/runs/{id}", response_model=RunHeading)
@@ -91,7 +91,7 @@ def cancel_run(shared: Shared, run: NamedRun, status: Literal["cancelled", "inte
         raise Conflict(f"run {run.id} has ended already: it is {run.status}.")
     with shared.db.writing() as tx:
         queue.ask_to_stop(tx, run.id, status)
-    return _document(shared, run.id)
+    return document_reply(shared, run.id)
 
 
 @router.post("/runs/{id}/resume", status_code=202, response_model=RunDocument)
@@ -102,7 +102,7 @@ def resume_run(shared: Shared, run: NamedRun) -> Response:
     with shared.db.writing() as tx:
         before = queue.placement(tx, run.id)
         queue.add_again(tx, run.id, before if before.local_host == placement.local_host else placement)
-    return _document(shared, run.id, 202)
+    return document_reply(shared, run.id, 202)
 
 
 @router.post("/runs/{id}/analyze", response_model=RunDocument)
@@ -177,6 +177,6 @@ def attachment(name: str) -> dict[str, str]:
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
 
 
-def _document(shared: ServiceContext, run_id: int, status: int = 200) -> Response:
+def document_reply(shared: ServiceContext, run_id: int, status: int = 200) -> Response:
     with shared.db.reading() as tx:
         return reply(document(tx, find_run(tx, str(run_id))), status)

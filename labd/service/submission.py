@@ -133,9 +133,13 @@ def placement_on(bench: ServedBench) -> HostPlacement:
     return HostPlacement(bench.host, None) if bench.local else NOWHERE
 
 
+def size_in_base64(text: str) -> int:
+    return (len(text) - sum(map(text.count, "= \t\r\n"))) * 3 // 4
+
+
 def _decoded(files: dict[str, str]) -> dict[str, bytes]:
     # Before any is decoded, which would take as much memory again.
-    if sum((len(text) - sum(map(text.count, "= \t\r\n"))) * 3 // 4 for text in files.values()) > MOST_SENT_BYTES:
+    if sum(map(size_in_base64, files.values())) > MOST_SENT_BYTES:
         raise HTTPException(413, TOO_LARGE)
     sent = {}
     for name, text in files.items():

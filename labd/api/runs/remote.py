@@ -100,6 +100,9 @@ class RemoteRuns:
             RunDocument, self._ask("POST", "/runs", json=body, headers={"Idempotency-Key": uuid.uuid4().hex})
         )
 
+    def import_log(self, body: dict[str, Any]) -> RunDocument:
+        return self._as(RunDocument, self._ask("POST", "/imports", json=body))
+
     def fetch(self, reference: str, path: Path) -> Path:
         """Writes the run's `run.db`."""
         reply = self._request("GET", f"/runs/{self.resolve(reference)}/export", params={"format": "db"}, stream=True)

@@ -12,6 +12,7 @@ _LONGER_PERIOD = r"(Minimum|Maximum|Average|Sampling|Statistics|Power (reading s
 class Ipmitool(LineLog):
     """Reads `ipmitool dcmi power reading`, run in a loop. Its other figures cover a longer period, and are not used."""
 
+    keeps_printing = r"\b(while|until|for)\b"
     title = "ipmitool"
     reads = "`ipmitool dcmi power reading` in a loop, or FreeIPMI's `ipmi-dcmi`: the instantaneous reading."
     signature, unit, kind, stamp_unit = rf"^[ \t]*{_NOW} *: *[0-9]+ Watts", "W", "instant", "mdy"

@@ -7,6 +7,8 @@ import numpy as np
 
 from labd.logs.log_format import LogContents, LogFile, LogOptions
 from labd.logs.programs.cards import Cards, added_up, find_cards
+from labd.logs.programs.gpu_query_lines import GpuQueryLines
+from labd.logs.programs.live import LivePolls
 from labd.logs.programs.table_log import TableLog
 from labd.logs.table.header import LogColumn
 from labd.logs.table.layout import TableLayout, find_layout
@@ -28,6 +30,11 @@ class NvidiaSmi(TableLog):
     whole = tuple(map(_DRAW.format, ("", r"\.instant", r"\.average")))
     no_power = "Query power.draw. If a column with no name or unit holds it, give --power COL:W."
     series = ("index", "(gpu_)?uuid", r"pci\.bus(_id)?|gpu_bus_id", "(gpu_)?serial")
+
+    keeps_printing = r"\s(-l|-lms|--loop|--loop-ms)(?![a-z-])|\b(while|until|for)\b"
+
+    def live_reader(self, command: str, rail: str | None) -> LivePolls:
+        return LivePolls(GpuQueryLines(self, self.series, command, rail), rail)
 
     def recognises(self, file: LogFile) -> bool:
         return super().recognises(file) or bool(_NO_HEADER.match(file.head))

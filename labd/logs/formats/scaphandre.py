@@ -14,6 +14,7 @@ _LONGEST_HOST = 2**16
 class Scaphandre(LineLog):
     """Reads scaphandre's JSON: a list of reports, or one after another. The consumers are shares of the host."""
 
+    keeps_printing = None
     title = "scaphandre"
     reads = "`scaphandre json`: `host.consumption`."
     signature, unit, kind, stamp_unit = r'"host"\s*:\s*\{\s*"(consumption|timestamp|components)"', "µW", "mean", "s"

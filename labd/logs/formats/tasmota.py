@@ -12,6 +12,7 @@ _TOTAL_STEP_KWH = 0.001
 class Tasmota(LineLog):
     """Reads the JSON that a Tasmota plug sends, one message to a line, with or without its MQTT topic."""
 
+    keeps_printing = r"\b(while|until|for)\b|mosquitto_sub(?!.* -C ?1\b)"
     title = "Tasmota"
     reads = "A plug's `SENSOR` messages or `Status 8`: `ENERGY.Power`. It is checked against `ENERGY.Total`."
     signature, unit, kind = r'"ENERGY"\s*:\s*\{[^{}]*"Power"', "W", "instant"

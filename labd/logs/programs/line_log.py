@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from labd.logs.log_format import ColumnRole, LogContents, LogFile, LogOptions, Rows, StatedTotal, TimeOrigin
+from labd.logs.programs.live import LivePolls
 from labd.logs.programs.polls import LineFigures, Poll, PollGatherer
 from labd.logs.programs.program_log import ProgramLog, sum_note, with_unit
 from labd.logs.table.numbers import numbers
@@ -31,6 +32,8 @@ class LineLog(ProgramLog):
     """A pattern that only this program's output matches."""
     unit: str
     """Of the figures. `parse` may change it, and `kind`, on seeing a header."""
+    keeps_printing: str | None = ""
+    """For a live meter: a pattern for the commands that go on printing. None if it cannot be read live."""
     stamp_unit: str | None = None
     """As after `--time COL:`, such as "s" or "mdy"."""
     no_stamps = ""
@@ -65,6 +68,9 @@ class LineLog(ProgramLog):
     def is_whole(self, last_line: str) -> bool:
         """Whether a last line with no line end shows that nothing of it is missing."""
         return False
+
+    def live_reader(self, command: str, rail: str | None) -> LivePolls:
+        return LivePolls(type(self)(), rail)
 
     def recognises(self, file: LogFile) -> bool:
         return bool(re.search(self.signature, file.head, re.M | re.I))

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.patches import Patch
 
 from labd.model.document import TrialResult
+from labd.model.imports import METER, origin_of
 from labd.model.live import Buckets
 from labd.model.samples import Channel
 from labd.model.spans import SpanResult
@@ -44,6 +45,10 @@ def trace_charts(run: StoredRun, label: str, suffix: str) -> Iterator[Chart]:
             cell = f" ({cell_name(trial.params)})" if trial.params else ""
             draw = partial(_power, run, meters, own, _around(trial, own))
             yield Chart(f"power-trial{suffix}", f"Power in trial {trial.trial}{cell}{of_run}.", draw, [label])
+    if (origin := origin_of(document)) and origin.rails:
+        rails = {name: run.channel(f"{METER}.{name}") for name in origin.rails}
+        draw = partial(_power, run, rails, spans, (None, None))
+        yield Chart(f"rails{suffix}", f"Power of each rail of the log{of_run}.", draw, [label])
     thermometers = {rig.label(each): each for each in rig.channels if each.quantity == "temperature"}
     if thermometers := _with_samples(run, thermometers):
         draw = partial(_temperature, run, thermometers, spans)

@@ -10,9 +10,11 @@ import numpy as np
 
 from labd.analysis.cell_stage import analyze
 from labd.analysis.witnesses.offset_check import reach_s, shift_to_fit_s
-from labd.api.imports.request import ImportRequest
+from labd.imports.rails import KeptRails, how_read, keep_rails
+from labd.imports.request import ImportRequest
 from labd.logs.log import Log
-from labd.logs.reader import open_log
+from labd.logs.log_format import LogFile
+from labd.logs.reader import open_file, open_log
 from labd.logs.spans.clock_offset import Aligner
 from labd.logs.spans.from_console import read_console
 from labd.logs.spans.from_windows import read_windows
@@ -33,7 +35,7 @@ from labd.queries.records import ImportedRecords
 from labd.spec.campaign import MOST_TRIALS
 from labd.spec.document import one_line
 from labd.store import console, events, exported, runs, samples, trials
-from labd.store.database import Database
+from labd.store.database import Database, Transaction
 
 WHOLE_LOG = "log"
 
@@ -46,17 +48,20 @@ _MOST_POINTS = 100_000
 
 def import_run(request: ImportRequest, address: str | None) -> RunDocument:
     """Gives the run's document. It is made apart, so that a failure leaves nothing and no running bench waits."""
-    log = open_log(request.file, request.choices)
+    with TemporaryDirectory(prefix="labd-") as folder:
+        write_draft(request, open_file(request.file), path := Path(folder, "draft.db"))
+        with closing(Database(address)) as store, closing(Database.at(path)) as draft:
+            run_id = exported.adopt(draft, store)
+            with store.reading() as tx:
+                return document(tx, find_run(tx, str(run_id)))
+
+
+def write_draft(request: ImportRequest, file: LogFile, path: Path) -> None:
+    """Writes a store that holds only this run. Raises InputError."""
+    log = open_log(file, request.choices)
     spans = _read_spans(request, log)
-    with (
-        closing(Database(address)) as store,
-        TemporaryDirectory(prefix="labd-") as folder,
-        closing(Database.at(Path(folder, "draft.db"))) as draft,
-    ):
-        _Draft(draft, request, log).write(spans)
-        run_id = exported.adopt(draft, store)
-        with store.reading() as tx:
-            return document(tx, find_run(tx, str(run_id)))
+    with closing(Database.at(path)) as draft:
+        _Draft(draft, request, file, log).write(spans)
 
 
 def _read_spans(request: ImportRequest, log: Log) -> MarkedSpans | None:
@@ -74,10 +79,9 @@ def _read_spans(request: ImportRequest, log: Log) -> MarkedSpans | None:
 
 
 class _Draft:
-    def __init__(self, db: Database, request: ImportRequest, log: Log) -> None:
-        self._db, self._request, self._log = db, request, log
+    def __init__(self, db: Database, request: ImportRequest, file: LogFile, log: Log) -> None:
+        self._db, self._request, self._file, self._log = db, request, file, log
         self._first = clock.nanoseconds(log.origin.seconds) if log.origin.absolute else clock.now()
-        self._last = self._first
 
     def write(self, spans: MarkedSpans | None) -> None:
         request, log = self._request, self._log
@@ -85,8 +89,7 @@ class _Draft:
         source = ExperimentSource(one_line(self._log.path.name), _NO_EXPERIMENT, {})
         with self._db.writing() as tx:
             self._id = runs.create(tx, NewRun(request.name, IMPORTED, False, 0, request.tags, source, planned, []))
-            for blocks in self._blocks():
-                samples.add(tx, IMPORTED, self._id, blocks)
+            self._last = self._store(tx, log, log.channel.name, self._first)
             runs.mark_done(tx, self._id, self._first, self._last)
             self._run = find_run(tx, str(self._id))
 
@@ -94,7 +97,9 @@ class _Draft:
         aligner = Aligner(spans, log.origin, self._seconds(self._last))
         alignment = aligner.align(request.offset_s, request.first_span_at_s)
         placed = [moved(each.span, self._first + alignment.shift) for each in spans.marked]
-        rig = BenchSnapshot(None, {}, self._origin(spans, placed[0]).as_instruments(), [log.channel], METER)
+        rails = keep_rails(self._file, log, request.choices, self._store_rail)
+        instruments = self._origin(spans, placed[0], rails).as_instruments()
+        rig = BenchSnapshot(None, {}, instruments, [log.channel, *rails.channels], METER)
         doubts = []
         if spans.clock != "log" or request.offset_s or request.first_span_at_s is not None:
             doubts = [*filter(None, [_offset_doubt(self._db, self._id, rig, placed)])]
@@ -108,25 +113,30 @@ class _Draft:
                 for finding in log.findings
                 if not any(finding.touches(self._seconds(each.start), self._seconds(each.stop)) for each in placed)
             ]
-            for warning in filter(None, (*log.notes, *spans.notes, alignment.note, *unseen)):
+            for warning in filter(None, (*log.notes, *spans.notes, alignment.note, *unseen, *rails.warnings)):
                 events.add(tx, self._id, Event(self._first, "warning", None, one_line(warning)))
             for piece in _pieces(request.console):
                 console.add(tx, AttemptKey(self._id, 1, 1), self._first, "console", piece)
 
-    def _blocks(self) -> Iterator[list[Block]]:
-        for block in self._log.blocks(self._first):
-            self._last = int(block.times[-1])
+    def _store(self, tx: Transaction, log: Log, channel: str, first: int) -> int:
+        """Gives the time of its last sample."""
+        last = first
+        for block in log.blocks(first):
+            last = int(block.times[-1])
             parts = (slice(at, at + _CHUNK_SAMPLES) for at in range(0, len(block.times), _CHUNK_SAMPLES))
-            yield [Block(block.channel, block.times[part], block.values[part]) for part in parts]
+            samples.add(tx, IMPORTED, self._id, [Block(channel, block.times[at], block.values[at]) for at in parts])
+        return last
 
-    def _origin(self, spans: MarkedSpans, first: Span) -> LogOrigin:
+    def _store_rail(self, rail: Log, channel: str, later: int) -> None:
+        with self._db.writing() as tx:
+            self._store(tx, rail, channel, self._first + later)
+
+    def _origin(self, spans: MarkedSpans, first: Span, rails: KeptRails) -> LogOrigin:
         request = self._request
         return LogOrigin(
             file=one_line(self._log.path.name),
             format=self._log.format,
-            columns=[one_line(str(used)) for used in self._log.used],
-            kind=None if self._log.is_total or self._log.kind == "unknown" else self._log.kind,
-            counter_step_j=self._log.step_j if np.isfinite(self._log.step_j) else None,
+            **how_read(self._log),
             spans_from="console" if request.console else "windows" if request.windows else None,
             spans_file=one_line(spans.path.name) if request.console or request.windows else None,
             offset_s=request.offset_s,
@@ -136,6 +146,7 @@ class _Draft:
             else None,
             idle_s=request.asked.idle,
             idle_power_w=request.asked.idle_power_w,
+            rails=rails.origins,
         )
 
     def _write_trials(

@@ -1,12 +1,14 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self
 
 from labd.logs.energy import EnergyQuestion
 from labd.logs.log import LogOptions
 from labd.logs.log_format import name_of
+from labd.logs.question import question
 from labd.model import quantities
 from labd.model.errors import InputError
+from labd.model.import_options import ImportOptions
 from labd.runner.request import check_tags
 from labd.spec.document import one_line
 from labd.spec.patterns import MarkerPatterns
@@ -33,22 +35,11 @@ class ImportRequest:
     """The idle power and the operations, as `labd energy` takes them."""
 
     @classmethod
-    def read(
-        cls,
-        file: Path,
-        choices: LogOptions,
-        *,
-        name: str | None,
-        tags: dict[str, str],
-        console: Path | None,
-        patterns: tuple[str | None, str | None],
-        windows: Path | None,
-        offset: str | None,
-        first_span_at: str | None,
-        asked: EnergyQuestion,
-    ) -> Self:
-        """From the flags as typed. Raises InputError."""
-        check_tags(tags)
+    def read(cls, file: Path, console: Path | None, windows: Path | None, typed: ImportOptions) -> Self:
+        """Raises InputError."""
+        name, patterns, offset, first_span_at = typed.name, (typed.start, typed.stop), typed.offset, typed.first_span_at
+        asked = question(None, None, typed.idle, typed.idle_power, typed.ops)
+        check_tags(typed.tags)
         for flags, both in {
             "--console and --windows": (console, windows),
             "--offset and --first-span-at": (offset, first_span_at),
@@ -65,9 +56,9 @@ class ImportRequest:
             raise InputError(f"--name: a name is 1 to {_LONGEST_NAME} characters of printable text.")
         return cls(
             file,
-            choices,
+            LogOptions(**{each.name: getattr(typed, each.name) for each in fields(LogOptions)}),
             name or one_line(name_of(file).stem),
-            tags,
+            typed.tags,
             console,
             None if None in patterns else _patterns(*patterns),
             windows,
