@@ -158,6 +158,7 @@ class StoredRun:
         with self.db.reading() as tx:
             again = document(tx, self.run, spans)
         again.meter, again.instruments = rail, alone.instruments
+        again.warnings = [f"Of the whole log, and not of {rail} alone: {warning}" for warning in again.warnings]
         again.warnings += _shorter_than_asked(again, baseline)
         return again
 

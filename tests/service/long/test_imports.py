@@ -1,14 +1,20 @@
 """`labd import --url`, and the route behind it."""
 
+import asyncio
 import base64
 import gzip
 import subprocess
+import tempfile
 
+import psutil
 import pytest
+from fastapi import HTTPException
 from pytest import approx
 
 from labd.model.import_options import MOST_UNPACKED_AT_A_DAEMON
 from labd.model.upload_names import MOST_SENT_BYTES
+from labd.service import import_routes
+from labd.service.context import ServiceContext
 from tests.logs.importing import console, power_log
 from tests.logs.test_import_rails import tegrastats
 from tests.rigs.daemon import daemon
@@ -90,3 +96,14 @@ def test_a_bad_log_is_refused_by_its_name(host, log, status, message):
     reply = host.served.post("/api/imports", json={"log": log()})
     assert (reply.status_code, reply.json()["detail"][: len(message)]) == (status, message)
     assert host.served.json("/api/runs") == before
+
+
+def test_an_import_that_takes_too_long_is_ended(tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    monkeypatch.setattr(import_routes, "_LONGEST_S", 0.1)
+    submission = import_routes.ImportSubmission(log=sent("x.log", tegrastats().encode()))
+    before = psutil.Process().children()
+    with pytest.raises(HTTPException, match=r"413: x\.log: the daemon did not get through it"):
+        asyncio.run(import_routes.import_log(ServiceContext(None, (), None), submission))
+    assert (psutil.Process().children(), list(scratch.iterdir())) == (before, [])
