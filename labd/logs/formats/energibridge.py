@@ -8,9 +8,17 @@ class EnergiBridge(TableLog):
 
     title = "EnergiBridge"
     reads = "Its CSV: the first of `CPU_POWER`, `SYSTEM_POWER`, `CPU_ENERGY` and `PACKAGE_ENERGY`, as its summary does."
-    signature, time = ("Delta", "Time", r"\w+_(ENERGY|POWER|USAGE_0|MEMORY)( .*)?"), "Time:ms"
-    units = ((r"\w+_ENERGY \(J\)", "J"), (r"\w+_POWER \(Watts\)", "W"), (r"\w+_POWER \(mWatts\)", "mW"))
+    was_tried_on_real_files = True
+    signature = ("Delta", "Time", r"\w+_(ENERGY \(J\)|POWER \(m?Watts\))|CPU_USAGE_0|TOTAL_MEMORY")
+    time = "Time:ms"
+    units = (
+        (r"\w+_ENERGY \(J\)", "J"),
+        (r"\w+_POWER \(Watts\)", "W"),
+        (r"\w+_POWER \(mWatts\)|GPU[0-9]+_POWER", "mW"),  # early versions give NVML's milliwatts with no unit
+    )
     whole = ("CPU_POWER .*", "SYSTEM_POWER .*", "CPU_ENERGY .*", "PACKAGE_ENERGY .*")
+    outside = "(GPU[0-9]*|DRAM|SYSTEM)_.*"
+    footer = "Energy consumption in joules|Received Ctrl"
 
     def kind_of(self, rail: LogColumn) -> RowKind:
         return "counter" if rail.role == "counter" else "instant"

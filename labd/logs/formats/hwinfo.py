@@ -1,4 +1,10 @@
-from labd.logs.programs.table_log import TableLog
+from collections.abc import Mapping
+
+from labd.logs.programs.program_log import listed
+from labd.logs.programs.table_log import TableLog, bare
+from labd.logs.table.sheet import Sheet
+
+_SYSTEM = "Total System Power [W]"
 
 
 class Hwinfo(TableLog):
@@ -6,8 +12,32 @@ class Hwinfo(TableLog):
 
     title = "HWiNFO"
     reads = "Its sensor log: `Total System Power [W]`, or else `CPU Package Power [W]`."
-    signature = ("Date", "Time", r".*\[(Yes/No|x|MHz|RPM|T|MB)\]", r".* \[W\]")
-    time, kind = "Date", "instant"
-    units = ((r"(?!.*\b(Limit|PL[0-9]|TDP|TGP)\b).* \[W\]", "W"),)
-    whole = (r"Total System Power \[W\]", r"CPU Package Power( \(SMU\))? \[W\]", r"CPU Package Power \[W\] #[0-9]+")
-    footer = r"Date\W|(?<=[,;\t]{2})"
+    was_tried_on_real_files = True
+    signature = (
+        "Date",
+        "Time",
+        r".*\[Yes/No\]|(Virtual|Physical) Memory .*\]|CPU Package Power.* \[W\]|.*(Core|Kern|GPU).* \[(MHz|x)\]",
+    )
+    time = "Date"
+    kind = "instant"
+    units = ((r"(?!.*\b(Limit|PL[0-9]|TDP)\b).* \[W\]", "W"),)
+    whole = (
+        r"Total System Power \[W\]",
+        r"CPU Package Power \[W\]( #[0-9]+)?",
+        r"CPU Package Power \(SMU\) \[W\]",
+    )
+    outside = r"(GPU Power|GPU ASIC Power|Total (Board|Graphics|DRAM) Power)( \(\w+\))? \[W\]"
+    footer = r"\ufeff?Date\W|(?<=[,;\t]{2})"
+    no_power = "Log it with the sensor CPU Package Power shown."
+
+    def whole_of(self, sheet: Sheet, sizes: Mapping[str, float]) -> list[str]:
+        # On a board that is not wired for it, the system's figure is less than the package's, which it should hold.
+        package = max((size for name, size in sizes.items() if name.startswith("CPU Package Power")), default=0)
+        whole = super().whole_of(
+            sheet, {name: size for name, size in sizes.items() if name != _SYSTEM or size >= package}
+        )
+        sockets = sum(bare(column.name) == "Bus Clock [MHz]" for column in sheet.columns)
+        if len(whole) > 1 and len(whole) != sockets:
+            seen = f'{len(whole)} columns are called "{bare(whole[0])}": they may be of as many sockets, or of one'
+            raise ValueError(f"{seen}. Give --power NAME, with one of: {listed(whole)}.")
+        return whole

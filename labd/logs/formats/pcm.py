@@ -1,3 +1,4 @@
+import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
@@ -10,16 +11,21 @@ class Pcm(TableLog):
 
     title = "Intel PCM"
     reads = "`pcm -csv`: the system's `Proc Energy (Joules)`, or else the sum of the sockets'."
-    signature, kind = ("EXEC", "Date", "Time", "IPC"), "energy"
+    signature = ("IPC", "EXEC|UTIL", "Date", "Time")
+    time = "Date"
+    kind = "energy"
     units = ((r".*Energy \(Joules\).*", "J"),)
     whole = (r"Proc Energy \(Joules\)", r"Proc Energy \(Joules\) SKT[0-9]+")
+    outside = r"(DRAM|SYSTEM) Energy \(Joules\)"
     no_power = "Run it as root, on a processor that has RAPL."
 
     def names(self, lines: Sequence[str], at: int, separator: str) -> list[str]:
         own, above = split(lines[at], separator), split(lines[at - 1], separator) if at else []
-        # Older versions name a group only above its first column.
         names, group = [], ""
         for name, heading in zip_longest(own, above[: len(own)], fillvalue=""):
+            # Older versions name a group only above its first column.
             group = heading or group
-            names.append(name if group.casefold() in ("system", "") else f"{group} {name}")
+            # The system's energy stands under whichever of its headings came last, such as "System Pack C-States".
+            is_systems = re.match("(System|$)", group) and not name.startswith("SKT")
+            names.append(name if is_systems or name in ("Date", "Time") else f"{group} {name}".strip())
         return names

@@ -2,9 +2,8 @@ import re
 
 from labd.logs.programs.table_log import TableLog
 
-_SPACED = re.compile(
-    r'^("?) ?([0-9]{4})- ([0-9]+)- ([0-9]+) +([0-9]+): ([0-9]+): ([0-9]+)\. ([0-9]{1,3})(?![0-9])', re.M
-)
+_PART = " ?(0|[1-9][0-9]{0,2})"
+_UNPADDED = re.compile(rf'^("?) ?([0-9]{{4}})-{_PART}-{_PART} {_PART}:{_PART}:{_PART}\.{_PART}(?![0-9])', re.M)
 
 
 class PowerJoular(TableLog):
@@ -12,11 +11,15 @@ class PowerJoular(TableLog):
 
     title = "PowerJoular"
     reads = "Its CSV: `Total Power`, or in one process's file `CPU Power`."
-    signature, time, kind = ("CPU Utilization", "Date", "CPU Power"), "Date", "mean"
+    was_tried_on_real_files = True
+    signature = ("CPU Utilization", "Date", "CPU Power")
+    time = "Date"
+    kind = "mean"
     units = (("(Total|CPU|GPU) Power", "W"),)
     whole = ("Total Power", "CPU Power")
 
     @staticmethod
     def respelt(text: str) -> str:
-        """With milliseconds, each part of a stamp has a space before it and no zeros: "6. 50" is 6.050 s."""
-        return _SPACED.sub(lambda found: "{}{}-{:0>2}-{:0>2} {:0>2}:{:0>2}:{:0>2}.{:0>3}".format(*found.groups()), text)
+        """With milliseconds, no part of a stamp has zeros before it: "6.50", or "6. 50", is 6.050 s."""
+        padded = "{}{}-{:0>2}-{:0>2} {:0>2}:{:0>2}:{:0>2}.{:0>3}"
+        return _UNPADDED.sub(lambda found: padded.format(*found.groups()), text)

@@ -10,7 +10,8 @@ class PowerSpyCli(TableLog):
     title = "powerspycli"
     reads = "Its CSV for a PowerSpy2: `Power`, in W."
     was_tried_on_real_files = True
-    signature, units = ("Timestamp", "Power"), (("Power", "W"),)
+    signature = ("Timestamp", "Power")
+    units = (("Power", "W"),)
 
     def recognises(self, file: LogFile) -> bool:
         # Its header is anyone's, so the very spelling of its rows counts too.

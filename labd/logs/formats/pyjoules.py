@@ -1,23 +1,35 @@
-from labd.logs.log_format import LogContents
-from labd.logs.programs.end_to_end import end_to_end
-from labd.logs.programs.table_log import TableLog
-from labd.logs.table.power_columns import PowerColumns
+from collections.abc import Iterator
+
+import numpy as np
+
+from labd.logs.log_format import Rows
+from labd.logs.programs.end_to_end import StampedRows, StretchLog
+from labd.logs.table.numbers import numbers
 from labd.logs.table.sheet import Sheet
-from labd.logs.times.time_column import TimeColumn
 
 
-class PyJoules(TableLog):
+class PyJoules(StretchLog):
     """Reads pyJoules' CSV. A row holds the energy of one tagged stretch, and the stretches need not touch."""
 
     title = "pyJoules"
     reads = "The file of its `CSVHandler`: the sum of `package_0`, `package_1` and so on."
-    signature, time, kind = (
-        ("tag", "timestamp", "duration", r"(package|dram|core|nvidia_gpu)_\d+"),
-        "duration:s",
-        "energy",
-    )
+    signature = ("tag", "timestamp", "duration", r"(package|dram|core|nvidia_gpu)_\d+")
     units = ((r"(package|dram|core|uncore)_\d+", "µJ"), (r"nvidia_gpu_\d+", "mJ"))
     whole = (r"package_\d+", r"nvidia_gpu_\d+")
+    outside = r"(dram|nvidia_gpu)_\d+"
 
-    def finish(self, sheet: Sheet, timing: TimeColumn, source: PowerColumns, contents: LogContents) -> LogContents:
-        return end_to_end(contents, contents.rows)
+    def stretches(self, sheet: Sheet, blocks: StampedRows) -> Iterator[Rows]:
+        """Where one measured function calls another, the inner one's energy is in both rows."""
+        starts, lengths = np.full(1, np.nan), np.full(1, np.nan)
+        for rows, stamps in blocks:
+            good = rows.readable
+            starts = np.append(starts[-1], numbers(stamps, sheet.layout.mark)[good])
+            lengths = np.append(lengths[-1], rows.times[good])
+            ends = starts + lengths
+            shared = np.minimum(ends[1:], ends[:-1]) - np.maximum(starts[1:], starts[:-1])
+            # A spreadsheet may have rounded the stamps, even to the same one.
+            is_exact = (starts[1:] != starts[:-1]) & (starts[1:] % 1 + starts[:-1] % 1 > 0)
+            if len(nested := np.flatnonzero(is_exact & (shared > 0.9 * np.minimum(lengths[1:], lengths[:-1]) + 1e-4))):
+                seen = f"line {rows.lines[good][nested[0]]}: its stretch overlaps the one before, and would count twice"
+                raise ValueError(f"{seen}. Pick the stretches of one tag with --where tag=NAME.")
+            yield rows

@@ -11,22 +11,34 @@ from labd.logs.times.time_column import TimeColumn
 
 
 class ShellyExport(TableLog):
-    """Reads the export of a Shelly EM or 3EM: the watt-hours of each interval. "(A)" names the phase."""
+    """Reads the export of a Shelly meter: the watt-hours of each interval, from its stamp on. "(A)" names a phase."""
 
     title = "Shelly"
-    reads = "The `em_data.csv` of an EM or 3EM: `Active energy Wh`, added over the phases that it has."
-    signature, kind = ("Date/time UTC", "Active energy Wh.*"), "energy"
-    units = (("(Active|Returned) energy Wh.*", "Wh"),)
-    whole = ("Active energy Wh.*",)
+    reads = "`em_data.csv` of an EM or 3EM, or `data.csv` of a Pro: the active energy, added over the phases."
+    # A Pro's status has a counter that is called total_act_energy too, but none of the export's other columns.
+    signature = ("Active energy Wh.*|([abc]_)?(fund_act_energy|max_act_power)", "Date/time UTC|timestamp")
+    time = "timestamp"
+    kind = "energy"
+    units = (("(Active|Returned) energy Wh.*|([abc]_)?total_act(_ret)?_energy", "Wh"),)
+    whole = ("Active energy Wh.*", "([abc]_)?total_act_energy")
+    outside = "Returned .*|.*_ret_energy"
 
     def finish(self, sheet: Sheet, timing: TimeColumn, source: PowerColumns, contents: LogContents) -> LogContents:
+        steps = timing.steps
+        if contents.kind != "energy" or np.count_nonzero(steps > 0) <= np.count_nonzero(steps < 0):
+            return contents
+        length_s = float(np.quantile(steps[steps > 0], 0.5, method="lower"))
+        first_s = timing.seconds[np.isfinite(timing.seconds)][0]
+
         def rows() -> Iterator[Rows]:
             """Exports that were joined overlap, and each interval counts once."""
             latest = -np.inf
             for own in contents.rows():
                 highest = np.fmax.accumulate(np.append(latest, np.where(own.readable, own.times, np.nan)))
-                is_new, latest = ~(own.times <= highest[:-1]), highest[-1]
-                yield replace(own, times=own.times[is_new], values=own.values[is_new], lines=own.lines[is_new])
+                is_new, latest = ~((first_s <= own.times) & (own.times <= highest[:-1])), highest[-1]
+                yield replace(
+                    own, times=own.times[is_new] + length_s, values=own.values[is_new], lines=own.lines[is_new]
+                )
 
-        is_oldest_first = np.count_nonzero(timing.steps > 0) > np.count_nonzero(timing.steps < 0)
-        return replace(contents, rows=rows) if is_oldest_first else contents
+        notes = ["Rows that go over an earlier time again are left out."] * bool((steps <= 0).any())
+        return replace(contents, rows=rows, first_length_s=length_s, notes=[*contents.notes, *notes])

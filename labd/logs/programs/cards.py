@@ -12,7 +12,14 @@ from labd.logs.programs.program_log import listed
 from labd.model.samples import Floats
 
 _FIRST_ROWS = 2000
-_FAR_APART, _MOST_POLLS = 3, 0.7
+_MOST_CARDS = 16
+_LONGEST_QUERY_S = 0.5  # from one card's row to the next one's
+_APART, _FAR_APART, _MOST_POLLS = 1.5, 3, 0.7
+_FEWEST_TURNS = 4
+_UNTOLD = (
+    "but no column says which card a row is of. Log it again with timestamp and index. "
+    "Only if it is of one card, give --format table."
+)
 
 
 @dataclass(frozen=True)
@@ -36,59 +43,103 @@ class Cards:
         return notes + [f"These cards give no power, and are left out: {listed(self.silent)}."] * bool(self.silent)
 
 
-def find_cards(first: Rows, interval_s: float) -> Cards:
-    is_row = np.flatnonzero(np.isfinite(first.times))[:_FIRST_ROWS]
-    if first.series is not None:
-        polls = pd.Series(first.readable[is_row]).groupby(first.series[is_row], sort=False).agg(["size", "any"])
-        # A name that comes far less often than the others is damage.
-        polls = polls[2 * polls["size"] > polls["size"].max()]
-        names, silent = (tuple(map(str, polls.index[which])) for which in (polls["any"], ~polls["any"]))
-        return Cards(len(names), names, silent, interval_s=interval_s)
-    steps = np.abs(np.diff(first.lines[is_row] if interval_s else first.times[is_row]))
+def find_cards(blocks: Iterator[Rows], interval_s: float) -> Cards:
+    """From the first rows. Raises ValueError if they may be of several cards that cannot be added."""
+    parts: list[pd.DataFrame] = []
+    for rows in blocks:
+        part = pd.DataFrame({"time": rows.times, "watts": rows.values, "line": rows.lines, "card": rows.series})
+        parts.append(part[np.isfinite(rows.times)])
+        if sum(map(len, parts)) >= _FIRST_ROWS:
+            break
+    first = pd.concat(parts).head(_FIRST_ROWS)
+    if first["card"].notna().any():
+        return _named(first, interval_s)
+    return _unnamed(first["line" if interval_s else "time"].to_numpy(float), first["watts"].to_numpy(), interval_s)
+
+
+def _named(first: pd.DataFrame, interval_s: float) -> Cards:
+    polls = first.groupby("card", sort=False)["watts"].agg(["size", "count"])
+    cards = first["card"].dropna().to_numpy()
+    if len(polls) > 1 and polls["size"].min() > 2 and np.count_nonzero(cards[1:] != cards[:-1]) < len(polls):
+        names = listed(list(polls.index))
+        raise ValueError(f"its cards come one after the other, not poll by poll: {names}. Give --where COL=CARD.")
+    # A name that comes far less often than the others is damage.
+    polls = polls[2 * polls["size"] >= polls["size"].max()]
+    heard, silent = (tuple(map(str, polls.index[which])) for which in (polls["count"] > 0, polls["count"] == 0))
+    return Cards(len(heard), heard, silent, interval_s=interval_s)
+
+
+def _unnamed(places: Floats, watts: Floats, interval_s: float) -> Cards:
+    """`places` are the rows' times, or their lines if they have none."""
+    steps = np.abs(np.diff(places))
     if len(steps) < 3:
         return Cards(1)
     pause = 1.5 if interval_s else float(np.minimum(steps, np.quantile(steps, 0.98)).mean())
     sizes = np.diff(np.flatnonzero(np.concatenate(([True], steps > pause, [True]))))
-    count = int(np.bincount(sizes).argmax())
-    if count == 1 or len(sizes) < 2 or count * np.count_nonzero(sizes == count) < _MOST_POLLS * len(is_row):
+    count, within = int(np.bincount(sizes, sizes).argmax()), float(np.median(steps[steps <= max(pause, steps.min())]))
+    if not interval_s and within > _LONGEST_QUERY_S:
         return Cards(1)
-    is_bunched = interval_s or np.median(steps[steps > pause]) > _FAR_APART * np.median(steps[steps <= pause])
-    return Cards(count, pause=pause, interval_s=interval_s) if is_bunched else Cards(1)
+    turns = _turns(watts)
+    if 1 < count <= _MOST_CARDS and len(sizes) > 1:
+        is_regular = count * np.count_nonzero(sizes == count) >= _MOST_POLLS * len(places)
+        between = float(np.median(steps[steps > pause]))
+        is_far_apart = interval_s or between > _FAR_APART * within
+        # Under stamps of whole seconds, one card that is polled fast comes in bunches too.
+        is_coarse = not interval_s and not (places % 1).any() and between < 2
+        if is_regular and (turns == count or (is_far_apart and not is_coarse)):
+            return Cards(count, pause=pause, interval_s=interval_s)
+        if is_far_apart or (is_regular and between > _APART * within):
+            raise ValueError(f"its rows come in bunches of about {count}, as those of several cards do, {_UNTOLD}")
+    if turns > 1:
+        raise ValueError(f"its power takes turns between {turns} levels, as that of {turns} cards does, {_UNTOLD}")
+    return Cards(1)
+
+
+def _turns(watts: Floats) -> int:
+    """After how many rows a reading is far more like itself than its neighbour is. 1 if there is no such number."""
+    for lag in range(2, min(_MOST_CARDS, len(watts) // _FEWEST_TURNS) + 1):
+        near, far = (np.nan_to_num(np.abs(watts[each:] - watts[:-each])).mean() for each in (1, lag))
+        if near > _FAR_APART * far:
+            return lag
+    return 1
 
 
 def added_up(blocks: Callable[[], Iterator[Rows]], cards: Cards) -> Iterator[Rows]:
     """A row for each poll. One that lacks a card is damaged."""
-    times, values, lines, ranks = np.empty(0), np.empty(0), np.empty(0, np.int64), np.empty(0, np.intp)
-    polls = 0
+    waiting, polls = None, 0
     for rows in blocks():
-        own_ranks = np.zeros(len(rows.times), np.intp)
-        is_row, is_silent = np.isfinite(rows.times), np.zeros(len(rows.times), bool)
-        if cards.names and rows.series is not None:
-            own_ranks, is_silent = (
-                pd.Index(cards.names).get_indexer(pd.Index(rows.series)),
-                np.isin(rows.series, cards.silent),
-            )
-        is_kept = is_row & (own_ranks >= 0)
-        is_damaged = ~is_kept & ~is_silent & (is_row | ~np.isnan(rows.values))
-        times, values = np.append(times, rows.times[is_kept]), np.append(values, rows.values[is_kept])
-        lines, ranks = np.append(lines, rows.lines[is_kept]), np.append(ranks, own_ranks[is_kept])
-        firsts = _firsts(cards, times, lines, ranks)
-        sizes = np.diff(firsts, append=len(times))
+        own, damaged = _readings(rows, cards)
+        readings = own if waiting is None else pd.concat([waiting, own])
+        firsts = _firsts(readings, cards)
         # The rest of the last poll may be in the next block.
-        end = int(firsts[-1]) if len(firsts) and sizes[-1] < cards.count else len(times)
-        sizes, firsts = sizes[firsts < end], firsts[firsts < end]
-        sums = np.add.reduceat(values[:end], firsts) if end else np.empty(0)
-        counted: Floats = (polls + np.arange(len(firsts), dtype=np.float64)) * cards.interval_s
-        stamps = counted if cards.interval_s else times[firsts]
-        polls += len(firsts)
-        summed = replace(rows, times=stamps, values=np.where(sizes == cards.count, sums, np.nan), lines=lines[firsts])
-        yield summed.with_damaged(rows.lines[is_damaged].tolist())
-        times, values, lines, ranks = times[end:], values[end:], lines[end:], ranks[end:]
-    if len(lines):
-        yield Rows(times[:0], values[:0], lines[:0], cut_line=int(lines[-1]))
+        end = int(firsts[-1]) if len(firsts) and len(readings) - firsts[-1] < cards.count else len(readings)
+        readings, waiting, firsts = readings.iloc[:end], readings.iloc[end:], firsts[firsts < end]
+
+        sums = np.add.reduceat(readings["watts"].to_numpy(), firsts) if end else np.empty(0)
+        watts = np.where(np.diff(firsts, append=end) == cards.count, sums, np.nan)
+        times, lines = (readings[name].to_numpy()[firsts] for name in ("time", "line"))
+        if cards.interval_s:
+            times, polls = (polls + np.arange(len(firsts))) * cards.interval_s, polls + len(firsts)
+        yield replace(rows, times=times, values=watts, lines=lines).with_damaged(damaged)
+    if waiting is not None and len(waiting):
+        yield Rows(np.empty(0), np.empty(0), np.empty(0, np.int64), cut_line=int(waiting["line"].iloc[-1]))
 
 
-def _firsts(cards: Cards, times: Floats, lines: NDArray[np.int64], ranks: NDArray[np.intp]) -> NDArray[np.intp]:
+def _readings(rows: Rows, cards: Cards) -> tuple[pd.DataFrame, list[int]]:
+    """The rows of cards that give a power, each with its card's rank; and the lines that are damaged."""
+    ranks, is_silent = np.zeros(len(rows.times), np.intp), np.zeros(len(rows.times), bool)
+    if cards.names and rows.series is not None:
+        names = pd.Index(rows.series, dtype=object)
+        ranks, is_silent = pd.Index(cards.names).get_indexer(names), names.isin(cards.silent) & np.isnan(rows.values)
+    is_kept = np.isfinite(rows.times) & (ranks >= 0)
+    is_no_row = np.isnan(rows.times) & np.isnan(rows.values)
+    readings = pd.DataFrame({"time": rows.times, "watts": rows.values, "line": rows.lines, "rank": ranks})
+    return readings[is_kept], rows.lines[~(is_kept | is_silent | is_no_row)].tolist()
+
+
+def _firsts(readings: pd.DataFrame, cards: Cards) -> NDArray[np.intp]:
+    """Where each poll begins."""
     if cards.names:
-        return np.flatnonzero(np.diff(ranks, prepend=cards.count) <= 0)
-    return np.flatnonzero(np.abs(np.diff(lines if cards.interval_s else times, prepend=-np.inf)) > cards.pause)
+        return np.flatnonzero(np.diff(readings["rank"], prepend=cards.count) <= 0)
+    places = readings["line" if cards.interval_s else "time"].to_numpy(float)
+    return np.flatnonzero(np.abs(np.diff(places, prepend=-np.inf)) > cards.pause)

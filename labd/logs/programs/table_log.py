@@ -1,20 +1,26 @@
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from labd.logs.log_format import LogContents, LogFile, LogOptions, RowKind
-from labd.logs.programs.program_log import ProgramLog, sum_note
+from labd.logs.programs.program_log import ProgramLog, listed, sum_note
 from labd.logs.table.header import LogColumn, describe
 from labd.logs.table.layout import SEPARATORS, TableLayout, find_layout, split, told_apart
 from labd.logs.table.power_choice import choose
-from labd.logs.table.power_columns import PowerColumns
+from labd.logs.table.power_columns import PowerColumns, in_si, level
 from labd.logs.table.reader import AnyTable, contents_of
 from labd.logs.table.row_widths import SPACES
+from labd.logs.table.several_series import refuse_several_series
 from labd.logs.table.sheet import Sheet
 from labd.logs.times.time_column import TimeColumn, find_timing
 from labd.logs.units import unit_of
 
 _MOST_LINES_ABOVE = 200
+_WORTH_SAYING = 0.05  # of the whole
+_MACHINE = r"(host|node|machine|server)[ _]?(name|id)?"
 
 
 class TableLog(ProgramLog):
@@ -25,10 +31,10 @@ class TableLog(ProgramLog):
     """Patterns for names that its header has, and no other program's has all of."""
     units: Sequence[tuple[str, str]]
     """Patterns for the names of its rails, each with their unit."""
-    time: str | None = None
-    """The default of `--time`."""
-    series: Sequence[str] = ()
-    """Patterns for the column that tells its cards or runs apart, the best first."""
+    outside = r"(?!)"
+    """A pattern for the rails that the whole may leave out."""
+    time = ""
+    """The default of `--time`, where the log has that column."""
     footer = r"(?!)"
     """A pattern for the lines below its rows."""
 
@@ -58,21 +64,29 @@ class TableLog(ProgramLog):
         at, separator = header
         lines = self.respelt(file.head).split("\n")
         layout = find_layout("\n" * at + "\n".join(lines[at:]), [separator])
-        columns = [describe(*each) for each in enumerate(self.names(lines, at, separator))]
-        above = tuple(line.strip(" ") for line in lines[: at + 1] if line.strip())
-        columns = self._as_rails(told_apart(columns))
-        layout = replace(layout, columns=columns, has_header=True, above=above, first_line=at + 1)
-        return replace(layout, footer=self.footer, respelt=self.respelt)
+        columns = told_apart([describe(*each) for each in enumerate(self.names(lines, at, separator))])
+        return replace(
+            layout,
+            columns=list(map(self._with_own_unit, columns)),
+            has_header=True,
+            above=tuple(line.strip(" ") for line in lines[: at + 1] if line.strip()),
+            first_line=at + 1,
+            footer=self.footer,
+            # Where no column is the time, a header that comes again would count as a row.
+            respelt=lambda text: self.respelt(text).replace(f"{lines[at]}\n", "\n"),
+        )
 
     def read(self, file: LogFile, options: LogOptions) -> LogContents:
         sheet = Sheet(file, self.layout(file), options.where)
-        timing = find_timing(sheet, options.time or self.time)
+        own_time = self.time if self.time and sheet.named(self.time.partition(":")[0]) else None
+        timing = find_timing(sheet, options.time or own_time)
+        self.refuse_several_series(sheet, timing)
         rails = self.rails(sheet)
-        source, kind = self.source(sheet, timing, options, rails)
-        keys = [each for pattern in self.series for each in sheet.columns if re.fullmatch(pattern, each.name, re.I)]
-        source.series = next(iter(keys), None)
+        source, kind = self._source(sheet, timing, options, rails)
+        source.series = self.series(sheet)
         contents = contents_of(sheet, timing, source, kind)
-        others = {name: replace(options, power=str(column.index + 1)) for name, column in rails.items()}
+        unnamed = replace(options, current=None, voltage=None, counter=None, energy=None)
+        others = {name: replace(unnamed, power=str(column.index + 1)) for name, column in rails.items()}
         return self.finish(sheet, timing, source, replace(contents, rails=others))
 
     def rails(self, sheet: Sheet) -> dict[str, LogColumn]:
@@ -82,31 +96,90 @@ class TableLog(ProgramLog):
     def kind_of(self, rail: LogColumn) -> RowKind:
         return self.kind
 
+    def series(self, sheet: Sheet) -> LogColumn | None:
+        """The column that tells its cards or runs apart."""
+        return None
+
     def finish(self, sheet: Sheet, timing: TimeColumn, source: PowerColumns, contents: LogContents) -> LogContents:
         """For what else the program's rows need."""
         return contents
 
-    def source(
+    def refuse_several_series(self, sheet: Sheet, timing: TimeColumn) -> None:
+        """As where a script has merged the logs of several machines."""
+        refuse_several_machines(sheet)
+        steps = timing.steps
+        is_uneven = len(steps) and ((steps < 0).any() or np.mean(steps < 0.25 * np.abs(steps).mean()) >= 0.4)
+        # Where time runs evenly, a number such as a core's clock takes turns only by chance.
+        keys = [each for each in sheet.columns if is_uneven or not sheet.has_numbers(each)]
+        refuse_several_series(sheet, timing, keys)
+
+    def whole_of(self, sheet: Sheet, sizes: Mapping[str, float]) -> list[str]:
+        """`sizes` holds each rail's mean. A program may write 0 for a sensor that the machine lacks."""
+        for names in [name for name in sizes if sizes[name]], list(sizes):
+            if any(re.fullmatch(pattern, name, re.I) for pattern in self.whole for name in names):
+                return self.default_rails(names)
+        if blank := first_named(sheet, self.whole):
+            mend = f"Give --power NAME for a part of it: {listed(list(sizes))}." if sizes else self.no_power
+            raise ValueError(f"{blank.label} holds no numbers. {mend}")
+        return self.default_rails(list(sizes))
+
+    def _source(
         self, sheet: Sheet, timing: TimeColumn, options: LogOptions, rails: Mapping[str, LogColumn]
     ) -> tuple[PowerColumns, RowKind | None]:
         """A column that the user names is read as a rail if it is one, and otherwise as in any table."""
         if not (options.power or options.current or options.voltage or options.counter or options.energy):
-            first, *others = (rails[name] for name in self.default_rails(list(rails)))
-            notes = sum_note([each.name for each in (first, *others)])
-            return PowerColumns(first, None, notes, others), self.kind_of(first)
+            sizes = {name: self._size(sheet, timing, rail) for name, rail in rails.items()}
+            whole = self.whole_of(sheet, sizes)
+            first, *others = (rails[name] for name in whole)
+            return PowerColumns(first, None, sum_note(whole) + self._left_out(whole, sizes), others), self.kind_of(
+                first
+            )
         if options.power and not (options.current or options.counter or options.energy):
-            column, unit = sheet.find_with_unit("--power", options.power)
-            if column in rails.values() and not unit:
-                return PowerColumns(column), self.kind_of(column)
+            column, symbol = sheet.find_with_unit("--power", options.power)
+            if rail := next((each for each in rails.values() if each.index == column.index), None):
+                unit = unit_of(symbol) if symbol else rail.unit
+                if unit and unit.role == rail.role:
+                    return PowerColumns(replace(rail, unit=unit)), self.kind_of(rail)
         source = choose(sheet, timing, options)
         is_power = source.reading.role == "power" and self.kind in ("instant", "mean")
         return source, "energy" if options.energy else self.kind if is_power else None
 
-    def _as_rails(self, columns: list[LogColumn]) -> list[LogColumn]:
-        for column in columns:
-            symbols = (
-                unit for pattern, unit in self.units if re.fullmatch(pattern, column.name.partition(" #")[0], re.I)
-            )
-            if unit := unit_of(next(symbols, "")):
-                columns[column.index] = replace(column, role=unit.role, unit=unit, other_unit=None, typed=True)
-        return columns
+    def _size(self, sheet: Sheet, timing: TimeColumn, rail: LogColumn) -> float:
+        values = in_si(sheet, rail)
+        if self.kind_of(rail) != "counter":
+            return level(values)
+        return float(np.diff(values[np.isfinite(values)]).clip(0).sum()) / (timing.span_s or 1.0)
+
+    def _left_out(self, whole: Sequence[str], sizes: Mapping[str, float]) -> list[str]:
+        total = sum(sizes[name] for name in whole)
+        parts = [
+            f"{name} ({size / total:.0%} as much)"
+            for name, size in sizes.items()
+            if name not in whole and size > _WORTH_SAYING * total > 0 and re.fullmatch(self.outside, bare(name), re.I)
+        ]
+        return [f"The log also has these, which are not added: {listed(parts)}. --power NAME reads one."] * bool(parts)
+
+    def _with_own_unit(self, column: LogColumn) -> LogColumn:
+        for pattern, symbol in self.units:
+            if re.fullmatch(pattern, bare(column.name), re.I) and (unit := unit_of(symbol)):
+                return replace(column, role=unit.role, unit=unit, other_unit=None, typed=True)
+        return column
+
+
+def bare(name: str) -> str:
+    """Without the number that tells columns of one name apart."""
+    return re.sub(" #[0-9]+$", "", name)
+
+
+def first_named(sheet: Sheet, patterns: Sequence[str]) -> LogColumn | None:
+    found = (column for pattern in patterns for column in sheet.columns if re.fullmatch(pattern, column.name, re.I))
+    return next(found, None)
+
+
+def refuse_several_machines(sheet: Sheet) -> None:
+    """Raises ValueError."""
+    if key := first_named(sheet, [_MACHINE]):
+        names = [str(name).strip() for name in sheet.sample[key.index].dropna().unique()]
+        if len(names := [name for name in dict.fromkeys(names) if name != key.name]) > 1:
+            mend = f"Pick one, such as --where {shlex.quote(f'{key.name}={names[0]}')}."
+            raise ValueError(f"it holds a series for each value of {key.label}: {listed(names)}. {mend}")

@@ -22,13 +22,13 @@ _WITH_UNIT = re.compile(r"-?[0-9.,]+( ?%| ?°[CF]| [A-Za-z]{1,3})")
 _MOST_SERIES, _MOST_LISTED = 1024, 8
 
 
-def refuse_several_series(sheet: Sheet, timing: TimeColumn) -> None:
+def refuse_several_series(sheet: Sheet, timing: TimeColumn, among: list[LogColumn] | None = None) -> None:
     """Read as one, they would give the mean of the series, or the last of each poll."""
     known = np.isfinite(timing.seconds)
     steps, taken = timing.steps, {column.index for column in timing.columns}
     keys = [
         column
-        for column in sheet.columns
+        for column in (sheet.columns if among is None else among)
         if column.index not in taken
         and not _has_unit(sheet, column)
         and (column.role is None or not sheet.has_numbers(column))
