@@ -14,6 +14,7 @@ from labd.analysis.record import TrialRecord
 from labd.analysis.span_stage import SpanStage
 from labd.analysis.weighed_span import WeighedSpan
 from labd.analysis.witnesses.agreement import has_plain_load, missed_its_load
+from labd.model.clock import SECOND
 from labd.model.flags import Doubt, Flag, advice_by_flag
 from labd.model.spans import SpanResult
 
@@ -109,9 +110,11 @@ def _with_energy(span: WeighedSpan, rails: dict[str, Energy]) -> SpanResult:
     if span.log:
         log, channel = span.log
         own = log_spans.size_doubts("span", energy.samples, energy.gross_j, channel, log)
+        # The whole of a log of totals is exact, however few its rows are.
+        is_exact = log.is_total and round(result.duration_s * SECOND) >= log.last - log.first
         doubts = (
             *log_spans.reworded(doubts, log, result.mean_power_w, result.idle_power_w),
-            *(doubt for doubt in own if doubt.flag != Flag.FEW_SAMPLES or not log.markers),
+            *(doubt for doubt in own if doubt.flag != Flag.FEW_SAMPLES or not (log.markers or is_exact)),
         )
     result.advice = advice_by_flag(doubts) | result.advice
     return result

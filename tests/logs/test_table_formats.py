@@ -33,7 +33,7 @@ def damaged(text, rng):
     """Rows only: a digit that turns into another shows in no format."""
     lines = text.splitlines(keepends=True)
     for way in "cut", "short", "garbled", "junk":
-        at = rng.choice([at for at, line in enumerate(lines) if re.match(" ?[0-9]", line)])
+        at = rng.choice([at for at, line in enumerate(lines) if re.match(" ?[0-9]|fit", line)])
         line, place = lines[at], rng.randrange(1, len(lines[at]) - 2)
         junk = rng.choice(["Segmentation fault", "\ufffd\ufffd?", 'x"y', "error: 5, 6; 7"])
         before, after = "".join(lines[:at]), "".join(lines[at + 1 :])
@@ -48,19 +48,15 @@ def damaged(text, rng):
         )
 
 
-def check_damage(folder, name, seed):
-    for text, whole in damaged(SHAPES[name], random.Random(f"{name} {seed}")):
+@pytest.mark.parametrize("name", ONE_OF_EACH)
+def test_damage_gives_a_flag_an_error_or_the_same_figure(folder, name):
+    for text, whole in damaged(SHAPES[name], random.Random(name)):
         try:
             span = folder.span(text)
         except InputError as error:
             assert "failed on it" not in str(error), text
         else:
             assert span["flags"] or span["gross_energy_j"] == approx(folder.span(whole)["gross_energy_j"]), text
-
-
-@pytest.mark.parametrize("name", ONE_OF_EACH)
-def test_damage_gives_a_flag_an_error_or_the_same_figure(folder, name):
-    check_damage(folder, name, 0)
 
 
 def test_a_footer_that_says_otherwise_is_flagged(folder):
@@ -201,3 +197,15 @@ def test_a_name_that_repeats_is_not_added_unless_there_are_as_many_sockets(folde
 def test_joined_exports_count_each_interval_once(folder):
     header, *lines = SHAPES["Shelly: 3EM"].splitlines(keepends=True)
     assert folder.joules("".join([header, *lines[:50], header, *lines[30:]])) == RIGHT
+
+
+def test_a_lone_row_that_is_cut_in_its_figure_is_flagged(folder):
+    text = SHAPES["pyJoules: one row"]
+    assert folder.span(text[:-6])["flags"] == ["cut-off"]
+    assert folder.joules(text[:-1]) == RIGHT
+
+
+@pytest.mark.filterwarnings("error")
+def test_hundreds_of_columns_are_read_with_no_warning(folder):
+    text = hwinfo([*(f"Core {at} [°C]" for at in range(200)), PACKAGE], lambda w: [50] * 200 + [w])
+    assert folder.joules(text.encode("cp1252")) == RIGHT

@@ -35,11 +35,11 @@ class CodeCarbon(StretchLog):
         """Tasks share a run, but each row of them holds only its own."""
         return None if sheet.named("task_name") else sheet.named("run_id")
 
-    def stretches(self, sheet: Sheet, blocks: StampedRows) -> Iterator[Rows]:
+    def stretches(self, sheet: Sheet, stamped: StampedRows) -> Iterator[Rows]:
         key = self.series(sheet)
         has_uuids = key and any(map(_UUID.fullmatch, sheet.first_cells(key)))
         latest: dict[str, _Totals] = {}
-        for rows, stamps in blocks:
+        for rows, stamps in stamped:
             dates = pd.to_datetime(stamps, format="ISO8601", utc=True, errors="coerce")
             seconds = (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
             lengths, energies, is_readable = rows.times.copy(), rows.values.copy(), rows.readable

@@ -33,9 +33,8 @@ class Hwinfo(TableLog):
     def whole_of(self, sheet: Sheet, sizes: Mapping[str, float]) -> list[str]:
         # On a board that is not wired for it, the system's figure is less than the package's, which it should hold.
         package = max((size for name, size in sizes.items() if name.startswith("CPU Package Power")), default=0)
-        whole = super().whole_of(
-            sheet, {name: size for name, size in sizes.items() if name != _SYSTEM or size >= package}
-        )
+        credible = {name: size for name, size in sizes.items() if name != _SYSTEM or size >= package}
+        whole = super().whole_of(sheet, credible)
         sockets = sum(bare(column.name) == "Bus Clock [MHz]" for column in sheet.columns)
         if len(whole) > 1 and len(whole) != sockets:
             seen = f'{len(whole)} columns are called "{bare(whole[0])}": they may be of as many sockets, or of one'

@@ -1,11 +1,19 @@
+import re
+from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from labd.logs.log_format import Rows
+from labd.logs.log import Finding
+from labd.logs.log_format import LogContents, Rows
 from labd.logs.programs.end_to_end import StampedRows, StretchLog
 from labd.logs.table.numbers import numbers
+from labd.logs.table.power_columns import PowerColumns
 from labd.logs.table.sheet import Sheet
+from labd.logs.text_blocks import blocks
+from labd.logs.times.time_column import TimeColumn
+from labd.model.flags import Doubt, Flag
 
 
 class PyJoules(StretchLog):
@@ -18,10 +26,18 @@ class PyJoules(StretchLog):
     whole = (r"package_\d+", r"nvidia_gpu_\d+")
     outside = r"(dram|nvidia_gpu)_\d+"
 
-    def stretches(self, sheet: Sheet, blocks: StampedRows) -> Iterator[Rows]:
+    def finish(self, sheet: Sheet, timing: TimeColumn, source: PowerColumns, contents: LogContents) -> LogContents:
+        """Its figures differ too much in length for a short one to show a cut, but RAPL's all have a decimal."""
+        is_last_used = any(each.index == len(sheet.columns) - 1 for each in source.columns)
+        if is_last_used and not re.search(r"(\n|\.[0-9]+\"?)\Z", deque(blocks(sheet.file), 1)[0][-64:]):
+            seen = "The last line has no line end, so its last figure may be cut short: check it, and end the line."
+            contents = replace(contents, findings=[*contents.findings, Finding(Doubt(Flag.CUT_OFF, seen))])
+        return super().finish(sheet, timing, source, contents)
+
+    def stretches(self, sheet: Sheet, stamped: StampedRows) -> Iterator[Rows]:
         """Where one measured function calls another, the inner one's energy is in both rows."""
         starts, lengths = np.full(1, np.nan), np.full(1, np.nan)
-        for rows, stamps in blocks:
+        for rows, stamps in stamped:
             good = rows.readable
             starts = np.append(starts[-1], numbers(stamps, sheet.layout.mark)[good])
             lengths = np.append(lengths[-1], rows.times[good])

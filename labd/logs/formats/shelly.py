@@ -36,9 +36,8 @@ class ShellyExport(TableLog):
             for own in contents.rows():
                 highest = np.fmax.accumulate(np.append(latest, np.where(own.readable, own.times, np.nan)))
                 is_new, latest = ~((first_s <= own.times) & (own.times <= highest[:-1])), highest[-1]
-                yield replace(
-                    own, times=own.times[is_new] + length_s, values=own.values[is_new], lines=own.lines[is_new]
-                )
+                ends = own.times[is_new] + length_s
+                yield replace(own, times=ends, values=own.values[is_new], lines=own.lines[is_new])
 
         notes = ["Rows that go over an earlier time again are left out."] * bool((steps <= 0).any())
         return replace(contents, rows=rows, first_length_s=length_s, notes=[*contents.notes, *notes])

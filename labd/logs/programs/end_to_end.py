@@ -26,7 +26,7 @@ class StretchLog(TableLog):
     kind = "energy"
 
     @abstractmethod
-    def stretches(self, sheet: Sheet, blocks: StampedRows) -> Iterator[Rows]:
+    def stretches(self, sheet: Sheet, stamped: StampedRows) -> Iterator[Rows]:
         """Each row that it gives has its own length for a time, and its own energy for a value."""
 
     def read(self, file: LogFile, options: LogOptions) -> LogContents:

@@ -131,9 +131,8 @@ class TableLog(ProgramLog):
             sizes = {name: self._size(sheet, timing, rail) for name, rail in rails.items()}
             whole = self.whole_of(sheet, sizes)
             first, *others = (rails[name] for name in whole)
-            return PowerColumns(first, None, sum_note(whole) + self._left_out(whole, sizes), others), self.kind_of(
-                first
-            )
+            notes = sum_note(whole) + self._left_out(whole, sizes)
+            return PowerColumns(first, None, notes, others), self.kind_of(first)
         if options.power and not (options.current or options.counter or options.energy):
             column, symbol = sheet.find_with_unit("--power", options.power)
             if rail := next((each for each in rails.values() if each.index == column.index), None):

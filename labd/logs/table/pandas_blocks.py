@@ -116,7 +116,8 @@ def _with_narrow_rows(frame: pd.DataFrame, data: bytes, layout: TableLayout) -> 
             is_narrow &= ~(holds_value & ~ends_blank)
         is_narrow |= (counts < width) & is_filled & ~holds_value
     if is_narrow.any():
-        frame[TOO_NARROW] = np.where(is_narrow & frame.notna().any(axis="columns"), 1.0, np.nan)
+        marks = np.where(is_narrow & frame.notna().any(axis="columns"), 1.0, np.nan)
+        frame = frame.join(pd.Series(marks, frame.index, name=TOO_NARROW))
     return frame
 
 

@@ -115,7 +115,7 @@ class Sheet:
             frame = frame_of(block[: block.rfind("\n") + 1] if is_cut else block, self.layout, wanted, kinds)
             is_odd = may_hold_header(frame, [index for index in wanted if index not in kinds])
             if is_odd and self.layout.footer:
-                frame[FOREIGN] = foreign_lines(block, self.layout, len(frame))
+                frame = frame.join(pd.Series(foreign_lines(block, self.layout, len(frame)), name=FOREIGN))
             return frame, is_cut, is_last, other_header(block, self.layout) if is_odd else None
 
         for frame, is_cut, ends, header in ahead(parse, text_blocks.blocks(self.file, size, self.layout.first_line)):
