@@ -155,6 +155,14 @@ def test_regular_stalls_are_not_polls_of_many_cards(folder):
     assert folder.span(text)["gross_energy_j"] == approx(4 * 84)
 
 
+def test_cards_that_are_slow_to_answer_are_added_and_a_periodic_load_is_one_card(folder):
+    slow = [(10 * poll + 0.7 * at, w) for poll in range(9) for at, w in enumerate([50, 200, 30])]
+    square = [(at / 10, 50 + 100 * (at // 5 % 2)) for at in range(101)]
+    for samples, expected in (slow, 280 * 80), (square, 100 * 10):
+        text = table("timestamp, power.draw [W]", lambda t, w: f"{smi(t)}, {w:.2f} W", samples)
+        assert folder.joules(text) == approx(expected)
+
+
 def test_cards_one_after_the_other_are_read_one_at_a_time(folder):
     header, *lines = SHAPES["nvidia-smi: an index"].splitlines(keepends=True)
     text = "".join([header, *lines[::2], *lines[1::2]])

@@ -8,6 +8,7 @@ import pandas as pd
 
 from labd.logs.log_format import Rows
 from labd.logs.programs.end_to_end import StampedRows, StretchLog
+from labd.logs.programs.table_log import first_named
 from labd.logs.table.header import LogColumn
 from labd.logs.table.sheet import Sheet
 
@@ -27,13 +28,13 @@ class CodeCarbon(StretchLog):
     title = "CodeCarbon"
     reads = "`emissions.csv`, or a file of tasks: `energy_consumed` and `duration`, added over its runs."
     was_tried_on_real_files = True
-    signature = ("energy_consumed", "duration", "emissions")
-    units = (("energy_consumed|(cpu|gpu|ram)_energy", "kWh"),)
-    whole = ("energy_consumed",)
+    signature = ("energy.consumed", "duration", "emissions")
+    units = (("energy.consumed|(cpu|gpu|ram).energy", "kWh"),)
+    whole = ("energy.consumed",)
 
     def series(self, sheet: Sheet) -> LogColumn | None:
         """Tasks share a run, but each row of them holds only its own."""
-        return None if sheet.named("task_name") else sheet.named("run_id")
+        return None if first_named(sheet, ["task.name"]) else first_named(sheet, ["run.id"])
 
     def stretches(self, sheet: Sheet, stamped: StampedRows) -> Iterator[Rows]:
         key = self.series(sheet)

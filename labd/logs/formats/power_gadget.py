@@ -27,7 +27,7 @@ class PowerGadget(TableLog):
     time = "Elapsed Time (sec)"
     kind = "mean"
     units = ((r"Cumulative .*\(Joules\)", "J"), (r"(?!.*(Limit|PL[0-9])).* Power(_[0-9]+)? ?\(Watt\)", "W"))
-    whole = (r"Cumulative (Processor|Package) Energy\S* ?\(Joules\)", r"(Processor|Package) Power\S* ?\(Watt\)")
+    whole = (r"Cumulative (Processor|Package) Energy.*\(Joules\)", r"(Processor|Package) Power.*\(Watt\)")
     outside = r"Cumulative (DRAM|DGPU|Platform) .*"
     footer = r"(Total|Measured|Cumulative|Average) .*=|TSC="
 

@@ -77,20 +77,19 @@ def _unnamed(places: Floats, watts: Floats, interval_s: float) -> Cards:
     pause = 1.5 if interval_s else float(np.minimum(steps, np.quantile(steps, 0.98)).mean())
     sizes = np.diff(np.flatnonzero(np.concatenate(([True], steps > pause, [True]))))
     count, within = int(np.bincount(sizes, sizes).argmax()), float(np.median(steps[steps <= max(pause, steps.min())]))
-    if not interval_s and within > _LONGEST_QUERY_S:
-        return Cards(1)
-    turns = _turns(watts)
+    # Rows that far apart are as a rule polls, and a pause between them is a stall.
+    is_slow, turns = not interval_s and within > _LONGEST_QUERY_S, _turns(watts)
     if 1 < count <= _MOST_CARDS and len(sizes) > 1:
         is_regular = count * np.count_nonzero(sizes == count) >= _MOST_POLLS * len(places)
         between = float(np.median(steps[steps > pause]))
-        is_far_apart = interval_s or between > _FAR_APART * within
+        is_far_apart = interval_s or (between > _FAR_APART * within and not is_slow)
         # Under stamps of whole seconds, one card that is polled fast comes in bunches too.
         is_coarse = not interval_s and not (places % 1).any() and between < 2
         if is_regular and (turns == count or (is_far_apart and not is_coarse)):
             return Cards(count, pause=pause, interval_s=interval_s)
-        if is_far_apart or (is_regular and between > _APART * within):
+        if is_far_apart or (is_regular and between > _APART * within and not is_slow):
             raise ValueError(f"its rows come in bunches of about {count}, as those of several cards do, {_UNTOLD}")
-    if turns > 1:
+    if turns > 1 and not is_slow:
         raise ValueError(f"its power takes turns between {turns} levels, as that of {turns} cards does, {_UNTOLD}")
     return Cards(1)
 
@@ -98,7 +97,7 @@ def _unnamed(places: Floats, watts: Floats, interval_s: float) -> Cards:
 def _turns(watts: Floats) -> int:
     """After how many rows a reading is far more like itself than its neighbour is. 1 if there is no such number."""
     for lag in range(2, min(_MOST_CARDS, len(watts) // _FEWEST_TURNS) + 1):
-        near, far = (np.nan_to_num(np.abs(watts[each:] - watts[:-each])).mean() for each in (1, lag))
+        near, far = (np.median(np.nan_to_num(np.abs(watts[each:] - watts[:-each]))) for each in (1, lag))
         if near > _FAR_APART * far:
             return lag
     return 1
