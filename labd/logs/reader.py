@@ -91,7 +91,7 @@ def _read(log_format: LogFormat, file: LogFile, options: LogOptions, notes: list
             raise TypeError(f"kind is {own.kind!r}, and not one of {get_args(RowKind)}")
         unused = [flag for flag, value in vars(without_kind).items() if value and flag not in log_format.takes]
         said = [*notes, *own.notes, *(f"--{flag} is not used, since this format does not take it." for flag in unused)]
-    is_energy = own.kind in ("counter", "energy")
+    is_energy = bool({own.kind, *(each.role for each in own.used if own.is_gapless)} & {"counter", "energy"})
     if is_energy and options.kind not in (None, "mean"):
         said.append(f"--kind {options.kind} is not used, since each row gives the energy of its whole interval.")
     elif not is_energy and options.kind not in (None, own.kind):

@@ -77,6 +77,7 @@ SHAPES = {
     "nvidia-smi: one card": cards("timestamp, power.draw [W]", lambda t, at, w: f"{t}, {w:.2f} W", [1]),
     "nvidia-smi: an index": cards("timestamp, index, power.draw [W]", lambda t, at, w: f"{t}, {at}, {w:.2f} W"),
     "nvidia-smi: no key": cards("timestamp, power.draw [W]", lambda t, at, w: f"{t}, {w:.2f}"),
+    "nvidia-smi: no serial": cards("timestamp, serial, power.draw [W]", lambda t, at, w: f"{t}, [N/A], {w:.2f} W"),
     "nvidia-smi: one name": cards(
         "timestamp, name, power.draw [W]", lambda t, at, w: f"{t}, Card X, {w:.2f} W", [0.2] * 5
     ),

@@ -80,6 +80,7 @@ def test_a_footer_that_says_otherwise_is_flagged(folder):
         ("Intel PCM: old, with sockets only", {"energy": "DRAM Energy (Joules) SKT1"}, 8),
         ("CodeCarbon: flushed runs", {"power": "ram_energy"}, JOULES / 10),
         ("CodeCarbon: tasks", {"time": "timestamp", "power": "cpu_power:W"}, 32.5 * 30),
+        ("CodeCarbon: flushed runs", {"kind": "instant"}, JOULES),  # with a warning that it is not used
         ("pyJoules: two packages", {"power": "package_1"}, 0.4 * JOULES),
         ("HWiNFO: the system", {"power": PACKAGE}, JOULES / 2),
     ],
@@ -217,3 +218,4 @@ def test_a_lone_row_that_is_cut_in_its_figure_is_flagged(folder):
 def test_hundreds_of_columns_are_read_with_no_warning(folder):
     text = hwinfo([*(f"Core {at} [°C]" for at in range(200)), PACKAGE], lambda w: [50] * 200 + [w])
     assert folder.joules(text.encode("cp1252")) == RIGHT
+    assert folder.joules(text.replace("Date,", "\ufeffDate,")) == RIGHT

@@ -27,7 +27,7 @@ class Hwinfo(TableLog):
         r"CPU Package Power \(SMU\) \[W\]",
     )
     outside = r"(GPU Power|GPU ASIC Power|Total (Board|Graphics|DRAM) Power)( \(\w+\))? \[W\]"
-    footer = r"\ufeff?Date\W|(?<=[,;\t]{2})"
+    footer = r"Date\W|(?<=[,;\t]{2})"
     no_power = "Log it with the sensor CPU Package Power shown."
 
     def whole_of(self, sheet: Sheet, sizes: Mapping[str, float]) -> list[str]:

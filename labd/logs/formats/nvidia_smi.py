@@ -2,6 +2,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from labd.logs.log_format import LogContents, LogFile, LogOptions
 from labd.logs.programs.cards import Cards, added_up, find_cards
@@ -22,6 +23,7 @@ _OWN_FIELD = re.compile(r".*[._].*|(gpu_)?(name|uuid|serial)|index|pstate|count|
 _STAMP = re.compile(r"[0-9]{4}/[0-9]{2}/[0-9]{2} [0-9:]{8}\.[0-9]{3}")
 _WATTS = re.compile(r"[0-9]{1,4}\.[0-9]{2}( W)?")
 _NEVER_PRINTED = re.compile(r"-?[0-9]+\.[0-9]{3,}( W)?|-?[0-9.]+ ?([mk]W|m?[AV])|-[0-9.]+")
+_NO_VALUE = re.compile(r"\[.*\]|N/A")
 _MOSTLY = 0.7
 
 
@@ -65,7 +67,9 @@ class NvidiaSmi(TableLog):
 
     def series(self, sheet: Sheet) -> LogColumn | None:
         unnamed = (each for each in sheet.columns if not each.name and _is_key(sheet, each))
-        key = first_named(sheet, _KEYS) or next(unnamed, None)
+        named = filter(None, (first_named(sheet, [pattern]) for pattern in _KEYS))
+        # Many cards have no serial number.
+        key = next(chain((each for each in named if _share(sheet, each, _NO_VALUE) < 0.3), unnamed), None)
         # Cards of one model share a name, so it serves only where no two rows in turn have the same.
         if not key and (name := first_named(sheet, ["(gpu_)?name"])):
             cells = sheet.first_cells(name)

@@ -17,6 +17,7 @@ class Pcm(TableLog):
     units = ((r".*Energy \(Joules\).*", "J"),)
     whole = (r"Proc Energy \(Joules\)", r"Proc Energy \(Joules\) SKT[0-9]+")
     outside = r"(DRAM|SYSTEM) Energy \(Joules\)"
+    footer = "Cleaning up|Zeroed |Freeing up|Re-enabling|DEBUG: caught signal"
     no_power = "Run it as root, on a processor that has RAPL."
 
     def names(self, lines: Sequence[str], at: int, separator: str) -> list[str]:

@@ -73,7 +73,7 @@ class TableLog(ProgramLog):
             first_line=at + 1,
             footer=self.footer,
             # Where no column is the time, a header that comes again would count as a row.
-            respelt=lambda text: self.respelt(text).replace(f"{lines[at]}\n", "\n"),
+            respelt=lambda text: self.respelt(text).replace("\ufeff", "").replace(f"{lines[at]}\n", "\n"),
         )
 
     def read(self, file: LogFile, options: LogOptions) -> LogContents:
