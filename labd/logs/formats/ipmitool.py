@@ -1,12 +1,16 @@
+import math
 import re
+from collections.abc import Sequence
 
 from labd.logs.programs.line_log import LineLog
-from labd.logs.programs.polls import LineFigures, number
+from labd.logs.programs.line_text import ShellClock, split_stamp
+from labd.logs.programs.polls import LineFigures
 
+_RAIL = "Instantaneous power reading"
 # The second names are FreeIPMI's, where "current" means present.
-_NOW = r"(?:Instantaneous power reading|Current Power)"
-_STAMP = r"IPMI timestamp|Time Stamp"
-_LONGER_PERIOD = r"(Minimum|Maximum|Average|Sampling|Statistics|Power (reading state|Measurement))\b.*:.*"
+_NOW = re.compile(rf"(?:{_RAIL}|Current Power)[ \t]*:[ \t,;]*([0-9]{{1,9}})[ \t,;]Watts\b", re.I)
+_STAMP = re.compile(r"(?:IPMI timestamp|Time Stamp)\s*:[\s,;]*(?:S\+ )?(.*)", re.I)
+_UNUSED = re.compile(r"(Minimum|Maximum|Average|Sampling|Statistics|Power (reading state|Measurement))\b|[-=*]{3,}$")
 
 
 class Ipmitool(LineLog):
@@ -15,18 +19,39 @@ class Ipmitool(LineLog):
     keeps_printing = r"\b(while|until|for)\b"
     title = "ipmitool"
     reads = "`ipmitool dcmi power reading` in a loop, or FreeIPMI's `ipmi-dcmi`: the instantaneous reading."
-    signature, unit, kind, stamp_unit = rf"^[ \t]*{_NOW} *: *[0-9]+ Watts", "W", "instant", "mdy"
+    signature, unit, kind = _NOW.pattern, "W", "instant"
+    no_power = "The BMC says that its readings are deactivated: `ipmitool dcmi power activate` may turn them on."
+    no_stamps = "Where the BMC's clock stands still, have the loop print `date` before each reading."
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shell = ShellClock()
+        self._has_clock, self._is_deactivated = True, False
+
+    def preview(self, lines: Sequence[str]) -> None:
+        stamps = [stamp for line in lines if (stamp := _own_stamp(line))]
+        # Some BMCs always say 1970.
+        self._has_clock = len(stamps) == 1 or len(set(stamps)) > 1
+        self._is_deactivated = any(line.endswith(("deactivated", "Not Available")) for line in lines)
+
+    def is_whole(self, last_line: str) -> bool:
+        return last_line.endswith(("activated", "Active", "Watts"))
 
     def parse(self, line: str) -> LineFigures | None:
-        if found := re.fullmatch(rf"{_NOW} *:\s*(.*)", line, re.I):
-            watts = re.fullmatch(r"([0-9]+) Watts", found[1], re.I)
-            return LineFigures({"Instantaneous power reading": number(watts[1])} if watts else {}, begins=True)
-        if found := re.fullmatch(rf"(?:{_STAMP}) *:\s*(.*?)\s*(?:Sampling period.*)?", line, re.I):
-            # The year goes before the time of day, where dates have it.
-            return LineFigures(stamp=re.sub(r"^\w+ (\w+ +\d+) (\S+) (\d{4})", r"\1 \3 \2", found[1]))
-        if re.fullmatch(_LONGER_PERIOD, line, re.I):
+        line = self._shell.rest_of(line)
+        if found := _NOW.search(line):
+            watts = math.nan if self._is_deactivated and not int(found[1]) else float(found[1])
+            return LineFigures({_RAIL: watts}, _own_stamp(line) if self._has_clock else self._shell.take(), begins=True)
+        if _STAMP.match(line):
+            return LineFigures(stamp=_own_stamp(line)) if self._has_clock else None
+        if not line or _UNUSED.match(line):
             return None
         raise ValueError("it is no line of ipmitool")
 
-    def is_whole(self, last_line: str) -> bool:
-        return last_line.endswith(("activated", "Active"))
+
+def _own_stamp(line: str) -> str | None:
+    """ipmitool 1.8.19 puts the next figure on the same line, and FreeIPMI a dash after the day."""
+    if not (found := _STAMP.search(line)):
+        return None
+    stamp, rest = split_stamp(found[1].replace(" - ", " "))
+    return stamp if not rest or rest.startswith("Sampling") else None

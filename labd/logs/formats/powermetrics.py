@@ -1,12 +1,17 @@
 import re
+from collections.abc import Sequence
 from datetime import datetime
 
+from labd.logs.formats.powermetrics_plist import PlistSamples
 from labd.logs.log_format import StatedTotal
 from labd.logs.programs.line_log import LineLog
+from labd.logs.programs.line_text import ShellClock
 from labd.logs.programs.polls import LineFigures, number
 
-_BLOCK = re.compile(r"\*\*\* (Sampled|Summary) system activity \((.*?)\) \(([0-9.,]+) ?ms elapsed\) \*\*\*", re.I)
-_POWER = re.compile(r"([\w -]*power(?: \([\w +]*\))?): *(.*)", re.I)
+_BLOCK = re.compile(
+    r"\*\*\* (Sampled|Summary) system activity (?:\((.{1,50}?)\) )?\(([0-9.,]+) ?ms elapsed\) \*\*\*", re.I
+)
+_POWER = re.compile(r"([\w -]{0,60}power)(?: \([\w +]*\))?:\s*([0-9].*)?", re.I)
 _FIGURE = re.compile(r"([0-9][0-9.,]*) ?(m?)W", re.I)
 _STAMP_SLACK_S = 2.0
 
@@ -15,39 +20,72 @@ class Powermetrics(LineLog):
     """Reads macOS's powermetrics. Each block holds means over the time that it says has elapsed."""
 
     title = "powermetrics"
-    reads = "`powermetrics` on macOS: `Package Power` or `Combined Power`. It is checked against the summary."
-    signature, unit, kind, stamp_unit = r"\*\*\* Sampled system activity \(", "W", "mean", "s"
-    whole = ("Package Power", "Combined Power.*", "Intel energy model derived package power.*")
-    no_power = "Run it with --samplers cpu_power."
+    reads = (
+        "`powermetrics` on macOS, as text or plist: `Package Power` or `Combined Power`, or else the sum of the CPU, "
+        "GPU, ANE and DRAM. It is checked against the summary."
+    )
+    signature = (
+        r"\*\*\* Sampled system activity \(|<key>elapsed_ns</key>"
+        r"|(?:Combined Power \(CPU \+ GPU \+ ANE\)|derived package power \(CPUs\+GT\+SA\)): *[0-9]"
+    )
+    unit, kind, stamp_unit = "W", "mean", "s"
+    whole = ("Package Power", "Combined Power", "Intel energy model derived package power", "(CPU|GPU|ANE|DRAM) Power")
+    no_power = "Run it with --samplers cpu_power. A virtual machine has no such figures."
+    no_stamps = 'Its default is 5 s, and the lines that start with "*** Sampled" give the time.'
 
     def __init__(self) -> None:
         super().__init__()
+        self._clock = ShellClock()
+        self._plist: PlistSamples | None = None
         self._end_s: float | None = None
         self._summary_s: float | None = None
         self._seen: set[str] = set()
 
-    def parse(self, line: str) -> LineFigures | None:
-        if block := _BLOCK.fullmatch(line):
-            length_s, self._seen = number(block[3]) / 1000, set()
-            self._summary_s = length_s if block[1].casefold() == "summary" else None
-            return None if self._summary_s else LineFigures({}, self._end(block[2], length_s), length_s, begins=True)
-        if "system activity" in line:
-            raise ValueError("the block's heading is damaged")
-        if not (found := _POWER.fullmatch(line)) or not (figure := _FIGURE.fullmatch(found[2])):
-            return None
-        # The section on the GPU gives its power again.
-        if found[1].casefold() == "gpu power" and found[1] in self._seen:
-            return None
-        self._seen.add(found[1])
-        watts = number(figure[1]) / (1000 if figure[2] else 1)
-        if self._summary_s:
-            self.totals[found[1]] = StatedTotal(watts * self._summary_s, "its summary", self._summary_s / 1000)
-            return None
-        return LineFigures({found[1]: watts})
+    def is_whole(self, last_line: str) -> bool:
+        return last_line.endswith(("W", "</plist>"))
 
-    def _end(self, stamp: str, length_s: float) -> str:
+    def parse(self, line: str) -> LineFigures | None:
+        line = line.lstrip("\0")  # it parts one property list from the next
+        if line.startswith(("<?xml", "<plist")):
+            self._plist = self._plist or PlistSamples()
+        if self._plist:
+            if not (sample := self._plist.add(line)):
+                return None
+            return LineFigures(sample.watts, self._end(sample.stamped_s, sample.length_s), sample.length_s, begins=True)
+        line = self._clock.rest_of(line)
+        if block := _BLOCK.fullmatch(line):
+            return self._heading(block[1].casefold() == "summary", block[2], number(block[3]) / 1000)
+        if "system activity" in line or "ms elapsed" in line:
+            raise ValueError("the block's heading is damaged")
+        return self._power(found[1], found[2] or "") if (found := _POWER.fullmatch(line)) else None
+
+    def choose_rails(self, rails: Sequence[str], typed: str | None) -> list[str]:
+        return super().choose_rails(rails, typed and typed.partition(" (")[0])
+
+    def _heading(self, is_summary: bool, stamp: str | None, length_s: float) -> LineFigures | None:
+        self._summary_s, self._seen = length_s if is_summary else None, set()
+        if is_summary:
+            return None
+        stamped_s = datetime.strptime(" ".join(stamp.split()), "%a %b %d %H:%M:%S %Y %z").timestamp() if stamp else None
+        return LineFigures({}, self._end(stamped_s, length_s), length_s, begins=True)
+
+    def _power(self, rail: str, text: str) -> LineFigures | None:
+        if not (figure := _FIGURE.fullmatch(text)):
+            raise ValueError("the figure is damaged")
+        # The section on the GPU gives its power again.
+        if rail.casefold() == "gpu power" and {"gpu power", "cpu power"} <= self._seen:
+            return None
+        self._seen = {rail.casefold()} | (set() if rail.casefold() in self._seen else self._seen)
+        watts, step_w = (number(figure[1]) / 1000, 0.001) if figure[2] else (number(figure[1]), 0.01)
+        if self._summary_s:
+            self.totals[rail] = StatedTotal(watts * self._summary_s, "its summary", step_w * self._summary_s)
+            return None
+        return LineFigures({rail: watts}, self._clock.take() if self._end_s is None else None)
+
+    def _end(self, stamped_s: float | None, length_s: float) -> str:
         """Stamps are whole seconds, so the lengths are added up, unless they fall far behind."""
-        stamped_s = datetime.strptime(" ".join(stamp.split()), "%a %b %d %H:%M:%S %Y %z").timestamp()
-        end_s = stamped_s + 0.5 if self._end_s is None else self._end_s + length_s
-        self._end_s = end_s if abs(stamped_s + 0.5 - end_s) < _STAMP_SLACK_S else stamped_s + 0.5
-        return f"{self._end_s:.6f}"
+        end_s = (self._end_s or 0.0) + length_s
+        if stamped_s is not None and abs(stamped_s + 0.5 - end_s) >= _STAMP_SLACK_S:
+            end_s = stamped_s + 0.5
+        self._end_s = end_s
+        return f"{end_s:.6f}"

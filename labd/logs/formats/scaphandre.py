@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from labd.logs import text_blocks
 from labd.logs.log_format import LogFile
 from labd.logs.programs.line_log import LineLog
+from labd.logs.programs.line_scan import Piece
 from labd.logs.programs.polls import LineFigures
 
 _HOST = re.compile(r'"host"\s*:\s*(?=\{)')
+_CONSUMERS = re.compile(r'"consumers"\s*:')
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _LONGEST_HOST = 2**16
 
 
@@ -17,9 +20,15 @@ class Scaphandre(LineLog):
     keeps_printing = None
     title = "scaphandre"
     reads = "`scaphandre json`: `host.consumption`."
-    signature, unit, kind, stamp_unit = r'"host"\s*:\s*\{\s*"(consumption|timestamp|components)"', "µW", "mean", "s"
+    signature = r'"host"+\s*:\s*\{\s*"+(?:consumption"|components\W+disks"|timestamp[^{}]{0,60}"consumption")'
+    unit, kind, stamp_unit = "µW", "mean", "s"
+    no_power = "Give the JSON as scaphandre wrote it, and not through a spreadsheet."
 
-    def pieces(self, file: LogFile) -> Iterator[tuple[int, str, bool]]:
+    @property
+    def has_header(self) -> bool:
+        return True  # `pieces` leaves out any title
+
+    def pieces(self, file: LogFile) -> Iterator[Piece]:
         """What follows each "host" key, since the whole file may be one line."""
         line, rest, has_begun = 1, "", False
         with text_blocks.open_text(file) as text:
@@ -27,9 +36,11 @@ class Scaphandre(LineLog):
                 *reports, rest = _HOST.split(rest + block)
                 for report in reports:
                     yield from [(line, report, False)] * has_begun
+                    yield from _hostless(line, report, has_begun or self._is_sorted(file))
                     line, has_begun = line + report.count("\n"), True
                 # Only a report's start is needed, and its end, where the next may begin.
                 rest = rest if len(rest) < 2 * _LONGEST_HOST else rest[:_LONGEST_HOST] + rest[-_LONGEST_HOST:]
+        yield from _hostless(line, rest, has_begun)
         yield line, rest, True
 
     def parse(self, line: str) -> LineFigures:
@@ -41,4 +52,14 @@ class Scaphandre(LineLog):
 
     def is_whole(self, last_line: str) -> bool:
         # The report's own opening brace came before the key.
-        return last_line.count("}") > last_line.count("{")
+        marks = _STRING.sub("", last_line)
+        return marks.count("}") > marks.count("{")
+
+    def _is_sorted(self, file: LogFile) -> bool:
+        """Whether the consumers come before the host, as after `jq -S`."""
+        return bool(re.search(r'\{\s*"consumers"', file.head))
+
+
+def _hostless(line: int, text: str, has_one: bool) -> list[Piece]:
+    """Each report has one list of consumers, so a further one shows a report whose key "host" is damaged."""
+    return [(line, "consumers", False)] * (len(_CONSUMERS.findall(text)) > has_one)

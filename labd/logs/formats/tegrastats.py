@@ -2,14 +2,16 @@ import re
 from collections.abc import Sequence
 
 from labd.logs.programs.line_log import LineLog
+from labd.logs.programs.line_text import ShellClock
 from labd.logs.programs.polls import LineFigures
 
-_RAM = r"\bRAM [0-9]+/[0-9]+MB\b"
-_LINE = re.compile(rf"(.*?){_RAM}", re.I)
-# The second number is a running average.
-_RAIL = re.compile(r"(?<!\S)([A-Z]\w*) ([0-9]{1,9})(?:mW)?/[0-9]+(?:mW)?(?:/[0-9]+mW)?(?!\S)", re.I)
-_NO_RAILS = {"RAM", "SWAP", "IRAM"}
-_STAMP = re.compile(r"[0-9][-0-9/.T ]*(?::[0-9:.,]+)?(?:Z|[-+][0-9:]{4,5})?")
+# A spreadsheet may have put its own marks between the words.
+_GAP = r'[\s,;"]'
+_RAM = re.compile(rf"\bRAM{_GAP}+[0-9]+/[0-9]+MB\b", re.I)
+# The second number is a running average. A rail with next to no load can read below 0.
+_RAIL = re.compile(rf"{_GAP}([A-Z]\w*){_GAP}{{1,3}}(-?[0-9]{{1,9}})(?:mW)?(?:/-?[0-9]+(?:mW)?)+(?={_GAP}|$)", re.I)
+_OWN_STAMP = re.compile(r"\d\d-\d\d-\d{4} \S+")
+_NOT_CONNECTED, _ORIN_MEMORY, _ORIN_5V = "NC", "VDDQ_VDD2_1V8AO", "VIN_SYS_5V0"
 
 
 class Tegrastats(LineLog):
@@ -17,24 +19,30 @@ class Tegrastats(LineLog):
 
     title = "tegrastats"
     reads = "`tegrastats` on a Jetson: the board's input, such as `VDD_IN`, or else the sum of its rails."
-    signature, unit, kind, stamp_unit = _RAM, "mW", "instant", "mdy"
-    whole = ("VDD_IN|POM_5V_IN", "VIN")
+    was_tried_on_real_files = True
+    signature, unit, kind, stamp_unit = rf"{_RAM.pattern}{_GAP}+(?:\(lfb|SWAP|CPU)", "mW", "instant", "mdy"
+    whole = ("VIN", "VDD_IN|POM_5V_IN")
     no_power = "Run tegrastats with sudo."
     no_stamps = "Its default is 1000 ms."
 
-    def parse(self, line: str) -> LineFigures:
-        found = _LINE.match(line)
-        values = {rail: float(now) for rail, now in _RAIL.findall(line) if rail.upper() not in _NO_RAILS}
-        if not found and not values:
-            raise ValueError("it is no line of tegrastats")
-        stamp = _STAMP.search(found[1]) if found else None
-        return LineFigures(values if found else {}, stamp[0].strip() if stamp else None, begins=True)
+    def __init__(self) -> None:
+        super().__init__()
+        self._clock = ShellClock()
 
-    def is_whole(self, last_line: str) -> bool:
-        return bool(re.search(r"mW/[0-9]+mW$", last_line, re.I))
+    def parse(self, line: str) -> LineFigures | None:
+        if not (rest := self._clock.rest_of(line)) and not _OWN_STAMP.fullmatch(line):
+            return None
+        # Its own stamp may follow a shell's.
+        rest, stamp = self._clock.rest_of(rest), self._clock.take()
+        if len(_RAM.findall(rest)) != 1:
+            raise ValueError("it is no line of tegrastats")
+        values = {rail: float(now) for rail, now in _RAIL.findall(rest) if rail.upper() != _NOT_CONNECTED}
+        return LineFigures(values, stamp, begins=True)
 
     def default_rails(self, rails: Sequence[str]) -> list[str]:
         if not rails or any(re.fullmatch("|".join(self.whole), rail, re.I) for rail in rails):
             return super().default_rails(rails)
-        # NC is a channel that is not connected, and an AGX Orin's VDDQ_VDD2_1V8AO is fed by VIN_SYS_5V0.
-        return [rail for rail in rails if rail.upper() not in ("NC", "VDDQ_VDD2_1V8AO")]
+        if not {_ORIN_MEMORY, _ORIN_5V} <= set(rails):
+            return list(rails)
+        self.note(f"{_ORIN_MEMORY} is not added, since it is a part of {_ORIN_5V}.")
+        return [rail for rail in rails if rail != _ORIN_MEMORY]

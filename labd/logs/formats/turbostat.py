@@ -1,80 +1,153 @@
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 
 from labd.logs.log_format import LogFile, RowKind
-from labd.logs.programs.line_log import LineLog
+from labd.logs.programs.line_log import LineLog, first_lines
+from labd.logs.programs.line_text import ShellClock, cells_of, delimiter_of, split_stamp
 from labd.logs.programs.polls import LineFigures, number
 
-_RAIL = r"(?:Sys|Pkg|Cor|GFX|RAM)(?:Watt|_J)"
-_MOST_PACKAGES = 8
-_STAMP = "time_of_day_seconds"
-_PLACES = ("package", "die", "node", "core", "cpu")
+_RAIL = re.compile(r"(?:Sys|Pkg|Cor|GFX|RAM)(?:Watt|_J|_W)", re.I)
+_STAMP, _LENGTH = "time_of_day_seconds", "time"
+_PLACES = ("package", "pk", "die", "l3", "node", "core", "cor", "cpu", "apic", "x2apic")
+_FIRST_COLUMN = re.compile(
+    "|".join([*_PLACES, _STAMP, _RAIL.pattern, r"usec|ipc|irq|[ns]mi|poll|c\d\w*|.*%.*|.*hz|.*tmp|corethr"]), re.I
+)
+_SOMEONES_TIME = re.compile(r".*(time|date|stamp|elapsed|epoch).*|t|ts|s|sec\w*", re.I)
+_CELL = re.compile(r"-|[0-9]*\*+|[-+]?[0-9][0-9.,]*(e[-+][0-9]+)?|0x[0-9a-f]+|-?nan|inf|\(neg\)", re.I)
+_COMPARED_BLOCKS = 20
 
 
 class Turbostat(LineLog):
     """Reads turbostat. The first row of each block is the whole system's, and the rows below split or repeat it."""
 
     title = "turbostat"
-    reads = "`turbostat`: `PkgWatt` or `Pkg_J` in the first row of each block."
-    takes = ("time", "power", "where")
-    signature = rf"^[ \t]*(?:[\w%.+-]+[ \t]+)*{_RAIL}(?:[ \t]+[\w%.+-]+)*[ \t]*$"
-    unit, stamp_unit = "W", "s"
+    reads = "`turbostat`, at intervals or around a command: `PkgWatt` or `Pkg_J` in the first row of each block."
+    takes = ("time", "power", "energy", "where")
+    signature, unit, stamp_unit = _RAIL.pattern, "W", "s"
     kind: RowKind = "mean"
-    whole = ("Pkg(Watt|_J)",)
-    no_power = "Run it as root, with --show PkgWatt."
+    whole = ("Pkg(Watt|_J|_W)",)
+    no_power = "Run it as root, with --show PkgWatt. If it has no rows for the whole system, give --where CPU=NUMBER."
     no_stamps = "Its default is 5 s, and --enable Time_Of_Day_Seconds adds the time."
 
     def __init__(self) -> None:
         super().__init__()
-        self._rows_in_block = 0
+        self._clock, self._is_stamped = ShellClock(), False
+        self._delimiter: str | None = None
+        self._rows_in_block = self._taken_in_block = 0
         self._has_blocks = False
         """Whether a header stands before each poll. With --Summary there is one header, and then a row for each."""
+        self._has_all_decimals = False
+        self._command_s: float | None = None
+        self._end_s = 0.0
 
-    def pieces(self, file: LogFile) -> Iterator[tuple[int, str, bool]]:
-        lines = [line.split() for line in file.head.split("\n")[:-1] if line.strip()]
-        headers = [at for at, cells in enumerate(lines) if re.match(self.signature, " ".join(cells), re.I)]
-        self._has_blocks = bool(headers) and _are_blocks(lines[headers[0]], lines[headers[0] + 1 : [*headers, None][1]])
-        return super().pieces(file)
+    def recognises(self, file: LogFile) -> bool:
+        lines = first_lines(file) if super().recognises(file) else []
+        for at, line in enumerate(lines):
+            if header := _header(line):
+                with suppress(ValueError):
+                    if any(0 < len(cells) <= len(header) for cells in _rows_below(line, lines[at + 1 : at + 4])):
+                        return True
+        return False
+
+    def preview(self, lines: Sequence[str]) -> None:
+        starts = [at for at, line in enumerate(lines) if _header(line)]
+        blocks = list(pairwise([*starts, len(lines)]))[:_COMPARED_BLOCKS]
+        votes = [_is_one_poll(lines[start], lines[start + 1 : stop], len(starts) > 1) for start, stop in blocks]
+        self._has_blocks = 2 * sum(votes) >= len(votes)
+        # A spreadsheet drops zeros at a number's end.
+        self._has_all_decimals = bool(starts) and any(re.search(r"\.\d0(\s|$)", line) for line in lines[starts[0] :])
 
     def parse(self, line: str) -> LineFigures | None:
-        cells = line.split()
-        if re.match(self.signature, line, re.I):
-            self.columns, self._rows_in_block = cells, 0
-            if any(cell.casefold().endswith("_j") for cell in cells):
+        stamp, rest = split_stamp(line)
+        if header := _header(line):
+            self.columns, self._delimiter, self._is_stamped = header, delimiter_of(rest), bool(stamp)
+            self._rows_in_block = self._taken_in_block = 0
+            if any(name.casefold().endswith("_j") for name in header):
                 self.unit, self.kind = "J", "energy"
             return None
-        if re.fullmatch(r"[0-9.]+ sec", line):
+        if command := re.fullmatch(r"([0-9]+[.,][0-9]+)\W+sec", rest):
+            self._command_s, self._has_blocks = number(command[1]), True
             return None
-        if not self.columns or len(cells) > len(self.columns) or not all(map(_is_cell, cells)):
-            raise ValueError("it is no row of turbostat")
-        row = {name.casefold(): cell for name, cell in zip(self.columns, cells, strict=False)}
+        if self._is_stamped or (not rest and not (self.columns and self.columns[0].casefold() == _STAMP)):
+            line = self._clock.rest_of(line)
+        return self._row(cells_of(line, self._delimiter)) if line else None
+
+    def _row(self, cells: list[str]) -> LineFigures | None:
+        names = [name.casefold() for name in self.columns]
         self._rows_in_block += 1
-        if not (self.is_wanted(row) if self.where else self._is_summary(row)):
+        if not cells or len(cells) > len(names) or not all(map(_CELL.fullmatch, cells)):
+            raise ValueError("it is no row of turbostat")
+        places, is_first = [name for name in names if name in _PLACES], self._rows_in_block == 1
+        if is_first and names[: len(places)] == places and len(cells) + len(places) == len(names) and "-" not in cells:
+            cells = ["-"] * len(places) + cells  # old versions leave them blank
+        row, is_full = dict(zip(names, cells, strict=False)), len(cells) == len(names)
+        is_summary = all(row.get(name) == "-" for name in places) if places else is_first or not self._has_blocks
+        if self.where:
+            if not self.is_wanted(row) or (self._taken_in_block and not is_full and not is_summary):
+                return None
+            if self._taken_in_block and not is_summary:
+                raise ValueError("--where lets a second row of one block through")
+        elif not is_summary:
+            if is_first:
+                raise ValueError("the block lacks its first row")
             return None
-        rails = [name for name in self.columns if re.fullmatch(_RAIL, name, re.I)]
-        values = {name: number(row[name.casefold()]) for name in rails if len(cells) == len(self.columns)}
-        return LineFigures(values, row.get(_STAMP), begins=True)
+        self._taken_in_block += 1
+        values = {name: number(cell) for name, cell in zip(self.columns, cells, strict=False) if _RAIL.fullmatch(name)}
+        is_cut = self._has_all_decimals and self.columns[-1] in values and not re.search(r"\.\d\d", cells[-1])
+        if is_summary and (is_cut or not is_full):
+            raise ValueError("the row is cut short")
+        return self._timed(values, row)
 
-    def _is_summary(self, row: dict[str, str]) -> bool:
-        if places := [row[name] for name in _PLACES if name in row]:
-            return set(places) == {"-"}
-        return self._rows_in_block == 1 or not self._has_blocks
+    def _timed(self, values: dict[str, float], row: dict[str, str]) -> LineFigures:
+        stamp = row.get(_STAMP, "").replace(",", ".") or self._clock.take()
+        length_s, self._command_s = number(row[_LENGTH]) if _LENGTH in row else self._command_s, None
+        if length_s and not stamp:
+            if self._end_s and _LENGTH not in row:
+                self.note("The log holds several runs, which are put end to end.")
+            self._end_s += length_s
+            stamp = f"{self._end_s:.6f}"
+        return LineFigures(values, stamp, length_s, begins=True)
 
 
-def _are_blocks(header: list[str], below: list[list[str]]) -> bool:
-    """Whether the rows below a header split or repeat its first: then the rest add up to it, in each rail."""
-    places = [at for at, name in enumerate(header) if re.fullmatch("Pkg(Watt|_J)|RAM(Watt|_J)", name, re.I)]
-    rows = [cells for cells in below if all(map(_is_cell, cells))]
-    if 4 * sum(len(cells) < len(header) for cells in rows) > len(rows):
-        return True
+def _header(line: str) -> list[str] | None:
+    """None too for a table that someone made of turbostat's columns and a time of their own."""
+    if not _RAIL.search(line):
+        return None
+    rest = split_stamp(line)[1]
+    names = [name.strip('"') for name in re.split(r"[\s,;]+", rest.strip(",; "))]
+    # Old versions end a header of joules with the interval's length.
+    own = names[:-1] if names[-1] == _LENGTH and "Pkg_J" in names else names
+    if not _FIRST_COLUMN.fullmatch(names[0]) or not all(re.fullmatch(r"[\w%.+/-]+", name) for name in names):
+        return None
+    is_someones = any(_SOMEONES_TIME.fullmatch(name) and name.casefold() != _STAMP for name in own)
+    return names if any(map(_RAIL.fullmatch, names)) and not is_someones else None
+
+
+def _rows_below(header: str, lines: Sequence[str]) -> list[list[str]]:
+    """Raises ValueError."""
+    stamp, rest = split_stamp(header)
+    rows = (cells_of(split_stamp(line)[1] if stamp else line, delimiter_of(rest)) for line in lines)
+    return [cells for cells in rows if all(map(_CELL.fullmatch, cells))]
+
+
+def _is_one_poll(header: str, below: Sequence[str], is_repeated: bool) -> bool:
+    """Whether the rows below a header split or repeat its first, where no column names their CPU."""
+    names = [name.casefold() for name in _header(header) or ()]
     with suppress(ValueError):
-        for at in places[:1]:
-            first, *rest = (number(cells[at]) for cells in rows if len(cells) == len(header))
-            return 0 < len(rest) <= _MOST_PACKAGES and math.isclose(first, sum(rest), rel_tol=0.02)
+        rows = _rows_below(header, below)
+        full = [cells for cells in rows if len(cells) == len(names)]
+        if len(full) < 2 or 4 * len(full) < 3 * len(rows):
+            return len(rows) > len(full) + 1 or is_repeated
+        if _STAMP in names:
+            first, *rest = (number(cells[names.index(_STAMP)]) for cells in full)
+            return max(rest) <= first
+        if not is_repeated and any(name.endswith(("_mhz", "busy%")) for name in names):
+            return False  # the other CPUs of a package would have shorter rows
+        rails = [at for at, name in enumerate(names) if _RAIL.fullmatch(name)]
+        first, *rest = (number(cells[min(rails, key=lambda at: not names[at].startswith("pkg"))]) for cells in full)
+        # With --cpu, only some packages have a row.
+        return math.isclose(first, sum(rest), rel_tol=0.02, abs_tol=0.02) or (is_repeated and sum(rest) < 0.8 * first)
     return False
-
-
-def _is_cell(text: str) -> bool:
-    return bool(re.fullmatch(r"-|\*+|[-+]?[0-9][0-9.,]*|0x[0-9a-f]+|-?nan|inf", text, re.I))

@@ -1,27 +1,29 @@
 import math
 import re
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from typing import Self
 
-import numpy as np
 import pandas as pd
 
+from labd.logs import text_blocks
 from labd.logs.log_format import ColumnRole, LogContents, LogFile, LogOptions, Rows, StatedTotal, TimeOrigin
+from labd.logs.programs.line_scan import Damage, Piece, scan
+from labd.logs.programs.line_text import plain_line
 from labd.logs.programs.live import LivePolls
-from labd.logs.programs.polls import LineFigures, Poll, PollGatherer
+from labd.logs.programs.poll_rows import PollRows
+from labd.logs.programs.polls import LineFigures, Poll
 from labd.logs.programs.program_log import ProgramLog, sum_note, with_unit
 from labd.logs.table.numbers import numbers
-from labd.logs.text_blocks import blocks
 from labd.logs.times.spellings import AmbiguousTime, TimeSpelling, spelling_of
 from labd.logs.times.time_column import fixed_interval
 from labd.logs.units import HeaderUnit, unit_of
 
-_FIRST_POLLS, _AT_ONCE = 500, 20_000
-_MOST_FIRST_LINES = 200_000
-_LATE_S = 1e-3
+_FIRST_POLLS, _MOST_FIRST_LINES = 500, 200_000
+_FEW_POLLS = 3
 
 
 class LineLog(ProgramLog):
@@ -38,6 +40,8 @@ class LineLog(ProgramLog):
     """As after `--time COL:`, such as "s" or "mdy"."""
     no_stamps = ""
     """How to make the program stamp its lines, and its default interval."""
+    rails_come_apart = False
+    """Each rail is a device that reports in its own time, so a poll holds one of them."""
 
     def __init__(self) -> None:
         self.where: Mapping[str, str] = {}
@@ -51,23 +55,41 @@ class LineLog(ProgramLog):
     def parse(self, line: str) -> LineFigures | None:
         """None for a line of the program's that holds no figure. Raises ValueError for any other."""
 
-    def pieces(self, file: LogFile) -> Iterator[tuple[int, str, bool]]:
-        """Each line's number and text, and whether it is the last and lacks its end."""
+    def preview(self, lines: Sequence[str]) -> None:
+        """Shows a file's first lines before any is parsed. A live meter has none to show."""
+
+    def pieces(self, file: LogFile) -> Iterator[Piece]:
         number = 0
-        for block in blocks(file):
-            *lines, unfinished = block.replace("\0", "").split("\n")
+        for block in text_blocks.blocks(file, text_blocks.BLOCK):
+            *lines, unfinished = block.split("\n")
             yield from ((at, line, False) for at, line in enumerate(lines, number + 1))
             number += len(lines)
             yield number + 1, unfinished, True
 
+    def is_whole(self, last_line: str) -> bool:
+        """Whether a last line with no line end shows by itself that nothing of it is missing."""
+        return False
+
     def is_wanted(self, row: Mapping[str, str]) -> bool:
         """Whether `--where` lets it through. Its cells are by their column's name, in lower case."""
+        if not self.where:
+            return True
         by_number = {str(at): row.get(name.casefold()) for at, name in enumerate(self.columns, 1)}
         return all(row.get(name, by_number.get(name)) == value for name, value in self.where.items())
 
-    def is_whole(self, last_line: str) -> bool:
-        """Whether a last line with no line end shows that nothing of it is missing."""
-        return False
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
+    @property
+    def has_header(self) -> bool:
+        return bool(self.columns)
+
+    @property
+    def header_unit(self) -> HeaderUnit:
+        unit = unit_of(self.unit)
+        assert unit
+        return unit
 
     def live_reader(self, command: str, rail: str | None) -> LivePolls:
         return LivePolls(type(self)(), rail)
@@ -76,45 +98,60 @@ class LineLog(ProgramLog):
         return bool(re.search(self.signature, file.head, re.M | re.I))
 
     def read(self, file: LogFile, options: LogOptions) -> LogContents:
-        parser = self._fresh(options)
-        polls = (each for each in islice(_polls(parser, file), _MOST_FIRST_LINES) if isinstance(each, Poll))
-        first = list(islice(polls, _FIRST_POLLS))
+        parser = self._fresh(file, options)
+        found = scan(parser, islice(parser.pieces(file), _MOST_FIRST_LINES))
+        first = list(islice((each for each in found if isinstance(each, Poll)), _FIRST_POLLS))
+        if not (rails := _rails_in(first)) and not self.recognises(file):
+            raise ValueError(f"it does not look like the output of {self.title}. Leave out --format.")
         if options.where and "where" in self.takes and not first:
             raise ValueError(f"--where: no row matches. Its columns are {', '.join(parser.columns)}.")
-        rails = [*{rail: None for poll in first for rail, value in poll.values.items() if math.isfinite(value)}]
-        typed, unit = with_unit(options.power, parser.header_unit)
-        if typed and typed.isdecimal() and 0 < int(typed[:9]) <= len(parser.columns):
-            typed = parser.columns[int(typed[:9]) - 1]
-        chosen = parser.choose_rails(rails, typed)
-        interval_s = fixed_interval(options.time)
-        spelling = None if interval_s else self._spelling(first, options.time)
-        reading = _PollRows(file, chosen, unit, spelling, interval_s or 0.0)
-        start = next((poll for poll in first if math.isfinite(poll.sum_of(chosen))), first[0])
-        has_lengths = bool(spelling and start.length_s)
-        kind = "mean" if has_lengths else parser.kind
-        time = ColumnRole("time", "the stamps", spelling.name) if spelling else _given(reading.interval_s)
+        chosen, unit = parser._asked_for(rails, options)
+        others = set(rails).difference(chosen) if self.rails_come_apart else set()
+        first = [poll for poll in first if others.isdisjoint(poll.values)]
+        timing = fixed_interval(options.time) or self._spelling(first, options.time)
+        if isinstance(timing, TimeSpelling):
+            lengths = [poll.length_s for poll in first if poll.length_s and math.isfinite(poll.sum_of(chosen))]
+            time, first_length_s = ColumnRole("time", "the stamps", timing.name), next(iter(lengths), None)
+            clock = TimeOrigin(0, timing.absolute, timing.zoned, timing.unit)
+        else:
+            time, first_length_s = ColumnRole("time", None, f"{timing:g} s a reading, as given"), timing
+            lengths, clock = [], TimeOrigin(0)
+        kind, is_energy = "mean" if lengths else parser.kind, parser.kind == "energy"
+        reading = PollRows(chosen, unit.factor, timing, bool(lengths), is_energy)
+
+        def rows() -> Iterator[Rows]:
+            again = self._fresh(file, options)
+            found = scan(again, again.pieces(file))
+            own = (each for each in found if isinstance(each, Damage) or others.isdisjoint(each.values))
+            return reading.rows(own, again.totals)
+
         return LogContents(
-            [time, ColumnRole("energy" if parser.kind == "energy" else unit.role, " + ".join(chosen), unit.symbol)],
-            lambda: reading.rows(self._fresh(options), has_lengths),
+            [time, ColumnRole("energy" if is_energy else unit.role, " + ".join(chosen), unit.symbol)],
+            rows,
             kind,
-            clock=TimeOrigin(0, spelling.absolute, spelling.zoned, spelling.unit) if spelling else TimeOrigin(0),
+            clock=clock,
             time_flag="--time 1",
             notes=[*parser.notes, *sum_note(chosen)],
-            first_length_s=(start.length_s if has_lengths else interval_s) if kind in ("mean", "energy") else None,
-            is_gapless=has_lengths,
-            rails={rail: replace(options, power=rail) for rail in rails},
+            first_length_s=first_length_s if kind in ("mean", "energy") else None,
+            is_gapless=bool(lengths),
+            rails={rail: replace(options, power=rail, energy=None) for rail in rails},
         )
 
-    @property
-    def header_unit(self) -> HeaderUnit:
-        unit = unit_of(self.unit)
-        assert unit
-        return unit
-
-    def _fresh(self, options: LogOptions) -> Self:
+    def _fresh(self, file: LogFile, options: LogOptions) -> Self:
         parser = type(self)()
-        parser.where = {name.strip().casefold(): value.strip() for name, value in options.where.items()}
+        if "where" in self.takes:
+            parser.where = {name.strip().casefold(): value.strip() for name, value in options.where.items()}
+        parser.preview(first_lines(file))
         return parser
+
+    def _asked_for(self, rails: Sequence[str], options: LogOptions) -> tuple[list[str], HeaderUnit]:
+        energy = options.energy if "energy" in self.takes else None
+        if energy and (options.power or self.kind != "energy"):
+            raise ValueError("--energy: name one figure, and one in watts with --power NAME.")
+        typed, unit = with_unit(options.power or energy, self.header_unit)
+        if typed and typed.isdecimal() and 0 < int(typed[:9]) <= len(self.columns):
+            typed = self.columns[int(typed[:9]) - 1]
+        return self.choose_rails(rails, typed), unit
 
     def _spelling(self, first: list[Poll], typed: str | None) -> TimeSpelling:
         stamps = pd.Series([poll.stamp for poll in first if poll.stamp], dtype=str)
@@ -129,64 +166,12 @@ class LineLog(ProgramLog):
         return spelling
 
 
-def _given(interval_s: float) -> ColumnRole:
-    return ColumnRole("time", None, f"{interval_s:g} s a reading, as given")
+def first_lines(file: LogFile) -> list[str]:
+    return list(filter(None, map(plain_line, file.head.split("\n"))))
 
 
-@dataclass(frozen=True)
-class _Damage:
-    line: int
-    is_cut: bool = False
-
-
-def _polls(parser: LineLog, file: LogFile) -> Iterator[Poll | _Damage]:
-    gatherer = PollGatherer()
-    for number, text, is_unfinished in parser.pieces(file):
-        if not (line := text.strip()):
-            continue
-        if is_unfinished and not parser.is_whole(line):
-            yield _Damage(number, is_cut=True)
-            continue
-        try:
-            if (figures := parser.parse(line)) and (closed := gatherer.add(figures, number)):
-                yield closed
-        except ValueError:
-            # What stands above the first reading is a title.
-            yield from [_Damage(number)] if gatherer.open else []
-    if gatherer.open:
-        yield gatherer.open
-
-
-@dataclass(frozen=True)
-class _PollRows:
-    """Says how one file's polls become rows."""
-
-    file: LogFile
-    rails: list[str]
-    unit: HeaderUnit
-    spelling: TimeSpelling | None
-    interval_s: float
-
-    def rows(self, parser: LineLog, has_lengths: bool) -> Iterator[Rows]:
-        found, count, latest_s = _polls(parser, self.file), 0, math.nan
-        read_stamps = self.spelling.reader() if self.spelling else None
-        for batch in iter(lambda: list(islice(found, _AT_ONCE)), []):
-            polls = [each for each in batch if isinstance(each, Poll)]
-            values = np.array([poll.sum_of(self.rails) for poll in polls]) * self.unit.factor
-            lines = np.array([poll.line for poll in polls], np.int64)
-            damaged = [each.line for each in batch if isinstance(each, _Damage) and not each.is_cut]
-            times = (count + np.arange(len(polls), dtype=np.float64)) * self.interval_s
-            if read_stamps and polls:
-                times = read_stamps(pd.Series([poll.stamp or "" for poll in polls], dtype=str))
-            if has_lengths and polls:
-                lengths = np.array([poll.length_s or np.nan for poll in polls])
-                values = values / lengths if parser.kind == "energy" else values
-                damaged += (lines[np.diff(times, prepend=latest_s) > 1.5 * lengths + _LATE_S] - 1).tolist()
-                latest_s = times[-1]
-            count += len(polls)
-            cut = next((each.line for each in batch if isinstance(each, _Damage) and each.is_cut), None)
-            yield Rows(times, np.where(np.isnan(values), np.inf, values), lines, cut).with_damaged(damaged)
-        if all(rail in parser.totals for rail in self.rails):
-            own = [parser.totals[rail] for rail in self.rails]
-            total = replace(own[0], joules=sum(each.joules for each in own))
-            yield Rows(np.empty(0), np.empty(0), np.empty(0, np.int64), total=total)
+def _rails_in(polls: Sequence[Poll]) -> list[str]:
+    """A name that comes only once in many polls is a damaged one."""
+    counts = Counter(rail for poll in polls for rail, value in poll.values.items() if math.isfinite(value))
+    fewest = 2 if max(counts.values(), default=0) > _FEW_POLLS else 1
+    return [rail for rail, count in counts.items() if count >= fewest]

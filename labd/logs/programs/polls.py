@@ -1,8 +1,11 @@
 """Gathers what a program prints, line by line, into one set of figures for each time that it looked."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+
+_NUMBER = re.compile(r"-?[0-9]{1,20}(?:[.,][0-9]+)?(?:[eE][-+][0-9]{1,2})?")
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,6 @@ class PollGatherer:
 
 def number(text: str) -> float:
     """With either decimal mark. Raises ValueError."""
-    if not math.isfinite(value := float(text.replace(",", "."))):
+    if not _NUMBER.fullmatch(text):
         raise ValueError(f'"{text}" is no reading')
-    return value
+    return float(text.replace(",", "."))
