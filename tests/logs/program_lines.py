@@ -163,6 +163,7 @@ _BY_FORMAT = {
             MEANS,
         ),
         "bars": (perf(lambda t, j, e: f"{t}|{j:.2f}|Joules|{e}|1000000000|100.00||\n{t}|77||cycles|1|100.00"), MEANS),
+        "from a spreadsheet": (perf('"  {}","{:.3E}","Joules","{}"'.format), MEANS),
         "thousands marks": (
             perf(lambda t, j, e: f"{t}  {j:.0f}.000,00 Joules {e}"),
             (8, 152_000),

@@ -26,12 +26,13 @@ class Ipmitool(LineLog):
     def __init__(self) -> None:
         super().__init__()
         self._shell = ShellClock()
-        self._has_clock, self._is_deactivated = True, False
+        self._has_clock, self._is_deactivated, self._has_stamped_readings = True, False, False
 
     def preview(self, lines: Sequence[str]) -> None:
         stamps = [stamp for line in lines if (stamp := _own_stamp(line))]
         # Some BMCs always say 1970.
         self._has_clock = len(stamps) == 1 or len(set(stamps)) > 1
+        self._has_stamped_readings = any(split_stamp(line)[0] and _NOW.search(line) for line in lines)
         self._is_deactivated = any(line.endswith(("deactivated", "Not Available")) for line in lines)
 
     def is_whole(self, last_line: str) -> bool:
@@ -44,7 +45,7 @@ class Ipmitool(LineLog):
             return LineFigures({_RAIL: watts}, _own_stamp(line) if self._has_clock else self._shell.take(), begins=True)
         if _STAMP.match(line):
             return LineFigures(stamp=_own_stamp(line)) if self._has_clock else None
-        if not line or _UNUSED.match(line):
+        if (not line and (self._has_clock or not self._has_stamped_readings)) or _UNUSED.match(line):
             return None
         raise ValueError("it is no line of ipmitool")
 

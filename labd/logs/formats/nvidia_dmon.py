@@ -6,7 +6,7 @@ from labd.logs.programs.line_log import LineLog
 from labd.logs.programs.line_text import ShellClock, split_stamp
 from labd.logs.programs.polls import LineFigures, number
 
-_GAP = r'[ \t,;"]'
+_GAP = r'[ \t\u00a0,;"]'
 _FIRST_METRICS = "pwr|sm|fb|mclk|pviol|sbecc|rxpci"
 _HEADER = re.compile(rf"#{_GAP}*(?:date{_GAP}+)?(?:time{_GAP}+)?gpu{_GAP}+(?:{_FIRST_METRICS})\b", re.I)
 

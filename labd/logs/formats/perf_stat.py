@@ -13,7 +13,7 @@ _STAMP = r"[0-9]{1,9}[.,][0-9]{9}(?![0-9])"
 _GAP = r"(?:\s+|[^\w\s]\s*|::|\|\||;;)"
 # With -A or --per-socket, the place comes before the count, and a socket's number of CPUs after it.
 _PLACE = rf"(?:(?P<cpu>CPU[0-9]+){_GAP}|(?P<socket>[SN][0-9][-\w]*){_GAP}[0-9]+{_GAP})?"
-_PLAIN = r"[0-9]{1,15}(?:[.,][0-9]+)?"
+_PLAIN = r"[0-9]{1,15}(?:[.,][0-9]+)?(?:[Ee][-+][0-9]{1,2})?"
 _GROUPED = r"[0-9]{1,3}(?:[.,'\u2019\s][0-9]{2,3}){1,4}(?<=[0-9]{3})[.,][0-9]{2}"
 _COUNT = rf"(?P<count>{_PLAIN}|{_GROUPED}|<[a-z ]+>)"
 _JOULES = rf"{_PLACE}{_COUNT}(?:\s+Joules\s+|(?P<gap>\W{{1,3}})Joules(?P=gap))(?P<event>{_EVENT})"
@@ -43,7 +43,7 @@ class PerfStat(LineLog):
     signature = rf"(?:[0-9>]\W{{1,40}}Joules\W{{1,40}}|Joules\W+event\W+){_EVENT}"
     unit, kind, stamp_unit = "J", "energy", "s"
     whole = (r"power/energy-pkg/( .*)?", r"power/energy-psys/( .*)?")
-    no_power = "Run it as root, with -a."
+    no_power = "Run it as root, with -a, and give its lines as it wrote them."
     no_stamps = "With -x or -j, only -I 100 or -e duration_time gives them. Without -I, the interval is the whole run."
 
     def __init__(self) -> None:
@@ -121,7 +121,7 @@ class PerfStat(LineLog):
 
 def _as_words(line: str) -> str:
     """A line of -j is put in the order of the other forms. In some locales it is no valid JSON."""
-    line = line.replace('"', "")
+    line = line.replace('"', "").strip()
     if not line.startswith("{") or not line.endswith("}"):
         return line
     fields = dict(_JSON_FIELD.findall(line[:-1]))
@@ -149,5 +149,4 @@ def _joules(count: str) -> float:
     """Its decimal mark and any thousands marks are the locale's."""
     if count.startswith("<"):
         return math.nan
-    *groups, decimals = re.split(r"\D", count)
-    return float(f"{''.join(groups)}.{decimals}" if groups else decimals)
+    return number(re.sub(r"\D(?=[0-9]+[^0-9Ee])", "", count))

@@ -57,7 +57,7 @@ class Tasmota(LineLog):
             raise ValueError("the message is damaged") from None
         if found := _with_energy(message):
             return self._figures(*found, line)
-        if '"Power"' in line and re.search('"(Voltage|Today)"', line):
+        if '"Power"' in line and re.search('"(Voltage|Time)"', line):
             raise ValueError("the message is damaged")
         return None
 

@@ -17,7 +17,7 @@ _FIRST_COLUMN = re.compile(
 )
 _SOMEONES_TIME = re.compile(r".*(time|date|stamp|elapsed|epoch).*|t|ts|s|sec\w*", re.I)
 _CELL = re.compile(r"-|[0-9]*\*+|[-+]?[0-9][0-9.,]*(e[-+][0-9]+)?|0x[0-9a-f]+|-?nan|inf|\(neg\)", re.I)
-_COMPARED_BLOCKS = 20
+_COMPARED_BLOCKS, _MOST_CPUS = 20, 1024
 
 
 class Turbostat(LineLog):
@@ -39,6 +39,8 @@ class Turbostat(LineLog):
         self._rows_in_block = self._taken_in_block = 0
         self._has_blocks = False
         """Whether a header stands before each poll. With --Summary there is one header, and then a row for each."""
+        self._first_block: list[str] | None = []
+        """Kept only where there was no preview, until a second header shows what the rows are."""
         self._has_all_decimals = False
         self._command_s: float | None = None
         self._end_s = 0.0
@@ -56,13 +58,14 @@ class Turbostat(LineLog):
         starts = [at for at, line in enumerate(lines) if _header(line)]
         blocks = list(pairwise([*starts, len(lines)]))[:_COMPARED_BLOCKS]
         votes = [_is_one_poll(lines[start], lines[start + 1 : stop], len(starts) > 1) for start, stop in blocks]
-        self._has_blocks = 2 * sum(votes) >= len(votes)
+        self._has_blocks, self._first_block = 2 * sum(votes) >= len(votes), None
         # A spreadsheet drops zeros at a number's end.
         self._has_all_decimals = bool(starts) and any(re.search(r"\.\d0(\s|$)", line) for line in lines[starts[0] :])
 
     def parse(self, line: str) -> LineFigures | None:
         stamp, rest = split_stamp(line)
-        if header := _header(line):
+        self._learn(line, header := _header(line))
+        if header:
             self.columns, self._delimiter, self._is_stamped = header, delimiter_of(rest), bool(stamp)
             self._rows_in_block = self._taken_in_block = 0
             if any(name.casefold().endswith("_j") for name in header):
@@ -74,6 +77,13 @@ class Turbostat(LineLog):
         if self._is_stamped or (not rest and not (self.columns and self.columns[0].casefold() == _STAMP)):
             line = self._clock.rest_of(line)
         return self._row(cells_of(line, self._delimiter)) if line else None
+
+    def _learn(self, line: str, header: list[str] | None) -> None:
+        if header and self._first_block:
+            self._has_blocks = _is_one_poll(self._first_block[0], self._first_block[1:], is_repeated=True)
+            self._first_block = None
+        elif self._first_block is not None and (header or 0 < len(self._first_block) < _MOST_CPUS):
+            self._first_block.append(line)
 
     def _row(self, cells: list[str]) -> LineFigures | None:
         names = [name.casefold() for name in self.columns]
