@@ -20,7 +20,8 @@ class Tegrastats(LineLog):
     title = "tegrastats"
     reads = "`tegrastats` on a Jetson: the board's input, such as `VDD_IN`, or else the sum of its rails."
     was_tried_on_real_files = True
-    signature, unit, kind, stamp_unit = rf"{_RAM.pattern}{_GAP}+(?:\(lfb|SWAP|CPU)", "mW", "instant", "mdy"
+    signature = rf"{_RAM.pattern}(?:{_GAP}+(?:\(lfb|SWAP|CPU)|{_RAIL.pattern})"
+    unit, kind, stamp_unit = "mW", "instant", "mdy"
     whole = ("VIN", "VDD_IN|POM_5V_IN")
     no_power = "Run tegrastats with sudo."
     no_stamps = "Its default is 1000 ms."

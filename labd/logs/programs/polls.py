@@ -57,6 +57,6 @@ class PollGatherer:
 
 def number(text: str) -> float:
     """With either decimal mark. Raises ValueError."""
-    if not _NUMBER.fullmatch(text):
+    if not _NUMBER.fullmatch(text.strip()):
         raise ValueError(f'"{text}" is no reading')
     return float(text.replace(",", "."))
