@@ -101,7 +101,8 @@ class LineLog(ProgramLog):
         parser = self._fresh(file, options)
         found = scan(parser, islice(parser.pieces(file), _MOST_FIRST_LINES))
         first = list(islice((each for each in found if isinstance(each, Poll)), _FIRST_POLLS))
-        if not (rails := _rails_in(first)) and not self.recognises(file):
+        counts = Counter(rail for poll in first for rail, value in poll.values.items() if math.isfinite(value))
+        if not (rails := _believed(counts)) and not self.recognises(file):
             raise ValueError(f"it does not look like the output of {self.title}. Leave out --format.")
         if options.where and "where" in self.takes and not first:
             raise ValueError(f"--where: no row matches. Its columns are {', '.join(parser.columns)}.")
@@ -134,7 +135,7 @@ class LineLog(ProgramLog):
             notes=[*parser.notes, *sum_note(chosen)],
             first_length_s=first_length_s if kind in ("mean", "energy") else None,
             is_gapless=bool(lengths),
-            rails={rail: replace(options, power=rail, energy=None) for rail in rails},
+            rails={rail: replace(options, power=rail, energy=None) for rail in counts},
         )
 
     def _fresh(self, file: LogFile, options: LogOptions) -> Self:
@@ -170,8 +171,7 @@ def first_lines(file: LogFile) -> list[str]:
     return list(filter(None, map(plain_line, file.head.split("\n"))))
 
 
-def _rails_in(polls: Sequence[Poll]) -> list[str]:
-    """A name that comes only once in many polls is a damaged one."""
-    counts = Counter(rail for poll in polls for rail, value in poll.values.items() if math.isfinite(value))
+def _believed(counts: Mapping[str, int]) -> list[str]:
+    """The rails, by how many polls have each. A name that comes only once in many is a damaged one."""
     fewest = 2 if max(counts.values(), default=0) > _FEW_POLLS else 1
     return [rail for rail, count in counts.items() if count >= fewest]
