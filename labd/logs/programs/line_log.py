@@ -106,7 +106,7 @@ class LineLog(ProgramLog):
             raise ValueError(f"it does not look like the output of {self.title}. Leave out --format.")
         if options.where and "where" in self.takes and not first:
             raise ValueError(f"--where: no row matches. Its columns are {', '.join(parser.columns)}.")
-        chosen, unit = parser._asked_for(rails, options)
+        chosen, unit = parser._asked_for([*counts] if options.power else rails, options)
         others = set(rails).difference(chosen) if self.rails_come_apart else set()
         first = [poll for poll in first if others.isdisjoint(poll.values)]
         timing = fixed_interval(options.time) or self._spelling(first, options.time)
