@@ -143,6 +143,12 @@ def test_cards_with_no_index_give_no_reading(count, loop, message):
         read(lambda _: ["57.50 W"] * count, format="nvidia-smi", run=f"nvidia-smi --query-gpu=power.draw {loop}")
 
 
+def test_a_bmc_whose_readings_are_deactivated_gives_no_zero():
+    off = ["Instantaneous power reading:   0 Watts", "Power reading state is:   deactivated"]
+    _, times, values = read(lambda at: off if at in (1, 4) else ipmitool(at), format="ipmitool")
+    assert ([time // SECOND for time in times], set(values)) == ([2, 3, 5, 6], {138})
+
+
 def test_a_wrong_rail_shows_on_opening():
     with pytest.raises(MisconfiguredError, match=r'power: .*Did you mean "VDD_CPU_CV"'):
         read(tegrastats, format="tegrastats", power="VDD_CPU")

@@ -8,7 +8,6 @@ from pytest import approx
 import labd
 from labd.imports import importer as importing
 from labd.imports.rails import MOST_RAILS
-from labd.logs.log import LogOptions
 from labd.model.errors import InputError
 from tests.logs.importing import Importer, dated
 
@@ -71,10 +70,23 @@ def test_a_lone_rail_is_not_kept_twice(importer):
     assert names(importer.run(tegrastats(lambda _: {"VDD_IN": 9000}))) == ["log.power"]
 
 
-def test_a_rail_that_cannot_be_read_is_left_out(importer):
-    run = importer.run(tegrastats(lambda second: {"VDD_IN": 9000} | ({} if second else {"VDD_GPU": 2000})))
-    assert names(run) == ["log.power", "log.VDD_IN"]
-    assert any(warning.startswith('The rail "VDD_GPU" is not kept: it has one reading') for warning in run["warnings"])
+def give_rails(monkeypatch, names):
+    """As a format would, to the columns of watts from the third on."""
+    open_log = importing.open_log
+
+    def with_rails(file, options):
+        log = open_log(file, options)
+        log.rails = {name: replace(options, power=f"{at}:W") for at, name in enumerate(names, 3)}
+        return log
+
+    monkeypatch.setattr(importing, "open_log", with_rails)
+
+
+def test_a_rail_that_cannot_be_read_is_left_out(importer, monkeypatch):
+    give_rails(monkeypatch, ["huge", "fan", "absent"])
+    run = importer.run("time (s),power (W),a,b\n" + "".join(f"{at},9,1e300,2\n" for at in range(20)), "--power=2")
+    assert (names(run), run["spans"][0]["gross_energy_j"]) == (["log.power", "log.fan"], approx(9 * 19))
+    assert [each.split('"')[1] for each in run["warnings"] if "is not kept" in each] == ["huge", "absent"]
 
 
 def test_only_so_many_rails_are_kept(importer):
@@ -84,16 +96,7 @@ def test_only_so_many_rails_are_kept(importer):
 
 
 def test_a_rail_may_have_any_name(importer, monkeypatch):
-    typed = ["power", "../a/b.c [W]", "<b>$x_$\x1b"]
-    rails = {name: LogOptions(power=f"{at}:W") for at, name in enumerate(typed, 3)}
-    open_log = importing.open_log
-
-    def with_rails(file, options):
-        log = open_log(file, options)
-        log.rails = {name: replace(options, power=own.power) for name, own in rails.items()}
-        return log
-
-    monkeypatch.setattr(importing, "open_log", with_rails)
+    give_rails(monkeypatch, ["power", "../a/b.c [W]", "<b>$x_$\x1b"])
     table = "time (s),total (J),a,b,c\n" + "".join(f"{at},{9 * at},1,2,3\n" for at in range(20))
     kept = ["power #2", "../a/b.c [W]", "<b>$x_$\\x1b"]
     assert names(importer.run(table, "--counter=2")) == ["log.power", *(f"log.{name}" for name in kept)]

@@ -21,6 +21,9 @@ class GpuQueryLines:
         self._column = typed if typed and "power." in typed.casefold() else None
         self._columns = query[1].split(",") if (query := _QUERY.search(command)) else []
 
+    def preview(self, lines: Sequence[str]) -> None:
+        """Each line stands by itself."""
+
     def parse(self, line: str) -> LineFigures | None:
         cells = [cell.strip() for cell in line.split(",")]
         if "power.draw" in line:

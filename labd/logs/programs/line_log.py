@@ -56,7 +56,7 @@ class LineLog(ProgramLog):
         """None for a line of the program's that holds no figure. Raises ValueError for any other."""
 
     def preview(self, lines: Sequence[str]) -> None:
-        """Shows a file's first lines before any is parsed. A live meter has none to show."""
+        """Shows a file's first lines before any is parsed. A live stream has none to show."""
 
     def pieces(self, file: LogFile) -> Iterator[Piece]:
         number = 0

@@ -13,6 +13,7 @@ from labd.model.samples import SampleKind
 _POLLS_TO_LEARN = 2
 """One may be damaged, and so lack a rail."""
 _POLLS_TO_BELIEVE = 3
+_MOST_LINES_OF_A_RUN = 200
 
 
 class LineParser(Protocol):
@@ -22,6 +23,8 @@ class LineParser(Protocol):
     unit: str
     kind: RowKind
     no_power: str
+
+    def preview(self, lines: Sequence[str]) -> None: ...
 
     def parse(self, line: str) -> LineFigures | None: ...
 
@@ -37,6 +40,7 @@ class LivePolls:
         self._first: list[Poll] = []
         self._given: Poll | None = None
         self._odd_polls = 0
+        self._run: list[str] = []
         self.rails: list[str] = []
 
     @property
@@ -45,11 +49,9 @@ class LivePolls:
         return kind if kind == "instant" or kind == "unknown" else "mean"
 
     def take(self, line: str) -> float | None:
-        try:
-            figures = self._parser.parse(line.strip()) if line.strip() else None
-        except ValueError:
-            return None
-        if not figures:
+        if len(self._run) < _MOST_LINES_OF_A_RUN:
+            self._run.append(line.strip())
+        if not (figures := self._parsed(line.strip())):
             return None
         before = self._gatherer.open
         if closed := self._gatherer.add(figures, 0):
@@ -63,6 +65,13 @@ class LivePolls:
         return watts
 
     def end_run(self, ended_well: bool) -> float | None:
+        lines, self._run = self._run, []
+        if len(lines) < _MOST_LINES_OF_A_RUN:
+            # A later line may void a figure, as where a BMC says that its readings are deactivated.
+            self._parser.preview(lines)
+            self._gatherer = PollGatherer()
+            for figures in filter(None, map(self._parsed, lines)):
+                self._gatherer.add(figures, 0)
         poll, self._gatherer = self._gatherer.open, PollGatherer()
         if not (poll and ended_well):
             return None
@@ -73,6 +82,12 @@ class LivePolls:
         if self.rails:
             return f"A reading needs {', '.join(self.rails)}"
         return f"Check that it prints as {self._parser.title} does. {self._parser.no_power.removesuffix('.')}"
+
+    def _parsed(self, line: str) -> LineFigures | None:
+        try:
+            return self._parser.parse(line) if line else None
+        except ValueError:
+            return None
 
     def _note(self, poll: Poll, polls_to_learn: int) -> None:
         if not (present := _rails_of([poll])):
