@@ -401,7 +401,7 @@ def formats_page():
         a file which its program wrote follows that program's source or documentation, and is tested on made-up
         logs.
         """,
-        table(["Name", "Title", "What it reads", "Checked on a real file"], rows),
+        table(["Name", "Title", "What it reads", "Checked on a real file, or a part of one"], rows),
     )
 
 

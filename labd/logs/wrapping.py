@@ -55,7 +55,9 @@ def _copied(source: IO[bytes] | gzip.GzipFile, target: Path, most_bytes: int) ->
         while data := source.read(2**20):
             file.write(data)
             if file.tell() > room:
-                raise ValueError(f"it is over {room / 2**30:.3g} GiB, too large to copy. Save it as a plain file.")
+                raise ValueError(
+                    f"it is over {room / 2**30:.3g} GiB, too large to copy. Split it, or read it unpacked."
+                )
     return target
 
 

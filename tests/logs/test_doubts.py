@@ -28,7 +28,7 @@ SETTLED = {
         lambda t, w: f"{(UNIX + t) * 1000:.0f},{w}",
         "Unix time in ms",
     ),
-    "a sum": ("time_s,cpu_w,board_w,gpu_w", lambda t, w: f"{t},{w - 1.5},{w},1.5", "their sum"),
+    "a total": ("time_s,cpu_w,total_w,gpu_w", lambda t, w: f"{t},{w - 1.5},{w},1.5", "called the total"),
     "two units": ("time_s,power_w,power_mw", lambda t, w: f"{t},{w:.0f},{w * 1000}", "they agree"),
 }
 

@@ -20,20 +20,19 @@ class Ipmitool(LineLog):
     title = "ipmitool"
     reads = "`ipmitool dcmi power reading` in a loop, or FreeIPMI's `ipmi-dcmi`: the instantaneous reading."
     signature, unit, kind = _NOW.pattern, "W", "instant"
-    no_power = "The BMC says that its readings are deactivated: `ipmitool dcmi power activate` may turn them on."
+    no_power = "The BMC gives 0 W, as it does if its readings are deactivated or its supply has no meter."
     no_stamps = "Where the BMC's clock stands still, have the loop print `date` before each reading."
 
     def __init__(self) -> None:
         super().__init__()
         self._shell = ShellClock()
-        self._has_clock, self._is_deactivated, self._has_stamped_readings = True, False, False
+        self._has_clock, self._has_stamped_readings = True, False
 
     def preview(self, lines: Sequence[str]) -> None:
         stamps = [stamp for line in lines if (stamp := _own_stamp(line))]
         # Some BMCs always say 1970.
         self._has_clock = len(stamps) == 1 or len(set(stamps)) > 1
         self._has_stamped_readings = any(split_stamp(line)[0] and _NOW.search(line) for line in lines)
-        self._is_deactivated = any(line.endswith(("deactivated", "Not Available")) for line in lines)
 
     def is_whole(self, last_line: str) -> bool:
         return last_line.endswith(("activated", "Active", "Watts"))
@@ -41,7 +40,8 @@ class Ipmitool(LineLog):
     def parse(self, line: str) -> LineFigures | None:
         line = self._shell.rest_of(line)
         if found := _NOW.search(line):
-            watts = math.nan if self._is_deactivated and not int(found[1]) else float(found[1])
+            # A BMC draws power itself, so 0 is what one says that does not measure.
+            watts = float(found[1]) or math.nan
             return LineFigures({_RAIL: watts}, _own_stamp(line) if self._has_clock else self._shell.take(), begins=True)
         if _STAMP.match(line):
             return LineFigures(stamp=_own_stamp(line)) if self._has_clock else None

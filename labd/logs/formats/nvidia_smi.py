@@ -50,7 +50,11 @@ class NvidiaSmi(TableLog):
         return super().recognises(file) or sum(map(_is_row, file.head.split("\n", 5)[:5])) > 1
 
     def layout(self, file: LogFile) -> TableLayout:
-        return super().layout(file) if self.header(file) else replace(find_layout(file.head, [","]), footer=self.footer)
+        return (
+            super().layout(file)
+            if self.header(file)
+            else replace(find_layout(file.head, [","]), foreign_lines=self.foreign_lines)
+        )
 
     def rails(self, sheet: Sheet) -> dict[str, LogColumn]:
         if self.header(sheet.file):

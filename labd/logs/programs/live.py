@@ -13,18 +13,15 @@ from labd.model.samples import SampleKind
 _POLLS_TO_LEARN = 2
 """One may be damaged, and so lack a rail."""
 _POLLS_TO_BELIEVE = 3
-_MOST_LINES_OF_A_RUN = 200
 
 
-class LineParser(Protocol):
-    """Is what a `LivePolls` needs of a format."""
+class LiveParser(Protocol):
+    """A `LiveParser` is what `LivePolls` needs of a format."""
 
     title: str
     unit: str
     kind: RowKind
     no_power: str
-
-    def preview(self, lines: Sequence[str]) -> None: ...
 
     def parse(self, line: str) -> LineFigures | None: ...
 
@@ -32,15 +29,14 @@ class LineParser(Protocol):
 
 
 class LivePolls:
-    """A `LiveReader`. The first polls show which rails there are. After them, a reading needs every chosen rail."""
+    """Reads a program live. Its first polls show which rails there are, and a reading then needs each chosen one."""
 
-    def __init__(self, parser: LineParser, rail: str | None) -> None:
+    def __init__(self, parser: LiveParser, rail: str | None) -> None:
         self._parser, self._typed = parser, rail
         self._gatherer = PollGatherer()
         self._first: list[Poll] = []
         self._given: Poll | None = None
         self._odd_polls = 0
-        self._run: list[str] = []
         self.rails: list[str] = []
 
     @property
@@ -49,8 +45,6 @@ class LivePolls:
         return kind if kind == "instant" or kind == "unknown" else "mean"
 
     def take(self, line: str) -> float | None:
-        if len(self._run) < _MOST_LINES_OF_A_RUN:
-            self._run.append(line.strip())
         if not (figures := self._parsed(line.strip())):
             return None
         before = self._gatherer.open
@@ -65,13 +59,6 @@ class LivePolls:
         return watts
 
     def end_run(self, ended_well: bool) -> float | None:
-        lines, self._run = self._run, []
-        if len(lines) < _MOST_LINES_OF_A_RUN:
-            # A later line may void a figure, as where a BMC says that its readings are deactivated.
-            self._parser.preview(lines)
-            self._gatherer = PollGatherer()
-            for figures in filter(None, map(self._parsed, lines)):
-                self._gatherer.add(figures, 0)
         poll, self._gatherer = self._gatherer.open, PollGatherer()
         if not (poll and ended_well):
             return None

@@ -55,6 +55,11 @@ class TableLog(ProgramLog):
         """Rewrites what the program spells in a way of its own, and keeps each line in its place."""
         return text
 
+    def foreign_lines(self, layout: TableLayout, block: str) -> list[bool]:
+        """Any line that is not empty, a comment, a header or a footer."""
+        known = re.compile(rf'[\s"{re.escape(layout.separator)}]*(?:$|#|{self.footer})', re.I)
+        return [not (line.strip(" ") in layout.above or known.match(line)) for line in block.split("\n")]
+
     def names(self, lines: Sequence[str], at: int, separator: str) -> list[str]:
         return split(lines[at], separator)
 
@@ -71,7 +76,7 @@ class TableLog(ProgramLog):
             has_header=True,
             above=tuple(line.strip(" ") for line in lines[: at + 1] if line.strip()),
             first_line=at + 1,
-            footer=self.footer,
+            foreign_lines=self.foreign_lines,
             # Where no column is the time, a header that comes again would count as a row.
             respelt=lambda text: self.respelt(text).replace("\ufeff", "").replace(f"{lines[at]}\n", "\n"),
         )

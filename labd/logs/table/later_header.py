@@ -10,7 +10,6 @@ from labd.logs.table.header import LogColumn, describe
 from labd.logs.table.layout import COMMENT, SEPARATORS, TableLayout, are_units, names_in
 from labd.logs.table.numbers import is_value
 from labd.logs.table.row_widths import SPACES
-from labd.model.samples import Floats
 
 _MOST_WORDS = 3  # in a name; more are a sentence
 _SHOWN = 80
@@ -37,13 +36,6 @@ def other_header(block: str, layout: TableLayout) -> tuple[int, str] | None:
                 mend += "; or, if it names them all, move it to the top"
             return block.count("\n", 0, found.start()), f"{cause}. {mend}."
     return None
-
-
-def foreign_lines(block: str, layout: TableLayout, count: int) -> Floats:
-    """1 for each line that is not empty, a header or a footer, else NaN. It matters only where no row is read."""
-    known = re.compile(rf'[\s"{re.escape(layout.separator)}]*(?:$|#|{layout.footer})', re.I)
-    lines = [*block.split("\n"), ""][:count]
-    return np.array([np.nan if line.strip(" ") in layout.above or known.match(line) else 1.0 for line in lines])
 
 
 @cache

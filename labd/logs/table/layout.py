@@ -43,8 +43,8 @@ class TableLayout:
     widths: RowWidths
     no_reading: float | None = None
     """What the program writes where it has none."""
-    footer: str | None = None
-    """A pattern for a known program's lines below the rows. Any other line of words in its log is then damage."""
+    foreign_lines: Callable[["TableLayout", str], list[bool]] | None = None
+    """Says of each line of a block whether a known program would not write it. If it is no row, it is then damage."""
     respelt: Callable[[str], str] = str
 
 

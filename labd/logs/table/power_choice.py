@@ -63,11 +63,6 @@ def typed_column(sheet: Sheet, flag: str, typed: str) -> LogColumn:
     return column
 
 
-def _stem(column: LogColumn) -> list[str]:
-    """The name, without the number or letter that tells `L1` from `L2`, or `phase A` from `phase B`."""
-    return [re.sub("[0-9]+|^[a-z]$|(?<=^p)[abc]$", "#", word) for word in column.words]
-
-
 class _PowerChooser:
     def __init__(self, sheet: Sheet, timing: TimeColumn) -> None:
         self._sheet, self._timing = sheet, timing
@@ -161,15 +156,10 @@ class _PowerChooser:
         return None
 
     def _total(self, columns: list[LogColumn]) -> tuple[LogColumn, str] | None:
-        *others, largest = sorted(columns, key=self._level)
-        if largest.role == "voltage":
-            return None
-        # One phase or channel of several may happen to draw as much as the rest.
-        is_peer = _stem(largest) in map(_stem, others)
-        if len(others) > 1 and not is_peer and agrees(self._level(largest), sum(map(self._level, others)), _SAME / 3):
-            return largest, "it is their sum"
+        largest = max(columns, key=self._level)
         totals = [each for each in columns if {"total", "tot", "sum"} & set(each.words)]
-        return (largest, "it is called the total, and is the largest") if totals == [largest] else None
+        is_total = totals == [largest] and largest.role != "voltage"
+        return (largest, "it is called the total, and is the largest") if is_total else None
 
     def _alone_called(self, columns: list[LogColumn]) -> tuple[LogColumn, str] | None:
         """A USB meter also logs the voltages of its data lines."""

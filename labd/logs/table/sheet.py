@@ -10,7 +10,7 @@ from labd.logs import text_blocks
 from labd.logs.log_format import LogFile
 from labd.logs.table import numbers
 from labd.logs.table.header import LogColumn
-from labd.logs.table.later_header import foreign_lines, may_hold_header, other_header
+from labd.logs.table.later_header import may_hold_header, other_header
 from labd.logs.table.layout import TableLayout
 from labd.logs.table.pandas_blocks import FOREIGN, TOO_NARROW, ahead, ends_cut, frame_of
 from labd.logs.table.quoted_breaks import without_quoted_breaks
@@ -114,8 +114,9 @@ class Sheet:
             is_cut = ends_cut(block, self.layout, wanted[-1])
             frame = frame_of(block[: block.rfind("\n") + 1] if is_cut else block, self.layout, wanted, kinds)
             is_odd = may_hold_header(frame, [index for index in wanted if index not in kinds])
-            if is_odd and self.layout.footer:
-                frame = frame.join(pd.Series(foreign_lines(block, self.layout, len(frame)), name=FOREIGN))
+            if is_odd and self.layout.foreign_lines:
+                is_foreign = self.layout.foreign_lines(self.layout, block)
+                frame = frame.join(pd.Series(np.where(is_foreign, 1.0, np.nan), name=FOREIGN))
             return frame, is_cut, is_last, other_header(block, self.layout) if is_odd else None
 
         for frame, is_cut, ends, header in ahead(parse, text_blocks.blocks(self.file, size, self.layout.first_line)):
