@@ -63,6 +63,8 @@ class EnergyCounter:
         later = np.diff(times, prepend=-np.inf) > 0
         if np.count_nonzero(np.diff(counts) < 0) > max(_FEW_FALLS, _MOST_FALLS * len(counts)):
             mend = "If each row holds the energy of its own interval, name that column with --energy COL."
+            if not (np.diff(counts) > 0).any():
+                mend = "If it is what a battery has left, save the first value less each one instead."
             raise ValueError(f"the counter keeps falling, so it is no running total. {mend}")
         times, counts = self._without_strays(times[later], counts[later])
         self._last = times[-1:], counts[-1:]

@@ -29,6 +29,11 @@ SETTLED = {
         "Unix time in ms",
     ),
     "a total": ("time_s,cpu_w,total_w,gpu_w", lambda t, w: f"{t},{w - 1.5},{w},1.5", "called the total"),
+    "the voltages on both sides of a shunt": (
+        "time_s,bus_v,load_v,current_a",
+        lambda t, w: f"{t},5,5.02,{w / 5}",
+        "they agree",
+    ),
     "two units": ("time_s,power_w,power_mw", lambda t, w: f"{t},{w:.0f},{w * 1000}", "they agree"),
 }
 
@@ -84,6 +89,46 @@ REFUSED = {
         "--current 3:UNIT",
         {"current": "3:mA"},
     ),
+    "bare milliwatts beside bare milliamperes": (
+        "time_s,voltage,current,power",
+        lambda t, w: f"{t},5,{w * 200},{w * 1000}",
+        "too large for A, so W is no safe guess. Give --power 4:UNIT",
+        {"power": "4:mW"},
+    ),
+    "bare watts beside bare milliamperes": (
+        "time_s,voltage,current,power",
+        lambda t, w: f"{t},5,{w * 200},{w}",
+        "no safe guess. Give --power 4:UNIT",
+        {"power": "4:W"},
+    ),
+    "bare kilowatt-hours": (
+        "time_s,energy",
+        lambda t, w: f"{t},{12 + counted(t) / 3.6e6}",
+        "may count Wh or kWh. Give --counter 2:UNIT",
+        {"counter": "2:kWh"},
+    ),
+    "bare milliseconds": ("time,power_w", lambda t, w: f"{t * 1000 + 7:.0f},{w}", "--time 1:UNIT", {"time": "1:ms"}),
+    "several bare powers": (
+        "time_s,cpu_power,gpu_power",
+        lambda t, w: f"{t},900,{w * 1000}",
+        "--power COL:UNIT",
+        {"power": "3:mW"},
+    ),
+    "a training run's epochs": ("epoch,power_w", lambda t, w: f"{t * 2:.0f},{w}", "--time INTERVAL", {"time": "0.5s"}),
+    "an index of rows": (",power_w", lambda t, w: f"{t * 2:.0f},{w}", "--time INTERVAL", {"time": "0.5s"}),
+    "one column that rises": (None, lambda t, w: f"{w}", "--time INTERVAL", {"time": "0.5s"}),
+    "energy for each interval, which rises": (
+        "time_s,delta_energy_j",
+        lambda t, w: f"{t},{(counted(t) - counted(t - 0.5)) * (t > 0)}",
+        "--energy COL",
+        {"energy": "2"},
+    ),
+    "a present power that is called current": (
+        "time_s,current_consumption",
+        lambda t, w: f"{t},{w}",
+        "If it is the present power, give --power 2:UNIT",
+        {"power": "2:W"},
+    ),
     "two times": ("time_s,elapsed_ms,power_w", lambda t, w: f"{t},{t * 3000},{w}", "--time COL", {"time": "1"}),
     "two powers": ("time_s,left_w,right_w", lambda t, w: f"{t},1.5,{w}", '3 for "right_w"', {"power": "3"}),
     "energy for each interval": (
@@ -99,6 +144,23 @@ REFUSED = {
 def test_what_it_cannot_settle_is_refused_with_advice_that_works(folder, header, row, advice, followed):
     assert advice in folder.refusal(table(header, row))
     assert folder.joules(table(header, row), **followed) == approx(JOULES)
+
+
+def test_a_flag_wins_over_a_doubt_about_a_bare_unit(folder):
+    assert folder.joules(table("time_s,energy", lambda t, w: f"{t},{counted(t) / 10}"), counter="2") == approx(16)
+    assert folder.joules(table("time,power_w", lambda t, w: f"{t * 600},{w}"), time="1") == approx(600 * JOULES)
+
+
+def test_what_a_battery_has_left_is_not_offered_as_the_energy_of_each_interval(folder):
+    refusal = folder.refusal(table("time_s,energy_j", lambda t, w: f"{t},{900 - counted(t)}"))
+    assert "what a battery has left" in refusal and "--energy" not in refusal
+    both = table("time_s,energy_j,energy_rate_w", lambda t, w: f"{t},{900 - counted(t)},{w}")
+    assert folder.joules(both) == approx(JOULES)
+
+
+def test_a_power_factor_is_no_power(folder):
+    text = table("entity_id,state,time_s", lambda t, w: f"sensor.plug_power_factor,{w / 10},{t}")
+    assert "no column is named as power" in folder.refusal(text)
 
 
 def test_a_hole_is_bridged_and_flags_only_the_windows_that_touch_it(folder, blocks):

@@ -39,6 +39,7 @@ def test_the_unit_may_be_typed_instead(folder):
 @pytest.mark.parametrize("name", ["power (?W)", "power_?W"])
 def test_a_greek_mu_that_was_saved_as_a_question_mark_is_not_passed_over(folder, name):
     assert 'the unit "?W"' in folder.refusal(micro(f"time_s,{name}"))
+    assert folder.joules(micro(f"time_s,{name}"), power="2:uW") == approx(JOULES)
 
 
 @pytest.mark.parametrize("header", ["Zeit (s),Leistung Prüfling (W),T (°C)", "t_s,Überschuss_power_W,Energía °C"])

@@ -190,6 +190,8 @@ def test_one_figure_is_chosen_by_its_name(folder, name, choices, expected):
 
 def test_a_name_that_the_log_lacks_is_refused_with_the_nearest(folder):
     assert 'Did you mean "VDD_GPU"?' in folder.refusal(SHAPES["tegrastats: Thor"].text, power="VDD_GPX")
+    span = folder.span(SHAPES["tegrastats: Thor"].text, power="VDD_GPU")
+    assert span["columns"][-1]["column"] == "VDD_GPU"
 
 
 @pytest.mark.parametrize(

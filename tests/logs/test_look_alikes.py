@@ -123,3 +123,9 @@ def test_json_gets_advice(folder):
     assert "jq -r '[.time" in folder.refusal(lines)
     assert "jq -r '.[] | [.time" in folder.refusal(f"[{','.join(lines.splitlines())}]")
     assert folder.joules('{"rate": "2 Hz"}\n' + table("time_s,power_w", lambda t, w: f"{t},{w}")) == approx(JOULES)
+
+
+def test_a_running_total_that_is_called_power_is_read_as_the_refusal_says(folder):
+    text = table("time (s),Cumulative Power", lambda t, w: f"{t},{counted(t)}")
+    assert "--counter 2:UNIT" in folder.refusal(text)
+    assert folder.joules(text, counter="2:J") == approx(JOULES)

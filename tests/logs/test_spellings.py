@@ -239,3 +239,8 @@ def test_a_damaged_log_gives_a_figure_or_one_line(folder, time, edits):
         assert len(str(error).splitlines()) == 1
     else:
         assert abs(span["gross_energy_j"]) < float("inf")
+
+
+def test_a_time_of_day_with_dashes(folder):
+    text = table("time,power_w", lambda t, w: f"{date(t, '%Y-%m-%d_%H-%M-%S')},{w}", RAMP[::2])
+    assert folder.joules(text) == approx(JOULES)

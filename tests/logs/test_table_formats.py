@@ -219,3 +219,9 @@ def test_hundreds_of_columns_are_read_with_no_warning(folder):
     text = hwinfo([*(f"Core {at} [°C]" for at in range(200)), PACKAGE], lambda w: [50] * 200 + [w])
     assert folder.joules(text.encode("cp1252")) == RIGHT
     assert folder.joules(text.replace("Date,", "\ufeffDate,")) == RIGHT
+
+
+def test_one_card_that_takes_turns_between_levels_is_read_as_the_refusal_says(folder):
+    text = cards("timestamp, power.draw [W]", lambda t, at, w: f"{t}, {6 if at else 2:.2f} W", apart=0.25)
+    assert "--format table" in folder.refusal(text)
+    assert folder.joules(text, format="table") == approx(4 * 40.25)

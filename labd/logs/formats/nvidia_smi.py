@@ -7,6 +7,7 @@ from itertools import chain
 from labd.logs.log_format import LogContents, LogFile, LogOptions
 from labd.logs.programs.cards import Cards, added_up, find_cards
 from labd.logs.programs.gpu_query_lines import GpuQueryLines
+from labd.logs.programs.gpu_report import GpuReport
 from labd.logs.programs.live import LivePolls
 from labd.logs.programs.table_log import TableLog, first_named, refuse_several_machines
 from labd.logs.table.header import LogColumn
@@ -31,7 +32,7 @@ class NvidiaSmi(TableLog):
     """Reads `nvidia-smi --query-gpu`, which prints a row for each card at each poll."""
 
     title = "nvidia-smi"
-    reads = "`nvidia-smi --query-gpu=timestamp,index,power.draw --format=csv`: the sum of the cards."
+    reads = "`nvidia-smi --query-gpu=timestamp,index,power.draw --format=csv`, or `-q` in a loop: the sum of the cards."
     was_tried_on_real_files = True
     signature = (r"(module\.)?" + _DRAW.format(r"(\.instant|\.average)?"),)
     time = "timestamp"
@@ -46,8 +47,17 @@ class NvidiaSmi(TableLog):
         return LivePolls(GpuQueryLines(self, _KEYS, command, rail), rail)
 
     def recognises(self, file: LogFile) -> bool:
+        if GpuReport().recognises(file):
+            return True
         # One of the first rows may be damaged.
         return super().recognises(file) or sum(map(_is_row, file.head.split("\n", 5)[:5])) > 1
+
+    def read(self, file: LogFile, options: LogOptions) -> LogContents:
+        if not (report := GpuReport()).recognises(file):
+            return super().read(file, options)
+        if odd := [flag for flag in self.takes if flag not in report.takes and getattr(options, flag)]:
+            raise ValueError(f"--{odd[0]}: a report of nvidia-smi -q has no columns. Pick a card with --power NAME.")
+        return report.read(file, options)
 
     def layout(self, file: LogFile) -> TableLayout:
         return (

@@ -34,6 +34,7 @@ _LOOK_ALIKES: list[tuple[str, tuple[Role, ...], str]] = [
         _READINGS,
         r"(running|moving|rolling|overall|session|lifetime) (\w+ )?(avg|average|mean)|so far|since \w+|ew?ma",
     ),
+    ("each interval's own energy", ("counter",), r"delta|diff(erence)?|increment(al)?|interval"),
     ("a signal's strength", ("power",), r"[tr]x|[tr]x(power|pwr)|rf|transmit|signal|optical|rssi"),
 ]
 _TENS = r"(?:10+|1(?:[, ]000)+|0?\.0*1|1e[-+]?[0-9]|10\^-?[0-9])"
@@ -84,10 +85,8 @@ class LogColumn:
     def look_alike(self) -> str | None:
         """What its name says that it is, if not a reading."""
         said = " ".join(self.words)
-        for kind, roles, words in _LOOK_ALIKES:
-            if self.role in roles and re.search(rf"\b({words})\b", said):
-                return kind
-        return None
+        kinds = (kind for kind, roles, own in _LOOK_ALIKES if self.role in roles and re.search(rf"\b({own})\b", said))
+        return next(kinds, None)
 
     @property
     def is_scaled(self) -> bool:
@@ -106,7 +105,7 @@ class LogColumn:
 
 def describe(index: int, name: str, unit_below: str = "") -> LogColumn:
     name = " ".join(name.split())
-    text = unicodedata.normalize("NFKC", name[:200])
+    text = re.sub("(?i)energy[ _-]?rate", "power", unicodedata.normalize("NFKC", name[:200]))
     brackets = [*_BRACKETS.findall(text), *filter(None, [unit_below.strip("()[] ")])]
     tokens = _tokens(_BRACKETS.sub(" ", text))
     called = _called(tokens)

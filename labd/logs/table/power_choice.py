@@ -16,16 +16,14 @@ from labd.logs.units import symbols, unit_of, unknown_prefix
 from labd.model import quantities
 from labd.model.errors import InputError
 
-_SAME = 0.03
+_SAME, _SAME_VOLTAGE = 0.03, 0.01
+_MOST_WH_A_SECOND = 1.1  # what a wall socket gives
 _MOST_LISTED = 8
 
 
 def candidates(sheet: Sheet, role: Role) -> list[LogColumn]:
-    return [
-        column
-        for column in sheet.columns
-        if column.role == role and not (column.is_aside or column.other_unit) and sheet.has_numbers(column)
-    ]
+    own = (each for each in sheet.columns if each.role == role and not (each.is_aside or each.other_unit))
+    return list(filter(sheet.has_numbers, own))
 
 
 def choose(sheet: Sheet, timing: TimeColumn, choices: LogOptions) -> PowerColumns:
@@ -37,6 +35,9 @@ def choose(sheet: Sheet, timing: TimeColumn, choices: LogOptions) -> PowerColumn
         reading = typed_column(sheet, given[0], getattr(choices, given[0]))
     else:
         reading = chooser.reading(choices.voltage is not None)
+        if reading.role == "counter" and not reading.unit and chooser.level_of(reading) < _MOST_WH_A_SECOND:
+            seen = f"{reading.label} has no unit, and rises so slowly that it may count Wh or kWh"
+            raise InputError(f"{sheet.file}: {seen}. Give {reading.flag('UNIT')}, with one of {symbols('counter')}.")
     if reading.index in (column.index for column in timing.columns):
         raise InputError(f"{sheet.file}: {reading.label} cannot be both the time and the {reading.role}. Give --time.")
     if reading.role != "current":
@@ -87,6 +88,7 @@ class _PowerChooser:
         if typed is None:
             if not self._of["voltage"]:
                 mend = "Give the supply's, with its unit, as --voltage VOLTS, or name its column."
+                mend += "" if current.unit else f" If it is the present power, give --power {current.index + 1}:UNIT."
                 raise InputError(f"{sheet.file}: {current.label} is a current, and no column is a voltage. {mend}")
             return self._settle(self._of["voltage"])
         if sheet.named(typed) or ":" in typed or not re.match(r"\s*[-+.,0-9]", typed):
@@ -135,9 +137,10 @@ class _PowerChooser:
         listed = ", ".join(f"{each.index + 1} for {each.label}" for each in columns[:_MOST_LISTED])
         listed += ", …" if len(columns) > _MOST_LISTED else "."
         seen, role = f"{self._sheet.file}: {len(columns)} columns could be the", columns[0].role
-        raise InputError(f"{seen} {role}. Give --{role} COL with the one that you mean: {listed}")
+        typed = "COL" if all(each.unit for each in columns) else "COL:UNIT"
+        raise InputError(f"{seen} {role}. Give --{role} {typed} with the one that you mean: {listed}")
 
-    def _level(self, column: LogColumn) -> float:
+    def level_of(self, column: LogColumn) -> float:
         values = in_si(self._sheet, column)
         return counted_rate(values, self._timing) if column.role == "counter" else level(values)
 
@@ -151,12 +154,13 @@ class _PowerChooser:
         units, stems = {each.read_as for each in columns}, {each.words[:2] for each in columns}
         is_one_name = len(stems) == 1 and columns[0].words[:2] in (each.words for each in columns)
         is_one = len(units) == len(columns) or is_one_name
-        if is_one and all(agrees(self._level(each), self._level(columns[0]), _SAME) for each in columns):
+        within = _SAME if is_one else _SAME_VOLTAGE * (columns[0].role == "voltage")
+        if within and all(agrees(self.level_of(each), self.level_of(columns[0]), within) for each in columns):
             return max(columns, key=lambda each: len(np.unique(self._sheet.values(each)))), "they agree"
         return None
 
     def _total(self, columns: list[LogColumn]) -> tuple[LogColumn, str] | None:
-        largest = max(columns, key=self._level)
+        largest = max(columns, key=self.level_of)
         totals = [each for each in columns if {"total", "tot", "sum"} & set(each.words)]
         is_total = totals == [largest] and largest.role != "voltage"
         return (largest, "it is called the total, and is the largest") if is_total else None

@@ -55,9 +55,7 @@ def _has_unit(sheet: Sheet, column: LogColumn) -> bool:
 def _cells(sheet: Sheet, column: LogColumn) -> "pd.Series[Any]":
     """As numbers where most are, since one odd cell makes text of a column."""
     values = sheet.values(column)
-    if np.isfinite(values).mean() < 0.5:
-        return sheet.sample[column.index]
-    return pd.Series(np.nan_to_num(values, nan=-1))
+    return sheet.sample[column.index] if np.isfinite(values).mean() < 0.5 else pd.Series(np.nan_to_num(values, nan=-1))
 
 
 def _tells_series_apart(column: LogColumn, cells: "pd.Series[Any]", steps: Floats) -> bool:

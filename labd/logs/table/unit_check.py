@@ -80,6 +80,9 @@ def _against_product(sheet: Sheet, power: LogColumn) -> Iterator[str]:
     (voltage,), (current,) = voltages, currents
     watts, product = level(in_si(sheet, power)), level(in_si(sheet, voltage) * in_si(sheet, current))
     witness, is_stated = f"{voltage.label} times {current.label}", bool(voltage.unit and current.unit)
+    if not (power.unit or current.unit) and level(sheet.values(current)) > _MOST_WITH_NO_UNIT["current"]:
+        seen = f"{power.label} has no unit, and {current.label} is too large for A, so W is no safe guess"
+        raise InputError(f"{sheet.file}: {seen}. Give {power.flag('UNIT')}, with one of {symbols('power')}.")
     # A power factor may be as low as 0.1.
     if (factor := _thousands(watts, product, lowest=0.1)) != 1 and (is_stated or not power.unit):
         raise _mismatch(sheet, power, witness, factor)
@@ -95,10 +98,8 @@ def _against_counter(sheet: Sheet, timing: TimeColumn, source: PowerColumns) -> 
     if not counter or counter.index == reading.index:
         return
     volts = in_si(sheet, voltage) if isinstance(voltage, LogColumn) else voltage or 1.0
-    watts, counted = (
-        float(np.nanmean(np.abs(in_si(sheet, reading) * volts))),
-        counted_rate(in_si(sheet, counter), timing),
-    )
+    watts = float(np.nanmean(np.abs(in_si(sheet, reading) * volts)))
+    counted = counted_rate(in_si(sheet, counter), timing)
     if (factor := _thousands(watts, counted)) != 1:
         if timing.spelling.is_guess:
             seen = f"{reading.label} over {timing.label} in s gives {factor:g} times what {counter.label} does"

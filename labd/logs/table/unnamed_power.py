@@ -40,11 +40,8 @@ def unnamed_reading(sheet: Sheet, timing: TimeColumn) -> tuple[LogColumn, str]:
 
 def _refusal(sheet: Sheet, free: list[LogColumn]) -> str:
     if odd := next((each for each in free if each.role and each.role != "time" and each.other_unit), None):
-        mend = f"If it is another, give {odd.flag('UNIT')}."
-        if odd.is_scaled:
-            mend = (
-                f"Its factor may multiply or divide: give the numbers' own unit, {odd.flag('UNIT')}, or rescale them."
-            )
+        scaled = f"Its factor may multiply or divide: give the numbers' own unit, {odd.flag('UNIT')}, or rescale them."
+        mend = scaled if odd.is_scaled else f"If it is another, give {odd.flag('UNIT')}."
         return f'{odd.label}: labd cannot use the unit "{odd.other_unit}". {mend}'
     if aside := next((each for each in free if each.role in ("power", "current") and each.is_aside), None):
         kind = aside.look_alike or "a figure such as a limit or a peak"
@@ -52,7 +49,7 @@ def _refusal(sheet: Sheet, free: list[LogColumn]) -> str:
         seen = f"by its name, {aside.label} is {kind}, and no other column is named as power, current or energy"
         return f"{seen}. If it is the {aside.role} drawn at each time, give its number as --{aside.role} COL.{total}"
     if not free:
-        return "there is no column of readings beside the time."
+        return "there is no column of readings beside the time. If it holds no times, give --time INTERVAL."
     seen = "no column is named as power, current or energy" if sheet.layout.has_header else "there is no header"
     if not sheet.layout.has_header and all_whole_between_commas(sheet):
         row = ",".join(sheet.layout.rows[0])
@@ -88,7 +85,7 @@ def _named_elsewhere(sheet: Sheet, column: LogColumn) -> tuple[LogColumn, str] |
             unit = by_name.unit if by_name.unit and len(by_name.unit.symbol) > 1 and by_name.role == role else None
             told.append((replace(by_name, role=role, unit=unit), "the file's name says so"))
     for named, why in told:
-        if named.role in ("power", "current", "counter"):
+        if named.role in ("power", "current", "counter") and not {"factor", "apparent", "reactive"} & {*named.words}:
             what = "a running total of energy" if named.role == "counter" else named.role
             return replace(column, role=named.role, unit=named.unit), f"{column.label} is taken for {what}: {why}."
     return None

@@ -17,6 +17,7 @@ CLOCK = re.compile(rf"^\s*{_CLOCK}\s*$")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATE = re.compile(rf"(?<![0-9.])[0-9]{{1,4}}([./-])[0-9]{{1,2}}\1[0-9]{{1,4}}(?![0-9.])|\b{_MONTH}\b.*[0-9]{{2}}", re.I)
 _DATED = re.compile(rf"^\s*(.{{4,40}}?)(?:[ Tt_,:-]{{1,3}}{_CLOCK}\s*(.{{0,40}}?))?\s*$")
+_DASHED_CLOCK = re.compile(r"(?<=[0-9][ T_])([0-9]{2})-([0-9]{2})-([0-9]{2})(?![0-9])")  # as in a file's name
 _ISO = re.compile(r"\s*[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _YEAR_LAST = re.compile(r"(?<![0-9./-])([0-9]{1,2})([./-])([0-9]{1,2})\2[0-9]{2,4}")
 _ZONE = re.compile(r":[0-9.,]+\s*(?:[ap]m\s*)?(?:z|utc|gmt|[-+][0-9]{2})", re.I)
@@ -72,7 +73,7 @@ class Dates:
 
     def _spelt_out(self, cells: "pd.Series[Any]") -> Floats:
         """Each day is parsed once, and the times of day are added."""
-        parts = cells.astype(str).str.extract(_DATED)
+        parts = cells.astype(str).str.replace(_DASHED_CLOCK, r"\1:\2:\3", regex=True).str.extract(_DATED)
         zones = parts[6].fillna("").str.replace(_ZONE_NAME, "", regex=True)
         codes, days = pd.factorize(parts[0] + " 00:00:00 " + zones)
         known = [day if DATE.search(day) else "" for day in days]

@@ -23,6 +23,8 @@ _SECONDS = re.compile(rb"[0-9]:[0-9]{2}:([0-9]{2})(?:[.,:]([0-9]{1,9}))?")
 _ZERO, _WORD = ord("0"), 8
 _MOSTLY = 0.7
 _AGREE, _AGREE_S = 0.02, 2.0
+_LONGEST_BARE_STEP = 90
+"""Rows that are further apart, in numbers with no unit, more likely count milliseconds than seconds."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,12 @@ def find_timing(sheet: Sheet, typed: str | None) -> TimeColumn:
             "Sort the rows by time, or name its column with --time COL. If there is none, give the time between "
             "rows, with its unit, as --time INTERVAL."
         )
-    return _best(sheet, found)
+    best = _best(sheet, found)
+    if best.spelling.is_guess and len(best.steps) and (step := np.median(np.abs(best.steps))) > _LONGEST_BARE_STEP:
+        seen = f"{best.label} has no unit, and {step:.4g} s between rows is implausible"
+        mend = f"Give --time {best.columns[0].index + 1}:UNIT, with one of {symbols('time')}."
+        raise InputError(f"{sheet.file}: {seen}. {mend}")
+    return best
 
 
 def timing_of(sheet: Sheet, columns: tuple[LogColumn, ...], unit: str | None) -> TimeColumn | None:
@@ -180,6 +187,10 @@ def _is_time(timing: TimeColumn, sheet: Sheet) -> bool:
     if timing.spelling.is_guess and first.role != "time" and (first.index or first.name):
         return False
     moves = steps[steps != 0]
+    # A training run's epochs, and the index that pandas writes, count rows.
+    is_count = first.words == ("epoch",) or (sheet.layout.has_header and not first.name)
+    if timing.spelling.is_guess and is_count and np.sum(moves == 1) > _MOSTLY * len(moves):
+        return False
     if not len(moves):
         return len(sheet.sample) == 1
     one_way = max(np.mean(moves > 0), np.mean(moves < 0))
