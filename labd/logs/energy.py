@@ -68,7 +68,7 @@ def measure(log: Log, asked: EnergyQuestion, outline: Outline | None = None) -> 
     requests = [log_spans.span_request(log.channel, *window, 0, None)]
     excerpts = _Excerpts(requests + ([log_spans.idle_request(log.channel, *idle, 0)] if idle else []))
     last = 0
-    for block in log.blocks(0):
+    for block in (each for each in log.blocks(0) if each.channel == log.channel.name):
         for gatherer in excerpts.gatherers.values():
             gatherer.add(block)
         if outline:

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from labd.model.clock import SECOND
 from labd.model.errors import InputError
@@ -17,7 +18,19 @@ Role = Literal["time", "power", "current", "voltage", "counter", "energy"]
 Chunk = tuple[Floats, Floats]
 """Seconds from the first sample, and watts."""
 
+CurrentIn = Literal["none", "beside", "alone"]
+PinLevels = Callable[[], Iterator[tuple[Floats, NDArray[np.uint8]]]]
+"""Reads the file from its start: seconds from the first sample, and a bit for each pin that is high, D0 lowest."""
+
 LONGEST_S = 4e9
+
+
+class Readings(NamedTuple):
+    """Holds consecutive samples of a log, at seconds from its first."""
+
+    times: Floats
+    values: Floats
+    amperes: Floats | None
 
 
 @dataclass(frozen=True)
@@ -75,7 +88,7 @@ class Finding:
 
 @dataclass
 class Log:
-    """A `Log` is an opened power log of any format, which gives its samples as watts in the order of time."""
+    """A `Log` is an opened power log of any format, which gives its watts or amperes in the order of time."""
 
     path: Path
     format: str
@@ -85,7 +98,7 @@ class Log:
     """As a channel's: a `mean` is of the interval that ends at its time."""
     interval_s: float
     """The usual time between samples."""
-    chunks: Callable[[], Iterator[Chunk]]
+    chunks: Callable[[], Iterator[Readings]]
     """Reads the file from its start. Times never decrease, and every value is finite. Raises InputError."""
     notes: list[str] = field(default_factory=list)
     """What was taken for granted, such as a unit: a sentence each."""
@@ -97,18 +110,33 @@ class Log:
     """Each value covers all the time since the one before, as a counter's does."""
     rails: Mapping[str, LogOptions] = field(default_factory=dict)
     """The program's figures, such as its rails, packages or cards, each with the options that read it alone."""
+    current: CurrentIn = "none"
+    supply_v: float | None = None
+    pins: PinLevels | None = None
+
+    @property
+    def channels(self) -> list[Channel]:
+        """Its power and its current, as far as it has them."""
+        # Rounded, so that two logs of one meter count as measured alike.
+        interval_s = float(f"{self.interval_s:.2g}")
+        power = Channel(f"{METER}.power", "power", self.kind, interval_s, supply_v=self.supply_v)
+        current = Channel(f"{METER}.current", "current", self.kind, interval_s)
+        return {"none": [power], "beside": [power, current], "alone": [current]}[self.current]
 
     @property
     def channel(self) -> Channel:
-        # Rounded, so that two logs of one meter count as measured alike.
-        return Channel(f"{METER}.power", "power", self.kind, float(f"{self.interval_s:.2g}"))
+        return self.channels[0]
 
     def blocks(self, first: int) -> Iterator[Block]:
-        """Reads the file from its start, and stamps its first sample with that time. Raises InputError."""
-        for seconds, watts in self.chunks():
-            if seconds[-1] > LONGEST_S or max(watts.max(), -watts.min()) > np.finfo(np.float32).max:
+        """Reads all its channels from the start, and stamps the first sample with that time. Raises InputError."""
+        main, last = self.channel.name, self.channels[-1].name
+        for seconds, values, amperes in self.chunks():
+            if seconds[-1] > LONGEST_S or max(values.max(), -values.min()) > np.finfo(np.float32).max:
                 raise InputError(f"{self.path}: a time or a power is too large to keep. Check the columns' units.")
-            yield Block(self.channel.name, first + np.rint(seconds * SECOND).astype(np.int64), watts)
+            times = first + np.rint(seconds * SECOND).astype(np.int64)
+            yield Block(main, times, values)
+            if amperes is not None and (known := np.abs(amperes) < np.finfo(np.float32).max).any():
+                yield Block(last, times, amperes) if known.all() else Block(last, times[known], amperes[known])
 
     def doubts(self, start: float = -float("inf"), stop: float = float("inf")) -> list[Doubt]:
         """Those that touch the window, one for each flag."""

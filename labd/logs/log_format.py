@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from labd.logs.log import ColumnRole, Finding, LogOptions, TimeOrigin
+from labd.logs.log import ColumnRole, CurrentIn, Finding, LogOptions, PinLevels, TimeOrigin
 from labd.logs.row_order import Rows, StatedTotal
 from labd.logs.text_blocks import blocks, open_text
 from labd.logs.wrapping import STANDARD_INPUT, unwrapped
@@ -78,6 +78,11 @@ class LogContents:
     is_gapless: bool = False
     """Each mean covers all the time since the row before, however long that is, unless a damaged row lies between."""
     rails: Mapping[str, LogOptions] = field(default_factory=dict)
+    current: CurrentIn = "none"
+    """With `alone`, the values are amperes and no voltage is known. With `beside`, the rows have `amperes` too."""
+    supply_v: float | None = None
+    """A voltage that is fixed. labd divides the watts by it, or multiplies the amperes that stand `alone`."""
+    pins: PinLevels | None = None
 
 
 class LogFormat(ABC):

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 from numpy.typing import NDArray
 
-from labd.logs.log import Chunk, Finding, TimeOrigin
+from labd.logs.log import Finding, TimeOrigin
 from labd.logs.tally import Tally
 from labd.logs.times.dates import DAY_S, HOUR_S
 from labd.model.flags import Flag
@@ -43,6 +43,12 @@ class Rows:
     total: StatedTotal | None = None
     series: NDArray[np.object_] | None = None
     """Which card or run each row is of, for a format that goes on to add them up."""
+    amperes: Floats | None = None
+    """The current beside each row's watts, where `LogContents.current` is `beside`."""
+
+    def only(self, chosen: NDArray[np.bool_] | slice) -> "Rows":
+        amperes = None if self.amperes is None else self.amperes[chosen]
+        return Rows(self.times[chosen], self.values[chosen], self.lines[chosen], amperes=amperes)
 
     def checked(self) -> "Rows":
         if not self.times.shape == self.values.shape == self.lines.shape == (len(self.lines),):
@@ -53,7 +59,9 @@ class Rows:
         """Adds those lines, as rows that could not be read."""
         places = self.lines.searchsorted(lines := sorted(lines))
         times, values = np.insert(self.times, places, np.nan), np.insert(self.values, places, np.inf)
-        return replace(self, times=times, values=values, lines=np.insert(self.lines, places, lines), series=None)
+        amperes = None if self.amperes is None else np.insert(self.amperes, places, np.nan)
+        numbers = np.insert(self.lines, places, lines)
+        return replace(self, times=times, values=values, lines=numbers, series=None, amperes=amperes)
 
     @property
     def readable(self) -> NDArray[np.bool_]:
@@ -99,15 +107,17 @@ class Ordering:
         self._ragged = Tally(Flag.GAP)
         self._stamp = self._highest = self._shift = self._shift_before = 0.0
 
-    def take(self, rows: Rows) -> Chunk:
-        good, latest = rows.readable, self._stamp + self._shift
-        times, values, lines = rows.times - self._origin.seconds, rows.values, rows.lines
+    def take(self, rows: Rows) -> Rows:
+        """Gives the rows that are kept, with their times counted from the log's first sample."""
+        good, latest, times = rows.readable, self._stamp + self._shift, rows.times - self._origin.seconds
         if self._origin.absolute:
             times = times.round(6)  # all that Unix time holds in a float
+        kept = replace(rows, times=times)
         if not (is_clean := good.all()):
-            times, values, lines = times[good], values[good], lines[good]
-        if len(times):
-            times, values, lines = self._forward(times, values, lines)
+            kept = kept.only(good)
+        if len(kept.times):
+            kept = self._forward(kept)
+        times, lines = kept.times, kept.lines
         if not is_clean:
             damaged = ~good & ~(np.isnan(rows.times) & np.isnan(rows.values))
             self._place(self._unread, rows.lines[damaged], lines, np.append(latest, times))
@@ -116,7 +126,7 @@ class Ordering:
             self._place(self._odd, rows.odd_lines, lines, np.append(latest, times))
         if rows.cut_line:
             self._cut.add(self._stamp + self._shift - self._pace.interval_s / 2, np.inf, str(rows.cut_line))
-        return times, values
+        return kept
 
     def findings(self) -> list[Finding]:
         unread, odd, strays, back = self._unread, self._odd, self._strays, self._back
@@ -143,15 +153,15 @@ class Ordering:
             ends = np.append(times, times[-1] + 2 * interval)[before + 1]
             tally.add(times[before] - interval / 2, np.maximum(ends, times[before] + interval), str(odd[0]))
 
-    def _forward(
-        self, times: Floats, values: Floats, lines: NDArray[np.int64]
-    ) -> tuple[Floats, Floats, NDArray[np.int64]]:
+    def _forward(self, rows: Rows) -> Rows:
+        times, lines = rows.times, rows.lines
         steps = np.diff(times, prepend=self._stamp)
         stray_lines = lines[:0]
         if steps.min() < 0:
             # Unless its neighbours are level, as when a clock is set back by two intervals.
             stray = strays(times) & (np.roll(times, 1) != np.roll(times, -1))
-            times, values, stray_lines, lines = times[~stray], values[~stray], lines[stray], lines[~stray]
+            rows, stray_lines = rows.only(~stray), lines[stray]
+            times, lines = rows.times, rows.lines
             steps = np.diff(times, prepend=self._stamp)
         if self._origin.absolute and not self._origin.zoned:
             self._refuse_summer_time(times, steps, lines)
@@ -163,7 +173,7 @@ class Ordering:
             times = times + self._shift if self._shift else times
         self._stamp = stamp
         self._place(self._strays, stray_lines, lines, np.append(latest, times) if len(stray_lines) else times)
-        return times, values, lines
+        return replace(rows, times=times)
 
     def _joined_on(self, times: Floats, steps: Floats, lines: NDArray[np.int64]) -> Floats:
         highest = np.maximum.accumulate(np.append(self._highest, times))

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from labd.logs.counter import EnergyCounter, IntervalEnergy
-from labd.logs.log import Chunk, Finding, Log
+from labd.logs.log import Chunk, Finding, Log, Readings
 from labd.logs.log_format import LogContents
 from labd.logs.plausibility import PlausibilityCheck
 from labd.logs.row_order import Ordering, RowPace, Rows, StatedTotal
@@ -23,6 +23,8 @@ _TOTALS_AGREE, _SAMPLED_TOTALS_AGREE = 0.01, 0.1
 
 
 def make_log(path: Path, title: str, found: LogContents) -> Log:
+    if found.current == "alone" and found.supply_v:
+        found = replace(found, rows=partial(_as_watts, found), current="none")
     if found.first_length_s:
         found = replace(found, rows=partial(_with_first_interval, found))
     times, values = _first_readings(path, found)
@@ -46,7 +48,7 @@ def make_log(path: Path, title: str, found: LogContents) -> Log:
     if found.kind == "energy" and not found.first_length_s:
         notes.append("Nothing says when the first row's interval began, so its energy is left out.")
 
-    def chunks() -> Iterator[Chunk]:
+    def chunks() -> Iterator[Readings]:
         try:
             yield from _chunks(found, pace, is_coarse, log)
         except ValueError as error:
@@ -54,17 +56,19 @@ def make_log(path: Path, title: str, found: LogContents) -> Log:
 
     kind = "mean" if found.kind == "held" or found.kind == "counter" or found.kind == "energy" else found.kind
     log = Log(path, title, found.used, origin, kind, pace.interval_s, chunks, notes, rails=found.rails)
+    log.current, log.supply_v, log.pins = found.current, found.supply_v, found.pins
     log.is_total = kind != found.kind or found.is_gapless
     return log
 
 
-def _chunks(found: LogContents, pace: RowPace, is_coarse: bool, log: Log) -> Iterator[Chunk]:
+def _chunks(found: LogContents, pace: RowPace, is_coarse: bool, log: Log) -> Iterator[Readings]:
     ordering, check = Ordering(log.origin, pace, found.time_flag), PlausibilityCheck(pace)
     counter, intervals = EnergyCounter(found.joules_per_count), IntervalEnergy(found.joules_per_count, pace)
     total = _TotalCheck(is_sampled=log.kind != "mean")
     held: Floats = np.empty(0)
     for rows in found.rows():
-        times, values = ordering.take(rows)
+        kept = ordering.take(rows)
+        times, values, amperes = kept.times, kept.values, kept.amperes
         total.stated = rows.total or total.stated
         if not len(times):
             continue
@@ -77,10 +81,11 @@ def _chunks(found: LogContents, pace: RowPace, is_coarse: bool, log: Log) -> Ite
         elif is_coarse:
             times, firsts, sizes = np.unique(times, return_index=True, return_counts=True)
             values = np.add.reduceat(values, firsts) / sizes
+            amperes = None if amperes is None else np.add.reduceat(amperes, firsts) / sizes
         if len(times):
             check.for_values(times, values)
             total.add(times, values)
-            yield times, values
+            yield Readings(times, values, amperes)
     log.findings = [*found.findings, *ordering.findings(), *counter.findings(), *check.findings(), *total.findings()]
     log.step_j = counter.step_j
     # Only a counter goes on adding up through a hole.
@@ -112,6 +117,10 @@ class _TotalCheck:
         return [Finding(Doubt(Flag.TOTAL_DIFFERS, f"{seen}: {mend}."))]
 
 
+def _as_watts(found: LogContents) -> Iterator[Rows]:
+    return (replace(rows, values=rows.values * (found.supply_v or 1.0)) for rows in found.rows())
+
+
 def _with_first_interval(found: LogContents) -> Iterator[Rows]:
     """Adds a row at the start of the first row's interval."""
     assert found.first_length_s
@@ -124,6 +133,7 @@ def _with_first_interval(found: LogContents) -> Iterator[Rows]:
                 times=np.insert(rows.times, at, rows.times[at] - found.first_length_s),
                 values=np.insert(rows.values, at, 0.0 if found.kind in ("counter", "energy") else rows.values[at]),
                 lines=np.insert(rows.lines, at, rows.lines[at]),
+                amperes=None if rows.amperes is None else np.insert(rows.amperes, at, rows.amperes[at]),
             )
             break
         yield rows
@@ -147,6 +157,7 @@ def _reversed(path: Path, found: LogContents) -> LogContents:
     rows = next(parts)
     if next(parts, None):
         raise InputError(f"{path}: time runs backwards, as the newest row comes first. Sort it, oldest first.")
-    turned = replace(rows, times=rows.times[::-1], values=rows.values[::-1], lines=rows.lines[::-1])
+    back = rows.only(slice(None, None, -1))
+    turned = replace(rows, times=back.times, values=back.values, lines=back.lines, amperes=back.amperes)
     note = "The newest row comes first, so the rows are read from the end."
     return replace(found, rows=lambda: iter([turned]), notes=[*found.notes, note])

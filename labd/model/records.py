@@ -153,8 +153,10 @@ class BenchSnapshot:
 
     @property
     def meters(self) -> dict[str, Channel]:
-        """Each power meter's main channel, the headline meter first."""
+        """Each power meter's main channel, the headline meter first. A log of current alone stands in for one."""
         labelled = self._recorded("power")
+        if not labelled and any(each.driver == "import" for each in self.instruments.values()):
+            labelled = self._recorded("current")
         names = sorted((name for name in labelled if name in self.instruments), key=lambda name: name != self.meter)
         return {name: labelled[name] for name in names}
 

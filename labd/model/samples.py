@@ -56,6 +56,8 @@ class Channel:
     """Readings from here up may be clipped."""
     uncalibrated: str | None = None
     """Why its readings may be far off, and what to do. Each span is flagged with it."""
+    supply_v: float | None = None
+    """For power at a fixed voltage: that voltage, by which the current is known too."""
 
     def calibrated(self, reading: float) -> float:
         return reading * self.gain + self.offset

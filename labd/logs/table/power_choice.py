@@ -16,7 +16,7 @@ from labd.logs.units import symbols, unit_of, unknown_prefix
 from labd.model import quantities
 from labd.model.errors import InputError
 
-_SAME, _SAME_VOLTAGE = 0.03, 0.01
+_SAME, _SAME_VOLTAGE, _SAME_POWER = 0.03, 0.01, 0.1
 _MOST_WH_A_SECOND = 1.1  # what a wall socket gives
 _MOST_LISTED = 8
 
@@ -41,10 +41,23 @@ def choose(sheet: Sheet, timing: TimeColumn, choices: LogOptions) -> PowerColumn
     if reading.index in (column.index for column in timing.columns):
         raise InputError(f"{sheet.file}: {reading.label} cannot be both the time and the {reading.role}. Give --time.")
     if reading.role != "current":
-        if choices.voltage is not None:
+        volts = None if choices.voltage is None else chooser.voltage(reading, choices.voltage)
+        if isinstance(volts, LogColumn):
             chooser.notes.append(f"--voltage is not used, since {reading.label} needs none.")
-        return PowerColumns(reading, None, chooser.notes)
+        return PowerColumns(reading, volts if isinstance(volts, float) else None, chooser.notes)
     return PowerColumns(reading, chooser.voltage(reading, choices.voltage), chooser.notes)
+
+
+def direct_current(sheet: Sheet, source: PowerColumns) -> LogColumn | None:
+    """The column of the current that the watts are made of. On mains, current times time is no charge."""
+    voltages, currents, reading = candidates(sheet, "voltage"), candidates(sheet, "current"), source.reading
+    if isinstance(source.voltage, LogColumn):
+        return reading if level(in_si(sheet, source.voltage)) < MAINS_V else None
+    if source.voltage or reading.role != "power" or not len(voltages) == len(currents) == 1:
+        return None
+    volts, amperes = in_si(sheet, voltages[0]), in_si(sheet, currents[0])
+    is_its_own = agrees(level(in_si(sheet, reading)), level(volts * amperes), _SAME_POWER)
+    return currents[0] if is_its_own and currents[0].unit and level(volts) < MAINS_V else None
 
 
 def typed_column(sheet: Sheet, flag: str, typed: str) -> LogColumn:
@@ -83,14 +96,14 @@ class _PowerChooser:
         self.notes.append(why)
         return column
 
-    def voltage(self, current: LogColumn, typed: str | None) -> LogColumn | float:
+    def voltage(self, current: LogColumn, typed: str | None) -> LogColumn | float | None:
         sheet = self._sheet
         if typed is None:
-            if not self._of["voltage"]:
-                mend = "Give the supply's, with its unit, as --voltage VOLTS, or name its column."
-                mend += "" if current.unit else f" If it is the present power, give --power {current.index + 1}:UNIT."
-                raise InputError(f"{sheet.file}: {current.label} is a current, and no column is a voltage. {mend}")
-            return self._settle(self._of["voltage"])
+            if not (self._of["voltage"] or current.unit):
+                seen = f"{current.label} has no unit, and no column is a voltage"
+                mend = f"If it is the present power, give --power {current.index + 1}:UNIT."
+                raise InputError(f"{sheet.file}: {seen}. Give its unit, as {current.flag('UNIT')}. {mend}")
+            return self._settle(self._of["voltage"]) if self._of["voltage"] else None
         if sheet.named(typed) or ":" in typed or not re.match(r"\s*[-+.,0-9]", typed):
             return typed_column(sheet, "voltage", typed)
         if re.fullmatch("[0-9]{1,9}", typed) and 0 < int(typed) <= len(sheet.columns):
@@ -107,7 +120,7 @@ class _PowerChooser:
             raise InputError(f"--voltage: {error}") from None
         if not volts:
             raise InputError("--voltage: at 0 V there is no power. Give the supply's, such as 3.3V.")
-        return volts
+        return float(volts)
 
     def _pass_over_look_alikes(self) -> None:
         sheet, of = self._sheet, self._of

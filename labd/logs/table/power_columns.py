@@ -23,12 +23,14 @@ class PowerColumns:
     reading: LogColumn
     """Of power, current or a counter."""
     voltage: LogColumn | float | None = None
-    """What a current is multiplied by."""
+    """What a current is multiplied by. Beside a power or a counter, a fixed one gives the current."""
     notes: list[str] = field(default_factory=list)
     added: list[LogColumn] = field(default_factory=list)
     """Further columns in the reading's unit, such as other sockets'."""
     series: LogColumn | None = None
     """The column that says which card or run each row is of."""
+    current: LogColumn | None = None
+    """The direct current that goes with the watts, which may be the reading itself."""
 
     @property
     def columns(self) -> list[LogColumn]:

@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -11,7 +12,7 @@ from labd.logs.table.header import LogColumn
 from labd.logs.table.layout import TableLayout, find_layout
 from labd.logs.table.numbers import either_way
 from labd.logs.table.pandas_blocks import FOREIGN, TOO_NARROW, TOO_WIDE
-from labd.logs.table.power_choice import candidates, choose
+from labd.logs.table.power_choice import candidates, choose, direct_current
 from labd.logs.table.power_columns import MAINS_V, PowerColumns, in_si, level
 from labd.logs.table.row_widths import absent_note
 from labd.logs.table.several_series import refuse_several_series
@@ -56,6 +57,7 @@ def read_table(file: LogFile, layout: TableLayout, choices: LogOptions) -> LogCo
         refuse_several_series(sheet, timing)
     source = _choose(sheet, timing, choices)
     source.notes += check_units(sheet, timing, source)
+    source.current = direct_current(sheet, source)
     return contents_of(sheet, timing, source, "energy" if choices.energy else None)
 
 
@@ -80,9 +82,15 @@ def contents_of(sheet: Sheet, timing: TimeColumn, source: PowerColumns, kind: Ro
         used.append(ColumnRole("voltage", source.voltage.label, source.voltage.read_as.symbol))
     elif source.voltage:
         used.append(ColumnRole("voltage", None, f"{source.voltage:g} V, as given"))
+    if kind:
+        source.current = None
+    elif source.current and source.current != source.reading:
+        used.append(ColumnRole("current", source.current.label, source.current.read_as.symbol))
+    is_fixed = isinstance(source.voltage, float) and abs(source.voltage) < MAINS_V
+    is_alone = source.reading.role == "current" and (is_fixed or not source.voltage)
     return LogContents(
         used,
-        lambda: _rows(sheet, timing, source),
+        lambda: _rows(sheet, timing, replace(source, voltage=None) if is_fixed else source),
         kind or "unknown",
         unit.factor,
         TimeOrigin(0, spelling.absolute, spelling.zoned, spelling.unit),
@@ -90,16 +98,20 @@ def contents_of(sheet: Sheet, timing: TimeColumn, source: PowerColumns, kind: Ro
         notes,
         _implausible(sheet, source),
         timing.first_length_s if kind in ("energy", "mean") else None,
+        current="alone" if is_alone else "beside" if source.current else "none",
+        supply_v=source.voltage if isinstance(source.voltage, float) and is_fixed else None,
     )
 
 
 def _rows(sheet: Sheet, timing: TimeColumn, source: PowerColumns) -> Iterator[Rows]:
     reading, voltage, read_times = source.reading, source.voltage, timing.reader()
     factor = 1.0 if reading.role == "counter" else reading.read_as.factor
-    factor *= voltage.read_as.factor if isinstance(voltage, LogColumn) else voltage or 1.0
+    if reading.role == "current":
+        factor *= voltage.read_as.factor if isinstance(voltage, LogColumn) else voltage or 1.0
     mains = next((each for each in candidates(sheet, "voltage")[:1] if level(in_si(sheet, each)) > MAINS_V), None)
     is_sparse = sheet.sample[reading.index][np.isfinite(timing.seconds)].isna().mean() > _SPARSE
-    wanted = [each.index for each in (*timing.columns, *source.columns, *filter(None, [mains, source.series]))]
+    others = filter(None, [mains, source.series, source.current])
+    wanted = [each.index for each in (*timing.columns, *source.columns, *others)]
     for part in sheet.parts(wanted, timing.texts, filter(None, [source.series])):
         frame = part.frame.dropna(subset=[reading.index]) if is_sparse and timing.columns else part.frame
         times, values = read_times(frame), sheet.numbers(reading, frame[reading.index]) * factor
@@ -121,7 +133,9 @@ def _rows(sheet: Sheet, timing: TimeColumn, source: PowerColumns) -> Iterator[Ro
             is_surge = sheet.numbers(mains, frame[mains.index]) > _SURGE * np.nanmedian(sheet.values(mains))
             odd = lines[is_surge & np.isfinite(times)]
         series = frame[source.series.index].astype(str).str.strip().to_numpy() if source.series else None
-        yield Rows(times, values, lines, part.cut_line, odd, ragged, series=series)
+        current = source.current
+        amperes = sheet.numbers(current, frame[current.index]) * current.read_as.factor if current else None
+        yield Rows(times, values, lines, part.cut_line, odd, ragged, series=series, amperes=amperes)
 
 
 def _choose(sheet: Sheet, timing: TimeColumn, choices: LogOptions) -> PowerColumns:

@@ -95,8 +95,9 @@ def _against_product(sheet: Sheet, power: LogColumn) -> Iterator[str]:
 def _against_counter(sheet: Sheet, timing: TimeColumn, source: PowerColumns) -> Iterator[str]:
     counter = next((each for each in candidates(sheet, "counter") if each.unit and not each.unit.is_mega), None)
     reading, voltage = source.reading, source.voltage
-    if not counter or counter.index == reading.index:
+    if not counter or counter.index == reading.index or (reading.role == "current" and not voltage):
         return
+    voltage = voltage if reading.role == "current" else None
     volts = in_si(sheet, voltage) if isinstance(voltage, LogColumn) else voltage or 1.0
     watts = float(np.nanmean(np.abs(in_si(sheet, reading) * volts)))
     counted = counted_rate(in_si(sheet, counter), timing)
