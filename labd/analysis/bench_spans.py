@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
+from labd.analysis.charge import CurrentView
 from labd.analysis.energy.estimate import MeteredSpan
 from labd.analysis.energy.evidence import Evidence, weigh
 from labd.analysis.energy.integrate import mean_and_max, mean_inside
 from labd.analysis.energy.span_energy import for_rail
-from labd.analysis.idle.baseline import Idle
+from labd.analysis.idle.baseline import Idle, idle_between
 from labd.analysis.idle.rests import Rest, Rests, measure_rests
 from labd.analysis.op_counts import count_ops
 from labd.analysis.printed_values import with_in_band
@@ -20,13 +22,14 @@ from labd.analysis.witnesses.agreement import Disagreement, Stall, about_the_mar
 from labd.analysis.witnesses.late_markers import Lateness, check_markers
 from labd.analysis.witnesses.meter_checks import Freeze, find_freezes
 from labd.markers.device_clock import PlacedMarkers
-from labd.markers.pairing import Span, clear_stretches
+from labd.markers.pairing import WHOLE_COMMAND, Span, clear_stretches
 from labd.markers.trial_spans import TIMED_JITTER_S, marker_doubts, spans_of, windowed
 from labd.model.clock import SECOND, nanoseconds
 from labd.model.flags import advice_by_flag
 from labd.model.records import BenchSnapshot, Timeline
 from labd.model.samples import Channel
 from labd.model.spans import Temperature
+from labd.spec.experiment import Baseline
 
 # A meter's true rate is fitted better with some frames from before the trial.
 _RATE_HISTORY_S = 20.0
@@ -39,16 +42,18 @@ class _MeterView:
 
     trace: Trace
     rests: Rests
+    current: CurrentView
     freezes: Sequence[Freeze] = ()
 
 
-def weigh_on_bench(record: TrialRecord) -> Iterator[WeighedSpan]:
-    """Yields a weighed span for each pair of a span and a power meter."""
+def weigh_on_bench(record: TrialRecord, channels: Mapping[str, Channel]) -> Iterator[WeighedSpan]:
+    """Yields a weighed span for each pair of a span and one of these power meters."""
     rig, timeline = record.rig, record.timeline
     placed, stated = spans_of(record.markers, timeline)
-    meters = _read(record, rig.meters, record.idle_power_w, placed, stated)
+    meters = _read(record, channels, record.baseline, placed, stated)
     # A fixed baseline is that of the rails together.
-    sums = {name: _read(record, _rails_of(rig, name), None, placed, stated) for name in meters}
+    of_a_rail = Baseline(is_between=record.baseline.is_between)
+    sums = {name: _read(record, _rails_of(rig, name), of_a_rail, placed, stated) for name in meters}
     thermometers = {name: _trace(record, channel) for name, channel in rig.thermometers.items()}
     thermometers = with_in_band(thermometers, placed.markers, timeline.quiet_from)
     of_the_cpu = {channel.name: _trace(record, channel) for channel in rig.cpu_channels}
@@ -85,13 +90,16 @@ def weigh_on_bench(record: TrialRecord) -> Iterator[WeighedSpan]:
                 # Any change of idle power is much beside no load at all, as on a rail that the work does not use.
                 matters = evidence[rail].answers is not None or (name == rig.meter and not rail)
                 found += [replace(each, meter=rail or name) for each in seen if matters or each.cause != "idle"]
-            idle = _total_idle(evidence) if sums[name] and timeline.baseline else meter.rests.at(middle)
+            is_measured = timeline.baseline or record.baseline.is_between
+            idle = _total_idle(evidence) if sums[name] and is_measured else meter.rests.at(middle)
             result = unmetered.model_copy()
             result.meter, result.idle_power_w, result.rated_accuracy = name, idle.power_w, meter.trace.channel.accuracy
             result.points = gaps_between_points(span, meter.trace, idle, timeline.quiet_from)
             result.advice = advice_by_flag(each.doubt for each in found) | result.advice
             disagreements = [*mistimed, *found]
-            yield WeighedSpan(result, record.trial.cell, evidence, idle, None, disagreements, name == rig.meter)
+            current = meter.current.during(*edges, timeline.baseline and _seconds(timeline, *timeline.baseline))
+            is_headline = name == rig.meter
+            yield WeighedSpan(result, record.trial.cell, evidence, idle, None, disagreements, is_headline, current)
 
 
 def _seconds(timeline: Timeline, first: int, last: int) -> tuple[float, float]:
@@ -112,7 +120,7 @@ def _checked(
 def _read(
     record: TrialRecord,
     channels: Mapping[str, Channel],
-    idle_w: float | None,
+    baseline: Baseline,
     placed: PlacedMarkers,
     spans: Sequence[Span],
 ) -> dict[str, _MeterView]:
@@ -121,16 +129,22 @@ def _read(
     is_timed = bool(edges) and None not in edges and not timeline.cut_short
     for name, channel in channels.items():
         pin_edges = [time for span in spans if span.instrument == name for time in (span.start, span.stop)]
-        trace, rests = _trace(record, channel, pin_edges), Rests(Idle(idle_w))
+        trace = _trace(record, channel, pin_edges)
+        current = CurrentView(record.rig, trace, partial(_trace, record))
+        rests = Rests(Idle(current.stated_idle(baseline)))
+        began, ended = _seconds(timeline, timeline.command_start, timeline.command_end)
+        if baseline.is_between and spans[0].name != WHOLE_COMMAND:
+            busy = [_seconds(timeline, span.start, span.stop) for span in spans]
+            marked = _marked_by(spans[0], trace) if len(pin_edges) == 2 * len(spans) else trace
+            rests = Rests(idle_between(marked, busy, (began, ended)))
         if timeline.baseline:
             after = timeline.rest_after and Rest(trace, *_seconds(timeline, *timeline.rest_after))
             rests = measure_rests(Rest(trace, *_seconds(timeline, *timeline.baseline)), after)
-        began, ended = _seconds(timeline, timeline.command_start, timeline.command_end)
         may_run_on = timeline.cut_short and not timeline.rest_after
         freezes = find_freezes(trace, rests.before, began, math.inf if may_run_on else ended)
         trace = replace(trace, marker_jitter_s=TIMED_JITTER_S) if is_timed else trace
         trace = replace(trace, markers_late_s=placed.late_s, markers_early_s=placed.early_s)
-        meters[name] = _MeterView(trace, rests, freezes)
+        meters[name] = _MeterView(trace, rests, current, freezes)
     return meters
 
 

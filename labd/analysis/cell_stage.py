@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from labd.analysis import log_spans
+from labd.analysis.charge import add_charge
 from labd.analysis.energy.advice import DOUBTFUL_METER
 from labd.analysis.energy.evidence import Evidence
 from labd.analysis.energy.span_energy import Energy, cell_energies, total_energy, with_doubts_of_the_load
@@ -117,4 +118,6 @@ def _with_energy(span: WeighedSpan, rails: dict[str, Energy]) -> SpanResult:
             *(doubt for doubt in own if doubt.flag != Flag.FEW_SAMPLES or not (log.markers or is_exact)),
         )
     result.advice = advice_by_flag(doubts) | result.advice
+    if span.current:
+        add_charge(result, span.current)
     return result

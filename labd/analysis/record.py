@@ -1,7 +1,7 @@
 """Defines what analysis takes in: one trial, from a live run, a store or another program's log."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from labd.analysis.stretch import StretchRequest
@@ -9,13 +9,19 @@ from labd.analysis.trace import Trace
 from labd.model.imports import MarkerTiming
 from labd.model.markers import Marker
 from labd.model.records import BenchSnapshot, PlannedTrial, Timeline
+from labd.model.samples import Block, Channel
 from labd.spec.campaign import Window
+from labd.spec.experiment import Baseline
+from labd.spec.sleeping import Battery, Burst
 
 
 class SampleSource(Protocol):
     """Supplies a trial's samples a stretch at a time, since a log may have 100 million."""
 
     def trace(self, request: StretchRequest) -> Trace: ...
+
+    def blocks(self, channel: Channel, start: int, end: int) -> Iterator[Block]:
+        """Gives the samples as they were stored, from one time to the other."""
 
 
 @dataclass(frozen=True)
@@ -44,9 +50,11 @@ class TrialRecord:
     samples: SampleSource
     origin: int
     """The start of the run."""
-    idle_power_w: float | None = None
-    """A fixed baseline, for a timeline that has none."""
+    baseline: Baseline = field(default_factory=Baseline)
+    """Says what idle power is, for a timeline that has no rest."""
     window: Window | None = None
     ops: float | str | None = None
     """The experiment's `ops`, for spans whose markers state none."""
     log: LogFacts | None = None
+    bursts: Sequence[Burst] = ()
+    battery: Battery | None = None

@@ -84,8 +84,9 @@ class _Means:
         self._cuts = np.sort(np.array(request.edges, np.int64)) + nanoseconds(self._channel.lag_s)
         self._factor, self._count = 1, 0
         self._last: tuple[int, float] | None = None
-        # For each group: its first sample's number, whether it must stay apart, its stamp, its sum and its weight.
-        self._groups: list[tuple[_Column, ...]] = [tuple(np.empty(0, kind) for kind in (int, bool, int, float, float))]
+        # For each group: its first sample's number, whether it must stay apart, its stamp, sum, weight and peak.
+        kinds = int, bool, int, float, float, float
+        self._groups: list[tuple[_Column, ...]] = [tuple(np.empty(0, kind) for kind in kinds)]
         self._holes: list[_Column] = [np.empty((2, 0), np.int64)]
         self._clipped: list[_Column] = [np.empty(0, np.int64)]
 
@@ -115,14 +116,15 @@ class _Means:
             # The first sample ends no interval, and still needs a weight.
             lengths = np.maximum(steps, 1e-9)
             sums, weights = np.add.reduceat(levels * lengths, firsts), np.add.reduceat(lengths, firsts)
-        self._groups.append((firsts + self._count, is_apart[firsts], times[firsts + sizes - 1], sums, weights))
-        if channel.full_scale and values.max() >= channel.full_scale:
-            self._clipped.append(self._groups[-1][2][np.maximum.reduceat(values, firsts) >= channel.full_scale])
+        stamps, peaks = times[firsts + sizes - 1], np.maximum.reduceat(values, firsts)
+        self._groups.append((firsts + self._count, is_apart[firsts], stamps, sums, weights, peaks))
+        if channel.full_scale and peaks.max() >= channel.full_scale:
+            self._clipped.append(stamps[peaks >= channel.full_scale])
         self._last, self._count = (int(times[-1]), float(values[-1])), self._count + len(times)
 
     def trace(self) -> Trace:
         self._merge()
-        channel, ((numbers, _, stamps, sums, weights),) = self._channel, self._groups
+        channel, ((numbers, _, stamps, sums, weights, peaks),) = self._channel, self._groups
         means = replace(channel, kind="mean", interval_s=self._factor * channel.interval_s)
         trace = make_trace(means, (stamps - self._origin) / SECOND, sums / weights)
         (opens, closes), clipped = (
@@ -130,12 +132,14 @@ class _Means:
             for each in (np.hstack(self._holes), np.concatenate(self._clipped))
         )
         counted = np.append(numbers, self._count)
-        condensed = Condensed(channel.interval_s, counted, opens, closes, clipped)
+        condensed = Condensed(
+            channel.interval_s, counted, opens, closes, clipped, channel.gain * peaks + channel.offset
+        )
         return replace(trace, condensed=condensed, gapless=not channel.own_clock)
 
     def _merge(self) -> None:
-        numbers, apart, stamps, sums, weights = map(np.concatenate, zip(*self._groups, strict=True))
+        numbers, apart, stamps, sums, weights, peaks = map(np.concatenate, zip(*self._groups, strict=True))
         firsts = np.flatnonzero(apart | (numbers % self._factor == 0))
         lasts = np.append(firsts, len(numbers))[1:] - 1
         totals = (np.add.reduceat(each, firsts) for each in (sums, weights))
-        self._groups = [(numbers[firsts], apart[firsts], stamps[lasts], *totals)]
+        self._groups = [(numbers[firsts], apart[firsts], stamps[lasts], *totals, np.maximum.reduceat(peaks, firsts))]

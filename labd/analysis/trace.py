@@ -31,7 +31,7 @@ class ReadingChanges:
 
 @dataclass(frozen=True)
 class Condensed:
-    """Keeps what is lost when a fast meter's samples are reduced to means: their count, holes and clipping."""
+    """Keeps what is lost when a fast meter's samples are reduced to means: their count, holes and peaks."""
 
     step_s: float
     counted: Floats
@@ -40,6 +40,8 @@ class Condensed:
     holes_close: Floats
     clipped: Floats
     """The times of the means that hold a reading at full scale."""
+    peaks: Floats
+    """The highest sample in each mean."""
 
 
 @dataclass(frozen=True)
@@ -141,6 +143,13 @@ class Trace:
             return bool(np.ptp(self.condensed.clipped.searchsorted([start + ROUNDING_S, stop + ROUNDING_S])))
         values, full_scale = self.values[self.within(start, stop)], self.channel.full_scale
         return full_scale is not None and bool((values >= self.channel.calibrated(full_scale)).any())
+
+    def peak(self, start: float, stop: float) -> float | None:
+        """Gives the highest sample that is stamped between the two times."""
+        is_mean = self.channel.kind == "mean" and (self.channel.own_clock or not self.condensed)
+        first, end = self.times.searchsorted([start + (ROUNDING_S if is_mean else -ROUNDING_S), stop + ROUNDING_S])
+        values = self.condensed.peaks if self.condensed else self.values
+        return float(values[first:end].max()) if first < end else None
 
     def around(self, start: float, stop: float) -> slice:
         """Selects the samples from the last one at or before `start` to the first one at or after `stop`."""

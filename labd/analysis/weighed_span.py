@@ -2,6 +2,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from labd.analysis.charge import SpanCurrent
 from labd.analysis.energy.estimate import MeteredSpan
 from labd.analysis.energy.evidence import Evidence
 from labd.analysis.energy.span_energy import span_energy
@@ -28,6 +29,7 @@ class WeighedSpan:
     log: tuple[LogFacts, Channel] | None = None
     disagreements: Sequence[Disagreement] = ()
     is_headline: bool = False
+    current: SpanCurrent | None = None
 
 
 def result_without_energy(

@@ -19,6 +19,13 @@ def energy(
     idle: log_options.Idle = None,
     idle_power: log_options.IdlePower = None,
     ops: log_options.Ops = None,
+    bursts: log_options.Bursts = False,
+    above: log_options.Above = None,
+    peak: log_options.Peak = None,
+    gap: log_options.Gap = None,
+    pin: log_options.Pin = None,
+    battery: log_options.Battery = None,
+    budget: options.Budget = None,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the trace and the window: .svg, .pdf or .png.")
     ] = None,
@@ -35,18 +42,23 @@ def energy(
     unit: options.Unit = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Give the energy in a power log from another program."""
+    """Give the energy, charge and bursts in a power log from another program."""
     _check_plot(plot, files)
 
-    from labd.cli.output import BAD_INPUT, print_json, print_warnings
+    from labd.cli.output import BAD_INPUT, budget_status, print_json, print_warnings
     from labd.logs.energy import measure
     from labd.logs.log import LogOptions
     from labd.logs.outline import Outline
     from labd.logs.question import question
     from labd.logs.reader import open_log
+    from labd.model.import_options import BurstOptions
+    from labd.report.activity_notes import budget_notes
     from labd.report.logs import print_energies
+    from labd.spec.budgets import need_bursts, typed_budgets
 
-    asked = question(start, stop, idle, idle_power, ops)
+    budgets = typed_budgets(budget)
+    typed = BurstOptions(bursts=bursts, above=above, peak=peak, gap=gap, pin=pin, battery=battery)
+    asked = question(start, stop, idle, idle_power, ops, typed, has_burst_budget=need_bursts(budgets))
     choices = LogOptions(
         time, power, current, voltage, counter, options.pairs("--where", where), kind, energy, log_format
     )
@@ -60,6 +72,7 @@ def energy(
             # The other files' figures are still worth having.
             print(error, file=sys.stderr)
             continue
+        spans[-1].judge(budgets)
         read_as[str(log.path)] = f"{log.format}; " * (log.format != "table") + ", ".join(map(str, log.used))
         print_warnings(f"{log.path}: {note}" for note in log.notes)
         if plot and outline:
@@ -68,12 +81,14 @@ def energy(
             plot.parent.mkdir(parents=True, exist_ok=True)
             plot.write_bytes(log_figure(log, outline, spans[-1], asked.idle, plot.suffix.lower()[1:]))
             print(f"Wrote {plot}", file=sys.stderr)
+    verdicts = [verdict for span in spans for verdict in span.budgets]
     if spans and as_json:
         print_json(spans if len(files) > 1 else spans[0])
+        print_warnings(budget_notes(verdicts))
     elif spans:
         print_energies(spans, read_as, unit)
-    if len(spans) < len(files):
-        sys.exit(BAD_INPUT)
+    if status := BAD_INPUT if len(spans) < len(files) else budget_status(verdicts):
+        sys.exit(status)
 
 
 def _check_plot(plot: Path | None, files: list[Path]) -> None:

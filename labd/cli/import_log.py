@@ -29,6 +29,13 @@ def import_log(
     idle: log_options.Idle = None,
     idle_power: log_options.IdlePower = None,
     ops: log_options.Ops = None,
+    bursts: log_options.Bursts = False,
+    above: log_options.Above = None,
+    peak: log_options.Peak = None,
+    gap: log_options.Gap = None,
+    pin: log_options.Pin = None,
+    battery: log_options.Battery = None,
+    budget: options.Budget = None,
     time: log_options.Time = None,
     power: log_options.Power = None,
     current: log_options.Current = None,
@@ -46,12 +53,20 @@ def import_log(
     unit: options.Unit = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Keep another program's power log as a run. With no --console or --windows, it is one span."""
+    """Keep another program's power log as a run. With no --console, --windows or --bursts, it is one span."""
     from labd.api import importing
-    from labd.cli.output import print_result, print_warnings
+    from labd.cli.output import exit_as, print_result, print_warnings, with_budgets
     from labd.model.import_options import ImportOptions
+    from labd.spec.budgets import need_bursts, typed_budgets
 
+    budgets = typed_budgets(budget)
     typed = ImportOptions(
+        bursts=bursts or (need_bursts(budgets) and battery is None),
+        above=above,
+        peak=peak,
+        gap=gap,
+        pin=pin,
+        battery=battery,
         name=name,
         tags=options.pairs("--tag", tag),
         start=start,
@@ -71,8 +86,9 @@ def import_log(
         kind=kind,
         format=log_format,
     )
-    run = importing.import_log(file, console, windows, typed, db, url)
+    run = with_budgets(importing.import_log(file, console, windows, typed, db, url), budgets)
     print_result(run, as_json, unit)
     if as_json:
         flagged = {flag: advice for span in run.spans for flag, advice in span.advice.items()}
         print_warnings([*run.warnings, *(f"{flag}: {advice}" for flag, advice in flagged.items())])
+    exit_as(run)

@@ -47,7 +47,16 @@ Kind = Annotated[
 Idle = Annotated[
     str | None, Option(metavar="A:B", help="Subtract the mean power from second A to second B of the log.")
 ]
-IdlePower = Annotated[str | None, Option(metavar="W", help="Subtract this power, such as 0.86W.")]
+IdlePower = Annotated[str | None, Option(metavar="W", help="Subtract this power or current, such as 0.86W or 5uA.")]
 Ops = Annotated[
     str | None, Option(metavar="N", help="The operations done in the window, or in a span that states none.")
 ]
+Bursts = Annotated[
+    bool,
+    Option("--bursts", help="Find the bursts of a device that sleeps. labd picks the thresholds that are not given."),
+]
+Above = Annotated[str | None, Option(metavar="A", help="A burst is a run of samples above this current, such as 50uA.")]
+Peak = Annotated[str | None, Option(metavar="A", help="A burst reaches this current, such as 3mA.")]
+Gap = Annotated[str | None, Option(metavar="S", help="Runs closer together than this are one burst. Default: 2ms.")]
+Pin = Annotated[str | None, Option(metavar="D0", help="Take the bursts from the pulses of this pin of a PPK2.")]
+Battery = Annotated[str | None, Option(metavar="CHARGE", help="Give the life of this battery, such as 225mAh.")]

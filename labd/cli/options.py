@@ -56,18 +56,23 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON document. Progres
 
 def _energy_unit(unit: str | None) -> str | None:
     if unit is not None:
-        from labd.model.quantities import convert
+        from labd.report.numbers import column_unit
 
-        try:
-            convert(1, "J", unit)
-        except ValueError:
-            raise InputError(f'--unit: "{unit}" is not a unit of energy. Use J, mJ, Wh, uWh or the like.') from None
+        if unit not in (column_unit([], base, unit)[0] for base in "JC"):
+            mend = "Use J, mJ, Wh, uWh, uC, uAh or the like."
+            raise InputError(f'--unit: "{unit}" is not a unit of energy or charge. {mend}')
     return unit
 
 
 Unit = Annotated[
     str | None,
-    Option("--unit", metavar="UNIT", callback=_energy_unit, help="The table's unit of energy, such as mJ or uWh."),
+    Option(
+        "--unit", metavar="UNIT", callback=_energy_unit, help="The table's unit of energy or charge, such as mJ or uAh."
+    ),
+]
+Budget = Annotated[
+    list[str] | None,
+    Option(metavar="KEY=MAX", help="Exit with 3 if a figure is over MAX, or outside MIN:MAX. May repeat."),
 ]
 
 

@@ -6,15 +6,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from labd.model.document import RunDocument, RunHeading
+from labd.analysis.statistics.budgets import judge_run
+from labd.model.document import BudgetVerdict, RunDocument, RunHeading
 from labd.model.result import Result, serialised
 from labd.model.text import printable
+from labd.report.activity_notes import budget_notes
 from labd.report.terminal import print_failures, print_run
 from labd.report.titles import ChartEntry
 
 if TYPE_CHECKING:
     from labd.api.runs.interface import Runs
     from labd.runner.request import RunRequest
+    from labd.spec.budgets import Budget
 
 FAILED, BAD_INPUT, REGRESSION, INTERRUPTED = 1, 2, 3, 130
 
@@ -52,6 +55,7 @@ def print_warnings(warnings: Iterable[str]) -> None:
 def print_result(run: RunDocument, as_json: bool, unit: str | None) -> None:
     if as_json:
         print_json(run)
+        print_warnings(budget_notes(run.budgets))
     else:
         print_run(run, unit)
     sys.stdout.flush()
@@ -89,5 +93,16 @@ def finish(run: RunDocument, as_json: bool, unit: str | None) -> NoReturn:
     exit_as(run)
 
 
+def with_budgets(run: RunDocument, budgets: Sequence["Budget"]) -> RunDocument:
+    """Adds the verdicts on those that were typed to the experiment's own."""
+    run.budgets += judge_run(run, budgets)
+    return run
+
+
+def budget_status(verdicts: Sequence[BudgetVerdict]) -> int:
+    return max(({"kept": 0, "no figure": FAILED, "exceeded": REGRESSION}[each.verdict] for each in verdicts), default=0)
+
+
 def exit_as(run: RunDocument) -> NoReturn:
-    sys.exit({"done": 0, "interrupted": INTERRUPTED}.get(run.status, FAILED))
+    own = {"done": 0, "interrupted": INTERRUPTED}.get(run.status, FAILED)
+    sys.exit(max(own, budget_status(run.budgets)))

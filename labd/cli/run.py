@@ -7,6 +7,7 @@ def run(
     set_: options.Set = None,
     with_: options.With = None,
     tag: options.Tag = None,
+    budget: options.Budget = None,
     lab: options.Lab = None,
     db: options.Db = None,
     url: options.Url = None,
@@ -16,6 +17,9 @@ def run(
     """Run an experiment and print its results."""
     request = options.request(file, bench, set_, with_)
 
-    from labd.cli.output import finish, run_showing_progress
+    from labd.cli.output import finish, run_showing_progress, with_budgets
+    from labd.spec.budgets import typed_budgets
 
-    finish(run_showing_progress(request, file.parent, lab, options.pairs("--tag", tag), db, url), as_json, unit)
+    budgets = typed_budgets(budget)
+    result = run_showing_progress(request, file.parent, lab, options.pairs("--tag", tag), db, url)
+    finish(with_budgets(result, budgets), as_json, unit)

@@ -11,6 +11,7 @@ def show(
     run: options.RunReference,
     console: Annotated[bool, Option("--console", help="Print what the device printed, not the results.")] = False,
     trial: Annotated[int | None, Option(metavar="N", help="With --console: print only this trial.")] = None,
+    budget: options.Budget = None,
     db: options.Db = None,
     url: options.Url = None,
     unit: options.Unit = None,
@@ -18,16 +19,19 @@ def show(
 ) -> None:
     """Print a stored run's results."""
     from labd.api.runs.sources import RunSources, is_file
-    from labd.cli.output import print_result, print_waiting
+    from labd.cli.output import exit_as, print_result, print_waiting, with_budgets
+    from labd.spec.budgets import typed_budgets
 
     if trial is not None and not console:
         raise InputError("--trial goes with --console. Add that, or leave it out.")
     if console and as_json:
         raise InputError("--console prints text, not JSON. Leave one of the two out.")
-    sources = RunSources(db, url)
+    sources, budgets = RunSources(db, url), typed_budgets(budget)
     if console:
         sys.stdout.writelines(sources.stored(run).console(trial) if is_file(run) else sources.runs.console(run, trial))
     else:
-        print_result(found := sources.document(run), as_json, unit)
+        print_result(found := with_budgets(sources.document(run), budgets), as_json, unit)
         if not is_file(run):
             print_waiting(sources.runs, [found])
+        if budgets:
+            exit_as(found)

@@ -1,6 +1,6 @@
 """Keeps another program's power log as a run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from labd.analysis.cell_stage import analyze
 from labd.analysis.witnesses.offset_check import reach_s, shift_to_fit_s
 from labd.imports.rails import KeptRails, how_read, keep_rails
 from labd.imports.request import ImportRequest
+from labd.logs.bursts import as_bad_input, burst_markers, check_found
 from labd.logs.log import Log
 from labd.logs.log_format import LogFile
 from labd.logs.reader import open_file, open_log
@@ -21,6 +22,7 @@ from labd.logs.spans.from_windows import read_windows
 from labd.logs.spans.marked import MarkedSpan, MarkedSpans, markers_of, moved, planned_trials, timelines
 from labd.markers.pairing import Span
 from labd.model import clock
+from labd.model.activity import activities_among
 from labd.model.clock import SECOND, nanoseconds
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
@@ -89,7 +91,7 @@ class _Draft:
         source = ExperimentSource(one_line(self._log.path.name), _NO_EXPERIMENT, {})
         with self._db.writing() as tx:
             self._id = runs.create(tx, NewRun(request.name, IMPORTED, False, 0, request.tags, source, planned, []))
-            self._last = self._store(tx, log, log.channel.name, self._first)
+            self._last = self._store(tx, log, {each.name: each.name for each in log.channels}, self._first)
             runs.mark_done(tx, self._id, self._first, self._last)
             self._run = find_run(tx, str(self._id))
 
@@ -99,7 +101,7 @@ class _Draft:
         placed = [moved(each.span, self._first + alignment.shift) for each in spans.marked]
         rails = keep_rails(self._file, log, request.choices, self._store_rail)
         instruments = self._origin(spans, placed[0], rails).as_instruments()
-        rig = BenchSnapshot(None, {}, instruments, [log.channel, *rails.channels], METER)
+        rig = BenchSnapshot(None, {}, instruments, [*log.channels, *rails.channels], METER)
         doubts = []
         if spans.clock != "log" or request.offset_s or request.first_span_at_s is not None:
             doubts = [*filter(None, [_offset_doubt(self._db, self._id, rig, placed)])]
@@ -118,18 +120,18 @@ class _Draft:
             for piece in _pieces(request.console):
                 console.add(tx, AttemptKey(self._id, 1, 1), self._first, "console", piece)
 
-    def _store(self, tx: Transaction, log: Log, channel: str, first: int) -> int:
-        """Gives the time of its last sample."""
+    def _store(self, tx: Transaction, log: Log, names: Mapping[str, str], first: int) -> int:
+        """Keeps the channels that have one of the `names`. Gives the time of the last sample."""
         last = first
-        for block in log.blocks(first):
-            last = int(block.times[-1])
+        for block in (each for each in log.blocks(first) if each.channel in names):
+            last, channel = max(last, int(block.times[-1])), names[block.channel]
             parts = (slice(at, at + _CHUNK_SAMPLES) for at in range(0, len(block.times), _CHUNK_SAMPLES))
             samples.add(tx, IMPORTED, self._id, [Block(channel, block.times[at], block.values[at]) for at in parts])
         return last
 
     def _store_rail(self, rail: Log, channel: str, later: int) -> None:
         with self._db.writing() as tx:
-            self._store(tx, rail, channel, self._first + later)
+            self._store(tx, rail, {rail.channel.name: channel}, self._first + later)
 
     def _origin(self, spans: MarkedSpans, first: Span, rails: KeptRails) -> LogOrigin:
         request = self._request
@@ -145,7 +147,9 @@ class _Draft:
             if spans.are_steps
             else None,
             idle_s=request.asked.idle,
-            idle_power_w=request.asked.idle_power_w,
+            idle_power_w=request.asked.stated_idle.power_w,
+            idle_current_a=request.asked.stated_idle.current_a,
+            bursts=request.bursts,
             rails=rails.origins,
         )
 
@@ -158,17 +162,24 @@ class _Draft:
     ) -> None:
         maker, (idle, idle_doubts) = ImportedRecords(self._db, self._run, rig), self._idle()
         times = timelines(spans, self._first, self._last, idle)
-        records = []
+        records, asked = [], self._request.asked
         for trial, span, timeline, own in zip(planned, spans, times, doubts, strict=True):
             seen = (*idle_doubts, *self._log.doubts(self._seconds(span.start), self._seconds(span.stop)), *own)
             timeline = replace(timeline, doubts=advice_by_flag(merged(seen)))
-            records.append(maker.of(trial, rig, timeline, markers_of(span, self._request.asked.ops)))
-        results = analyze(records)
+            markers = markers_of(span, asked.ops)
+            if asked.sleeping.bursts:
+                markers = burst_markers(self._log, asked.sleeping, self._first, span.start, span.stop)
+            records.append(maker.of(trial, rig, timeline, markers))
+        with as_bad_input(self._log):
+            results = analyze(records)
+        for activity in activities_among(results).values():
+            check_found(self._log, asked.sleeping, activity)
         with self._db.writing() as tx:
             for record, span, result in zip(records, spans, results, strict=True):
                 key = AttemptKey(self._id, record.trial.number, 1)
                 trials.begin_attempt(tx, key, span.start)
-                trials.add_markers(tx, IMPORTED, key, record.markers)
+                if record.markers:
+                    trials.add_markers(tx, IMPORTED, key, record.markers)
                 attempt = Attempt(key.trial, 1, "done", None, span.start, span.stop, record.timeline, [result])
                 trials.end_attempt(tx, self._run, attempt)
 

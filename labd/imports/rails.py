@@ -35,7 +35,7 @@ def keep_rails(
     """`store` takes a rail, its channel's name, and the nanoseconds from the headline's first sample to its own."""
     kept = KeptRails()
     for typed, options in islice(headline.rails.items(), MOST_RAILS):
-        name = _own_name(typed, {"power", *kept.origins})
+        name = _own_name(typed, {"power", "current", *kept.origins})
         try:
             rail = open_log(file, _alone(options, choices))
             if len(headline.rails) == 1 and rail.used == headline.used:

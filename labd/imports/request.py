@@ -8,7 +8,7 @@ from labd.logs.log_format import name_of
 from labd.logs.question import question
 from labd.model import quantities
 from labd.model.errors import InputError
-from labd.model.import_options import ImportOptions
+from labd.model.import_options import BurstOptions, ImportOptions
 from labd.runner.request import check_tags
 from labd.spec.document import one_line
 from labd.spec.patterns import MarkerPatterns
@@ -33,16 +33,18 @@ class ImportRequest:
     first_span_at_s: float | None
     asked: EnergyQuestion
     """The idle power and the operations, as `labd energy` takes them."""
+    bursts: BurstOptions | None
 
     @classmethod
     def read(cls, file: Path, console: Path | None, windows: Path | None, typed: ImportOptions) -> Self:
         """Raises InputError."""
         name, patterns, offset, first_span_at = typed.name, (typed.start, typed.stop), typed.offset, typed.first_span_at
-        asked = question(None, None, typed.idle, typed.idle_power, typed.ops)
+        asked = question(None, None, typed.idle, typed.idle_power, typed.ops, typed)
         check_tags(typed.tags)
         for flags, both in {
             "--console and --windows": (console, windows),
             "--offset and --first-span-at": (offset, first_span_at),
+            "--bursts and --console or --windows": (asked.sleeping.bursts or None, console or windows),
         }.items():
             if None not in both:
                 raise InputError(f"{flags} do the same job. Give one of them.")
@@ -65,6 +67,7 @@ class ImportRequest:
             _seconds("--offset", offset),
             _seconds("--first-span-at", first_span_at),
             asked,
+            BurstOptions(**typed.model_dump(include=set(BurstOptions.model_fields))) if asked.sleeping.bursts else None,
         )
 
 

@@ -1,26 +1,36 @@
-"""A window of a log as a span. The log is read once, and only the stretches that analysis wants are kept."""
+"""A window of a log as a span. Only the stretches that analysis wants are kept as the log is read."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from pydantic import Field
 
 from labd.analysis import log_spans
 from labd.analysis.cell_stage import analyze
 from labd.analysis.record import LogFacts, TrialRecord
+from labd.analysis.statistics.budgets import judge_cell
+from labd.analysis.statistics.summary import observed, summarize_cell
 from labd.analysis.stretch import StretchGatherer, StretchRequest
 from labd.analysis.trace import Trace
+from labd.logs.bursts import as_bad_input, as_options, burst_markers, check_found
 from labd.logs.log import LONGEST_S, Log
 from labd.logs.outline import Outline
 from labd.logs.spans.marked import MarkedSpan, markers_of, planned_trials, timelines
 from labd.markers.pairing import Span
+from labd.model.activity import Activity, activities_among
 from labd.model.clock import SECOND, nanoseconds
-from labd.model.document import InstrumentFacts
+from labd.model.document import BudgetVerdict, InstrumentFacts
 from labd.model.errors import InputError
 from labd.model.flags import Doubt, Flag, advice_by_flag, merged
 from labd.model.imports import METER
 from labd.model.records import BenchSnapshot
 from labd.model.result import Result
-from labd.model.spans import AppliedWindow, SpanResult
+from labd.model.samples import Block, Channel
+from labd.model.spans import AppliedWindow, SpanResult, Summary
+from labd.spec.budgets import Budget
+from labd.spec.experiment import Baseline
+from labd.spec.sleeping import LogBursts
 
 
 @dataclass(frozen=True)
@@ -30,8 +40,9 @@ class EnergyQuestion:
     start: float = 0.0
     stop: float = math.inf
     idle: tuple[float, float] | None = None
-    idle_power_w: float | None = None
+    stated_idle: Baseline = field(default_factory=Baseline)
     ops: float | None = None
+    sleeping: LogBursts = field(default_factory=LogBursts)
 
 
 class UsedColumn(Result):
@@ -50,27 +61,51 @@ class LogSpan(SpanResult):
     format: str
     columns: list[UsedColumn]
     warnings: list[str]
+    activity: Activity | None = None
+    """Its bursts, sleep and battery life, if they were asked for."""
+    budgets: list[BudgetVerdict] = Field(default_factory=list)
+    """One entry for each `--budget`."""
+
+    def kinds_of_burst(self) -> list[Summary]:
+        activities = {1: self.activity} if self.activity else {}
+        return summarize_cell(observed([], activities), activities)
+
+    def judge(self, budgets: Sequence[Budget]) -> None:
+        rows = summarize_cell([self.model_copy(update={"trial": 1})])
+        verdicts = (each for budget in budgets for each in judge_cell(budget, rows, [self.activity]))
+        self.budgets = [each.model_copy(update={"span": None}) for each in verdicts]
 
 
 class _Excerpts:
-    """Serves the stretches that were gathered in the one pass, as a `SampleSource`."""
+    """Serves the stretches that were gathered in one pass, as a `SampleSource`. Bursts take another pass."""
 
-    def __init__(self, requests: Iterable[StretchRequest]) -> None:
-        self.gatherers = {request.start: StretchGatherer(request) for request in requests}
+    def __init__(self, log: Log, requests: Iterable[StretchRequest]) -> None:
+        self._log = log
+        self.gatherers = {(request.channel.name, request.start): StretchGatherer(request) for request in requests}
 
     def trace(self, request: StretchRequest) -> Trace:
-        return self.gatherers[request.start].trace()
+        return self.gatherers[request.channel.name, request.start].trace()
+
+    def blocks(self, channel: Channel, start: int, end: int) -> Iterator[Block]:
+        for block in self._log.blocks(0):
+            if block.channel == channel.name and block.times[-1] >= start:
+                yield block
+                if block.times[-1] > end:
+                    return
 
 
 def measure(log: Log, asked: EnergyQuestion, outline: Outline | None = None) -> LogSpan:
     """Raises InputError."""
     window, idle = _stretch(asked.start, asked.stop), _stretch(*asked.idle) if asked.idle else None
-    requests = [log_spans.span_request(log.channel, *window, 0, None)]
-    excerpts = _Excerpts(requests + ([log_spans.idle_request(log.channel, *idle, 0)] if idle else []))
+    requests = [log_spans.span_request(channel, *window, 0, None) for channel in log.channels]
+    excerpts = _Excerpts(log, requests + ([log_spans.idle_request(log.channel, *idle, 0)] if idle else []))
     last = 0
-    for block in (each for each in log.blocks(0) if each.channel == log.channel.name):
-        for gatherer in excerpts.gatherers.values():
-            gatherer.add(block)
+    for block in log.blocks(0):
+        for (channel, _), gatherer in excerpts.gatherers.items():
+            if channel == block.channel:
+                gatherer.add(block)
+        if block.channel != log.channel.name:
+            continue
         if outline:
             outline.add(block.times / SECOND, block.values)
         last = int(block.times[-1])
@@ -81,10 +116,14 @@ def measure(log: Log, asked: EnergyQuestion, outline: Outline | None = None) -> 
     span = Span(log.path.name, window[0], min(window[1], last))
     (trial,) = planned_trials([MarkedSpan(span)])
     (timeline,) = timelines([span], 0, last, idle and (idle[0], min(idle[1], last)))
-    rig = BenchSnapshot(None, {}, {METER: InstrumentFacts(driver="import")}, [log.channel], METER)
+    rig = BenchSnapshot(None, {}, {METER: InstrumentFacts(driver="import")}, log.channels, METER)
     timeline = replace(timeline, doubts=advice_by_flag(merged(doubts)))
     markers = markers_of(span, asked.ops)
-    (found,) = analyze([TrialRecord(trial, rig, timeline, markers, excerpts, 0, asked.idle_power_w, log=facts)])
+    record = TrialRecord(trial, rig, timeline, markers, excerpts, 0, asked.stated_idle, log=facts)
+    with as_bad_input(log):
+        (found,) = analyze([record])
+        activity = _activity(log, asked.sleeping, record) if asked.sleeping.bursts else None
+    found.advice |= activity.advice if activity else {}
 
     if not asked.ops:
         found.advice.pop(Flag.NO_BASELINE, None)
@@ -95,7 +134,17 @@ def measure(log: Log, asked: EnergyQuestion, outline: Outline | None = None) -> 
         for used in log.used
     ]
     about = {"trial": None, "file": str(log.path), "format": log.format, "columns": columns, "warnings": log.notes}
-    return LogSpan.model_validate(dict(found) | about)
+    return LogSpan.model_validate(dict(found) | about | {"activity": activity})
+
+
+def _activity(log: Log, asked: LogBursts, window: TrialRecord) -> Activity:
+    markers = burst_markers(log, asked, 0, window.timeline.command_start, window.timeline.command_end)
+    baseline = Baseline(is_between=True)
+    record = replace(window, markers=markers, baseline=baseline, bursts=asked.bursts, battery=asked.battery)
+    (activity,) = activities_among(analyze([record])).values()
+    check_found(log, asked, activity)
+    activity.advice = {flag: as_options(advice) for flag, advice in activity.advice.items()}
+    return activity
 
 
 def _stretch(start_s: float, stop_s: float) -> tuple[int, int]:

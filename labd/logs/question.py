@@ -1,14 +1,25 @@
 """Reads the options that say what is asked of a log."""
 
 import math
+from dataclasses import replace
 
 from labd.logs.energy import EnergyQuestion
 from labd.model.errors import InputError
+from labd.model.import_options import BurstOptions
 from labd.model.quantities import number, parse, split
+from labd.spec.experiment import Baseline
+from labd.spec.sleeping import Burst, LogBursts
 
 
 def question(
-    start: str | None, stop: str | None, idle: str | None, watts: str | None, ops: str | None
+    start: str | None,
+    stop: str | None,
+    idle: str | None,
+    watts: str | None,
+    ops: str | None,
+    bursts: BurstOptions | None = None,
+    *,
+    has_burst_budget: bool = False,
 ) -> EnergyQuestion:
     if idle is not None and watts is not None:
         raise InputError("--idle and --idle-power both give the idle power. Give one.")
@@ -28,7 +39,16 @@ def question(
     operations = None if ops is None else _amount("--ops", ops, "")
     if operations is not None and operations < 1e-9:
         raise InputError("--ops: there must be more than 0 operations.")
-    return EnergyQuestion(*window, stretch, None if watts is None else _amount("--idle-power", watts, "W"), operations)
+    stated = Baseline()
+    if watts is not None and watts.rstrip().endswith(("A", "a")):
+        stated = Baseline(current_a=_amount("--idle-power", watts, "A"))
+    elif watts is not None:
+        stated = Baseline(power_w=_amount("--idle-power", watts, "W"))
+    sleeping = LogBursts.read(bursts)
+    if has_burst_budget:
+        # Then the budget judges a log with no bursts.
+        sleeping = replace(sleeping, bursts=sleeping.bursts or (Burst(),), are_required=False)
+    return EnergyQuestion(*window, stretch, stated, operations, sleeping)
 
 
 def _amount(flag: str, typed: str, unit: str) -> float:

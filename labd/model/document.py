@@ -2,8 +2,9 @@
 
 from typing import Literal
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
+from labd.model.activity import Activity
 from labd.model.cpu import ClusterState
 from labd.model.live import LatestReading
 from labd.model.records import METHOD, AttemptStatus, EventKind, RunStatus
@@ -91,6 +92,31 @@ class TrialResult(Result):
     """When idle power was measured again, after the command."""
     cpu: list[ClusterState] | None = None
     """How the CPU was configured, and how fast it ran. None where the device does not show that."""
+    activity: Activity | None = None
+    """Its bursts, sleep and battery life. None unless it has `bursts`, a `battery`, or a pin's spans and a current."""
+
+
+class BudgetVerdict(Result):
+    """Says whether one cell keeps one budget. The bounds and the mean are in the figure's unit."""
+
+    figure: str
+    """The key of the figure."""
+    params: dict[str, str]
+    span: str | None
+    """The name of the spans that were judged. Null for a figure of the whole trial or log."""
+    min: float | None
+    """The least that is allowed."""
+    max: float | None
+    """The most that is allowed."""
+    unit: str | None
+    mean: float | None
+    """The cell's mean, which decides."""
+    ci95: float | None
+    """The half-width of its 95 % interval."""
+    verdict: Literal["kept", "exceeded", "no figure"]
+    """Whether the mean lies within the bounds."""
+    is_close: bool
+    """The interval straddles a bound, so another run may fall on the other side."""
 
 
 class RunDocument(RunHeading):
@@ -111,6 +137,13 @@ class RunDocument(RunHeading):
     """One entry for each span and power meter. Warm-ups are left out."""
     summary: list[Summary]
     """One entry for each cell, span name and meter, in the order of the matrix."""
+    budgets: list[BudgetVerdict] = Field(default_factory=list)
+    """One entry for each budget and cell."""
+
+    @property
+    def activities(self) -> dict[int, Activity]:
+        """The activity of each counted trial that has one."""
+        return {each.trial: each.activity for each in self.trials if each.activity and not each.warmup}
 
     @property
     def is_outdated(self) -> bool:

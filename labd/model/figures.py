@@ -21,9 +21,14 @@ class Figure:
     column: str | None = None
     """Its title, if the summary's table shows it."""
     energy: Literal["net", "gross"] | None = None
-    """The energy that it rests on, and whose doubt it has."""
+    """The energy or charge that it rests on, and whose doubt it has."""
     per: Literal["ops", "duration_s"] | None = None
     """What that energy is divided by."""
+
+    @property
+    def is_electric(self) -> bool:
+        """Whether it needs a current, or the supply's voltage."""
+        return self.unit in ("A", "C")
 
 
 class Figures(Result, Generic[Always, Metered]):
@@ -45,6 +50,20 @@ class Figures(Result, Generic[Always, Metered]):
     """Net energy divided by the operations."""
     uncertainty_j: Annotated[Metered, Figure("J", "uncertainty")] = _UNKNOWN
     """The half-width of the 95 % interval of one span's net energy."""
+    mean_current_a: Annotated[Metered, Figure("A", "current", "current", energy="gross", per="duration_s")] = _UNKNOWN
+    """Gross charge divided by the time. This and the next six need a direct current, or the supply's voltage."""
+    peak_current_a: Annotated[Metered, Figure("A", "peak current", "peak")] = _UNKNOWN
+    """The highest sample. A meter that averages blunts it."""
+    idle_current_a: Annotated[Metered, Figure("A", "idle current")] = _UNKNOWN
+    """The current that goes with the idle power."""
+    gross_charge_coulomb: Annotated[Metered, Figure("C", "gross charge", energy="gross")] = _UNKNOWN
+    """All the charge that the device drew during the span."""
+    net_charge_coulomb: Annotated[Metered, Figure("C", "net charge", "net charge", energy="net")] = _UNKNOWN
+    """Gross charge, less idle current for the same time."""
+    charge_per_op_coulomb: Annotated[Metered, Figure("C", "charge", "charge/op", energy="net", per="ops")] = _UNKNOWN
+    """Net charge divided by the operations."""
+    uncertainty_coulomb: Annotated[Metered, Figure("C", "uncertainty")] = _UNKNOWN
+    """The half-width of the 95 % interval of one span's net charge."""
 
     def figure(self, key: str) -> Always | Metered:
         """Gives the figure that a key of `FIGURES` names."""
@@ -52,4 +71,29 @@ class Figures(Result, Generic[Always, Metered]):
         return found
 
 
-FIGURES: dict[str, Figure] = {key: field.metadata[0] for key, field in Figures.model_fields.items()}
+class ActivityFigures(Result, Generic[Metered]):
+    """A trial of a device that sleeps holds a number for each of these, and a summary their statistics."""
+
+    bursts: Annotated[Metered, Figure(None, "bursts", "bursts")] = _UNKNOWN
+    """How many whole bursts there were."""
+    period_s: Annotated[Metered, Figure("s", "period", "period")] = _UNKNOWN
+    """The mean time from the start of a burst to the start of the next."""
+    duty_cycle: Annotated[Metered, Figure(None, "duty cycle")] = _UNKNOWN
+    """The share of the time that lies in bursts, as a fraction."""
+    charge_per_burst_coulomb: Annotated[Metered, Figure("C", "charge per burst", "charge/burst")] = _UNKNOWN
+    """The mean gross charge of a burst."""
+    energy_per_burst_j: Annotated[Metered, Figure("J", "energy per burst", "energy/burst")] = _UNKNOWN
+    """The mean gross energy of a burst."""
+    sleep_current_a: Annotated[Metered, Figure("A", "sleep current", "sleep")] = _UNKNOWN
+    """The mean current outside all bursts."""
+    floor_current_a: Annotated[Metered, Figure("A", "floor current", "floor")] = _UNKNOWN
+    """The median current outside all bursts, which small wake-ups do not raise."""
+    average_current_a: Annotated[Metered, Figure("A", "average current", "average")] = _UNKNOWN
+    """The mean current over whole periods, or over the window if there are under two bursts."""
+    battery_life_s: Annotated[Metered, Figure("s", "battery life", "battery life")] = _UNKNOWN
+    """How long the battery lasts at the average current."""
+
+
+SPAN_FIGURES: dict[str, Figure] = {key: field.metadata[0] for key, field in Figures.model_fields.items()}
+ACTIVITY_FIGURES: dict[str, Figure] = {key: field.metadata[0] for key, field in ActivityFigures.model_fields.items()}
+FIGURES = SPAN_FIGURES | ACTIVITY_FIGURES

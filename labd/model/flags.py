@@ -68,6 +68,18 @@ class Flag(StrEnum):
     """The span ended over 1 % before its `window` did, or a log ends before `--to` or `--idle`. The energy covers only
     the part of the window that ran. Lengthen the span.
     """
+    NO_BURSTS = "no-bursts"
+    """No whole burst was found. Sleep and average current are those of the window. Check that the firmware runs, and
+    lower `above` or `peak`.
+    """
+    FEW_BURSTS = "few-bursts"
+    """Battery life was asked for, but a kind has one burst, so nothing shows how often it comes. Record for longer."""
+    MIXED_BURSTS = "mixed-bursts"
+    """One kind holds bursts that plainly differ, so its mean describes none of them. Use `auto`, or list the kinds."""
+    BURSTS_PAUSE = "bursts-pause"
+    """The bursts begin late or end early, by over three times their longest interval. The average leaves that time
+    out. Skip a boot with `after`, and check that the firmware did not hang.
+    """
     THROTTLED = "throttled"
     """The kernel's throttle counters or a CPU cooling device were active, `scaling_max_freq` changed, the CPU ran below
     its `cpu_frequency`, or a Raspberry Pi reported throttling or under-voltage. Cool the device, or check its supply.

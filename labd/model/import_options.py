@@ -8,10 +8,21 @@ MOST_UNPACKED_AT_A_DAEMON = 256 * 2**20
 LOG_TOO_LARGE = "a daemon takes 64 MiB of files. Pack the log with gzip, or import it on the daemon's host."
 
 
-class ImportOptions(BaseModel):
-    """Holds the options of `labd import`, as they are typed."""
+class BurstOptions(BaseModel):
+    """Holds the options that ask for a log's bursts, as they are typed."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
+
+    bursts: bool = False
+    above: str | None = None
+    peak: str | None = None
+    gap: str | None = None
+    pin: str | None = None
+    battery: str | None = None
+
+
+class ImportOptions(BurstOptions):
+    """Holds the options of `labd import`, as they are typed."""
 
     name: str | None = None
     tags: dict[str, str] = Field({}, description="As `--tag` gives.")

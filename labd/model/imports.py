@@ -6,6 +6,7 @@ from pydantic import Field
 
 from labd.model.document import InstrumentFacts, RunDocument
 from labd.model.errors import Conflict
+from labd.model.import_options import BurstOptions
 from labd.model.result import AbsentIfEmpty, Result
 from labd.model.samples import SampleKind
 
@@ -53,6 +54,9 @@ class LogOrigin(Result):
     markers: MarkerTiming | None
     idle_s: tuple[float, float] | None
     idle_power_w: float | None
+    idle_current_a: AbsentIfEmpty[float | None] = None
+    bursts: AbsentIfEmpty[BurstOptions | None] = None
+    """The options that asked for its bursts, as they were typed."""
     rails: AbsentIfEmpty[dict[str, RailOrigin]] = Field(default_factory=dict)
     """By name. Each is the channel `log.NAME`."""
 

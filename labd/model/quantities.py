@@ -24,11 +24,16 @@ second = [time] = s = sec
 minute = 60 * second = min
 hour = 60 * minute = h = hr
 day = 24 * hour = d
+week = 7 * day
+year = 365.25 * day = y = yr
+month = year / 12
 hertz = 1 / second = Hz
 joule = [energy] = J
 watt = joule / second = W
 watt_hour = watt * hour = Wh
 ampere = [current] = A
+coulomb = ampere * second = C
+ampere_hour = ampere * hour = Ah
 volt = watt / ampere = V
 kelvin = [temperature]; offset: 0 = K
 degC = kelvin; offset: 273.15
@@ -44,14 +49,16 @@ _USUAL_UNITS = {
     "Hz": "Hz, kHz, MHz or GHz",
     "V": "mV or V",
     "A": "uA, mA or A",
+    "C": "uC, mC, uAh or mAh",
+    "J": "uJ, mJ, J or Wh",
     "degC": "degC, °C, degF or K",
 }
-_PREFIXED = {unit.lower(): unit for unit in ("s", "sec", "secs", "Hz", "W", "V", "A")}
+_PREFIXED = {unit.lower(): unit for unit in ("s", "sec", "secs", "Hz", "W", "V", "A", "Ah")}
 _PREFIXES = {"n": "n", "u": "u", "µ": "µ", "μ": "μ", "m": "m", "k": "k", "g": "G"}
 _TEMPERATURES = {"k": "K"} | {
     f"{sign}{scale.lower()}": f"deg{scale}" for sign in ("", "deg", "°", "º") for scale in "CF"
 }
-_WORDS = re.compile(r"mins?|h|hrs?|d|[a-z]*(?:second|minute|hour|day|hertz|watt|volt|ampere)s?")
+_WORDS = re.compile(r"mins?|h|hrs?|d|[a-z]*(?:second|minute|hour|day|week|month|year|hertz|watt|volt|ampere)s?")
 _YEAR = 366 * 24 * 3600
 
 
@@ -119,6 +126,8 @@ def parse(typed: object, unit: str) -> float:
     if not isinstance(typed, str):
         raise ValueError(f"expected one number with a unit: {usual}.")
     value, typed_unit = split(typed)
+    if unit == "C" and typed_unit == "degC":
+        return value
     if not typed_unit and unit != "s":
         raise ValueError(f'"{typed}" has no unit. Add {usual}.')
     try:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -159,6 +159,20 @@ class BenchSnapshot:
             labelled = self._recorded("current")
         names = sorted((name for name in labelled if name in self.instruments), key=lambda name: name != self.meter)
         return {name: labelled[name] for name in names}
+
+    def beside(self, main: Channel, quantity: str) -> Channel | None:
+        """The channel of that quantity which the same instrument reads, if it has exactly one."""
+        own = [each for each in self.channels if each.name.partition(".")[0] == main.name.partition(".")[0]]
+        found = [each for each in own if each.quantity == quantity and not each.in_band]
+        return found[0] if len(found) == 1 and own[0].name == main.name else None
+
+    def current_of(self, main: Channel) -> Channel | None:
+        """The channel that gives a meter's current once it is calibrated: its own, or its power at a fixed voltage."""
+        if main.quantity == "current":
+            return main
+        if not (volts := main.supply_v):
+            return self.beside(main, "current")
+        return replace(main, quantity="current", gain=main.gain / volts, offset=main.offset / volts)
 
     @property
     def thermometers(self) -> dict[str, Channel]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field, WithJsonSchema, computed_field
 
-from labd.model.figures import Figures
+from labd.model.figures import ActivityFigures, Figures
 from labd.model.result import AbsentIfEmpty, Result
 from labd.model.samples import SampleKind
 
@@ -116,6 +116,8 @@ class SpanResult(Figures[_Number, float | None], _Subject, _OfTrial):
     """What the samples were taken to be. For a meter that does not say, that is what the whole run shows."""
     uncertainty: Uncertainty | None = None
     shared_uncertainty: SharedDoubt | None = None
+    shared_uncertainty_coulomb: AbsentIfEmpty[float | None] = None
+    """The doubt about its charge that it shares with the other trials of its cell."""
     rated_accuracy: float | None = None
     """The meter's accuracy by its maker, as a fraction. It is not part of the uncertainty."""
     temperatures: dict[str, Temperature] = Field(default_factory=dict)
@@ -162,7 +164,7 @@ class PointGapSummary(_BetweenPoints):
     net_energy_j: Statistics
 
 
-class Summary(Figures[Statistics, Statistics], _Subject):
+class Summary(ActivityFigures[Statistics], Figures[Statistics, Statistics], _Subject):
     """Sums up one span name on one meter, across the `n` trials of a cell."""
 
     n: int

@@ -5,18 +5,24 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import groupby
+from itertools import groupby, islice
 
-from labd.analysis.statistics.summary import summarize_cell
+from labd.analysis.statistics.budgets import judge_run
+from labd.analysis.statistics.summary import observed, summarize_cell
 from labd.model import clock
+from labd.model.activity import Activity, RecordedActivity, activities_among
 from labd.model.document import RunDocument, RunHeading, TimelineEvent, TrialResult, UncountedAttempt
 from labd.model.errors import InputError
 from labd.model.grouping import grouped
 from labd.model.records import METHOD, Attempt, AttemptKey, Event, PlannedTrial, RunRecord
 from labd.model.spans import SpanResult
 from labd.model.text import printable, without_escapes
+from labd.spec.budgets import listed
+from labd.spec.experiment import parse_experiment
 from labd.store import console, events, files, runs, trials
 from labd.store.database import Database, Transaction
+
+MOST_BURSTS_LISTED = 100_000
 
 
 def heading(run: RunRecord) -> RunHeading:
@@ -24,8 +30,13 @@ def heading(run: RunRecord) -> RunHeading:
     return RunHeading.model_validate(vars(run) | times)
 
 
-def document(tx: Transaction, run: RunRecord, recomputed: Sequence[SpanResult] | None = None) -> RunDocument:
-    """`recomputed` spans take the place of the stored ones."""
+def document(
+    tx: Transaction,
+    run: RunRecord,
+    recomputed: Sequence[SpanResult] | None = None,
+    most_bursts: int = MOST_BURSTS_LISTED,
+) -> RunDocument:
+    """`recomputed` spans take the place of the stored ones. The summary has all bursts, listed or not."""
     rig = runs.rig(tx, run.id)
     attempts = grouped(trials.attempts_of(tx, run), lambda attempt: attempt.trial)
     happened = events.of_run(tx, run.id)
@@ -37,20 +48,40 @@ def document(tx: Transaction, run: RunRecord, recomputed: Sequence[SpanResult] |
         if attempts[trial.number] and not trial.warmup:
             own = attempts[trial.number][-1].spans if recomputed is None else again[trial.number]
             spans += own
-            spans_by_cell[trial.cell] += own
-    return RunDocument(
+            spans_by_cell[trial.cell] += observed(own, activities_among(own))
+    activities = activities_among(spans)
+    whole = RunDocument(
         **dict(heading(run if recomputed is None else replace(run, method=METHOD))),
         meter=rig.meter if rig else None,
         device=rig.device if rig else None,
         instruments=rig.instruments if rig else None,
         channels=rig.channels if rig else [],
         files=files.listing(tx, run.id),
-        warnings=[event.message for event in happened if event.kind == "warning"],
+        warnings=[*(event.message for event in happened if event.kind == "warning"), *_unlisted(spans)],
         events=[_event(event, run.origin) for event in happened if event.kind != "warning"],
-        trials=[_trial(trial, attempts[trial.number], run.origin) for trial in planned],
-        spans=spans,
-        summary=[entry for cell in sorted(spans_by_cell) for entry in summarize_cell(spans_by_cell[cell])],
+        trials=[_trial(trial, attempts[trial.number], run.origin, activities.get(trial.number)) for trial in planned],
+        spans=[*_with_bursts(spans, most_bursts)],
+        summary=[entry for cell in sorted(spans_by_cell) for entry in summarize_cell(spans_by_cell[cell], activities)],
     )
+    # A large experiment takes long to read.
+    if "budgets" in (source := runs.source(tx, run.id)).experiment.lower():
+        experiment = parse_experiment(source.experiment, source.file_name, source.overrides)
+        whole.budgets = judge_run(whole, listed(experiment.budgets))
+    return whole
+
+
+def _with_bursts(spans: Sequence[SpanResult], most: int) -> Iterator[SpanResult]:
+    for span in spans:
+        if isinstance(span, RecordedActivity):
+            yield from islice(span.burst_spans(), max(most, 0))
+            most -= span.burst_count
+        else:
+            yield span
+
+
+def _unlisted(spans: Sequence[SpanResult]) -> Iterator[str]:
+    if (found := sum(span.burst_count for span in spans if isinstance(span, RecordedActivity))) > MOST_BURSTS_LISTED:
+        yield f"Only the first {MOST_BURSTS_LISTED:,} of {found:,} bursts are listed as spans. The summary has them all."
 
 
 def timestamp(time: int | None) -> str | None:
@@ -62,7 +93,7 @@ def _event(event: Event, origin: int) -> TimelineEvent:
     return TimelineEvent.model_validate(vars(event) | when)
 
 
-def _trial(trial: PlannedTrial, attempts: list[Attempt], origin: int) -> TrialResult:
+def _trial(trial: PlannedTrial, attempts: list[Attempt], origin: int, activity: Activity | None) -> TrialResult:
     last = attempts[-1] if attempts else None
     rests = (last.timeline.baseline, last.timeline.rest_after) if last and last.timeline else (None, None)
     before, after = (rest and ((rest[0] - origin) / clock.SECOND, (rest[1] - origin) / clock.SECOND) for rest in rests)
@@ -78,6 +109,7 @@ def _trial(trial: PlannedTrial, attempts: list[Attempt], origin: int) -> TrialRe
         baseline_s=before,
         rest_after_s=after,
         cpu=list(last.timeline.cpu) if last and last.timeline and last.timeline.cpu else None,
+        activity=activity,
     )
 
 

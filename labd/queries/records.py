@@ -1,8 +1,9 @@
 """A stored run's trials, as analysis takes them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
+from typing import Any
 
 from labd.analysis.record import LogFacts, TrialRecord
 from labd.analysis.stretch import StretchRequest, gather
@@ -10,8 +11,9 @@ from labd.analysis.trace import Trace
 from labd.model.imports import METER, LogOrigin
 from labd.model.markers import Marker
 from labd.model.records import BenchSnapshot, PlannedTrial, RunRecord, Timeline
-from labd.model.samples import Block
+from labd.model.samples import Block, Channel
 from labd.spec.experiment import Baseline, Experiment
+from labd.spec.sleeping import LogBursts
 from labd.store import samples
 from labd.store.database import Database
 
@@ -23,20 +25,24 @@ class StoredSamples:
 
     def __init__(self, db: Database, run_id: int) -> None:
         self._db, self._run_id = db, run_id
-        self._recent: list[Block] = []
+        self._recent: dict[str, list[Block]] = {}
 
     def trace(self, request: StretchRequest) -> Trace:
         name, ends = request.channel.name, (request.start, request.end)
         # A log's spans come in order, and many lie in the same few chunks.
-        if self._recent and self._recent[0].times[0] < ends[0] and ends[1] < self._recent[-1].times[-1]:
-            return gather(request, self._recent)
+        if (recent := self._recent.get(name)) and recent[0].times[0] < ends[0] and ends[1] < recent[-1].times[-1]:
+            return gather(request, recent)
         with self._db.reading() as tx:
             if not request.is_log:
                 # A bench's trial keeps to the samples that it first saw, so that it comes out the same again.
                 return gather(request, samples.stream(tx, self._run_id, name, *ends))
             blocks = samples.stream(tx, self._run_id, name, *samples.widened(tx, self._run_id, name, *ends))
-            self._recent = [block for block in islice(blocks, _CHUNKS_KEPT) if len(block.times)]
-            return gather(request, chain(self._recent, blocks))
+            self._recent[name] = [block for block in islice(blocks, _CHUNKS_KEPT) if len(block.times)]
+            return gather(request, chain(self._recent[name], blocks))
+
+    def blocks(self, channel: Channel, start: int, end: int) -> Iterator[Block]:
+        with self._db.reading() as tx:
+            yield from samples.stream(tx, self._run_id, channel.name, start, end)
 
 
 class BenchRecords:
@@ -45,11 +51,11 @@ class BenchRecords:
     def __init__(self, db: Database, run: RunRecord, experiment: Experiment, baseline: Baseline | None = None) -> None:
         """A `baseline` replaces the experiment's."""
         self._samples, self._origin, self._experiment = StoredSamples(db, run.id), run.origin, experiment
-        self._idle_w = (baseline or experiment.baseline).power_w
+        self._baseline = baseline or experiment.baseline
 
     def of(self, trial: PlannedTrial, rig: BenchSnapshot, timeline: Timeline, markers: Sequence[Marker]) -> TrialRecord:
-        window, ops = self._experiment.window, self._experiment.ops
-        return TrialRecord(trial, rig, timeline, markers, self._samples, self._origin, self._idle_w, window, ops)
+        asked = {key: getattr(self._experiment, key) for key in ("window", "ops", "bursts", "battery")}
+        return TrialRecord(trial, rig, timeline, markers, self._samples, self._origin, self._baseline, **asked)
 
 
 class ImportedRecords:
@@ -59,11 +65,17 @@ class ImportedRecords:
         """A `baseline` replaces the idle power that the run was imported with."""
         origin, channel = LogOrigin.of(rig.instruments), rig.meters[METER]
         self._samples, self._origin = StoredSamples(db, run.id), run.origin
-        self._idle_w = baseline.power_w if baseline else origin.idle_power_w
+        stated = Baseline(power_w=origin.idle_power_w, current_a=origin.idle_current_a)
+        stated = stated if stated != Baseline() else Baseline(is_between=bool(origin.bursts))
+        sleeping = LogBursts.read(origin.bursts)
+        self._asked: dict[str, Any] = {"bursts": sleeping.bursts, "battery": sleeping.battery}
+        self._baseline = baseline or stated
         with db.reading() as tx:
             first, last = samples.extent(tx, run.id, channel.name) or (0, 0)
         step_j = math.inf if origin.counter_step_j is None else origin.counter_step_j
         self._log = LogFacts(first, last, origin.markers, channel.kind == "mean" and not origin.kind, step_j)
 
     def of(self, trial: PlannedTrial, rig: BenchSnapshot, timeline: Timeline, markers: Sequence[Marker]) -> TrialRecord:
-        return TrialRecord(trial, rig, timeline, markers, self._samples, self._origin, self._idle_w, log=self._log)
+        return TrialRecord(
+            trial, rig, timeline, markers, self._samples, self._origin, self._baseline, log=self._log, **self._asked
+        )

@@ -39,7 +39,7 @@ def comparison_table(comparison: Comparison) -> Table:
     unit, scale = entries[0].reference.unit, 1.0
     if any(entry.reference.unit != unit for entry in entries):
         unit = None
-    elif unit in ("J", "W", "s"):
+    elif unit in ("J", "W", "s", "A", "C"):
         unit, scale = prefixed_unit((side.mean for entry in entries for side in (entry.reference, entry.other)), unit)
 
     def figures(title: str, sides: list[Statistics]) -> Column:

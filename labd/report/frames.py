@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from labd.model.document import RunDocument
-from labd.model.figures import FIGURES
+from labd.model.figures import ACTIVITY_FIGURES, FIGURES, SPAN_FIGURES
 from labd.model.spans import SpanResult, Summary, Uncertainty
 
 Row = dict[str, object]
@@ -14,7 +14,7 @@ Row = dict[str, object]
 _TEXT, _REAL, _WHOLE, _TRUTH = "str", "float64", "int64", "bool"
 _STATISTICS = {"mean": "", **{key: f"_{key}" for key in ("ci95", "stdev", "median", "min", "max", "n")}}
 _SPAN_FIGURES = (
-    *("start_s", *FIGURES, *(f"uncertainty_{part}" for part in Uncertainty.model_fields)),
+    *("start_s", *SPAN_FIGURES, *(f"uncertainty_{part}" for part in Uncertainty.model_fields)),
     *("samples", "rated_accuracy"),
 )
 
@@ -47,7 +47,7 @@ def spans_frame(document: RunDocument) -> pd.DataFrame:
         (span.params, _cells(span) | {f"uncertainty_{part}": joules for part, joules in span.uncertainty or ()})
         for span in document.spans
     ]
-    return _frame(document, rows, _SPANS, [*map(_named_figures, document.spans)])
+    return _frame(document, rows, _without_unknown(_SPANS, document), [*map(_named_figures, document.spans)])
 
 
 def summary_frame(document: RunDocument) -> pd.DataFrame:
@@ -61,15 +61,17 @@ def summary_frame(document: RunDocument) -> pd.DataFrame:
         }
 
     rows = [(entry.params, _cells(entry) | statistics(entry)) for entry in document.summary]
-    return _frame(document, rows, _SUMMARY, [*map(_named_figures, document.summary)])
+    return _frame(document, rows, _without_unknown(_SUMMARY, document), [*map(_named_figures, document.summary)])
 
 
 def trials_frame(document: RunDocument) -> pd.DataFrame:
     ends = "baseline_from_s", "baseline_to_s"
     rows = [
-        (each.params, dict(each) | dict(zip(ends, each.baseline_s or (), strict=False))) for each in document.trials
+        (each.params, dict(each) | dict(zip(ends, each.baseline_s or (), strict=False)) | dict(each.activity or ()))
+        for each in document.trials
     ]
-    return _frame(document, rows, _TRIALS, flagged=False)
+    kinds = _without_unknown(_TRIALS | dict.fromkeys(ACTIVITY_FIGURES, _REAL), document)
+    return _frame(document, rows, kinds, flagged=False)
 
 
 def points_frame(document: RunDocument) -> pd.DataFrame:
@@ -93,6 +95,15 @@ def parameter_columns(document: RunDocument) -> dict[str, str]:
             column = f"param_{column}"
         columns[name] = column
     return columns
+
+
+def _without_unknown(kinds: Mapping[str, str], document: RunDocument) -> dict[str, str]:
+    """A run has the columns of charge only if it knows a current, and those of activity only if it has one."""
+    unknown = [] if document.activities else list(ACTIVITY_FIGURES)
+    if not (document.activities or any(span.mean_current_a is not None for span in document.spans)):
+        unknown += [key for key, figure in SPAN_FIGURES.items() if figure.is_electric]
+    left_out = {key + suffix for key in unknown for suffix in _STATISTICS.values()}
+    return {key: kind for key, kind in kinds.items() if key not in left_out}
 
 
 def _frame(

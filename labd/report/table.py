@@ -4,17 +4,21 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from labd.analysis.statistics.summary import with_own_interval
+from labd.model.activity import BURST_RULE
 from labd.model.document import RunDocument
-from labd.model.figures import FIGURES
+from labd.model.figures import SPAN_FIGURES
+from labd.model.grouping import grouped
 from labd.model.imports import LogOrigin, origin_of
-from labd.model.quantities import convert
 from labd.model.records import METHOD
 from labd.model.spans import Statistics, Summary, Temperature, ValueStatistics
 from labd.model.text import count
-from labd.report.numbers import UNKNOWN, prefixed_unit, with_interval
+from labd.report.activity_notes import activity_notes, budget_notes
+from labd.report.numbers import UNKNOWN, column_unit, prefixed_unit, with_interval
 
 SIMULATED = "Simulated: these figures come from a model of a board, not from hardware."
 
+_SLEEPS_BELOW_A = 0.05
 _TOLD = {
     "instant": "Its readings just after each stop marker show that they are instant values.",
     "mean": "Its readings just after each stop marker show that they are means over its interval.",
@@ -39,6 +43,8 @@ class Table:
 
     meter: str | None
     columns: list[Column]
+    title: str | None = None
+    """What it shows, unless it is a summary of spans."""
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
@@ -46,12 +52,10 @@ class Table:
 
 
 def summary_tables(run: RunDocument, energy_unit: str | None = None) -> list[Table]:
-    """One for each meter, the headline meter first."""
-    meters = dict.fromkeys(entry.meter for entry in run.summary)
-    return [
-        Table(meter, _columns([entry for entry in run.summary if entry.meter == meter], energy_unit))
-        for meter in meters
-    ]
+    """One for each meter, the headline meter first. Bursts that no marker made have a table of their own."""
+    bursts = {(own.meter, kind.name) for own in run.activities.values() for kind in own.kinds if kind.mean_burst}
+    entries = grouped((each for each in run.summary if (each.meter, each.name) not in bursts), lambda each: each.meter)
+    return [Table(meter, _columns(own, energy_unit)) for meter, own in entries.items()]
 
 
 def detail_tables(run: RunDocument) -> list[Table]:
@@ -63,7 +67,7 @@ def detail_tables(run: RunDocument) -> list[Table]:
     if values:
         scales = [prefixed_unit([own.median], "s") if own.unit == "s" else (own.unit, 1) for *_, own in values]
         columns = [
-            *_naming([entry for entry, *_ in values]),
+            *naming_columns([entry for entry, *_ in values]),
             Column("value", None, [name for _, name, _ in values], False),
             Column("unit", None, [unit or "" for unit, _ in scales], False),
             Column("count", None, [f"{own.count:,}" for *_, own in values]),
@@ -74,20 +78,20 @@ def detail_tables(run: RunDocument) -> list[Table]:
                 for (*_, own), (_, scale) in zip(values, scales, strict=True)
             ]
             columns.append(Column(title, None, cells))
-        tables.append(Table(run.meter, columns))
+        tables.append(Table(run.meter, columns, "Distributions"))
     if gaps:
         owners, parts = [entry for entry, _ in gaps], [gap for _, gap in gaps]
         shares = [(gap.duration_s.mean or 0) / (entry.duration_s.mean or 1) for entry, gap in gaps]
         columns = [
-            *_naming(owners),
+            *naming_columns(owners),
             Column("from", None, [gap.from_ for gap in parts], False),
             Column("to", None, [gap.to for gap in parts], False),
-            _column("time", [gap.duration_s for gap in parts], owners),
+            figure_column("time", [gap.duration_s for gap in parts], owners),
             Column("share of span", "%", [f"{100 * share:.1f}" for share in shares]),
         ]
         if any(gap.net_energy_j.n for gap in parts):
-            columns.append(_column("net energy", [gap.net_energy_j for gap in parts], owners))
-        tables.append(Table(run.meter, columns))
+            columns.append(figure_column("net energy", [gap.net_energy_j for gap in parts], owners))
+        tables.append(Table(run.meter, columns, "Trace points"))
     return tables
 
 
@@ -116,13 +120,16 @@ def notes(run: RunDocument) -> list[str]:
         lines.append(describe_import(origin))
     if any(entry.n > 1 for entry in run.summary):
         lines.append("Each figure is the mean ± its 95 % interval over n trials.")
-    if any(entry.n == 1 and entry.uncertainty_j.mean for entry in run.summary):
+    marked = [span for span in run.spans if span.rule != BURST_RULE]
+    if marked and any(
+        entry.n == 1 and (entry.uncertainty_j.mean or entry.uncertainty_coulomb.mean) for entry in run.summary
+    ):
         lines.append("With one trial, ± is the measurement's own 95 % uncertainty, and says nothing of the next trial.")
-    if any(span.idle_power_w is not None for span in run.spans):
+    if any(span.idle_power_w is not None for span in marked):
         lines.append("The idle power has been subtracted from net energy and from energy per op.")
     if any(0 < entry.net_energy_j.n < entry.n for entry in run.summary):
         lines.append("A cell has no energy unless all its trials have one, since a mean of only some would be biased.")
-    lines += [*_cycle_rate(run), *averaging_notes(run)]
+    lines += [*_cycle_rate(run), *averaging_notes(run), *activity_notes(run)]
     for meter, accuracy in {span.meter: span.rated_accuracy for span in run.spans}.items():
         if accuracy:
             lines.append(f"The meter {meter} is rated to {100 * accuracy:g} %, which no interval includes.")
@@ -131,7 +138,7 @@ def notes(run: RunDocument) -> list[str]:
     for flag, advice in {flag: text for entry in run.summary for flag, text in entry.advice.items()}.items():
         total = count(len(run.spans), "span") if flagged[flag] else count(len(run.summary), "row")
         lines.append(f"{flag} ({flagged[flag] or cells[flag]:,} of {total}): {advice}")
-    return [*lines, *run.warnings]
+    return [*lines, *run.warnings, *budget_notes(run.budgets)]
 
 
 def describe_import(origin: LogOrigin) -> str:
@@ -164,19 +171,22 @@ def cell_name(params: Mapping[str, str]) -> str:
     return " ".join(f"{name}={value}" for name, value in params.items())
 
 
-def _naming(entries: Sequence[Summary]) -> list[Column]:
+def naming_columns(entries: Sequence[Summary]) -> list[Column]:
     columns = [Column(name, None, [entry.params[name] for entry in entries], False) for name in entries[0].params]
     return [*columns, Column("span", None, [entry.name for entry in entries], False)]
 
 
 def _columns(entries: Sequence[Summary], energy_unit: str | None) -> list[Column]:
-    columns = [*_naming(entries), Column("n", None, [str(entry.n) for entry in entries])]
+    columns = [*naming_columns(entries), Column("n", None, [str(entry.n) for entry in entries])]
     has_ops = any(entry.ops.min != 1 or entry.ops.max != 1 for entry in entries)
-    for key, figure in FIGURES.items():
-        if figure.column and (entries[0].meter or not figure.energy) and (has_ops or figure.per != "ops"):
-            shown_in = energy_unit if figure.unit == "J" else None
+    currents = [each for entry in entries if (each := entry.idle_current_a.mean or entry.mean_current_a.mean)]
+    has_energy = entries[0].meter and (not currents or any(entry.mean_power_w.n for entry in entries))
+    has_charge = currents and (not has_energy or shows_charge(min(currents), energy_unit))
+    for key, figure in SPAN_FIGURES.items():
+        is_known = has_charge if figure.is_electric else has_energy or not figure.energy
+        if figure.column and is_known and (has_ops or figure.per != "ops"):
             figures = [with_own_interval(entry, key) for entry in entries]
-            columns.append(_column(figure.column, figures, entries, shown_in))
+            columns.append(figure_column(figure.column, figures, entries, energy_unit))
     if has_ops and not entries[0].meter:
         columns.append(Column("ops", None, [_figure(entry.ops, entry) for entry in entries]))
     for name, unit in dict.fromkeys((name, value.unit) for entry in entries for name, value in entry.values.items()):
@@ -192,21 +202,18 @@ def _columns(entries: Sequence[Summary], energy_unit: str | None) -> list[Column
     return columns
 
 
-def _column(title: str, figures: Sequence[Statistics], entries: Sequence[Summary], unit: str | None = None) -> Column:
-    base = figures[0].unit or ""
+def shows_charge(current_a: float, asked_unit: str | None) -> bool:
+    """A device that draws so little lives on a battery, and its users think in amperes."""
+    return abs(current_a) < _SLEEPS_BELOW_A or column_unit([], "C", asked_unit)[0] == asked_unit
+
+
+def figure_column(
+    title: str, figures: Sequence[Statistics], entries: Sequence[Summary], unit: str | None = None
+) -> Column:
     # A mean of nearly nothing must not put its interval into picojoules.
     sizes = (each.mean and max(abs(each.mean), (each.ci95 or 0) / 100) for each in figures)
-    unit, scale = (unit, convert(1, base, unit)) if unit else prefixed_unit(sizes, base)
+    unit, scale = column_unit(sizes, figures[0].unit or "", unit)
     return Column(title, unit, [_figure(own, entry, scale) for own, entry in zip(figures, entries, strict=True)])
-
-
-def with_own_interval(entry: Summary, key: str) -> Statistics:
-    """A net energy that one trial gave takes the measurement's own uncertainty for its interval."""
-    figure, statistics = FIGURES[key], entry.figure(key)
-    if figure.energy != "net" or statistics.n != 1 or not (joules := entry.uncertainty_j.mean):
-        return statistics
-    divisor = entry.figure(figure.per).mean if figure.per else None
-    return statistics.model_copy(update={"ci95": joules / (divisor or 1)})
 
 
 def _value(value: ValueStatistics, entry: Summary, scale: float) -> str:

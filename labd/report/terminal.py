@@ -13,8 +13,9 @@ from rich.text import Text
 from labd.analysis.statistics.comparison import Comparison
 from labd.model.document import RunDocument
 from labd.model.text import count, printable
+from labd.report.activity_tables import result_tables
 from labd.report.comparison import comparison_notes, comparison_table, comparison_title
-from labd.report.table import Table, detail_tables, notes, summary_tables, timeline_table
+from labd.report.table import Table, detail_tables, notes, timeline_table
 from labd.report.titles import failures, run_subject
 
 _SHOWN_FAILURES = 5
@@ -26,9 +27,9 @@ def print_run(run: RunDocument, energy_unit: str | None) -> None:
     trials = count(len(run.trials), "trial")
     state = f"{run.status}, {trials if counted == len(run.trials) else f'{counted:,} of {trials}'}"
     print(printable(f"Run {run.id}: {run_subject(run)}: {state}"))
-    tables = summary_tables(run, energy_unit)
+    tables = result_tables(run, energy_unit)
     for table in tables:
-        print(f"\nMeter {table.meter}" if len(tables) > 1 else "")
+        print(f"\nMeter {table.meter}" if not table.title and len({each.meter for each in tables}) > 1 else "")
         print_table(table)
     for table in detail_tables(run):
         print()

@@ -5,7 +5,8 @@ from labd.model.grouping import grouped
 from labd.model.imports import IMPORTED
 from labd.model.result import Result
 from labd.model.text import count
-from labd.report.table import Column, Table, cell_name, detail_tables, summary_tables
+from labd.report.activity_tables import result_tables
+from labd.report.table import Column, Table, cell_name, detail_tables
 
 
 class ChartEntry(Result):
@@ -47,13 +48,10 @@ def _named(first: TrialResult, *others: TrialResult) -> str:
 
 def titled_tables(run: RunDocument, energy_unit: str | None) -> list[tuple[str, Table]]:
     summaries = [
-        (f"Summary, meter {table.meter}" if table.meter else "Summary", table)
-        for table in summary_tables(run, energy_unit)
+        (table.title or (f"Summary, meter {table.meter}" if table.meter else "Summary"), table)
+        for table in result_tables(run, energy_unit)
     ]
-    details = [
-        ("Distributions" if table.columns[-1].title == "worst case" else "Trace points", _with_flags(table, run))
-        for table in detail_tables(run)
-    ]
+    details = [(table.title or "", _with_flags(table, run)) for table in detail_tables(run)]
     return summaries + details
 
 

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from labd.analysis.statistics.summary import across_trials, by_name_and_meter, common_doubt, headline_metric
+from labd.analysis.statistics.summary import across_trials, by_name_and_meter, common_doubt, headline_metric, observed
+from labd.model.activity import activities_among
 from labd.model.records import Attempt, PlannedTrial
 from labd.model.spans import SpanResult
 from labd.spec.campaign import Precision
@@ -45,11 +46,12 @@ class Repetitions:
     def imprecise(self, spans: Sequence[SpanResult]) -> Iterator[tuple[PlannedTrial, float, float]]:
         """Each one's latest trial, its widest interval, and how much of that its trials share, as parts of the mean."""
         by_cell: dict[int, list[SpanResult]] = defaultdict(list)
-        for span in spans:
+        for span in observed(spans, activities := activities_among(spans)):
             if span.meter == self._meter:
                 by_cell[self._cell_of[span.trial]].append(span)
         for cell, trial in self._latest.items():
-            widest, shared = max(map(_width, by_name_and_meter(by_cell[cell]).values()), default=(0.0, 0.0))
+            rows = by_name_and_meter(by_cell[cell], activities).values()
+            widest, shared = max(map(_width, rows), default=(0.0, 0.0))
             if widest > self._precision.precision and cell not in self._hopeless:
                 yield trial, widest, shared
 

@@ -2,6 +2,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from labd.analysis.charge import check_has_current
 from labd.bench.connected import ConnectedBench
 from labd.bench.opening import may_pass
 from labd.model.errors import BenchError, LabdError, TrialError
@@ -66,6 +67,7 @@ class RunExecution:
             await self._figures.take_up()
             await self._open()
             attempts = Attempts(self._db, self._recording, self._journal, experiment, self._figures)
+            check_has_current(experiment, bench.rig)
             if experiment.cooldown:
                 watched_channels(experiment.cooldown, bench.rig)
             if self._earlier_rig and _has_changed(bench, self._earlier_rig):

@@ -18,7 +18,8 @@ from labd.queries.document import console_text, document, heading
 from labd.queries.lookup import find_run, matching
 from labd.queries.progress import progress
 from labd.queries.stored_run import StoredRun, asked_baseline
-from labd.report.table import notes, summary_tables
+from labd.report.activity_tables import result_tables
+from labd.report.table import notes
 from labd.service import replies
 from labd.service.context import NamedRun, ServiceContext, Shared
 from labd.service.submission import LeanRoute, Submission, accepted_bench, placement_on, prepare, submit
@@ -126,7 +127,7 @@ def get_table(shared: Shared, run: NamedRun) -> Response:
     """Gives the summary as `labd show` rounds it."""
     with shared.db.reading() as tx:
         whole = document(tx, run)
-    return reply(replies.Tables(tables=summary_tables(whole), notes=notes(whole)))
+    return reply(replies.Tables(tables=result_tables(whole), notes=notes(whole)))
 
 
 @router.get("/runs/{id}/samples", response_model=Buckets)

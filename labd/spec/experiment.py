@@ -9,16 +9,19 @@ from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 
 from labd.model import quantities
 from labd.model.errors import InputError
+from labd.model.figures import FIGURES
 from labd.model.quantities import Duration, PositiveDuration
 from labd.model.section import Section
 from labd.spec import matrix as matrices
 from labd.spec.bench import Limit
+from labd.spec.budgets import Bounds, Budgets
 from labd.spec.campaign import MOST_TRIALS, Count, Precision, TypedCooldown, Until, Window
 from labd.spec.document import Document
 from labd.spec.matrix import MOST_COMBINATIONS, Matrix
 from labd.spec.patterns import MarkerPatterns, ValuePattern
 from labd.spec.problems import FileProblem, Keys, known_keys, validate
 from labd.spec.services import Service
+from labd.spec.sleeping import Battery, Burst, Bursts
 from labd.spec.spelling import nearest
 from labd.spec.variables import CpuVariable, Paths, Text, Variables
 
@@ -26,14 +29,17 @@ _ANY_CASE = BeforeValidator(lambda typed: typed.lower() if isinstance(typed, str
 
 
 class Baseline(Section):
-    """Idle power is measured for as long as is needed or for `duration_s`, fixed at `power_w`, or not subtracted."""
+    """Idle power is measured in rests or between the spans, fixed as a power or a current, or not subtracted."""
 
     is_auto: bool = False
+    is_between: bool = False
     duration_s: PositiveDuration | None = None
     power_w: float | None = None
+    current_a: float | None = None
 
     @property
     def is_measured(self) -> bool:
+        """Whether it needs rests."""
         return self.is_auto or self.duration_s is not None
 
 
@@ -43,11 +49,11 @@ def parse_baseline(typed: str) -> Baseline:
 
 
 def _baseline(typed: object) -> object:
-    mend = "Write auto, a duration (10s), a power (0.86 W) or none."
+    mend = "Write auto, between, a duration (10s), a power (0.86 W), a current (5 uA) or none."
     if isinstance(typed, Baseline):
         return typed
-    if isinstance(typed, str) and (word := typed.strip().lower()) in ("auto", "none"):
-        return Baseline(is_auto=word == "auto")
+    if isinstance(typed, str) and (word := typed.strip().lower()) in ("auto", "between", "none"):
+        return Baseline(is_auto=word == "auto", is_between=word == "between")
     if not isinstance(typed, str) or not re.match(r"\s*[-+.,0-9]", typed):
         raise ValueError(f"this is not a baseline. {mend}")
     value, unit = quantities.split(typed)
@@ -58,10 +64,12 @@ def _baseline(typed: object) -> object:
     if not unit:
         raise ValueError(f'"{typed}" could be a duration or a power. Write {typed}s or {typed} W.')
     key, si_unit = ("power_w", "W") if "w" in unit.lower() else ("duration_s", "s")
+    if unit.endswith("A") or "amp" in unit:
+        key, si_unit = "current_a", "A"
     try:
         return {key: quantities.convert(value, unit, si_unit)}
     except ValueError:
-        raise ValueError(f'"{typed}" has the wrong unit. Use ms, s, min, h, uW, mW or W.') from None
+        raise ValueError(f'"{typed}" has the wrong unit. Use ms, s, min, h, uW, mW, W, uA or mA.') from None
 
 
 def _ops(typed: object) -> object:
@@ -118,8 +126,15 @@ class Experiment(Section):
     """Fixes the shuffled order. Without it, each run chooses one."""
     baseline: Annotated[Baseline, BeforeValidator(_baseline)] = Baseline(is_auto=True)
     """`auto` measures idle power on both sides of each trial, for as long as is needed. Or give a time to idle before
-    each (`10s`), a fixed power (`0.86 W`), or `none`. See docs/method.md#baseline.
+    each (`10s`), a fixed power or current (`0.86 W`, `5 uA`), or `none`. `between` takes what lies between the spans,
+    and is the default where there are `bursts` or a `battery` and no `run`. See docs/method.md#baseline.
     """
+    bursts: Bursts = ()
+    """Finds spans in the current: `auto`, one kind's thresholds, or a list of kinds. See docs/battery.md."""
+    battery: Battery | None = None
+    """The battery whose life is worked out, such as `225 mAh`."""
+    budgets: Budgets = Field(default_factory=dict)
+    """For any figure of the summary, a maximum, its bounds, or a list of those. See docs/battery.md#budgets."""
     upload: Paths = ()
     """Files to copy into the device's `workdir`, under their base names. Paths are relative to the experiment file.
     `$name` and `${name}` are filled in, and `$$` is a `$`.
@@ -195,6 +210,8 @@ def experiment_in(document: Document, overrides: Mapping[str, Sequence[str]]) ->
     problems += [*matrices.clashes(matrix), *matrices.rule_problems(rules, known)]
     matrix_is_sound = not problems and not refused_overrides
 
+    if (typed.get("bursts") or typed.get("battery")) and typed.get("run") is None and typed.get("baseline") is None:
+        typed["baseline"] = "between"
     precision = None
     if isinstance(typed.get("repeat"), dict):
         precision = validate(Precision, typed["repeat"], problems, "repeat")
@@ -218,6 +235,8 @@ def experiment_in(document: Document, overrides: Mapping[str, Sequence[str]]) ->
 def _known_keys(keys: Keys, _typed: object) -> list[str]:
     if keys == ("cooldown",):
         return ["timeout"]
+    if keys[:1] in (("bursts",), ("budgets",)):
+        return known_keys(Burst, ()) if keys[0] == "bursts" else known_keys(Bounds, ()) if keys[1:] else [*FIGURES]
     return known_keys(Precision, ()) if keys == ("repeat",) else known_keys(Experiment, keys)
 
 
@@ -227,6 +246,8 @@ def _time_problems(experiment: Experiment) -> Iterator[FileProblem]:
         yield FileProblem(("timeout",), "it would fail the trial before `until` ends it. Raise it, or leave it out.")
     if duration and experiment.window and experiment.window.skip >= duration:
         yield FileProblem(("window",), "`until` ends the command before the window opens. Lengthen it, or skip less.")
+    if duration and any(kind.after >= duration for kind in experiment.bursts):
+        yield FileProblem(("bursts",), "`until` ends the trial before `after` has passed. Lengthen it, or skip less.")
 
 
 def _size_problems(matrix: Matrix, rules: matrices.Rules, rounds: int) -> Iterator[FileProblem]:

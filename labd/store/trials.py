@@ -7,6 +7,7 @@ from operator import attrgetter
 
 from sqlalchemy import bindparam, insert, select, update
 
+from labd.model.activity import RecordedActivity
 from labd.model.clock import SECOND, nanoseconds
 from labd.model.cpu import ClusterState
 from labd.model.markers import Marker
@@ -79,7 +80,9 @@ def attempts_of(tx: Transaction, run: RunRecord) -> list[Attempt]:
             row.ended_at,
             _timeline(Timeline(**row.timeline)) if row.timeline else None,
             [
-                SpanResult(**span, trial=row.trial, params=row.params, start_s=(span["start"] - run.origin) / SECOND)
+                (RecordedActivity if "activity" in span else SpanResult)(
+                    **span, trial=row.trial, params=row.params, start_s=(span["start"] - run.origin) / SECOND
+                )
                 for span in row.spans or ()
             ],
         )

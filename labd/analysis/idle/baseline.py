@@ -1,6 +1,7 @@
 """Measures the device's idle power in one stretch of a trace."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,8 +9,8 @@ import numpy as np
 from labd.analysis.energy import advice
 from labd.analysis.statistics.repetitions import noise
 from labd.analysis.statistics.scatter import Scatter, measure_scatter, rounding_w
-from labd.analysis.trace import JITTER_S, Trace
-from labd.model.flags import Doubt
+from labd.analysis.trace import JITTER_S, Trace, memory_s
+from labd.model.flags import Doubt, Flag
 from labd.model.samples import Floats
 
 _FEWEST_SAMPLES = 2
@@ -80,6 +81,23 @@ def idle_within(trace: Trace, start: float, end: float) -> Idle:
     if inside.stop - inside.start < _FEWEST_SAMPLES:
         inside = trace.around(start, end)
     return idle_of(trace, trace.times[inside], trace.values[inside], trace.begins(inside))
+
+
+def idle_between(trace: Trace, spans: Sequence[tuple[float, float]], window: tuple[float, float]) -> Idle:
+    """Measures idle power in what the spans leave free. The window may cut one, so its ends serve only a lone span."""
+    starts, stops = np.array(sorted(spans)).T
+    stops = np.maximum.accumulate(stops)
+    first, last = (starts[0], stops[-1]) if (starts[1:] > stops[:-1]).any() else window
+    is_exact = trace.pinned or trace.is_log
+    margin = trace.marker_jitter_s if is_exact else memory_s(trace.channel) + trace.channel.interval_s + JITTER_S
+    times, begins = trace.times, trace.begins(slice(0, len(trace.times)))
+    latest = np.append(-np.inf, stops)[starts.searchsorted(times + margin + trace.early_s)]
+    is_free = (begins >= np.maximum(latest + margin + trace.late_s, first)) & (times <= last)
+    if is_free.sum() < _FEWEST_SAMPLES:
+        seen = f"Under {_FEWEST_SAMPLES} samples lie clear between the spans"
+        mend = f"leave over {2 * (margin + trace.channel.interval_s):.2g} s between them, or give a fixed baseline"
+        return Idle(None, (Doubt(Flag.FEW_SAMPLES, f"{seen}: {mend}."),))
+    return idle_of(trace, times[is_free], trace.values[is_free], begins[is_free])
 
 
 def idle_of(trace: Trace, times: Floats, values: Floats, begins: Floats | None = None) -> Idle:

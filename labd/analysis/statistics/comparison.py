@@ -175,8 +175,11 @@ def _metric(runs: Mapping[str, RunDocument], metric: str | None, *, is_gate: boo
     unmetered = [label for label, run in runs.items() if run.spans and not run.meter]
     if metric is None and unmetered and is_gate:
         raise InputError(f"{unmetered[0]} had no meter, and so has no energy. Add --metric duration_s.")
+    entries = [entry for run in runs.values() for entry in run.summary]
+    if metric is None and any(each.charge_per_op_coulomb.n and not each.energy_per_op_j.n for each in entries):
+        metric = "charge_per_op_coulomb"
     metric = metric or ("duration_s" if unmetered else DEFAULT_METRIC)
-    printed = {f"values.{name}": None for run in runs.values() for entry in run.summary for name in entry.values}
+    printed = {f"values.{name}": None for entry in entries for name in entry.values}
     if metric not in (known := [*FIGURES, *printed]):
         raise InputError(f'--metric: there is no figure "{metric}". {suggest(metric, known)}')
     return metric

@@ -2,40 +2,67 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from statistics import fmean, median
 
 from labd.analysis.printed_values import in_one_unit
 from labd.analysis.statistics.cell_checks import campaign_doubts
 from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, CommonDoubt, summarize
+from labd.model.activity import BURST_RULE, Activity, BurstKind
 from labd.model.document import RunDocument
-from labd.model.figures import FIGURES
+from labd.model.figures import ACTIVITY_FIGURES, FIGURES
 from labd.model.flags import advice_by_flag
 from labd.model.grouping import grouped
 from labd.model.spans import PointGap, PointGapSummary, SpanResult, Statistics, Summary, Temperature, ValueStatistics
 
 
-def summarize_cell(spans: Sequence[SpanResult]) -> list[Summary]:
+class _Bursts(list[SpanResult]):
+    """Holds one trial's spans of one name, which are also a kind of burst in its activity."""
+
+    def __init__(self, spans: list[SpanResult], kind: BurstKind, activity: Activity) -> None:
+        super().__init__(spans)
+        self.kind, self.activity = kind, activity
+
+
+def summarize_cell(spans: Sequence[SpanResult], activities: Mapping[int, Activity] = {}) -> list[Summary]:
     """Gives one summary for each span name and meter."""
-    return [_summary(trials) for trials in by_name_and_meter(spans).values()]
+    return [_summary(trials) for trials in by_name_and_meter(spans, activities).values()]
 
 
-def by_name_and_meter(spans: Sequence[SpanResult]) -> dict[tuple[str, str | None], list[list[SpanResult]]]:
-    """Groups the spans, and then by trial. Repeats within a trial share its baseline, and are one observation."""
+def observed(spans: Sequence[SpanResult], activities: Mapping[int, Activity]) -> list[SpanResult]:
+    """Puts each kind's mean burst in place of its bursts, which may be very many."""
+    means = (kind.mean_burst for activity in activities.values() for kind in activity.kinds if kind.mean_burst)
+    return [*(span for span in spans if span.rule != BURST_RULE), *means]
+
+
+def by_name_and_meter(
+    spans: Sequence[SpanResult], activities: Mapping[int, Activity]
+) -> dict[tuple[str, str | None], list[list[SpanResult]]]:
+    """Groups observed spans, and then by trial. Repeats within a trial share its baseline, and are one observation."""
+
+    def with_kind(own: list[SpanResult]) -> list[SpanResult]:
+        activity = activities.get(own[0].trial)
+        kinds = activity.kinds if activity and activity.meter == own[0].meter else ()
+        kind = next((each for each in kinds if each.name == own[0].name), None)
+        return _Bursts(own, kind, activity) if kind and activity else own
+
     groups = grouped(spans, lambda span: (span.name, span.meter))
-    return {key: list(grouped(own, lambda span: span.trial).values()) for key, own in groups.items()}
+    return {key: [*map(with_kind, grouped(own, lambda span: span.trial).values())] for key, own in groups.items()}
 
 
 def headline_cells(run: RunDocument) -> list[tuple[Summary, list[list[SpanResult]]]]:
     """Gives each summary on the run's headline meter, with its spans by trial."""
-    cells = grouped(run.spans, lambda span: frozenset(span.params.items()))
-    trials = {cell: by_name_and_meter(own) for cell, own in cells.items()}
+    activities = run.activities
+    cells = grouped(observed(run.spans, activities), lambda span: frozenset(span.params.items()))
+    trials = {cell: by_name_and_meter(own, activities) for cell, own in cells.items()}
     entries = (entry for entry in run.summary if entry.meter == run.meter)
     return [(entry, trials[frozenset(entry.params.items())][entry.name, entry.meter]) for entry in entries]
 
 
 def headline_metric(span: SpanResult) -> str:
+    if span.energy_per_op_j is None and span.charge_per_op_coulomb is not None:
+        return "charge_per_op_coulomb"
     return "energy_per_op_j" if span.meter else "duration_s"
 
 
@@ -43,6 +70,8 @@ def _summary(trials: list[list[SpanResult]]) -> Summary:
     spans = [span for trial in trials for span in trial]
     thermometers = dict.fromkeys(name for span in spans for name in span.temperatures)
     channels = dict.fromkeys(name for span in spans for name in span.channels)
+    of_marked = [own.activity for own in trials if isinstance(own, _Bursts) and not own.kind.mean_burst]
+    doubted: list[SpanResult | Activity] = [*of_marked, *spans]
     return Summary(
         params=spans[0].params,
         name=spans[0].name,
@@ -53,7 +82,7 @@ def _summary(trials: list[list[SpanResult]]) -> Summary:
         channels={name: _channel_mean(spans, name) for name in channels},
         values=_values(trials),
         points=_points(trials),
-        advice={flag: text for span in spans for flag, text in span.advice.items()} | _campaign_advice(trials),
+        advice={flag: text for each in doubted for flag, text in each.advice.items()} | _campaign_advice(trials),
     )
 
 
@@ -69,8 +98,10 @@ def _campaign_advice(trials: list[list[SpanResult]]) -> dict[str, str]:
 
 def of_trial(spans: list[SpanResult], key: str) -> float | None:
     """Gives one trial's figure. One per operation or per second is a ratio of totals, so a short span weighs less."""
+    if key in ACTIVITY_FIGURES:
+        return getattr(spans.kind, key) if isinstance(spans, _Bursts) else None
     figures = [figure for span in spans if (figure := span.figure(key)) is not None]
-    if len(figures) < len(spans):
+    if len(figures) < len(spans) or (isinstance(spans, _Bursts) and not spans.kind.bursts):
         return None
     if len(spans) == 1:
         return float(figures[0])
@@ -79,7 +110,27 @@ def of_trial(spans: list[SpanResult], key: str) -> float | None:
 
 
 def across_trials(trials: list[list[SpanResult]], key: str) -> Statistics:
+    if key in ACTIVITY_FIGURES:
+        return across_activities([own.kind if isinstance(own, _Bursts) else None for own in trials], key)
     return _statistics([of_trial(own, key) for own in trials], FIGURES[key].unit, common_doubt(trials, key))
+
+
+def across_activities(trials: Sequence[Activity | BurstKind | None], key: str) -> Statistics:
+    """With one trial, the interval is that between its bursts."""
+    found = _statistics([getattr(own, key, None) for own in trials], FIGURES[key].unit)
+    if len(trials) == 1 and trials[0]:
+        found.ci95 = trials[0].ci95.get(key)
+    return found
+
+
+def with_own_interval(entry: Summary, key: str) -> Statistics:
+    """A net energy or charge that one trial gave takes the measurement's own uncertainty for its interval."""
+    figure, statistics = FIGURES[key], entry.figure(key)
+    own = entry.uncertainty_coulomb if figure.is_electric else entry.uncertainty_j
+    if figure.energy != "net" or statistics.n != 1 or not own.mean:
+        return statistics
+    divisor = entry.figure(figure.per).mean if figure.per else None
+    return statistics.model_copy(update={"ci95": own.mean / (divisor or 1)})
 
 
 def common_doubt(trials: list[list[SpanResult]], key: str) -> CommonDoubt:
@@ -88,7 +139,10 @@ def common_doubt(trials: list[list[SpanResult]], key: str) -> CommonDoubt:
     for spans in trials if figure.energy else ():
         shared = [span.shared_uncertainty for span in spans if span.shared_uncertainty]
         divisor = sum(span.figure(figure.per) or 0.0 for span in spans) if figure.per else len(spans)
-        if shared:
+        if figure.is_electric:
+            bounds.append(sum(span.shared_uncertainty_coulomb or 0.0 for span in spans) / (divisor or 1))
+            disputes.append(0.0)
+        elif shared:
             is_net = figure.energy == "net"
             bounds.append(sum(math.hypot(each.samples_j, each.baseline_j * is_net) for each in shared) / divisor)
             disputes.append(sum(each.disputed_j for each in shared) / divisor)

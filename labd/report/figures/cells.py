@@ -4,14 +4,13 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from labd.analysis.statistics.summary import headline_cells, of_trial
+from labd.analysis.statistics.summary import headline_cells, of_trial, with_own_interval
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.figures import FIGURES
 from labd.model.quantities import convert
 from labd.model.spans import SpanResult, Statistics, Summary
 from labd.report.numbers import prefixed_unit
-from labd.report.table import with_own_interval
 from labd.spec.spelling import suggest
 
 MOST_SERIES = 8
@@ -47,7 +46,7 @@ class Measure:
         if unit and base:
             return cls(key, title, base, unit, convert(1, base, unit))
         unscaled = cls(key, title, base, base, 1.0)
-        if base not in ("J", "W", "s"):
+        if base not in ("J", "W", "s", "A", "C"):
             return unscaled
         return cls(key, title, base, *prefixed_unit(map(unscaled.mean, cells), base))
 

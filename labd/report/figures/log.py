@@ -5,6 +5,7 @@ from matplotlib.patches import Patch
 from labd.logs.energy import LogSpan
 from labd.logs.log import Log
 from labd.logs.outline import Outline
+from labd.model.samples import UNITS
 from labd.report.figures.canvas import COLOURS, FLAGGED, Canvas, Style, image
 from labd.report.figures.traces import SHADE, draw_buckets
 from labd.report.figures.typeface import typeface
@@ -13,25 +14,29 @@ from labd.report.numbers import prefixed_unit, reading
 
 def log_figure(log: Log, outline: Outline, span: LogSpan, idle: tuple[float, float] | None, kind: str) -> bytes:
     buckets = outline.buckets()
-    unit, scale = prefixed_unit([*buckets.min, *buckets.max], "W")
+    base, quantity = UNITS[log.channel.quantity], log.channel.quantity
+    total, idle_level = (
+        (span.gross_energy_j, span.idle_power_w) if base == "W" else (span.gross_charge_coulomb, span.idle_current_a)
+    )
+    unit, scale = prefixed_unit([*buckets.min, *buckets.max], base)
     with typeface(set(span.name), kind) as face:
         canvas = Canvas(face)
         # Always in seconds, so that --from and --to can be read off it.
         draw_buckets(canvas, 0, span.name, buckets, log.interval_s, 1, scale)
-        energy = "" if span.gross_energy_j is None else f": {reading(span.gross_energy_j, 'J')}"
+        energy = "" if total is None else f": {reading(total, 'J' if base == 'W' else 'C')}"
         stretch = span.start_s, span.start_s + span.duration_s
         label = f"window{energy} {FLAGGED * bool(span.flags)}"
         _shade(canvas, stretch, {"facecolor": SHADE, "edgecolor": "0.6"}, label)
         if idle:
             stretch = idle[0], min(idle[1], buckets.time_s[-1])
             _shade(canvas, stretch, {"facecolor": "none", "edgecolor": COLOURS[1], "hatch": "////"}, "idle")
-        if (idle_w := span.idle_power_w) is not None:
-            line = canvas.axes.axhline(idle_w * scale, color="black", linewidth=0.7, linestyle=(0, (6, 2)))
-            canvas.legend.append((line, f"idle power: {reading(idle_w, 'W')}"))
+        if idle_level is not None:
+            line = canvas.axes.axhline(idle_level * scale, color="black", linewidth=0.7, linestyle=(0, (6, 2)))
+            canvas.legend.append((line, f"idle {quantity}: {reading(idle_level, base)}"))
         canvas.flags.update(span.flags)
         canvas.axes.set_ylim(min(canvas.axes.get_ylim()[0], 0), max(1.05 * canvas.axes.get_ylim()[1], 0))
         canvas.label("x", "Time from the first sample (s)")
-        canvas.label("y", f"Power ({unit})")
+        canvas.label("y", f"{quantity.capitalize()} ({unit})")
         return image(canvas.finish([]), kind)
 
 

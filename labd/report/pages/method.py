@@ -8,6 +8,7 @@ from statistics import median
 from labd.model.imports import LogOrigin, origin_of
 from labd.model.text import count
 from labd.queries.stored_run import StoredRun
+from labd.report.activity_notes import as_keys
 from labd.report.numbers import reading
 from labd.report.table import SIMULATED, averaging_notes, describe_import
 
@@ -25,13 +26,16 @@ def _import(run: StoredRun, label: str, origin: LogOrigin) -> Iterator[str]:
     yield f'"{run.run.name}" ({label}) was measured by another program, and read by labd {run.run.labd_version}.'
     yield describe_import(origin)
     channel = run.channel(None)
-    yield f"The log has {_KINDS[channel.kind]} about every {channel.interval_s:.3g} s."
+    kind = _KINDS[channel.kind].replace("power", channel.quantity)
+    yield f"The log has {kind} about every {channel.interval_s:.3g} s."
     yield from _rules(run, "over each span")
     if origin.idle_s:
         start, stop = origin.idle_s
         yield f"Net energy excludes the idle power, measured once, from {start:g} to {stop:g} s into the log."
+    elif origin.bursts and origin.idle_power_w is None and origin.idle_current_a is None:
+        yield "Net figures exclude the sleep current, measured between the bursts."
     else:
-        yield _fixed_idle(origin.idle_power_w)
+        yield _fixed_idle(origin.idle_power_w, origin.idle_current_a)
     if any(entry.n > 1 for entry in run.document.summary):
         yield f"Each span counts as a trial. {_intervals(run)}"
     yield "No interval includes a meter's own systematic error."
@@ -44,6 +48,8 @@ def _intervals(run: StoredRun) -> str:
 
 
 def _rules(run: StoredRun, where: str) -> Iterator[str]:
+    if searched := next((own for own in run.document.activities.values() if own.kinds[0].above_a), None):
+        yield f"Bursts were found in the current, by the thresholds {as_keys(searched)}."
     if rules := Counter(span.rule for span in run.document.spans if span.rule):
         used = ", ".join(f"{rule} for {number:,}" for rule, number in rules.most_common())
         yield f"Power was integrated {where}, by version {run.document.method} of labd's method (rule: {used})."
@@ -88,7 +94,12 @@ def _measurement(run: StoredRun) -> Iterator[str]:
     if meters:
         yield from _rules(run, "between each span's markers")
         baseline = run.experiment.baseline
-        yield _idle_power(run) if baseline.is_measured else _fixed_idle(baseline.power_w or None)
+        if baseline.is_between:
+            yield "Net energy excludes the idle power, measured between the spans."
+        else:
+            yield (
+                _idle_power(run) if baseline.is_measured else _fixed_idle(baseline.power_w or None, baseline.current_a)
+            )
     elif run.rig:
         yield "The bench had no power meter, so no energy was measured."
     if any(entry.n > 1 for entry in run.document.summary):
@@ -115,7 +126,9 @@ def _keeping(run: StoredRun) -> Iterator[str]:
     yield '"labd export" gives the raw data, from which "labd analyze" works every figure out again.'
 
 
-def _fixed_idle(power_w: float | None) -> str:
+def _fixed_idle(power_w: float | None, current_a: float | None) -> str:
+    if current_a is not None:
+        return f"Net figures exclude a fixed idle current of {reading(current_a, 'A')}."
     if power_w is None:
         return "No idle power was subtracted, so net energy equals gross."
     return f"Net energy excludes a fixed idle power of {reading(power_w, 'W')}."

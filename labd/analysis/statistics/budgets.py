@@ -1,0 +1,69 @@
+"""Judges a run's cells, or a log, against budgets."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from labd.analysis.statistics.summary import across_activities, with_own_interval
+from labd.model.activity import Activity
+from labd.model.document import BudgetVerdict, RunDocument
+from labd.model.figures import ACTIVITY_FIGURES, FIGURES
+from labd.model.grouping import grouped
+from labd.model.spans import Statistics, Summary
+from labd.spec.budgets import PRINTED, Budget
+
+
+def judge_run(run: RunDocument, budgets: Sequence[Budget]) -> list[BudgetVerdict]:
+    """Every cell that has a counted trial is judged, on the headline meter."""
+    rows = grouped((each for each in run.summary if each.meter == run.meter), lambda each: tuple(each.params.items()))
+    done = (each for each in run.trials if each.status == "done" and not each.warmup)
+    trials = grouped(done, lambda each: tuple(each.params.items()))
+    return [
+        verdict
+        for budget in budgets
+        for cell, own in rows.items()
+        for verdict in judge_cell(budget, own, [each.activity for each in trials[cell]])
+    ]
+
+
+def judge_cell(
+    budget: Budget, rows: Sequence[Summary], activities: Sequence[Activity | None]
+) -> Iterator[BudgetVerdict]:
+    """With no `span`, a figure of the activity is that of all bursts together, and another is judged for each span."""
+    figure, span, params = budget.figure, budget.bounds.span, rows[0].params
+    if figure in ACTIVITY_FIGURES and span is None:
+        yield _verdict(budget, params, None, across_activities(activities, figure))
+        return
+    name = figure.removeprefix(PRINTED)
+    found = {
+        row.name: with_own_interval(row, figure) if figure in FIGURES else row.values[name]
+        for row in rows
+        if span in (None, row.name) and (figure in FIGURES or name in row.values)
+    }
+    nothing = Statistics(n=0, unit=FIGURES[figure].unit if figure in FIGURES else None)
+    for judged, statistics in found.items() if found else [(span, nothing)]:
+        yield _verdict(budget, params, judged, statistics)
+
+
+def _verdict(budget: Budget, params: dict[str, str], span: str | None, found: Statistics) -> BudgetVerdict:
+    mean, half_width = found.mean, found.ci95 or 0.0
+    try:
+        least, most = budget.in_unit(found.unit)
+    except ValueError:
+        # The value was printed in a unit that the bound cannot be turned into.
+        least = most = mean = None
+    verdict: Literal["kept", "exceeded", "no figure"] = "no figure"
+    if mean is not None:
+        verdict = "exceeded" if (least is not None and mean < least) or (most is not None and mean > most) else "kept"
+    return BudgetVerdict(
+        figure=budget.figure,
+        params=params,
+        span=span,
+        min=least,
+        max=most,
+        unit=found.unit,
+        mean=mean,
+        ci95=found.ci95,
+        verdict=verdict,
+        is_close=mean is not None
+        and any(abs(mean - bound) < half_width for bound in (least, most) if bound is not None),
+    )
