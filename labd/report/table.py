@@ -163,7 +163,8 @@ def _cycle_rate(run: RunDocument) -> list[str]:
 def averaging_notes(run: RunDocument) -> list[str]:
     """What the run showed about each meter that does not say how it averages."""
     silent = {channel.name.partition(".")[0] for channel in run.channels if channel.kind == "unknown"}
-    told = {span.meter: span.sample_kind for span in run.spans if span.meter in silent and span.sample_kind}
+    spans = (span for span in run.spans if span.rule != BURST_RULE)
+    told = {span.meter: span.sample_kind for span in spans if span.meter in silent and span.sample_kind}
     return [f"The meter {meter} does not say how it averages. {_TOLD[kind]}" for meter, kind in told.items()]
 
 
