@@ -32,10 +32,12 @@ from labd.model.flags import Flag
 from labd.model.instrument import InstrumentSettings
 from labd.queries.calibration import MeterCalibration
 from labd.spec.bench import Bench, Machine
+from labd.spec.budgets import Bounds
 from labd.spec.campaign import Precision
 from labd.spec.experiment import Experiment
 from labd.spec.links import LinkedSection, link_settings
 from labd.spec.patterns import Pattern
+from labd.spec.sleeping import Battery, Burst
 from labd.spec.variables import Paths
 
 FOLDER = Path(__file__).parent / "reference"
@@ -185,7 +187,13 @@ _NAMED = {
 }
 # Where a validator reads something other than the field's type: what is typed, and the section that it may be.
 _TYPED_AS = {
-    "baseline": ("`auto`, `none`, duration or power", None),
+    "baseline": ("`auto`, `between`, `none`, duration, power or current", None),
+    "battery": ("charge, or {}", Battery),
+    "budgets": ("names, each with a maximum, {} or a list of those", Bounds),
+    "bursts": ("`auto`, {} or a list of those", Burst),
+    **dict.fromkeys(("above", "peak"), ("current", None)),
+    "capacity": ("charge", None),
+    "self_discharge": ("percentage for a time", None),
     "cooldown": ("duration, or names with temperatures", None),
     "cycle_rate": ("frequency", None),
     "instruments": ("names, each with {}", InstrumentSettings),
@@ -204,6 +212,8 @@ _DEFAULTS = {
     (Experiment, "name"): "the file's name",
     (Experiment, "run"): "required",
     (Experiment, "baseline"): "`auto`",
+    (Battery, "usable"): "`100%`",
+    (Battery, "self_discharge"): "none",
     (Precision, "min"): f"`{Precision(precision='1%').min}`",
     (Precision, "max"): f"`{Precision(precision='1%').max}`",
     (InstrumentSettings, "interval"): "the driver's",
@@ -360,7 +370,7 @@ def json_page():
         "JSON keys",
         """
         This page lists the keys that `--json` prints. Figures are in SI units, which the key names: `_j`, `_w`, `_s`,
-        `_hz`, and `_c` for °C. What is not known is `null`, never 0. Later versions may add keys.
+        `_a`, `_coulomb`, `_hz`, and `_c` for °C. What is not known is `null`, never 0. Later versions may add keys.
         """,
         table(["Printed by", "Object"], [(by, link_to(model.__name__)) for model, by in _PRINTED_BY.items()]),
         *blocks,

@@ -35,7 +35,9 @@ def recorded_activity(
     meter, window = record.rig.meter or "", WindowFigures(walk, found, record.battery)
     joules, volts = _energies(record, walk, found.by_name)
     from_s = (walk.start - record.origin) / SECOND
-    shared = [*window.doubts(found.by_name), *([] if are_spans else _doubts_about_the_meter(record, walk, window.all))]
+    # Marked spans have their own doubts about the meter, and need not be periodic unless a battery's life rests on them.
+    shared = [*window.doubts(found.by_name)] if record.battery or not are_spans else []
+    shared += [] if are_spans else _doubts_about_the_meter(record, walk, window.all)
     idle_a = _idle_current(record, window, volts)
     about = {"meter": meter, "rule": BURST_RULE, "sample_kind": walk.channel.kind, "ops": 1, "cut_short": False}
     about |= {"idle_current_a": idle_a, "idle_power_w": idle_a and volts and idle_a * volts, "points": []}

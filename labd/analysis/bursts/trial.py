@@ -82,15 +82,15 @@ class BurstStage:
 
 def _of_marked(record: TrialRecord, whole: Span, marked: Marked, *, are_spans: bool) -> RecordedActivity:
     """Takes these stretches for the bursts. If they `are_spans` of the trial already, they get no others."""
-    ends = np.array(sorted(each for own in marked.values() for each in own))
-    # Outside the first and the last, the window may cut one that is not marked.
-    is_lone = ends[-1, 0] <= ends[0, 1]
-    first, last = (whole.start, whole.stop) if is_lone else (ends[0, 0], ends[:, 1].max())
-    walk = _walk(record, int(min(first, ends[0, 0])), int(max(last, ends[:, 1].max())))
-    times = np.array([each for own in marked.values() for each in own]).T - walk.start
-    rows = np.vstack((times / SECOND, walk.totals_at(times / SECOND), np.full(len(ends), np.nan)))
-    parts = np.split(rows, np.cumsum([len(own) for own in marked.values()])[:-1], axis=1)
-    found = FoundBursts({name: Runs(own) for name, own in zip(marked, parts, strict=True)}, Runs())
+    ends = [each for own in marked.values() for each in own]
+    starts, stops = zip(*ends, strict=True)
+    first, last = min(whole.start, *starts), max(whole.stop, *stops)
+    # Before the first and after the last, the window may cut one that is not marked. Only a lone one needs those times.
+    ends += [(first, min(starts)), (max(stops), last)] if max(starts) > min(stops) else []
+    walk, times = _walk(record, first, last), (np.array(ends).T - first) / SECOND
+    rows = np.vstack((times, walk.totals_at(times), np.full(len(ends), np.nan)))
+    *parts, outside = map(Runs, np.split(rows, np.cumsum([len(own) for own in marked.values()]), axis=1))
+    found = FoundBursts(dict(zip(marked, parts, strict=True)), outside)
     like = result_without_energy(record, whole, 1, [], None, Idle(None))
     return recorded_activity(record, walk, found, {}, like, are_spans=are_spans)
 
