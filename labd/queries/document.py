@@ -81,7 +81,7 @@ def _with_bursts(spans: Sequence[SpanResult], most: int) -> Iterator[SpanResult]
 
 def _unlisted(spans: Sequence[SpanResult]) -> Iterator[str]:
     if (found := sum(span.burst_count for span in spans if isinstance(span, RecordedActivity))) > MOST_BURSTS_LISTED:
-        yield f"Only the first {MOST_BURSTS_LISTED:,} of {found:,} bursts are listed as spans. The summary has them all."
+        yield f"Only the first {MOST_BURSTS_LISTED:,} of {found:,} bursts are listed as spans. The summary has all."
 
 
 def timestamp(time: int | None) -> str | None:

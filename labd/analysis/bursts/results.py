@@ -35,7 +35,7 @@ def recorded_activity(
     meter, window = record.rig.meter or "", WindowFigures(walk, found, record.battery)
     joules, volts = _energies(record, walk, found.by_name)
     from_s = (walk.start - record.origin) / SECOND
-    # Marked spans have their own doubts about the meter, and need not be periodic unless a battery's life rests on them.
+    # Marked spans have their own doubts about the meter, and need be periodic only for a battery's life.
     shared = [*window.doubts(found.by_name)] if record.battery or not are_spans else []
     shared += [] if are_spans else _doubts_about_the_meter(record, walk, window.all)
     idle_a = _idle_current(record, window, volts)
