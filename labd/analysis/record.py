@@ -58,3 +58,5 @@ class TrialRecord:
     log: LogFacts | None = None
     bursts: Sequence[Burst] = ()
     battery: Battery | None = None
+    asks_for_activity: bool = False
+    """A battery or a budget rests on the bursts, whether or not it is said how to find them."""

@@ -54,7 +54,9 @@ class BenchRecords:
         self._baseline = baseline or experiment.baseline
 
     def of(self, trial: PlannedTrial, rig: BenchSnapshot, timeline: Timeline, markers: Sequence[Marker]) -> TrialRecord:
-        asked = {key: getattr(self._experiment, key) for key in ("window", "ops", "bursts", "battery")}
+        asked = {
+            key: getattr(self._experiment, key) for key in ("window", "ops", "bursts", "battery", "asks_for_activity")
+        }
         return TrialRecord(trial, rig, timeline, markers, self._samples, self._origin, self._baseline, **asked)
 
 

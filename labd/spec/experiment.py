@@ -14,7 +14,7 @@ from labd.model.quantities import Duration, PositiveDuration
 from labd.model.section import Section
 from labd.spec import matrix as matrices
 from labd.spec.bench import Limit
-from labd.spec.budgets import Bounds, Budgets
+from labd.spec.budgets import Bounds, Budgets, listed, need_bursts
 from labd.spec.campaign import MOST_TRIALS, Count, Precision, TypedCooldown, Until, Window
 from labd.spec.document import Document
 from labd.spec.matrix import MOST_COMBINATIONS, Matrix
@@ -179,6 +179,10 @@ class Experiment(Section):
         """`repeat`, where it is a mapping."""
         return self._precision
 
+    @property
+    def asks_for_activity(self) -> bool:
+        return bool(self.battery) or need_bursts(listed(self.budgets))
+
     def place(self, key: str) -> str:
         """The file and line of a top-level key, or the file alone if it does not have the key."""
         return self._places.get(key, self._source)
@@ -210,8 +214,6 @@ def experiment_in(document: Document, overrides: Mapping[str, Sequence[str]]) ->
     problems += [*matrices.clashes(matrix), *matrices.rule_problems(rules, known)]
     matrix_is_sound = not problems and not refused_overrides
 
-    if (typed.get("bursts") or typed.get("battery")) and typed.get("run") is None and typed.get("baseline") is None:
-        typed["baseline"] = "between"
     precision = None
     if isinstance(typed.get("repeat"), dict):
         precision = validate(Precision, typed["repeat"], problems, "repeat")
@@ -223,10 +225,16 @@ def experiment_in(document: Document, overrides: Mapping[str, Sequence[str]]) ->
         rounds = experiment.warmup + (precision.max if precision else experiment.repeat) if experiment else 1
         problems += _size_problems(matrix, rules, rounds)
     problems += _time_problems(experiment) if experiment else ()
+    if experiment and "battery_life_s" in experiment.budgets and not experiment.battery:
+        problems.append(
+            FileProblem(("budgets", "battery_life_s"), 'it needs a battery. Add one, as "battery: 225 mAh".')
+        )
     document.refuse(problems, also=refused_overrides)
 
     assert experiment is not None
     experiment = experiment.model_copy(update={"matrix": matrix, "exclude": tuple(rules)})
+    if (experiment.bursts or experiment.asks_for_activity) and not experiment.run and typed.get("baseline") is None:
+        experiment = experiment.model_copy(update={"baseline": Baseline(is_between=True)})
     experiment._source, experiment._precision = source, precision
     experiment._places = {key: document.place(key) for key in document.content}
     return experiment

@@ -17,11 +17,11 @@ SLEEP_A = 2e-6
 
 class Samples:
     def __init__(self, values, cuts=()):
-        self._times, self._values = STEP_NS * np.arange(len(values)), np.asarray(values, float)
+        self.times, self.values = STEP_NS * np.arange(len(values)), np.asarray(values, float)
         self._cuts = cuts
 
     def blocks(self, channel, start, end):
-        for times, values in zip(np.split(self._times, self._cuts), np.split(self._values, self._cuts), strict=True):
+        for times, values in zip(np.split(self.times, self._cuts), np.split(self.values, self._cuts), strict=True):
             yield Block(channel.name, times, values)
 
 
@@ -118,3 +118,16 @@ def test_auto_joins_the_parts_of_a_burst():
 def test_auto_finds_nothing_in_noise(level_a):
     random = np.random.default_rng(3)
     assert not picked(level_a + random.normal(0, 1e-6 + level_a / 5, 300_000))
+
+
+@pytest.mark.parametrize("kind", ["instant", "mean"])
+def test_holes_that_swallow_or_cut_a_burst_change_no_figure(kind):
+    values = pulses(10_000, (500, 1_000, [8e-3] * 30))
+    samples, is_kept = Samples(values), np.ones(len(values), bool)
+    is_kept[2_200:2_800] = is_kept[5_000:5_510] = False
+    samples.times, samples.values = samples.times[is_kept], values[is_kept]
+    walk, kinds = Walk(samples, Channel("meter.current", "current", kind, STEP_S), 0, 10**9), [Burst(above=5e-5)]
+    found = sort_into_kinds(walk, kinds, find_runs(walk, kinds))
+    figures = WindowFigures(walk, found, None).of(found.by_name["burst"], None)
+    keys = "bursts", "period_s", "duty_cycle", "charge_per_burst_coulomb", "sleep_current_a", "average_current_a"
+    assert [figures[key] for key in keys] == approx([8, 0.1, 0.03, 24e-6, SLEEP_A, (30 * 8e-3 + 970 * SLEEP_A) / 1_000])

@@ -9,6 +9,7 @@ import numpy as np
 from labd.analysis.bursts.runs import FoundBursts, Runs
 from labd.analysis.bursts.walk import Walk
 from labd.analysis.statistics.repetitions import student_t
+from labd.analysis.trace import ROUNDING_S
 from labd.model.flags import Doubt, Flag
 from labd.model.samples import Floats
 from labd.spec.sleeping import Battery
@@ -24,7 +25,8 @@ class WindowFigures:
     def __init__(self, walk: Walk, found: FoundBursts, battery: Battery | None) -> None:
         self._walk, self._found, self._battery = walk, found, battery
         self.all = Runs.together(found.by_name.values())
-        busy = Runs.together([self.all, found.neither]).joined()
+        self._holes = Runs.of_holes(walk)
+        busy = Runs.together([self.all, found.neither, self._holes]).joined()
         opens = np.array([[walk.first_s, *busy.stop], [0.0, *busy.rows[3]]])
         closes = np.array([[*busy.start, walk.last_s], [*busy.rows[2], walk.total]])
         self._asleep = Runs(np.array([opens[0], closes[0], opens[1], closes[1], np.zeros(len(busy) + 1)]))
@@ -36,19 +38,18 @@ class WindowFigures:
 
         # The kind that draws most sets the periods. Those of a lesser one would cut its bursts off unevenly.
         periodic = [runs for runs in found.by_name.values() if len(runs) > 1]
-        self._pace = max(periodic, key=lambda runs: runs.charge.sum(), default=None)
-        ends = np.array([[walk.first_s, walk.last_s], [0.0, walk.total]])
-        times, charges = ends if self._pace is None else self._pace.rows[[0, 2]]
-        self._average, self._periods = _ratio(np.diff(charges), np.diff(times)), (times[0], times[-1])
-        self._drawn = float(charges[-1] - charges[0])
+        self._periods = self._periods_of(max(periodic, key=lambda runs: runs.charge.sum(), default=Runs()))
+        if not len(self._periods):
+            self._periods = Runs(np.array([[walk.first_s], [walk.last_s], [0.0], [walk.total], [0.0]]))
+        self._average = _ratio(self._periods.charge, self._periods.duration)
 
     def of(self, runs: Runs, joules: Floats | None) -> dict[str, Any]:
         """Gives the keys of `ActivityFigures` for these bursts, and `ci95`."""
-        first, last = self._periods
+        awake_s = self._in_the_periods(runs).joined().duration.sum()
         figures: dict[str, _Estimate] = {
             "bursts": (len(runs), None),
-            "period_s": _mean(np.diff(runs.start)),
-            "duty_cycle": (float(self._in_the_periods(runs).joined().duration.sum() / (last - first)), None),
+            "period_s": _mean(self._periods_of(runs).duration),
+            "duty_cycle": (float(awake_s / self._periods.duration.sum()), None),
             "charge_per_burst_coulomb": _mean(runs.charge),
             "energy_per_burst_j": (None, None) if joules is None else _mean(joules),
             "sleep_current_a": self.sleep,
@@ -62,7 +63,7 @@ class WindowFigures:
     def share_of(self, runs: Runs | None) -> float | None:
         """Gives the part of the average current that these bursts draw, or with None that sleep does."""
         inside = self._in_the_periods(self._asleep if runs is None else runs)
-        return float(inside.charge.sum() / self._drawn) if self._drawn > 0 else None
+        return float(inside.charge.sum() / drawn) if (drawn := self._periods.charge.sum()) > 0 else None
 
     def doubts(self, by_name: Mapping[str, Runs]) -> Iterator[Doubt]:
         walk = self._walk
@@ -78,8 +79,14 @@ class WindowFigures:
                 seen = f"The {side} {pauses[side]:.3g} s have no whole burst, and the average leaves them out"
                 yield Doubt(Flag.BURSTS_PAUSE, f"{seen}: {mend}.")
 
+    def _periods_of(self, runs: Runs) -> Runs:
+        """Gives the stretches from each start to the next. One with a hole may have lost a burst, and is left out."""
+        before, after = runs.rows[:, :-1], runs.rows[:, 1:]
+        periods = Runs(np.array([before[0], after[0], before[2], after[2], before[4]]))
+        return periods[~self._holes.covers(periods.start, periods.stop)]
+
     def _in_the_periods(self, runs: Runs) -> Runs:
-        return runs[(runs.start >= self._periods[0]) & (runs.start < self._periods[1])]
+        return runs[self._periods.covers(runs.start, runs.start + ROUNDING_S)]
 
     def _life(self) -> _Estimate:
         (average_a, half_width), battery = self._average, self._battery

@@ -35,8 +35,8 @@ def recorded_activity(
     meter, window = record.rig.meter or "", WindowFigures(walk, found, record.battery)
     joules, volts = _energies(record, walk, found.by_name)
     from_s = (walk.start - record.origin) / SECOND
-    # Marked spans have their own doubts about the meter, and need be periodic only for a battery's life.
-    shared = [*window.doubts(found.by_name)] if record.battery or not are_spans else []
+    # Marked spans have their own doubts about the meter, and need be periodic only if their activity was asked for.
+    shared = [*window.doubts(found.by_name)] if record.asks_for_activity or not are_spans else []
     shared += [] if are_spans else _doubts_about_the_meter(record, walk, window.all)
     idle_a = _idle_current(record, window, volts)
     about = {"meter": meter, "rule": BURST_RULE, "sample_kind": walk.channel.kind, "ops": 1, "cut_short": False}
@@ -123,8 +123,10 @@ def _mean_burst(
 
 def _doubts_about_the_meter(record: TrialRecord, walk: Walk, bursts: Runs) -> Iterator[Doubt]:
     channel = walk.channel
-    if walk.missing_s and not record.log:
-        seen = f"{walk.missing_s:.3g} s of the window has no samples, so bursts may be missing or too long"
+    if walk.holes and not record.log:
+        seen = (
+            f"{Runs.of_holes(walk).duration.sum():.3g} s have no samples, so the bursts and periods there are left out"
+        )
         yield Doubt(Flag.GAP, f"{seen}: check the meter's link.")
     if channel.full_scale and (bursts.peak >= channel.calibrated(channel.full_scale)).any():
         seen = "A burst reached the meter's full scale, so its charge may be too low"

@@ -34,6 +34,10 @@ class Runs:
         return cls(np.array([piece.edges[first], piece.edges[end], piece.totals[first], piece.totals[end], peaks]))
 
     @classmethod
+    def of_holes(cls, walk: Walk) -> "Runs":
+        return cls.together(cls(np.vstack((each.edges, each.totals, each.values))) for each in walk.holes).joined()
+
+    @classmethod
     def together(cls, several: Iterable["Runs"]) -> "Runs":
         rows = np.hstack([cls().rows, *(each.rows for each in several)])
         return cls(rows[:, np.argsort(rows[0], kind="stable")])
@@ -103,8 +107,10 @@ def sort_into_kinds(walk: Walk, kinds: Sequence[Burst], candidates: Sequence[Run
     by_name, neither, taken = {kind.name: Runs() for kind in kinds}, [], Runs()
     by_demand = sorted(zip(kinds, candidates, strict=True), key=lambda pair: _demand(pair[0]), reverse=True)
     for kind, runs in by_demand:
-        # Within a gap of the window's end, more of the same burst may lie beyond it.
-        is_cut = np.minimum(runs.start - walk.first_s, walk.last_s - runs.stop) < max(kind.gap, ROUNDING_S)
+        # Within a gap of a hole or of the window's end, more of the same burst may lie beyond it.
+        reach = max(kind.gap - ROUNDING_S, ROUNDING_S)
+        is_cut = np.minimum(runs.start - walk.first_s, walk.last_s - runs.stop) < reach
+        is_cut |= Runs.of_holes(walk).covers(runs.start - reach, runs.stop + reach)
         is_whole = runs.reaching(kind) & ~is_cut & ~taken.covers(runs.start, runs.stop)
         by_name[kind.name] = runs[is_whole]
         neither.append(runs[(runs.reaching(kind) | is_cut) & ~is_whole])

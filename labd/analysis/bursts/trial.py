@@ -37,20 +37,21 @@ class BurstStage:
     ) -> list[WeighedSpan]:
         """Gives the trial's marked spans, which `weigh` gives for some meters, and then its activity if it has any."""
         meters, (_, spans) = record.rig.meters, spans_of(record.markers, record.timeline)
-        is_marked, is_implied = spans[0].name != WHOLE_COMMAND, record.baseline.is_between or record.battery
+        is_marked, is_implied = spans[0].name != WHOLE_COMMAND, record.baseline.is_between or record.asks_for_activity
         whole, _ = windowed(spans[0], None if is_marked else record.window)
         if is_marked:
             whole = Span(WHOLE_COMMAND, record.timeline.command_start, record.timeline.command_end)
         has_current = record.rig.meter and record.rig.current_of(meters[record.rig.meter])
-        if record.bursts or (is_implied and not is_marked):
+        if record.bursts or (is_implied and has_current and not is_marked):
             # The bursts take the place of the whole command, which would take long to weigh.
-            weighed = [*weigh({name: each for name, each in meters.items() if is_marked or name != record.rig.meter})]
-            like = result_without_energy(record, whole, 1, [], None, Idle(None)) if is_marked else weighed[0].result
+            is_kept = is_marked or not (record.bursts or record.baseline.is_between)
+            weighed = [*weigh({name: each for name, each in meters.items() if is_kept or name != record.rig.meter})]
+            like = result_without_energy(record, whole, 1, [], None, Idle(None)) if is_kept else weighed[0].result
             found = self._searched(record, whole, like)
             return [*(span for span in weighed if span.result.meter), WeighedSpan(found, record.trial.cell)]
         weighed = [*weigh(meters)]
         counted = grouped((span for span in spans if span.instrument or is_implied), lambda span: span.name)
-        if not (counted and (record.battery or (has_current and any(each.current for each in weighed)))):
+        if not (counted and (record.asks_for_activity or any(each.current for each in weighed if each.is_headline))):
             return weighed
         marked = {name: [(span.start, span.stop) for span in own] for name, own in counted.items()}
         return [*weighed, WeighedSpan(_of_marked(record, whole, marked, are_spans=True), record.trial.cell)]
@@ -99,7 +100,7 @@ def _walk(record: TrialRecord, start: int, end: int) -> Walk:
     rig = record.rig
     if not (current := rig.meter and rig.current_of(rig.meters[rig.meter])):
         raise TrialError(f"bursts: they are found in the current, but {NO_CURRENT}.")
-    return Walk(record.samples, current, start, end)
+    return Walk(record.samples, current, start, end, gapless=bool(record.log and record.log.is_total))
 
 
 def _told_apart(walk: Walk, kinds: Sequence[Burst], candidates: Sequence[Runs]) -> tuple[list[Burst], list[Runs]]:

@@ -26,17 +26,22 @@ class Piece(NamedTuple):
 class Walk:
     """Gives a window's samples as pieces. Once it has ended, it knows the window's true ends, total and holes."""
 
-    def __init__(self, samples: SampleSource, channel: Channel, start: int, end: int) -> None:
-        self._samples, self.channel, self.start, self._end = samples, channel, start, end
-        self.first_s = self.last_s = self.total = self.missing_s = 0.0
+    def __init__(self, samples: SampleSource, channel: Channel, start: int, end: int, *, gapless: bool = False) -> None:
+        self._samples, self.channel, self.start, self._end, self._gapless = samples, channel, start, end, gapless
+        self._longest_s = 1.5 * channel.interval_s + (0.0 if channel.own_clock else JITTER_S)
+        self.first_s = self.last_s = self.total = 0.0
+        self.holes: list[Piece] = []
+        """Samples that stand for far too long a time. Their edges and totals have two rows: before and after."""
         self._kept: list[Floats] = [np.empty((2, 0))]
         self._stride, self.count = 1, 0
 
     def again(self, channel: Channel | None = None) -> "Walk":
-        return Walk(self._samples, channel or self.channel, self.start, self._end)
+        return Walk(self._samples, channel or self.channel, self.start, self._end, gapless=self._gapless)
 
     def __iter__(self) -> Iterator[Piece]:
         length_s = (self._end - self.start) / SECOND
+        # A reading has half of a hole beside it.
+        longest_s = self._longest_s if self.channel.kind == "mean" else (self._longest_s + self.channel.interval_s) / 2
         for edges, values in self._intervals():
             if edges[0] < 0 or edges[-1] > length_s:
                 first, end = max(int(edges.searchsorted(0, "right")) - 1, 0), int(edges.searchsorted(length_s))
@@ -45,8 +50,11 @@ class Walk:
                 continue
             totals = np.empty(len(edges))
             totals[0] = 0.0
-            np.cumsum(values * np.diff(edges), out=totals[1:])
+            np.cumsum(values * (lengths := np.diff(edges)), out=totals[1:])
             totals += self.total
+            if lengths.max() > longest_s and not self._gapless:
+                sides = np.flatnonzero(lengths > longest_s) + np.array([[0], [1]])
+                self.holes.append(Piece(edges[sides], values[sides[0]], totals[sides]))
             self.first_s = self.first_s if self.count else float(edges[0])
             self.last_s, self.total = float(edges[-1]), float(totals[-1])
             self._keep_some(edges, values)
@@ -70,8 +78,7 @@ class Walk:
     def _intervals(self) -> Iterator[tuple[Floats, Floats]]:
         """A mean stands for the time since the sample before, and a reading for half the time on either side."""
         channel, zero = self.channel, self.start + nanoseconds(self.channel.lag_s)
-        longest_s = 1.5 * channel.interval_s + (0.0 if channel.own_clock else JITTER_S)
-        reach = nanoseconds(2 * longest_s)
+        reach = nanoseconds(2 * self._longest_s)
         time = value = edge = np.empty(0)
         for block in self._samples.blocks(channel, zero - reach, zero + self._end - self.start + reach):
             times = np.concatenate((time, (block.times - zero) / SECOND))
@@ -79,12 +86,10 @@ class Walk:
             time, value = times[-1:], values[-1:]
             if len(times) < 2:
                 continue
-            if (steps := np.diff(times)).max() > longest_s:
-                self.missing_s += float((steps[steps > longest_s] - channel.interval_s).sum())
             if channel.kind == "mean":
                 yield times, values[1:]
             else:
-                edges = np.concatenate((edge if len(edge) else times[:1], times[:-1] + steps / 2))
+                edges = np.concatenate((edge if len(edge) else times[:1], (times[:-1] + times[1:]) / 2))
                 edge = edges[-1:]
                 yield edges, values[:-1]
         if len(edge):

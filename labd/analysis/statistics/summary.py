@@ -75,14 +75,19 @@ def _summary(trials: list[list[SpanResult]]) -> Summary:
     of_marked = [own.activity for own in trials if isinstance(own, _Bursts) and not own.kind.mean_burst]
     doubted: list[SpanResult | Activity] = [*of_marked, *spans]
     # Most runs know no current, and may have 100,000 trials.
-    has_current = any(span.mean_current_a is not None or span.peak_current_a or span.rule == BURST_RULE for span in spans)
+    has_current = any(
+        span.mean_current_a is not None or span.peak_current_a or span.rule == BURST_RULE for span in spans
+    )
     unknown = () if has_current or of_marked else _OF_A_CURRENT
     return Summary(
         params=spans[0].params,
         name=spans[0].name,
         meter=spans[0].meter,
         n=len(trials),
-        **{key: Statistics(n=0, unit=FIGURES[key].unit) if key in unknown else across_trials(trials, key) for key in FIGURES},
+        **{
+            key: Statistics(n=0, unit=FIGURES[key].unit) if key in unknown else across_trials(trials, key)
+            for key in FIGURES
+        },
         temperatures={name: _temperature(spans, name) for name in thermometers},
         channels={name: _channel_mean(spans, name) for name in channels},
         values=_values(trials),
