@@ -29,6 +29,13 @@ def _leaves_power_alone(command: str) -> str:
     return command
 
 
+def _sets_volts(command: str) -> str:
+    if "<volts>" not in command:
+        raise ValueError(f'"{command}" has no place for the voltage. Put <volts> in it')
+    _leaves_power_alone(_one_line(command.replace("<volts>", "0")))
+    return command
+
+
 def _asks(command: str) -> str:
     if "?" not in command:
         raise ValueError(f'"{command}" gets no reply. A query has a "?"')
@@ -56,12 +63,20 @@ class SwitchCommands(Section):
     state: _Query
 
 
+class SourceCommands(Section):
+    """Holds the command that sets a supply's voltage, and the query that reads that setting back."""
+
+    set: Annotated[str, AfterValidator(_sets_volts)]
+    state: _Query
+
+
 class ScpiProfile(Section):
     """A `ScpiProfile` holds what to say to one kind of SCPI instrument."""
 
     read: dict[_Query, _Fields]
     """What the numbers in the reply to each query are."""
     switch: SwitchCommands | None = None
+    source: SourceCommands | None = None
     setup: _Commands = Field(default_factory=list)
     expect: dict[_Query, Annotated[list[str], BeforeValidator(_as_list)]] = Field(default_factory=dict)
     wait: _Commands = Field(default_factory=list)

@@ -1,17 +1,18 @@
 import struct
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from labd.model import clock, quantities
 from labd.model.errors import BenchError
-from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
+from labd.model.instrument import Description, DeviceAccess, InstrumentSettings, VoltageRange
 from labd.model.markers import Marker
 from labd.model.samples import Block, Channel
 from labd.model.scan import Match, Seen
@@ -27,9 +28,11 @@ _MODES = {"ampere": b"\1", "source": b"\2"}
 _RATED_AMPERES = {"ampere": 1.0, "source": 0.6}
 _REPLY_S, _SILENCE_S, _UNTIMED_S = 3.0, 3.0, 6.0
 
+_LEAST_V, _MOST_V = 0.8, 5.0
+
 
 def _voltage(typed: object) -> float:
-    if not 0.8 <= (volts := quantities.parse(typed, "V")) <= 5.0:
+    if not _LEAST_V <= (volts := quantities.parse(typed, "V")) <= _MOST_V:
         raise ValueError("a PPK2 works from 0.8 to 5 V.")
     return round(volts, 3)
 
@@ -54,7 +57,9 @@ class Decoder:
 
     def __init__(self, metadata: Ppk2Calibration, settings: "Ppk2.Settings") -> None:
         self.markers: list[Marker] = []
-        self._watts = metadata.amperes(settings.voltage) * settings.voltage
+        self._metadata = metadata
+        self._volts, self._watts = 0.0, np.empty(0)
+        self._changes = deque([(0, settings.voltage)])
         self._filter = SwitchFilter() if settings.filter else None
         self._spans = {int(pin[1]): name for pin, name in settings.spans.items()}
         self._stream, self._clock = WordStream(), SampleClock(STEP)
@@ -63,13 +68,26 @@ class Decoder:
     def feed(self, sent: int, data: bytes) -> list[Block]:
         numbers, words = self._stream.feed(data)
         timed = self._clock.take(Batch(sent, numbers, words)) if len(words) else []
-        return [self._block(*each) for each in timed]
+        return [block for each in timed for block in self._blocks(*each)]
+
+    def change_voltage(self, since: int, volts: float) -> None:
+        """Samples from before then that are still on their way keep the old voltage."""
+        self._changes.append((since, volts))
+
+    def _blocks(self, times: NDArray[np.int64], words: Words) -> Iterator[Block]:
+        while self._changes and self._changes[0][0] <= times[-1]:
+            since, volts = self._changes.popleft()
+            if before := int(times.searchsorted(since)):
+                yield self._block(times[:before], words[:before])
+            times, words = times[before:], words[before:]
+            self._volts, self._watts = volts, self._metadata.amperes(volts) * volts
+        yield self._block(times, words)
 
     def _block(self, times: NDArray[np.int64], words: Words) -> Block:
         watts = self._watts.take(readings(words))
         if self._spans:
             self._find_edges(times, pins(words))
-        return Block("power", times, self._filter.apply(words, watts) if self._filter else watts)
+        return Block("power", times, self._filter.apply(words, watts) if self._filter else watts, supply_v=self._volts)
 
     def _find_edges(self, times: NDArray[np.int64], levels: Words) -> None:
         last_time, last_level = self._last or (int(times[0]), int(levels[0]))
@@ -98,10 +116,28 @@ class Ppk2:
 
         port: Annotated[str, Field(pattern="^/")]
         voltage: Annotated[float, BeforeValidator(_voltage)]
+        max_voltage: Annotated[float | None, BeforeValidator(_voltage)] = None
         mode: Literal["source", "ampere"] = "source"
         spans: Annotated[dict[str, Annotated[str, Field(min_length=1)]], AfterValidator(_spans)] = {}  # noqa: RUF012
         filter: bool = True
         interval: Annotated[quantities.PositiveDuration, AfterValidator(_fixed)] = STEP / clock.SECOND
+
+        @model_validator(mode="after")
+        def _within_its_limit(self) -> Self:
+            if self.max_voltage and self.mode == "ampere":
+                raise ValueError("in ampere mode another supply sets the voltage. Remove max_voltage")
+            if self.max_voltage and self.voltage > self.max_voltage:
+                raise ValueError("voltage is above max_voltage. Lower it")
+            return self
+
+        def is_supply(self) -> bool:
+            return self.mode == "source"
+
+        def voltage_range(self) -> VoltageRange | None:
+            return VoltageRange(_LEAST_V, self.max_voltage, self.voltage) if self.max_voltage else None
+
+        def assumes_voltage(self) -> bool:
+            return self.mode == "ampere"
 
         def resources(self) -> list[str]:
             return [port_resource(self.port)]
@@ -130,15 +166,29 @@ class Ppk2:
         settings = self._settings
         self._port = SerialStream(settings.port, 115200, "Plug the PPK2 in by its DATA port, and run: labd scan")
         self._quieten(self._port)
-        metadata = self._metadata(self._port)
-        self._decoder = Decoder(metadata, settings)
+        self._calibration = self._metadata(self._port)
+        self._decoder = Decoder(self._calibration, settings)
         self._reader = ReaderProcess(self._port.fileno(), 4 * clock.SECOND // STEP, clock.STEADY)
         self._send(_MODE + _MODES[settings.mode])
-        self._send(_VOLTAGE + struct.pack(">H", round(settings.voltage * 1000)))
+        self._send_voltage(settings.voltage)
         self._send(_START)
         self.set_power(True)
         self._heard, self._timed = Patience(_SILENCE_S), Patience(_UNTIMED_S)
         self._host_offset = clock.WALL_OFFSET
+        return self._description(settings.voltage)
+
+    def set_voltage(self, volts: float) -> Description:
+        """The stream goes on, as it does in Nordic's app."""
+        volts, since = round(volts, 3), clock.now()
+        self._send_voltage(volts)
+        self._decoder.change_voltage(since, volts)
+        return self._description(volts)
+
+    def _send_voltage(self, volts: float) -> None:
+        self._send(_VOLTAGE + struct.pack(">H", round(volts * 1000)))
+
+    def _description(self, volts: float) -> Description:
+        settings, metadata = self._settings, self._calibration
         lacking = f"The PPK2 has no calibration for {', '.join(metadata.lacking[:5])}, so it may be 30 % off"
         channel = Channel(
             "power",
@@ -147,10 +197,11 @@ class Ppk2:
             settings.interval,
             accuracy=0.15,
             own_clock=True,
-            full_scale=_RATED_AMPERES[settings.mode] * settings.voltage,
+            full_scale=_RATED_AMPERES[settings.mode] * volts,
+            supply_v=volts,
             uncalibrated=f"{lacking}: check it against a known resistor." if metadata.lacking else None,
         )
-        chosen = {"voltage_v": settings.voltage, "mode": settings.mode, "filter": "on" if settings.filter else "off"}
+        chosen = {"voltage_v": volts, "mode": settings.mode, "filter": "on" if settings.filter else "off"}
         if metadata.gains_were_reset:
             chosen["user_gains"] = "taken as 1"
         constants = " ".join(f"{name}={value}" for name, value in metadata.fields.items() if name[-1].isdigit())

@@ -1,13 +1,14 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from labd.model import clock, quantities
 from labd.model.errors import BenchError, MisconfiguredError
-from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
+from labd.model.instrument import Description, DeviceAccess, InstrumentSettings, VoltageRange
 from labd.model.quantities import Percentage
 from labd.model.rails import Rail
 from labd.model.samples import Block, Channel
@@ -20,6 +21,7 @@ from labd_drivers._streamed_readings import QUANTITIES
 _USBTMC = (0xFE, 3)
 _REPLY_S = 2.0
 _MOST_ERRORS = 64
+_STEP_V = 0.01  # the coarsest that supplies are set in
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:E[-+]?\d+)?|NAN|INF)", re.ASCII | re.IGNORECASE)
 _NO_DATA = 9e37  # 9.9E+37 is over range, and 9.91E+37 is no reading
 _NO_ERROR = re.compile(r"\+?0\b|.*no error", re.IGNORECASE)
@@ -53,6 +55,7 @@ class Scpi:
         channel: int | None = Field(None, ge=1)
         baud: int = Field(9600, ge=1)
         voltage: Annotated[float | None, Field(gt=0), _in("V")] = None
+        max_voltage: Annotated[float | None, Field(gt=0), _in("V")] = None
         resolution: Annotated[float | None, Field(gt=0), _in("W")] = None
         accuracy: Percentage | None = None
 
@@ -74,15 +77,37 @@ class Scpi:
                 raise ValueError("this profile serves several outputs. Add channel, from 1")
             if self.channel and not has_channels:
                 raise ValueError("this profile does not choose an output. Remove channel, or use multi-supply")
-            needs_voltage = not {"power", "voltage"} & set(profile.quantities)
-            if needs_voltage and not self.voltage:
-                raise ValueError("this profile reads only current. Add voltage, that of the rail, such as 5 V")
-            if self.voltage and not needs_voltage:
-                raise ValueError("labd never sets a supply's voltage, and this profile needs none. Remove voltage")
             if profile.intervals and self.interval not in profile.intervals:
                 choices = ", ".join(f"{interval:g}s" for interval in profile.intervals)
                 raise ValueError(f"the meter does not update at this pace. Set interval to one of: {choices}")
             return self
+
+        @model_validator(mode="after")
+        def _voltages_fit(self) -> Self:
+            if self.max_voltage:
+                if not self.profile.source:
+                    raise ValueError("this profile cannot set a voltage. Remove max_voltage, or add source to it")
+                if not self.voltage:
+                    raise ValueError("with max_voltage, labd sets the supply. Add voltage, the board's usual one")
+                if self.voltage > self.max_voltage:
+                    raise ValueError("voltage is above max_voltage. Lower it")
+            elif self.assumes_voltage() and not self.voltage:
+                raise ValueError("this profile reads only current. Add voltage, that of the rail, such as 5 V")
+            elif self.voltage and not self.assumes_voltage():
+                mend = "Add max_voltage, or remove voltage" if self.is_supply() else "Remove voltage"
+                raise ValueError(f"labd sets no voltage without max_voltage, and this profile needs none. {mend}")
+            return self
+
+        def is_supply(self) -> bool:
+            return bool(self.profile.source)
+
+        def voltage_range(self) -> VoltageRange | None:
+            if not (self.voltage and self.max_voltage):
+                return None
+            return VoltageRange(min(_STEP_V, self.voltage), self.max_voltage, self.voltage)
+
+        def assumes_voltage(self) -> bool:
+            return not {"power", "voltage"} & set(self.profile.quantities)
 
         def resources(self) -> list[str]:
             # Only the network has room for a second bench, on another output.
@@ -110,6 +135,7 @@ class Scpi:
         self._timeout_s = _REPLY_S + settings.interval * bool(self._profile.wait)
         self._lengths: dict[str, int] = {}
         self._is_open = False
+        self._volts = settings.voltage
 
     def open(self) -> Description:
         settings, is_paced = self._settings, bool(self._profile.wait)
@@ -118,10 +144,25 @@ class Scpi:
             pass
         with self._link.held(self._timeout_s):
             self._prepare()
+            if allowed := settings.voltage_range():
+                self._set_voltage(allowed.usual_v)
         self._is_open = True
         self._poller = Poller(settings.interval, self_paced=is_paced)
+        return self._description()
+
+    def set_voltage(self, volts: float) -> Description:
+        try:
+            retry_switching(lambda: self._set_voltage(volts))
+        finally:
+            if not self._is_open:
+                self._link.close()
+        return self._description()
+
+    def _description(self) -> Description:
+        settings, is_paced = self._settings, bool(self._profile.wait)
         kind: Literal["mean", "unknown"] = "mean" if is_paced else "unknown"
         power = Channel("power", "power", kind, settings.interval, is_paced, settings.resolution, settings.accuracy)
+        power = replace(power, supply_v=self._volts if settings.assumes_voltage() else None)
         names = [name for name in QUANTITIES[1:] if name in self._profile.quantities]
         others = [Channel(name, name, kind, settings.interval, is_paced) for name in names]
         return Description([power, *others], {"identity": self._link.identity})
@@ -153,6 +194,25 @@ class Scpi:
                 word = "on" if on else "off"
                 raise BenchError(f"{resource} did not switch {word}. See on its panel whether a protection has tripped")
 
+    def _set_voltage(self, volts: float) -> None:
+        assert self._profile.source
+        with self._link.held(self._timeout_s):
+            # A supply that refuses the channel would go on to set whichever output is selected.
+            self._drain_errors()
+            self._checked(self._profile.source.state)
+            self._checked(self._profile.source.set.replace("<volts>", f"{volts:g}"))
+            self._confirm_voltage(volts)
+            self._volts = volts
+
+    def _confirm_voltage(self, volts: float) -> None:
+        assert self._profile.source
+        reply = self._send(self._profile.source.state)
+        if not (_NUMBER.fullmatch(reply) and abs(float(reply) - volts) < _STEP_V):
+            raise BenchError(
+                f"{self._settings.resource} says that it is set to {reply[:80]!a}, not to {volts:g} V. "
+                "See on its panel whether a limit or a lock is on"
+            )
+
     def _prepare(self) -> None:
         """Sends nothing that changes an output."""
         self._drain_errors()
@@ -175,12 +235,14 @@ class Scpi:
             if self._poller.failures:
                 # It may have been restarted, and have forgotten its settings.
                 self._prepare()
+                if self._settings.max_voltage and self._volts:
+                    self._confirm_voltage(self._volts)
             for command in self._profile.wait:
                 self._send(command)
             sent = clock.now()
             for query in self._profile.read:
                 found |= self._decode(query, self._whole_reply(query))
-        volts = found.get("voltage", self._settings.voltage)
+            volts = found.get("voltage", self._volts if self._settings.assumes_voltage() else None)
         if "power" not in self._profile.quantities and "current" in found and volts is not None:
             found["power"] = volts * found["current"]
         if "power" not in found:

@@ -5,6 +5,7 @@ supply:
     "MEAS:VOLT?": [voltage]
     "MEAS:CURR?": [current]
   switch: {on: OUTP ON, off: OUTP OFF, state: "OUTP?"}
+  source: {set: VOLT <volts>, state: "VOLT?"}
 
 # The selected output is shared by all clients, so every line selects it anew.
 multi-supply:
@@ -15,6 +16,9 @@ multi-supply:
     on: "INST:NSEL <channel>;:OUTP ON"
     off: "INST:NSEL <channel>;:OUTP OFF"
     state: "INST:NSEL <channel>;:OUTP?"
+  source:
+    set: "INST:NSEL <channel>;:VOLT <volts>"
+    state: "INST:NSEL <channel>;:VOLT?"
 
 rigol-dp800:
   read:
@@ -23,6 +27,9 @@ rigol-dp800:
     on: ":OUTP CH<channel>,ON"
     off: ":OUTP CH<channel>,OFF"
     state: ":OUTP? CH<channel>"
+  source:
+    set: ":SOUR<channel>:VOLT <volts>"
+    state: ":SOUR<channel>:VOLT?"
 
 # It is only checked, never set: a change of function or range can break the circuit that feeds the board.
 multimeter:

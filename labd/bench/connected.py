@@ -10,6 +10,7 @@ from labd.bench.locks import Locks, by_name
 from labd.bench.machines import Machines
 from labd.bench.opening import NotConnected, Supply, open_all, open_recorders
 from labd.bench.recorder import Recorder
+from labd.bench.supply_voltage import SupplyVoltage
 from labd.model.document import InstrumentFacts
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.instrument import DeviceAccess
@@ -43,6 +44,7 @@ class ConnectedBench:
         self.own_limits: Mapping[str, Limit] = {}
         """The current run's, besides the bench's."""
         self.machines = Machines(definition)
+        self.supply_voltage = SupplyVoltage(instruments, self.recorders)
         self.just_booted = False
         """A device with a shell was reached as it came up, and nothing has been measured on it since."""
         self._supply = Supply(definition, self.recorders.values())

@@ -7,18 +7,18 @@ from pathlib import Path
 
 from labd.model.errors import BenchError, InputError
 from labd.model.secrets import Secrets
-from labd.spec.definition import VIRTUAL, BenchDefinition
+from labd.spec.definition import BUILT_IN, VIRTUAL_SENSOR, BenchDefinition
 from labd.spec.lab import load_lab
 
 
 @contextmanager
 def define(name: str, lab_path: Path | None, environ: Mapping[str, str]) -> Iterator[BenchDefinition]:
-    """A fault leaves the block without the bench's secrets. The virtual bench, with no lab file, ends with it."""
+    """A fault leaves the block without the bench's secrets. A built-in bench, with no lab file, ends with it."""
     if lab_path is None:
-        from labd.virtual.bench import virtual_bench
+        from labd.virtual.bench import virtual_bench, virtual_sensor
 
-        with virtual_bench() as settings:
-            yield BenchDefinition(VIRTUAL, settings, Secrets(), None, Path.cwd(), {})
+        with virtual_sensor() if name == VIRTUAL_SENSOR else virtual_bench() as settings:
+            yield BenchDefinition(name, settings, Secrets(), None, Path.cwd(), {}, BUILT_IN[name])
     else:
         entry = load_lab(lab_path).benches.get(name)
         if entry is None:

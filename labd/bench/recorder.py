@@ -2,12 +2,12 @@ import asyncio
 import math
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 from labd.model import clock
 from labd.model.errors import BenchError, MisconfiguredError
-from labd.model.instrument import Combiner, Description, DeviceAccess, Instrument, Pins, Switch
+from labd.model.instrument import AdjustableSupply, Combiner, Description, DeviceAccess, Instrument, Pins, Switch
 from labd.model.markers import Marker
 from labd.model.rails import Rail, counted_twice
 from labd.model.samples import Block, Channel
@@ -45,6 +45,10 @@ class Recorder:
         """Hears the edges of the instrument's pins, in its thread, before the samples that hold them are taken."""
         self.members: list[Recorder] = []
         """What it adds up. They are opened first, and it is lost with any of them."""
+        self.voltage_set: float | None = None
+        """What a run has set it to since it was opened: NaN while that is in doubt."""
+        # One thread, so that a setting whose caller was cancelled cannot overtake the next.
+        self._voltage_setter = ThreadPoolExecutor(1)
         self._rail: Rail | None = None
         self._listeners: dict[str, Callable[[Block], None]] = {}
         self._instrument: Instrument | None = None
@@ -83,8 +87,8 @@ class Recorder:
         self._thread.start()
         description = await asyncio.wrap_future(opened)
         settings = self._entry.settings
-        self.channels = channels_of(self.name, self._entry, description)
-        self.about |= description.identity
+        self._describe(description)
+        self.voltage_set = None
         self._rail = description.rail or settings.rail()
         if settings.lag:
             self.about["lag_s"] = settings.lag
@@ -104,6 +108,15 @@ class Recorder:
             await asyncio.to_thread(self._instrument.set_power, on)
         except BenchError as error:
             raise self._error(str(error)) from None
+
+    async def set_voltage(self, volts: float) -> None:
+        assert isinstance(self._instrument, AdjustableSupply)
+        self.voltage_set = math.nan
+        try:
+            self._describe(await asyncio.wrap_future(self._voltage_setter.submit(self._instrument.set_voltage, volts)))
+        except BenchError as error:
+            raise self._error(str(error)) from None
+        self.voltage_set = volts
 
     async def wait_until(self, time: int) -> None:
         """Returns once the main channel has a sample stamped `time` or later."""
@@ -131,6 +144,10 @@ class Recorder:
             member._listeners.pop(self.name, None)
         if self._thread and self._thread.is_alive():
             await asyncio.to_thread(self._thread.join, _CLOSE_TIMEOUT_S)
+
+    def _describe(self, description: Description) -> None:
+        self.channels = channels_of(self.name, self._entry, description)
+        self.about |= description.identity
 
     async def _see_it_thawed(self) -> None:
         if self._frozen_at is None:

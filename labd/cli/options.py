@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from labd.runner.request import RunRequest
 
 ExperimentFile = Annotated[Path, Argument(metavar="FILE", help="The experiment file.")]
-BenchName = Annotated[str, Argument(metavar="BENCH", help='A bench of the lab file, or "virtual".')]
+BenchName = Annotated[str, Argument(metavar="BENCH", help='A bench of the lab file, "virtual" or "virtual-sensor".')]
 _RUN = 'An id, "last", "last:name=fw,branch=main", or the path of a run.db.'
 RunReference = Annotated[str, Argument(metavar="RUN", help=_RUN)]
 RunReferences = Annotated[list[str], Argument(metavar="RUN", help=_RUN)]

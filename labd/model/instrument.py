@@ -20,6 +20,17 @@ class Calibration(Section):
     """What is then added, in the channel's unit."""
 
 
+@dataclass(frozen=True)
+class VoltageRange:
+    """Says which voltages a supply may be set to."""
+
+    least_v: float
+    most_v: float
+    """The lab file's `max_voltage`."""
+    usual_v: float
+    """The lab file's `voltage`, which opening the supply sets."""
+
+
 class InstrumentSettings(Section):
     """Holds the keys that every instrument takes. A driver's `Settings` adds its own, and its default `interval`."""
 
@@ -48,6 +59,18 @@ class InstrumentSettings(Section):
     def cannot_switch(self) -> str | None:
         """The cause and the mend, or None if with these settings the driver is a Switch."""
         return "its driver cannot switch power. Name one that can, such as lindy."
+
+    def is_supply(self) -> bool:
+        """True if it could set the device's voltage, given a `max_voltage`."""
+        return False
+
+    def voltage_range(self) -> VoltageRange | None:
+        """What `supply_voltage` may be. With one, the driver is an `AdjustableSupply`."""
+        return None
+
+    def assumes_voltage(self) -> bool:
+        """True if its watts rest on a stated voltage that another instrument supplies."""
+        return False
 
     def may_measure_power(self) -> bool:
         """False if it is plain, before it is opened, that its main channel is not a power."""
@@ -115,6 +138,14 @@ class Switch(Protocol):
 
     def set_power(self, on: bool) -> None:
         """Returns once that is confirmed. Called from another thread than `read`, and also after `read` has failed."""
+
+
+@runtime_checkable
+class AdjustableSupply(Protocol):
+    """A driver that can set the device's voltage has this method too. Its Settings give a `voltage_range`."""
+
+    def set_voltage(self, volts: float) -> Description:
+        """Gives the description that holds from now on. It is called as `set_power` is, and switches nothing."""
 
 
 @runtime_checkable

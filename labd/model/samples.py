@@ -73,6 +73,8 @@ class Block:
     values: NDArray[np.float64]
     width_s: float = 0.0
     """For a polled reading, the time from request to reply. It is stamped midway."""
+    supply_v: float | None = None
+    """The voltage that these watts were worked out with, if the channel's `supply_v` may have changed since."""
 
     @classmethod
     def of(cls, channel: str, times: ArrayLike, values: ArrayLike, width_s: float = 0.0) -> "Block":

@@ -6,6 +6,7 @@ from labd.model import clock
 from labd.model.live import BenchState, InstrumentHealth, LatestReading, LiveChannel, Progress
 from labd.model.records import RunRecord, ServedBench
 from labd.model.samples import UNITS
+from labd.spec.definition import BUILT_IN
 from labd.model.text import count
 from labd.store import benches, events, queue, runs, samples, trials
 from labd.store.database import Transaction
@@ -65,7 +66,7 @@ def _describe(bench: ServedBench, run: Progress | None, queued: int) -> BenchSta
         name=bench.name,
         host=bench.host,
         local=bench.local,
-        simulated=bench.name == "virtual",
+        simulated=bench.name in BUILT_IN,
         state="offline" if not bench.online else "running" if run else report.state,
         error=report.error,
         run=run,

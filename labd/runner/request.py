@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from labd.model.errors import InputError
 from labd.model.records import ExperimentSource, NewRun, PlannedTrial, UploadedFile
 from labd.model.run_references import RESERVED_TAGS
-from labd.spec.definition import VIRTUAL
+from labd.spec.definition import BUILT_IN
 from labd.spec.document import Document
 from labd.spec.experiment import Experiment, experiment_in
 from labd.spec.experiment_doubts import doubts_about, refuse_unused_settings
@@ -82,7 +82,7 @@ class RunRequest:
             raise InputError("\n".join(problems))
         self.check_names(files)
         return NewRun(
-            self.experiment.name, self.bench, self.bench == VIRTUAL, seed, tags, self.source, trials, files, self.doubts
+            self.experiment.name, self.bench, self.bench in BUILT_IN, seed, tags, self.source, trials, files, self.doubts
         )
 
 

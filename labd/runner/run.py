@@ -20,6 +20,7 @@ from labd.runner.tasks import uninterrupted
 from labd.runner.trial import Trials
 from labd.spec.experiment import parse_experiment
 from labd.spec.plan import check_fit, check_ops, cpu_cells
+from labd.spec.supply import check_supply
 from labd.store import runs, trials
 from labd.store.database import Database
 
@@ -59,6 +60,7 @@ class RunExecution:
         try:
             known = bench.definition
             bench.machines.want(check_fit(experiment, known.abilities, known.settings.vars, known.machines))
+            check_supply(experiment, known.settings.instruments)
             if simulator := known.settings.device.simulator:
                 self._writer.put(runs.mark_simulated, self._run.id)
                 self._journal.warn(_SIMULATED.format(simulator))
@@ -98,6 +100,10 @@ class RunExecution:
             await self._figures.save()
 
     async def _restore(self) -> None:
+        try:
+            await self._bench.supply_voltage.restore()
+        except BenchError as error:
+            self._journal.warn(f"The supply is not back at the lab file's voltage until it is next opened. {error}")
         await self._bench.machines.release()
         try:
             if self._bench.has_device:
@@ -146,4 +152,5 @@ def _has_changed(bench: ConnectedBench, earlier: BenchSnapshot) -> bool:
 
 
 def _measuring(rig: BenchSnapshot) -> object:
-    return rig.device, [channel for channel in rig.channels if not channel.in_band]
+    """What follows a trial's `supply_voltage` is left out."""
+    return rig.device, [replace(each, supply_v=None, full_scale=None) for each in rig.channels if not each.in_band]

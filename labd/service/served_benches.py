@@ -8,7 +8,7 @@ from pathlib import Path
 from labd.model.errors import InputError
 from labd.model.live import BenchReport
 from labd.runner.process.start import Job
-from labd.spec.definition import VIRTUAL
+from labd.spec.definition import VIRTUAL, VIRTUAL_SENSOR
 from labd.spec.lab import load_lab
 from labd.spec.spelling import suggest
 from labd.store import benches
@@ -19,14 +19,16 @@ from labd.store.ownership import owning
 def take_benches(db: Database, lab: Path | None, named: Sequence[str], local: bool) -> tuple[list[Job], list[str]]:
     """Puts them on the store's list. Gives their jobs, and the names of those left out for being a shell here."""
     entries = load_lab(lab).benches if lab else {}
-    is_local = {name: entry.local for name, entry in entries.items()} | {VIRTUAL: True}
+    is_local = {name: entry.local for name, entry in entries.items()} | {VIRTUAL: True, VIRTUAL_SENSOR: False}
     allow_local = local or lab is None
     for name in named:
         if name not in is_local:
             raise InputError(f'--bench: there is no bench "{name}". {suggest(name, is_local)}')
         if is_local[name] and not allow_local:
             raise InputError(f"--bench: {name} is a shell on this host. Add --local if every submitter may have one.")
-    chosen = list(dict.fromkeys(named)) or [name for name in is_local if allow_local or not is_local[name]]
+    # The virtual sensor streams 100,000 samples a second, so it is served only to someone who asks for it.
+    usual = [name for name in (*entries, VIRTUAL) if allow_local or not is_local[name]]
+    chosen = list(dict.fromkeys(named)) or usual
     for name in chosen:
         if name in entries:
             entries[name].resolve(os.environ)

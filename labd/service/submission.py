@@ -18,6 +18,7 @@ from labd.model.upload_names import MOST_SENT_BYTES, sent_name, stays_inside
 from labd.runner.request import RunRequest
 from labd.service.context import ServiceContext
 from labd.service.gate import TOO_LARGE
+from labd.spec.definition import VIRTUAL, VIRTUAL_SENSOR
 from labd.spec.document import one_line
 from labd.spec.spelling import suggest
 from labd.store import benches, queue
@@ -118,7 +119,8 @@ def accepted_bench(context: ServiceContext, name: str, place: str) -> ServedBenc
     with context.db.reading() as tx:
         served = benches.served(tx)
     if name not in served:
-        mend = 'It is served only with "labd serve --local".' if name == "virtual" else suggest(name, served)
+        flag = {VIRTUAL: "--local", VIRTUAL_SENSOR: f"--bench {VIRTUAL_SENSOR}"}.get(name)
+        mend = f'It is served only with "labd serve {flag}".' if flag else suggest(name, served)
         raise InputError(one_line(f'{place}: no daemon serves a bench "{name}". {mend}'))
     bench = served[name]
     if bench.local and (name not in context.own_benches or bench.host != socket.gethostname()):

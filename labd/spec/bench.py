@@ -161,7 +161,7 @@ class Bench(Section):
     """A `Bench` is a device together with its instruments."""
 
     device: DeviceSettings
-    """The device under test, and the links that reach it."""
+    """The device under test, and the links that reach it. A bench with instruments may leave it out."""
     instruments: dict[str, InstrumentEntry] = Field(default_factory=dict)
     """The instruments, each under a name made of letters, digits, `-` and `_`."""
     meter: str | None = None
@@ -173,7 +173,7 @@ class Bench(Section):
     webhook: Annotated[SecretStr, AfterValidator(_webhook)] | None = None
     """An address that is told when the bench needs a person."""
     limits: dict[str, Limit] = Field(default_factory=dict)
-    """The highest reading allowed for an instrument or a channel, such as `chip: 85 degC`."""
+    """The highest reading allowed for an instrument or a channel, such as `chip: 85 degC` or `ppk: 50 mA`."""
     vars: Variables = Field(default_factory=dict)
     """Shell variables for every experiment on this bench."""
     public_vars: list[str] = Field(default_factory=list)

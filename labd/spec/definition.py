@@ -9,7 +9,9 @@ from labd.spec.bench import Bench, Machine
 from labd.spec.links import Abilities
 from labd.spec.stored_lab import Fingerprint
 
-VIRTUAL = "virtual"
+VIRTUAL, VIRTUAL_SENSOR = "virtual", "virtual-sensor"
+BUILT_IN = {VIRTUAL: Abilities(), VIRTUAL_SENSOR: Abilities(shell=False, console=False)}
+"""The simulated benches, which need no lab file."""
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,17 @@ class BenchDefinition:
     @property
     def local(self) -> bool:
         """Its device is a shell on this host."""
-        return self.virtual or self.settings.device.is_this_host
+        return self.name == VIRTUAL or self.settings.device.is_this_host
 
     @property
     def virtual(self) -> bool:
-        return self.name == VIRTUAL
+        return self.name in BUILT_IN
+
+    @property
+    def only_records(self) -> bool:
+        """It has no device and no pins, so labd can neither make the load rest nor tell when it does."""
+        device, instruments = self.settings.device, self.settings.instruments.values()
+        return not (device.links or device.flash or device.reset or any(i.settings.span_names() for i in instruments))
 
     def resources(self) -> list[str]:
         """All that it locks on this host. Each virtual bench is a new one, so it locks nothing."""

@@ -26,7 +26,7 @@ def _profiles() -> dict[str, dict[str, Any]]:
 
 def completed(bench: Any) -> Any:
     """The bench as typed, with the defaults that its device's links and profile give."""
-    if isinstance(bench, dict) and bench.get("device") is None and _names_spans(bench.get("instruments")):
+    if isinstance(bench, dict) and bench.get("device") is None and bench.get("instruments"):
         bench = bench | {"device": {}}
     if not isinstance(bench, dict) or not isinstance(device := bench.get("device"), dict):
         return bench
@@ -74,10 +74,11 @@ def device_problems(bench: dict[str, Any]) -> Iterator[FileProblem]:
 def _link_problems(bench: dict[str, Any]) -> Iterator[FileProblem]:
     device, able = bench["device"], abilities(bench)
     links = links_in(device)
-    if not links and not _names_spans(bench.get("instruments")):
-        yield FileProblem(
-            (), 'the device has no link. Give it "ssh", "serial", "qemu" or "local: true", or a meter with "spans".'
-        )
+    # Any other key is of no use without a link, so the link was forgotten.
+    only_records = bench.get("instruments") and device.keys() <= {"flash", "reset"}
+    if not (links or only_records or _names_spans(bench.get("instruments"))):
+        mend = 'Give it "ssh", "serial", "qemu" or "local: true". A bench that only records has instruments and no device.'
+        yield FileProblem((), f"the device has no link. {mend}")
     elif clash := next(link_clashes(device), None):
         yield clash
     else:

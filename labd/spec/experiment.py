@@ -95,7 +95,7 @@ class Experiment(Section):
     name: Text
     """Labels the run."""
     bench: Text | None = None
-    """A bench of the lab file, or `virtual`. `--bench` overrides it."""
+    """A bench of the lab file, `virtual` or `virtual-sensor`. `--bench` overrides it."""
     vars: Variables = Field(default_factory=dict)
     """Shell variables for every trial. See docs/files.md#variables."""
     governor: CpuVariable = None
@@ -104,6 +104,8 @@ class Experiment(Section):
     """The CPU's frequency: `min`, `max`, or one such as `600 MHz`."""
     pin_cpus: CpuVariable = None
     """The cores that `run` may use, such as `4-5`."""
+    supply_voltage: Text | None = None
+    """The voltage that the bench's supply is set to, such as `1.8 V`. See docs/files.md#the-supplys-voltage."""
     matrix: Matrix = Field(default_factory=dict)
     """Parameters, each with a list of values or with named cases that set variables. Every combination is a cell."""
     exclude: tuple[dict[str, str], ...] = ()

@@ -10,18 +10,18 @@ from labd.spec.document import one_line
 from labd.spec.experiment import Experiment
 from labd.spec.problems import MOST_PROBLEMS
 from labd.spec.spelling import nearest
-from labd.spec.variables import CPU_VARIABLES
+from labd.spec.variables import CPU_VARIABLES, SETTINGS, SUPPLY_VOLTAGE
 
 _PIPED = re.compile(r"^(?![ \t]*(?:echo|printf|#))[^\n]*?(?<!\|)\|&?[ \t]*(tee|cat)\b", re.MULTILINE)
 _UNNAMED_COUNT = re.compile(r"(?<!\\)\((?:\\d|\[0-9\])\+\)")
 _ONE_BENCH = "A run has one bench: start one for each with --bench, and give both runs to labd compare."
-_SUPPLY = "labd does not set a supply's voltage from an experiment: set it in the lab file, or by a command in setup."
+_SUPPLY = 'To set the voltage of the supply, call it "supply_voltage".'
 _FREQUENCY = 'To set the CPU, call it "cpu_frequency".'
 _REPEAT = "To repeat trials, use the experiment's key repeat."
 _OF_THE_BENCH = "It is a key of the lab file: set it there."
 _MENDS = {
     **dict.fromkeys(("bench", "benches", "board"), _ONE_BENCH),
-    **dict.fromkeys(("supply_voltage", "supply", "voltage", "vdd", "vcc"), _SUPPLY),
+    **dict.fromkeys(("supply", "voltage", "vdd", "vcc"), _SUPPLY),
     **dict.fromkeys(("frequency", "freq"), _FREQUENCY),
     **dict.fromkeys(("repeats", "repetitions"), _REPEAT),
     **dict.fromkeys(("meter", "interval"), _OF_THE_BENCH),
@@ -34,7 +34,7 @@ _NEAR, _MOST_COMPARED = 0.75, 100
 def doubts_about(experiment: Experiment) -> list[str]:
     texts = [experiment.run, experiment.setup, experiment.teardown, experiment.ops, *experiment.upload]
     texts += [text for own in experiment.services.values() for text in (own.run, own.machine, *own.upload)]
-    used = {*CPU_VARIABLES, *re.findall(r"\w+", " ".join(map(str, [*texts, *experiment.download])))}
+    used = {*SETTINGS, *re.findall(r"\w+", " ".join(map(str, [*texts, *experiment.download])))}
     doubts = [
         f'No command mentions the parameter "{name}". Unless a program reads it from the environment, it has no effect.'
         for name, row in experiment.matrix.items()
@@ -68,7 +68,7 @@ def refuse_unused_settings(experiment: Experiment, overridden: Collection[str], 
     names = dict(_variables(experiment))
 
     def is_read(name: str) -> bool:
-        return name in (experiment.ops, *CPU_VARIABLES) or any(
+        return name in (experiment.ops, *SETTINGS) or any(
             name.encode() in text and _reading(name).search(text) for text in texts
         )
 
@@ -103,7 +103,7 @@ def _mend(name: str, is_set: bool) -> str | None:
     # A count such as N_CPUS is no slip for pin_cpus.
     if mend := _misspelling(name, [each for each in CPU_VARIABLES if each != "pin_cpus" or "pin" in name.lower()]):
         return mend
-    return _SUPPLY if nearest(name, ["supply_voltage"], 0.8) else None
+    return _SUPPLY if nearest(name, [SUPPLY_VOLTAGE], 0.8) else None
 
 
 def _misspelling(name: str, names: Iterable[str]) -> str | None:

@@ -19,6 +19,7 @@ from labd.model.section import Section
 from labd.spec import environment
 from labd.spec.bench import Bench, DeviceSettings, InstrumentEntry, Machine
 from labd.spec.combined_instruments import member_problems
+from labd.spec.definition import BUILT_IN
 from labd.spec.device import abilities, completed, device_problems, link_clashes
 from labd.spec.document import Document, read_text
 from labd.spec.links import Abilities, link_key, links_in
@@ -162,8 +163,8 @@ def _known_keys(keys: Keys, texts: Mapping[str, str]) -> list[str]:
 
 
 def _typed_bench_problems(name: str, typed: object) -> Iterator[FileProblem]:
-    if name == "virtual":
-        yield FileProblem((), 'the name "virtual" is reserved for the built-in bench. Choose another.', named=True)
+    if name in BUILT_IN:
+        yield FileProblem((), f'the name "{name}" is reserved for a built-in bench. Choose another.', named=True)
     elif name == IMPORTED:
         yield FileProblem((), f'the name "{name}" is reserved for imported logs. Choose another.', named=True)
     elif not _BENCH_NAME.fullmatch(name):

@@ -16,7 +16,7 @@ from labd.spec.links import Abilities
 from labd.spec.matrix import list_cells
 from labd.spec.services import ON_THE_DEVICE
 from labd.spec.spelling import nearest, suggest
-from labd.spec.variables import CPU_VARIABLES, UNCHANGED, cpu_frequency, fillable, governor
+from labd.spec.variables import CPU_VARIABLES, SETTINGS, UNCHANGED, cpu_frequency, fillable, governor
 
 _NO_MACHINES = 'Add it under "machines" in the lab file.'
 
@@ -154,7 +154,7 @@ def _filled(experiment: Experiment, key: str, typed: str, variables: Mapping[str
 
 
 def _variables(experiment: Experiment, params: dict[str, str]) -> dict[str, str]:
-    keys = {name: value for name in CPU_VARIABLES if (value := getattr(experiment, name))}
+    keys = {name: value for name in SETTINGS if (value := getattr(experiment, name))}
     variables = keys | experiment.vars | params
     for name, value in params.items():
         variables |= experiment.matrix[name][value]
@@ -189,7 +189,7 @@ def check_fit(
     if not able.shell:
         problems += _firmware_problems(experiment, able, cells)
         if ON_THE_DEVICE in needed:
-            problems.append(("services", "the device has no shell. Name a machine for each service."))
+            problems.append(("services", f"{_lack(able)}. Name a machine for each service."))
     elif experiment.run is None:
         problems.append(("run", "it is missing or empty, and only firmware does without. Give it a value."))
     if problems:
@@ -197,32 +197,36 @@ def check_fit(
     return needed - {ON_THE_DEVICE}
 
 
+def _lack(able: Abilities) -> str:
+    return "the device has no shell" if able.console else "the bench has no link to a device"
+
+
 def _firmware_problems(
     experiment: Experiment, able: Abilities, cells: list[dict[str, str]]
 ) -> Iterator[tuple[str, str]]:
     for key in ("setup", "teardown", "download"):
         if getattr(experiment, key):
-            yield key, "the device has no shell. Remove it."
+            yield key, f"{_lack(able)}. Remove it."
     if any(any(cpu_settings(variables)) for variables in cells):
-        cause = "the device has no shell, so its governor, cpu_frequency and pin_cpus cannot be set. Rename them."
-        yield "matrix", cause
-    if not experiment.until:
+        key = next((key for key in CPU_VARIABLES if getattr(experiment, key)), "matrix" if experiment.matrix else "vars")
+        yield key, f"{_lack(able)}, so governor, cpu_frequency and pin_cpus cannot be set. Remove or rename them."
+    if not experiment.until and able.console:
         yield "until", "firmware does not exit. Give the pattern or the duration that ends a trial."
     if len(experiment.upload) > 1:
         yield "upload", "firmware takes one file. List the image alone."
     elif experiment.upload and not able.flash:
         yield "upload", "the bench cannot flash it. Give its device a `flash` command, or $file in `qemu`."
     if not able.console:
-        yield from _no_console_problems(experiment)
+        yield from _no_link_problems(experiment, _lack(able))
     elif not experiment.run and not able.reset:
         yield "run", "with no line to send, the board is reset. Give the bench's device a `reset` command."
     for variables in cells:
         firmware_lines(experiment, variables)
 
 
-def _no_console_problems(experiment: Experiment) -> Iterator[tuple[str, str]]:
+def _no_link_problems(experiment: Experiment, lack: str) -> Iterator[tuple[str, str]]:
     for key in ("run", "markers", "values"):
         if getattr(experiment, key):
-            yield key, "the device has no console. Remove it."
-    if experiment.until and not experiment.until.duration:
-        yield "until", "the device has no console to match a pattern on. Give a duration."
+            yield key, f'{lack}, so it can only record. Remove it, or give the bench a "device" with a link.'
+    if not (experiment.until and experiment.until.duration):
+        yield "until", f"{lack}, so only time can end a trial. Give a duration, such as until: 60s."

@@ -20,7 +20,7 @@ _SAFE_OF_A_DEVICE = ("profile", "sudo", "patience", "cycle_rate")
 _SAFE_OF_AN_INSTRUMENT = (
     *("driver", "interval", "lag", "calibration", "timeout", "of", "kind", "unit", "where", "streams", "mode"),
     *("outlet", "switch_outlet", "bank", "channel", "zone", "label", "usb_id", "usb_port", "baud", "version"),
-    *("voltage", "resolution", "accuracy", "polarity", "checksum", "filter", "spans", "format", "power"),
+    *("voltage", "max_voltage", "resolution", "accuracy", "polarity", "checksum", "filter", "spans", "format", "power"),
 )
 
 

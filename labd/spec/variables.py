@@ -1,4 +1,4 @@
-"""Shell variables: the names they may have, the three that also set the CPU, and the texts that they fill."""
+"""Shell variables: the names they may have, those that also set the CPU or the supply, and the texts that they fill."""
 
 import re
 from collections.abc import Iterator
@@ -13,6 +13,9 @@ from labd.spec.problems import EXPECTED_MAPPING, EXPECTED_TEXT, NO_VALUE, FilePr
 
 UNCHANGED = "unchanged"
 """As a governor: the device keeps its own, or has none."""
+
+SUPPLY_VOLTAGE = "supply_voltage"
+"""Its values are checked only against a bench, since an experiment that is stored may have meant something else."""
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 # Read-only, changed by the shell itself, or needed to keep talking to it.
@@ -41,6 +44,8 @@ def cpu_frequency(typed: str) -> float | Literal["min", "max"]:
 
 
 CPU_VARIABLES = {"governor": governor, "cpu_frequency": cpu_frequency, "pin_cpus": parse_cpus}
+SETTINGS = (*CPU_VARIABLES, SUPPLY_VOLTAGE)
+"""The variables that labd itself acts on."""
 
 
 def name_problems(name: str) -> Iterator[FileProblem]:

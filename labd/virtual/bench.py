@@ -1,4 +1,4 @@
-"""The built-in bench: real drivers and a real shell, wired to a simulated board in a process of its own."""
+"""The built-in benches: real drivers and a real shell, wired to a simulation in a process of its own."""
 
 import json
 import os
@@ -13,12 +13,32 @@ from labd.spec.plug_ins import load_driver
 from labd.virtual.faults import PATIENCE_S
 from labd.virtual.host import CHIP_INTERVAL_S, PDU_USER
 
+from labd.virtual.radio import NOMINAL_V
+
 
 @contextmanager
 def virtual_bench() -> Iterator[Bench]:
-    """The board ends when its input does: on leaving this block, or when this process dies in any way."""
+    with _simulation("labd.virtual.host") as places:
+        yield _bench(places)
+
+
+@contextmanager
+def virtual_sensor() -> Iterator[Bench]:
+    with _simulation("labd.virtual.sensor") as places:
+        yield sensor_bench(places["port"])
+
+
+def sensor_bench(port: str = os.devnull) -> Bench:
+    """With no `port`, it serves only to check an experiment against."""
+    ppk = _instrument("ppk2", port=port, voltage=NOMINAL_V, max_voltage=3.6)
+    return Bench(device=DeviceSettings(), instruments={"ppk": ppk})
+
+
+@contextmanager
+def _simulation(module: str) -> Iterator[dict[str, str]]:
+    """It ends when its input does: on leaving this block, or when this process dies in any way."""
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", "labd.virtual.host"],
+        [sys.executable, "-P", "-m", module],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env={name: value for name, value in os.environ.items() if not name.startswith("LABD_")},
@@ -29,7 +49,7 @@ def virtual_bench() -> Iterator[Bench]:
         if not line:
             raise BenchError("the simulated board did not start. It needs /bin/sh, pseudo-terminals and a TMPDIR")
         try:
-            yield _bench(json.loads(line))
+            yield json.loads(line)
         finally:
             host.terminate()
 

@@ -25,7 +25,7 @@ def refusal(text, script=b"", **overrides):
     [
         ({}, ["--set", "bench=a,b"], '--set bench: "bench" is only a variable here'),
         ({}, ["--bench", "a", "--bench=virtual"], "--bench is given 2 times"),
-        ({"matrix": {"supply_voltage": ["1.8 V", "3 V"]}}, [], "labd does not set a supply's voltage"),
+        ({"matrix": {"supply_voltage": ["1.8 V", "3 V"]}}, [], "no instrument of the bench can set a voltage"),
     ],
 )
 @pytest.mark.parametrize("command", ["check", "run"])
@@ -64,7 +64,7 @@ def test_nor_does_the_name_of_a_run_take_a_key_twice():
         ("run: timeout 5 ./bench\nvars: {timeout: 5s}", {}, "--with timeout=VALUE"),
         ("run: ./bench\nmatrix: {board: [pi, nuc]}", {}, "--bench"),
         ("run: ./bench\nmatrix: {freq: [600 MHz, 1 GHz]}", {}, '"cpu_frequency"'),
-        ("run: ./bench\nmatrix: {mode: {low: {SupplyVoltage: 1.8 V}}}", {}, "supply's voltage"),
+        ("run: ./bench\nmatrix: {mode: {low: {SupplyVoltage: 1.8 V}}}", {}, 'call it "supply_voltage"'),
         ("run: ./bench\nmatrix: {mode: {low: {govenor: powersave}}}", {}, 'Did you mean "governor"?'),
         ("run: ./bench $size\nvars: {size: 1}", {"SIZE": "2,3"}, 'Did you mean "size"?'),
         ("run: ./bench $threads\nmatrix: {threads: [1]}", {"thread": "2,3"}, 'Did you mean "threads"?'),

@@ -81,8 +81,8 @@ def test_what_needs_a_console_is_refused(user):
     with bench(user, Board()):
         user.write_experiment(run="go", until="done")
         refused = user.labd("check", "experiment.yaml", status=2).stderr
-    assert "run: the device has no console" in refused
-    assert "until: the device has no console" in refused
+    assert "run: the bench has no link to a device" in refused
+    assert "until: the bench has no link to a device" in refused
 
 
 @pytest.mark.parametrize(("mode", "flags"), [("source", ["over-range"]), ("ampere", [])])

@@ -11,6 +11,7 @@ from labd.model.records import ExperimentSource
 from labd.runner.request import RunRequest
 from labd.spec import environment
 from labd.spec.bench import Bench
+from labd.spec.definition import BUILT_IN
 from labd.spec.experiment import Experiment, parse_experiment
 from labd.spec.lab import load_lab
 from tests.docs.manual import examples
@@ -51,7 +52,7 @@ def check_experiment(text, labs, path):
     own = [lab for lab in labs if bench in content(lab).get("benches", ())]
     if own:
         path.write_text(own[0])
-    if own or bench == "virtual":
+    if own or bench in BUILT_IN:
         entry = find_bench(request, path)
         assert request.trials(entry.vars if entry else {}, seed=0)
 

@@ -126,6 +126,21 @@ def test_a_span_whose_edges_fall_in_gaps_takes_them_in():
     assert 160_018 < stop < 160_025
 
 
+def test_samples_on_their_way_keep_the_voltage_that_they_were_taken_at():
+    """Nordic's parser gives 101,457.2 µA for this word at 3.3 V, and 105,563.02 µA at 5 V."""
+    places = np.arange(200_000)
+    data = (0x810100A0 | places % 64 << 18).astype("<u4")
+    decoder = Decoder(Ppk2Calibration(captured("metadata-a.txt")), Ppk2.Settings(port="/dev/null", voltage="3.3 V"))
+    decoder.change_voltage(change := 10**15 + 1512 * MS, 5.0)
+    batches = np.array_split(places, 40)
+    blocks = [block for at in batches for block in decoder.feed(10**15 + int(at[-1]) * 10_000, data[at].tobytes())]
+    assert {block.supply_v for block in blocks} == {3.3, 5.0}
+    for block in blocks:
+        volts, amperes = (3.3, 0.1014572) if block.times[0] < change else (5.0, 0.10556302)
+        assert (block.times[-1] < change, block.supply_v) == (volts == 3.3, volts)
+        assert block.values == pytest.approx(volts * amperes, rel=1e-6)
+
+
 @contextmanager
 def rig(load):
     with Ppk2Emulator(load) as meter:

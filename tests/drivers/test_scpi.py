@@ -101,13 +101,42 @@ def test_a_supply_is_switched_only_when_told_and_that_is_read_back(quirks, keys)
     assert supply.switched == [(supply.outputs, False), (supply.outputs, True)]
 
 
+@pytest.mark.parametrize(("quirks", "keys"), SUPPLIES)
+def test_a_voltage_is_set_read_back_and_checked_again_after_a_restart(quirks, keys):
+    with ScpiEmulator(LOAD, **quirks) as supply:
+        keys = {"resource": supply.resource, "interval": "10ms", "voltage": "3.3 V", "max_voltage": "5 V", **keys}
+        with opened(Scpi, **keys) as (driver, _):
+            assert supply.volts == 3.3
+            driver.set_voltage(1.8)
+            assert collect(driver, 1, "voltage")[1] == [1.8]
+            supply.fault = "stuck"
+            with pytest.raises(BenchError, match=r"not to 2\.5 V"):
+                driver.set_voltage(2.5)
+            supply.vanish()
+            supply.volts = 12
+            supply.reappear()
+            assert not any(driver.read() for _ in range(4))
+    assert not supply.switched
+
+
+def test_a_multimeter_says_which_voltage_its_watts_rest_on():
+    with (
+        ScpiEmulator(LOAD, model="multimeter") as meter,
+        opened(Scpi, resource=meter.resource, profile="multimeter", voltage="5.1 V") as (_, description),
+    ):
+        assert description.channels[0].supply_v == 5.1
+
+
 def test_an_output_that_does_not_exist_is_not_taken_for_the_selected_one():
     with ScpiEmulator(LOAD, outputs=2) as supply:
         keys = {"resource": supply.resource, "profile": "multi-supply", "channel": "3"}
         assert "out of range" in failure_to_open(Scpi, **keys)
         with pytest.raises(BenchError, match="Check profile and channel"):
             Scpi(Scpi.Settings(**keys), None).set_power(False)
+        with pytest.raises(BenchError, match="Check profile and channel"):
+            Scpi(Scpi.Settings(**keys), None).set_voltage(3.3)
     assert not supply.switched
+    assert not any(command.startswith("VOLT ") for command in supply.heard)
 
 
 def test_two_outputs_on_one_serial_line_keep_their_own_replies():
@@ -191,7 +220,11 @@ def test_without_the_extra_only_opening_fails_and_says_what_to_install(user, tmp
         ({"profile": "multi-supply"}, "Add channel"),
         ({"channel": "2"}, "does not choose an output"),
         ({"profile": "multimeter"}, "Add voltage"),
-        ({"voltage": "5 V"}, "never sets a supply's voltage"),
+        ({"voltage": "5 V"}, "sets no voltage without max_voltage"),
+        ({"max_voltage": "5 V"}, "Add voltage"),
+        ({"voltage": "12 V", "max_voltage": "5 V"}, "above max_voltage"),
+        ({"profile": "multimeter", "voltage": "5 V", "max_voltage": "5 V"}, "cannot set a voltage"),
+        ({"profile": OWN | {"source": {"set": "VOLT 5", "state": "VOLT?"}}}, "Put <volts> in it"),
         ({"profile": "yokogawa-wt310", "interval": "200ms"}, "one of: 0.1s, 0.25s"),
         ({"profile": {"read": {"MEAS:VOLT?": "voltage"}}}, "neither power nor current"),
         ({"profile": {"read": {"MEAS:POW": "power"}}}, "gets no reply"),

@@ -11,11 +11,11 @@ from labd.model.errors import BenchError, InputError, LabdError
 from labd.model.records import UploadedFile
 from labd.model.upload_names import MOST_SENT_BYTES, sent_name
 from labd.runner.request import RunRequest
-from labd.spec.definition import VIRTUAL, BenchDefinition
+from labd.spec.definition import BUILT_IN, VIRTUAL, VIRTUAL_SENSOR, BenchDefinition
 from labd.spec.lab import BenchEntry, load_lab
-from labd.spec.links import Abilities
 from labd.spec.plan import check_fit
 from labd.spec.spelling import suggest
+from labd.spec.supply import check_supply, typed_voltages
 
 MAX_UPLOAD_BYTES = 256 * 2**20
 
@@ -35,9 +35,13 @@ def default_bench(lab: Path | None) -> str:
 
 
 def find_bench(request: RunRequest, lab_path: Path | None) -> BenchEntry | None:
-    """None for the virtual bench. Raises InputError unless the experiment fits it."""
-    if request.bench == VIRTUAL:
-        check_fit(request.experiment, Abilities(), {}, ())
+    """None for a built-in bench. Raises InputError unless the experiment fits it."""
+    if request.bench in BUILT_IN:
+        check_fit(request.experiment, BUILT_IN[request.bench], {}, ())
+        if typed_voltages(request.experiment):
+            from labd.virtual.bench import sensor_bench
+
+            check_supply(request.experiment, sensor_bench().instruments if request.bench == VIRTUAL_SENSOR else {})
         return None
     if lab_path is None:
         raise InputError(
@@ -46,10 +50,12 @@ def find_bench(request: RunRequest, lab_path: Path | None) -> BenchEntry | None:
         )
     benches = load_lab(lab_path).benches
     if request.bench not in benches:
-        mend = suggest(request.bench, [*benches, VIRTUAL])
+        mend = suggest(request.bench, [*benches, *BUILT_IN])
         raise InputError(f'{request.bench_place}: {lab_path} has no bench "{request.bench}". {mend}')
     entry = benches[request.bench]
     check_fit(request.experiment, entry.abilities, entry.vars, entry.machine_names)
+    if typed_voltages(request.experiment):
+        check_supply(request.experiment, entry.resolve(os.environ)[0].instruments)
     return entry
 
 
@@ -81,14 +87,14 @@ def read_upload(folder: Path, path: str) -> UploadedFile:
 @contextmanager
 def named_bench(name: str, lab: Path | None) -> Iterator[BenchDefinition]:
     """For a command with no experiment. A fault of the bench in the block is raised with its name and no secrets."""
-    lab = None if name == VIRTUAL else find_lab(lab, Path())
-    if name != VIRTUAL and not lab:
+    lab = None if name in BUILT_IN else find_lab(lab, Path())
+    if name not in BUILT_IN and not lab:
         raise InputError(
             f'the bench "{name}" needs a lab file, and there is no lab.yaml in this folder. '
             "Write one (labd init does), or name it with --lab."
         )
     if lab and name not in (benches := load_lab(lab).benches):
-        raise InputError(f'{lab} has no bench "{name}". {suggest(name, [*benches, VIRTUAL])}')
+        raise InputError(f'{lab} has no bench "{name}". {suggest(name, [*benches, *BUILT_IN])}')
     with define(name, lab, os.environ) as definition:
         try:
             yield definition

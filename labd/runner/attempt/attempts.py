@@ -27,8 +27,9 @@ from labd.runner.figures import RunFigures
 from labd.runner.journal import Journal
 from labd.runner.recording import Recording
 from labd.runner.tasks import first_of
-from labd.spec.experiment import Experiment
+from labd.spec.experiment import Experiment, parse_baseline
 from labd.spec.plan import cpu_cells, cpu_settings
+from labd.spec.supply import supply_voltage
 from labd.store import files, runs, samples
 from labd.store.database import Database
 from labd.store.writer import patiently
@@ -53,6 +54,9 @@ class Attempts:
         self._writer, self._bench = recording.writer, recording.bench
         self._journal = journal
         self._run_id = journal.run.id
+        if self._bench.definition.only_records and experiment.baseline.is_auto:
+            # A rest would hold the same load as the trial, and subtracting it would leave nothing.
+            experiment = experiment.model_copy(update={"baseline": parse_baseline("none")})
         self._experiment = experiment
         self._uploads = Uploads(db, recording.bench, experiment, journal)
         self._is_newly_opened = True
@@ -72,6 +76,7 @@ class Attempts:
         """Raises TrialError if the trial failed by itself, and BenchError if the bench spoiled it."""
         follows_boot, self._bench.just_booted = self._bench.just_booted, False
         follows_boot &= not await self._boot_has_ended()
+        await self._set_supply(trial)
         with self._steps(trial, number) as steps:
             try:
                 await first_of(self._on_device(trial, steps), self._keep_checking(steps))
@@ -105,6 +110,16 @@ class Attempts:
         """After an attempt that lost its link, so that the next `setup` finds what it expects."""
         with self._steps(trial, number) as steps, suppress(LabdError):
             await steps.tear_down_after_failure("none")
+
+    async def _set_supply(self, trial: PlannedTrial) -> None:
+        """The attempt is analysed, now and later, with the snapshot that has its voltage."""
+        if await self._bench.supply_voltage.apply(supply_voltage(trial.variables)):
+            self._resting.forget()
+        now = self._bench.rig
+        if any(each.supply_v and each not in self.rig.channels for each in now.channels):
+            channels = [*now.channels, *(each for each in self.rig.channels if each.in_band)]
+            self.rig, self._rig_since = replace(self.rig, instruments=now.instruments, channels=channels), clock.now()
+            self._writer.put(runs.save_rig, self._run_id, self.rig, self._rig_since)
 
     async def _boot_has_ended(self) -> bool:
         device, is_new, self._is_newly_opened = self._bench.device, self._is_newly_opened, False

@@ -33,6 +33,7 @@ class FirmwareSteps:
             (self._device.just_started or self._device.busy)
             and self._device.can_reset
             and not self._device.settings.simulator
+            and (self._device.settings.console_link or self._experiment.baseline.is_measured)
         ):
             await self._run_unmeasured()
         self._meanwhile = MarkerScanner(self._experiment)

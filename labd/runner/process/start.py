@@ -21,7 +21,7 @@ class Job:
     db: str
     bench: str
     lab: str | None
-    """None for the virtual bench."""
+    """None for a built-in bench."""
     serving: bool = False
     """Takes runs from the queue until it is stopped. Otherwise it is handed one."""
     allow_local: bool = True

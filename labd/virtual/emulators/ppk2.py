@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from labd.model import clock
-from labd.virtual.emulators.source import PowerSource
+from labd.virtual.emulators.source import Load
 from labd.virtual.emulators.wire import SerialEmulator
 
 _STEP, _SLOT = 10_000, 25  # the source is asked once in a slot of samples
@@ -27,11 +27,12 @@ class Ppk2Emulator(SerialEmulator):
     """Emulates Nordic's Power Profiler Kit II, with calibration constants that are made up."""
 
     def __init__(
-        self, source: PowerSource, pins: Callable[[int], int] = lambda _: 0, *, calibrated: bool = True
+        self, source: Load, pins: Callable[[int], int] = lambda _: 0, *, calibrated: bool = True
     ) -> None:
         """`pins` gives D0 to D7 at a time. The source draws nothing while the output is off."""
         super().__init__()
         self.on_power: Callable[[bool], None] = lambda _: None
+        self.on_voltage: Callable[[float], None] = lambda _: None
         self.user_gains = (1.0,) * 5
         """Only reported: it is for the client to apply them."""
         self._source, self._pins, self._calibrated = source, pins, calibrated
@@ -69,6 +70,7 @@ class Ppk2Emulator(SerialEmulator):
                 self.on_power(self.powered)
             case 0x0D:
                 self.millivolts = argument
+                self.on_voltage(argument / 1000)
             case 0x11:
                 self.mode = argument
             case 0x19:

@@ -29,10 +29,12 @@ class ScpiEmulator(TcpEmulator):
     outputs: int = 1
     """The source hangs on the last."""
     volts: float = 5.1
+    """Of the last output."""
+    most_volts: float = 30.0
     function: str = "CURR"
     """What the multimeter is set to."""
     fault: Literal["silent", "over-range", "stuck"] | None = None
-    """A stuck supply answers, but does not switch."""
+    """A stuck supply answers, but does not switch or change its voltage."""
     switched: list[tuple[int, bool]] = field(default_factory=list, init=False)
     """Each output and the state that it changed to. All start on."""
     heard: list[str] = field(default_factory=list, init=False)
@@ -92,6 +94,10 @@ class ScpiEmulator(TcpEmulator):
                 self._switch(self._selected, state == "ON")
             case ["OUTP?"]:
                 return str(int(self._is_on(self._selected)))
+            case ["VOLT", volts]:
+                self._set_volts(self._selected, volts)
+            case ["VOLT?"]:
+                return f"{self.volts:+.8E}"
             case ["MEAS:VOLT?"]:
                 return f"{self.volts * self._is_on(self._selected):+.8E}"
             case ["MEAS:CURR?"]:
@@ -101,6 +107,12 @@ class ScpiEmulator(TcpEmulator):
         return None
 
     def _rigol(self, command: str) -> str | None:
+        if source := re.fullmatch(r"SOUR(\d):VOLT(?:\?| (\S+))", command):
+            output = self._output(source[1])
+            if not source[2]:
+                return f"{self.volts:.3f}"
+            self._set_volts(output, source[2])
+            return None
         match re.split(" CH|,", command):
             case ["OUTP", number, "ON" | "OFF" as state]:
                 self._switch(self._output(number), state == "ON")
@@ -147,6 +159,12 @@ class ScpiEmulator(TcpEmulator):
         if not number.isdecimal() or not 1 <= int(number) <= self.outputs:
             raise _Refused(_OUT_OF_RANGE)
         return int(number)
+
+    def _set_volts(self, output: int, volts: str) -> None:
+        if not 0 <= float(volts) <= self.most_volts:
+            raise _Refused(_OUT_OF_RANGE)
+        if output == self.outputs and self.fault != "stuck":
+            self.volts = float(volts)
 
     def _amperes(self, output: int) -> float:
         if self.fault == "over-range":

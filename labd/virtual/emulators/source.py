@@ -4,10 +4,14 @@ from typing import Protocol
 from labd.model import clock
 
 
-class PowerSource(Protocol):
-    """A `PowerSource` is what an emulator measures. Its times are from `clock.now()`, and never in the future."""
+class Load(Protocol):
+    """A `Load` draws power. Its times are from `clock.now()`, and never in the future."""
 
     def power(self, at: int) -> float: ...
+
+
+class PowerSource(Load, Protocol):
+    """A `PowerSource` is what an emulator measures: a load whose energy and temperature are known too."""
 
     def energy(self, start: int, end: int) -> float: ...
 
