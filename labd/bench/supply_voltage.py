@@ -53,7 +53,9 @@ async def _settle(supply: Recorder, volts: float) -> None:
     began = clock.now()
     await supply.wait_until(began + clock.nanoseconds(_SETTLE_S))
     for channel in (each for each in supply.channels if each.quantity == "voltage"):
-        while not math.isclose(read := supply.newest.get(channel.name, (0, 0.0))[1], volts, rel_tol=_NEAR, abs_tol=_NEAR_V):
+        while not math.isclose(
+            read := supply.newest.get(channel.name, (0, 0.0))[1], volts, rel_tol=_NEAR, abs_tol=_NEAR_V
+        ):
             if clock.now() - began > clock.nanoseconds(_LONGEST_SETTLE_S):
                 raise TrialError(
                     f"supply_voltage: {supply.name} reads {read:.4g} V, {_LONGEST_SETTLE_S:g} s after it was set to "

@@ -6,8 +6,8 @@ from labd.model import clock
 from labd.model.live import BenchState, InstrumentHealth, LatestReading, LiveChannel, Progress
 from labd.model.records import RunRecord, ServedBench
 from labd.model.samples import UNITS
-from labd.spec.definition import BUILT_IN
 from labd.model.text import count
+from labd.spec.definition import BUILT_IN
 from labd.store import benches, events, queue, runs, samples, trials
 from labd.store.database import Transaction
 

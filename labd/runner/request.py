@@ -82,7 +82,15 @@ class RunRequest:
             raise InputError("\n".join(problems))
         self.check_names(files)
         return NewRun(
-            self.experiment.name, self.bench, self.bench in BUILT_IN, seed, tags, self.source, trials, files, self.doubts
+            self.experiment.name,
+            self.bench,
+            self.bench in BUILT_IN,
+            seed,
+            tags,
+            self.source,
+            trials,
+            files,
+            self.doubts,
         )
 
 

@@ -208,7 +208,9 @@ def _firmware_problems(
         if getattr(experiment, key):
             yield key, f"{_lack(able)}. Remove it."
     if any(any(cpu_settings(variables)) for variables in cells):
-        key = next((key for key in CPU_VARIABLES if getattr(experiment, key)), "matrix" if experiment.matrix else "vars")
+        key = next(
+            (key for key in CPU_VARIABLES if getattr(experiment, key)), "matrix" if experiment.matrix else "vars"
+        )
         yield key, f"{_lack(able)}, so governor, cpu_frequency and pin_cpus cannot be set. Remove or rename them."
     if not experiment.until and able.console:
         yield "until", "firmware does not exit. Give the pattern or the duration that ends a trial."

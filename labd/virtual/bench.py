@@ -12,7 +12,6 @@ from labd.spec.bench import Bench, DeviceSettings, InstrumentEntry, Limit, Recov
 from labd.spec.plug_ins import load_driver
 from labd.virtual.faults import PATIENCE_S
 from labd.virtual.host import CHIP_INTERVAL_S, PDU_USER
-
 from labd.virtual.radio import NOMINAL_V
 
 

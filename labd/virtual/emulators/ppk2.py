@@ -26,9 +26,7 @@ _CONSTANTS = {
 class Ppk2Emulator(SerialEmulator):
     """Emulates Nordic's Power Profiler Kit II, with calibration constants that are made up."""
 
-    def __init__(
-        self, source: Load, pins: Callable[[int], int] = lambda _: 0, *, calibrated: bool = True
-    ) -> None:
+    def __init__(self, source: Load, pins: Callable[[int], int] = lambda _: 0, *, calibrated: bool = True) -> None:
         """`pins` gives D0 to D7 at a time. The source draws nothing while the output is off."""
         super().__init__()
         self.on_power: Callable[[bool], None] = lambda _: None
