@@ -77,7 +77,7 @@ def test_budgets_need_no_bursts_and_one_with_no_figure_exits_1(user):
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
-        ({"bursts": "auto"}, "needs a current"),
+        ({"budgets": {"battery_life_s": {"min": "1 year"}}}, "needs a battery"),
         ({"bursts": {"abov": "50 uA"}}, 'Did you mean "above"'),
         ({"bursts": [{"above": "1 mA"}, {"above": "5 mA"}]}, 'its own "name"'),
         ({"battery": {"capacity": "1 Ah", "self_discharge": "1%"}}, "1%/year"),
@@ -90,3 +90,9 @@ def test_a_wrong_key_is_refused_with_its_place(user, keys, cause):
     user.write_experiment(run="true", **keys)
     said = user.labd("run", "experiment.yaml", status=2).stderr
     assert cause in said and "experiment.yaml:" in said
+
+
+def test_a_bench_with_no_current_is_refused_before_the_first_trial(user):
+    user.write_lab()
+    run = user.run(run="true", bursts="auto", status=1)
+    assert "bursts: it needs a current" in run["error"] and run["trials"][0]["status"] == "pending"
