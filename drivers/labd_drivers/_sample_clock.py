@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +22,8 @@ class Batch:
     sent: int
     """The last sample was taken by this time."""
     numbers: NDArray[np.int64]
-    words: NDArray[np.uint32]
+    words: NDArray[Any]
+    """The samples, in any form. They are only passed on."""
 
 
 class SampleClock:
@@ -37,7 +39,7 @@ class SampleClock:
         self._steered = 0
         self._least_delay = _PROMPT
 
-    def take(self, batch: Batch) -> list[tuple[NDArray[np.int64], NDArray[np.uint32]]]:
+    def take(self, batch: Batch) -> list[tuple[NDArray[np.int64], NDArray[Any]]]:
         """The times and words of the batches whose time is now known."""
         self._held.append(batch)
         if self._delay(batch) > _PROMPT:
