@@ -235,8 +235,9 @@ class Scpi:
             if self._poller.failures:
                 # It may have been restarted, and have forgotten its settings.
                 self._prepare()
-                if self._settings.max_voltage and self._volts:
-                    self._confirm_voltage(self._volts)
+            if self._settings.max_voltage and self._volts:
+                # After a restart or a turn of its knob, readings would pass for those at the voltage that labd set.
+                self._confirm_voltage(self._volts)
             for command in self._profile.wait:
                 self._send(command)
             sent = clock.now()

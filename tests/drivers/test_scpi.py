@@ -102,7 +102,7 @@ def test_a_supply_is_switched_only_when_told_and_that_is_read_back(quirks, keys)
 
 
 @pytest.mark.parametrize(("quirks", "keys"), SUPPLIES)
-def test_a_voltage_is_set_read_back_and_checked_again_after_a_restart(quirks, keys):
+def test_a_voltage_is_set_and_no_reading_is_given_at_another(quirks, keys):
     with ScpiEmulator(LOAD, **quirks) as supply:
         keys = {"resource": supply.resource, "interval": "10ms", "voltage": "3.3 V", "max_voltage": "5 V", **keys}
         with opened(Scpi, **keys) as (driver, _):
@@ -112,9 +112,7 @@ def test_a_voltage_is_set_read_back_and_checked_again_after_a_restart(quirks, ke
             supply.fault = "stuck"
             with pytest.raises(BenchError, match=r"not to 2\.5 V"):
                 driver.set_voltage(2.5)
-            supply.vanish()
             supply.volts = 12
-            supply.reappear()
             assert not any(driver.read() for _ in range(4))
     assert not supply.switched
 
