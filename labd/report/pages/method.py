@@ -129,5 +129,6 @@ def _idle_power(run: StoredRun) -> str:
         for side, rests in (("before", before), ("after", after))
         if (lengths := [end - start for start, end in filter(None, rests)])
     ]
-    how_long = f", measured for about {' and '.join(measured)} each trial" if measured else ""
-    return f"Net energy excludes the idle power{how_long}."
+    if not measured:
+        return _fixed_idle(None)
+    return f"Net energy excludes the idle power, measured for about {' and '.join(measured)} each trial."
