@@ -105,7 +105,7 @@ class Experiment(Section):
     pin_cpus: CpuVariable = None
     """The cores that `run` may use, such as `4-5`."""
     supply_voltage: Text | None = None
-    """The voltage that the bench's supply is set to, such as `1.8 V`. See docs/files.md#the-supplys-voltage."""
+    """The voltage that the bench's supply is set to, such as `1.8 V`. See docs/files.md#supply-voltage."""
     matrix: Matrix = Field(default_factory=dict)
     """Parameters, each with a list of values or with named cases that set variables. Every combination is a cell."""
     exclude: tuple[dict[str, str], ...] = ()

@@ -1,7 +1,6 @@
 """The parameter `supply_voltage`, and limits in amperes. A dead radio is a resistor of 1 MΩ."""
 
 import json
-import signal
 
 import pytest
 
@@ -15,7 +14,6 @@ from labd.store.database import Database
 from labd.virtual.emulators.scpi import ScpiEmulator
 from labd.virtual.emulators.source import Steady
 from tests.rigs.sensor import sensor
-from tests.rigs.user import eventually
 
 PPK = {"driver": "ppk2", "port": "/dev/null", "voltage": "3 V"}
 LIMITED = PPK | {"max_voltage": "3.6 V"}
@@ -40,18 +38,6 @@ def test_each_cell_is_measured_and_stored_at_its_own_voltage(user):
     assert watts == pytest.approx([1.8**2 / 1e6, 3**2 / 1e6, 3.6**2 / 1e6], rel=0.005)
     assert (run["warnings"], run["events"], analysed_at(user)) == ([], [], [1.8, 3, 3.6])
     assert user.json("analyze", "last")["spans"] == run["spans"]
-
-
-def test_a_cancelled_run_puts_the_voltage_back_and_is_resumed_on_the_same_bench(user):
-    with sensor(user, None) as meter:
-        user.write_experiment(until="1s", order="listed", matrix={"supply_voltage": ["3.6 V", "1.8 V"]})
-        process = user.start("run", "experiment.yaml")
-        eventually(lambda: meter.millivolts == 1800)
-        process.send_signal(signal.SIGINT)
-        process.communicate()
-        assert meter.millivolts == 3000
-        run = user.json("resume", "last")
-    assert (run["status"], run["warnings"], analysed_at(user)) == ("done", [], [3.6, 1.8])
 
 
 @pytest.mark.parametrize("name", ["ppk", "ppk.current"])

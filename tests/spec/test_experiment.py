@@ -46,7 +46,7 @@ def test_reads_every_key_and_keeps_spellings():
     experiment = parse_experiment(FULL, "e.yaml")
     assert experiment.model_dump() == {
         "services": {},
-        **dict.fromkeys(("governor", "cpu_frequency", "pin_cpus")),
+        **dict.fromkeys(("governor", "cpu_frequency", "pin_cpus", "supply_voltage")),
         "name": "primes",
         "bench": "pi3",
         "vars": {"version": "1.10", "turbo": "off", "mode": "010", "size": "1e3", "nothing": "null", "blank": ""},
