@@ -140,11 +140,12 @@ def save_rig(tx: Transaction, run_id: int, rig: BenchSnapshot, since: int = 0) -
 
 def rig(tx: Transaction, run_id: int) -> BenchSnapshot | None:
     """The latest. None until the bench has been opened."""
-    return next(reversed(all_rigs(tx, run_id).values()), None)
+    return next(reversed(all_rigs(tx, run_id, latest=1).values()), None)
 
 
-def all_rigs(tx: Transaction, run_id: int) -> dict[int, BenchSnapshot]:
-    """By the time from which each holds. A run that was resumed has several."""
+def all_rigs(tx: Transaction, run_id: int, latest: int | None = None) -> dict[int, BenchSnapshot]:
+    """By the time from which each holds. A run that was resumed, or that set its supply's voltage, has several."""
+    query = select(rigs).filter_by(run_id=run_id).order_by(rigs.c.since.desc()).limit(latest)
     return {
         row.since: BenchSnapshot(
             row.lab,
@@ -155,7 +156,7 @@ def all_rigs(tx: Transaction, run_id: int) -> dict[int, BenchSnapshot]:
             row.cycle_rate_hz,
             row.digest,
         )
-        for row in tx.execute(select(rigs).filter_by(run_id=run_id).order_by(rigs.c.since))
+        for row in reversed(tx.execute(query).all())
     }
 
 

@@ -23,6 +23,8 @@ def check_request(request: RunRequest, folder: Path, lab: Path | None, *, connec
     warnings = [*request.doubts, *problems]
     request.check_names(files)
     idle_s = experiment.baseline.duration_s or float(experiment.baseline.is_auto)
+    # With no command, nothing ends a trial sooner.
+    recorded_s = (not experiment.run and experiment.until and experiment.until.duration) or 0.0
     precision = experiment.precision
     connected = asyncio.run(_try_bench(request, lab if entry else None, folder, warnings)) if connect else None
     return CheckedPlan(
@@ -32,7 +34,7 @@ def check_request(request: RunRequest, folder: Path, lab: Path | None, *, connec
         trials=[ListedTrial(**vars(trial)) for trial in sorted(trials, key=lambda trial: trial.cell)],
         most_trials=len(trials)
         + (len({trial.cell for trial in trials}) * (precision.max - precision.min) if precision else 0),
-        least_duration_s=len(trials) * (idle_s * (entry is None or entry.has_instruments) + experiment.tail),
+        least_duration_s=len(trials) * (idle_s * (entry is None or entry.has_instruments) + recorded_s + experiment.tail),
         warnings=warnings,
         connected=connected,
     )
