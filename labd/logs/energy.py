@@ -104,11 +104,10 @@ def measure(log: Log, asked: EnergyQuestion, outline: Outline | None = None) -> 
         for (channel, _), gatherer in excerpts.gatherers.items():
             if channel == block.channel:
                 gatherer.add(block)
-        if block.channel != log.channel.name:
-            continue
-        if outline:
+        if outline and block.channel == log.channels[-1 if asked.sleeping.bursts else 0].name:
             outline.add(block.times / SECOND, block.values)
-        last = int(block.times[-1])
+        if block.channel == log.channel.name:
+            last = int(block.times[-1])
 
     facts = LogFacts(0, last, None, log.is_total, log.step_j)
     doubts = _about(log, facts, "window", "--from", window if asked.stop < math.inf else (window[0], last))

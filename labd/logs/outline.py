@@ -24,16 +24,16 @@ class Outline:
         self._low[own] = np.minimum(self._low[own], np.minimum.reduceat(watts, firsts))
         self._high[own] = np.maximum(self._high[own], np.maximum.reduceat(watts, firsts))
 
-    def buckets(self) -> Buckets:
+    def buckets(self, scale: float = 1.0) -> Buckets:
         filled = self._sums[0] > 0
         counts, times, watts = self._sums[:, filled]
         return Buckets(
             channel="power",
             unit="W",
             time_s=(times / counts).tolist(),
-            min=self._low[filled].tolist(),
-            mean=(watts / counts).tolist(),
-            max=self._high[filled].tolist(),
+            min=(scale * self._low[filled]).tolist(),
+            mean=(scale * watts / counts).tolist(),
+            max=(scale * self._high[filled]).tolist(),
             count=counts.astype(np.int64).tolist(),
         )
 

@@ -148,7 +148,7 @@ class RunDocument(RunHeading):
     @property
     def is_outdated(self) -> bool:
         """Whether it has energies that an older method gave."""
-        return self.method < METHOD and any(span.meter for span in self.spans)
+        return self.method < METHOD and any(entry.meter for entry in self.summary)
 
 
 class ListedTrial(Result):

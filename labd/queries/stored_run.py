@@ -16,7 +16,7 @@ from labd.model.markers import Marker
 from labd.model.records import METHOD, AttemptKey, BenchSnapshot, Event, PlannedTrial, RunRecord, Timeline, UploadedFile
 from labd.model.samples import Channel, Floats
 from labd.queries.buckets import find_channel, run_buckets
-from labd.queries.document import console_text, document
+from labd.queries.document import MOST_BURSTS_LISTED, console_text, document
 from labd.queries.records import BenchRecords, ImportedRecords
 from labd.spec.experiment import Baseline, Experiment, parse_baseline, parse_experiment
 from labd.spec.spelling import suggest
@@ -40,8 +40,8 @@ class SpanValues:
 class StoredRun:
     """Gives access to one run and its raw data, for what draws, exports or recomputes it."""
 
-    def __init__(self, db: Database, run: RunRecord) -> None:
-        self.db = db
+    def __init__(self, db: Database, run: RunRecord, most_bursts: int = MOST_BURSTS_LISTED) -> None:
+        self.db, self._most_bursts = db, most_bursts
         self.run = run
         with db.reading() as tx:
             self.source = runs.source(tx, run.id)
@@ -51,7 +51,7 @@ class StoredRun:
     @cached_property
     def document(self) -> RunDocument:
         with self.db.reading() as tx:
-            return document(tx, self.run)
+            return document(tx, self.run, most_bursts=self._most_bursts)
 
     @cached_property
     def experiment(self) -> Experiment:

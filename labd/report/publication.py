@@ -16,11 +16,15 @@ from labd.report.figures.typeface import Typeface, typeface
 from labd.report.pages.contents import contents, html, simulated_notes
 from labd.report.titles import ChartEntry
 
+_METRICS = ("energy_per_op_j", "charge_per_op_coulomb")
+
 
 class Publication:
     """Writes the report and the figures of one run or several. Importing it imports matplotlib, which is slow."""
 
     def __init__(self, runs: Mapping[str, StoredRun], by: str | None = None, energy_unit: str | None = None) -> None:
+        # Nothing here needs a span for each burst, and an hour may have 100,000.
+        runs = {label: StoredRun(run.db, run.run, most_bursts=0) for label, run in runs.items()}
         self._runs, self._unit = runs, energy_unit
         for run in runs.values() if len(runs) > 1 else ():
             run.bring_up_to_date()
@@ -65,9 +69,10 @@ class Publication:
             by = cells.parameters[0]
             if len(cells.levels(by)) > MOST_SERIES:
                 return None
-        has_energy = all(any(entry.energy_per_op_j.n for entry in run.summary) for run in self._documents.values())
+        summaries = [run.summary for run in self._documents.values()]
+        known = (key for key in _METRICS if all(any(entry.figure(key).n for entry in own) for own in summaries))
         try:
-            comparison = compare(self._documents, by, None if has_energy else "duration_s")
+            comparison = compare(self._documents, by, next(known, "duration_s"))
         except InputError:
             self.warnings.append("Nothing is compared: no two series have a figure for the same cell and span.")
             return None

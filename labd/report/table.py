@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from labd.analysis.statistics.summary import with_own_interval
+from labd.analysis.statistics.summary import observed, with_own_interval
 from labd.model.activity import BURST_RULE
 from labd.model.document import RunDocument
 from labd.model.figures import SPAN_FIGURES
@@ -130,13 +130,13 @@ def notes(run: RunDocument) -> list[str]:
     if any(0 < entry.net_energy_j.n < entry.n for entry in run.summary):
         lines.append("A cell has no energy unless all its trials have one, since a mean of only some would be biased.")
     lines += [*_cycle_rate(run), *averaging_notes(run), *activity_notes(run)]
-    for meter, accuracy in {span.meter: span.rated_accuracy for span in run.spans}.items():
+    for meter, accuracy in {span.meter: span.rated_accuracy for span in observed(marked, run.activities)}.items():
         if accuracy:
             lines.append(f"The meter {meter} is rated to {100 * accuracy:g} %, which no interval includes.")
-    flagged = Counter(flag for span in run.spans for flag in span.flags)
+    flagged = Counter(flag for span in marked for flag in span.flags)
     cells = Counter(flag for entry in run.summary for flag in entry.flags)
     for flag, advice in {flag: text for entry in run.summary for flag, text in entry.advice.items()}.items():
-        total = count(len(run.spans), "span") if flagged[flag] else count(len(run.summary), "row")
+        total = count(len(marked), "span") if flagged[flag] else count(len(run.summary), "row")
         lines.append(f"{flag} ({flagged[flag] or cells[flag]:,} of {total}): {advice}")
     return [*lines, *run.warnings, *budget_notes(run.budgets)]
 

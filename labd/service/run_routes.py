@@ -14,7 +14,8 @@ from labd.model.records import RunStatus
 from labd.model.result import Result, serialised
 from labd.model.upload_names import sent_name
 from labd.queries.buckets import MOST_POINTS, find_channel, run_buckets
-from labd.queries.document import console_text, document, heading
+from labd.queries.bursts import BurstsInStretch, bursts_between
+from labd.queries.document import MOST_BURSTS_LISTED, console_text, document, heading
 from labd.queries.lookup import find_run, matching
 from labd.queries.progress import progress
 from labd.queries.stored_run import StoredRun, asked_baseline
@@ -30,6 +31,9 @@ router = APIRouter(prefix="/api", tags=["runs"], route_class=LeanRoute)
 
 _Word = Annotated[str | None, Query(max_length=200)]
 _Seconds = Annotated[float | None, Query(ge=-1e9, le=1e9, description="Seconds from the start of the run.")]
+_MostBursts = Annotated[
+    int, Query(ge=0, le=MOST_BURSTS_LISTED, description="How many bursts to list as spans. The summary has them all.")
+]
 
 
 @router.post("/runs", status_code=202, response_model=RunDocument)
@@ -72,9 +76,9 @@ def list_runs(
 
 
 @router.get("/runs/{id}", response_model=RunDocument)
-def get_run(shared: Shared, run: NamedRun) -> Response:
+def get_run(shared: Shared, run: NamedRun, most_bursts: _MostBursts = MOST_BURSTS_LISTED) -> Response:
     """Gives the document that `labd show --json` prints."""
-    return document_reply(shared, run.id)
+    return document_reply(shared, run.id, most_bursts=most_bursts)
 
 
 @router.delete("/runs/{id}", response_model=RunHeading)
@@ -85,25 +89,25 @@ def remove_run(shared: Shared, run: NamedRun) -> Response:
 
 
 @router.post("/runs/{id}/cancel", response_model=RunDocument)
-def cancel_run(shared: Shared, run: NamedRun, status: Literal["cancelled", "interrupted"] = "cancelled") -> Response:
+def cancel_run(shared: Shared, run: NamedRun, status: Literal["cancelled", "interrupted"] = "cancelled", most_bursts: _MostBursts = MOST_BURSTS_LISTED) -> Response:
     """Cancels a run. A running one takes the `status` once its workload is stopped and its device restored."""
     # A Ctrl-C that comes just too late is no error: its user gets the results.
     if run.ended and status == "cancelled" != run.status:
         raise Conflict(f"run {run.id} has ended already: it is {run.status}.")
     with shared.db.writing() as tx:
         queue.ask_to_stop(tx, run.id, status)
-    return document_reply(shared, run.id)
+    return document_reply(shared, run.id, most_bursts=most_bursts)
 
 
 @router.post("/runs/{id}/resume", status_code=202, response_model=RunDocument)
-def resume_run(shared: Shared, run: NamedRun) -> Response:
+def resume_run(shared: Shared, run: NamedRun, most_bursts: _MostBursts = MOST_BURSTS_LISTED) -> Response:
     """Queues a run that failed, or was cancelled or interrupted, for the trials that it is missing."""
     check_resumable(run.id, run.bench)
     placement = placement_on(accepted_bench(shared, run.bench, f"run {run.id}"))
     with shared.db.writing() as tx:
         before = queue.placement(tx, run.id)
         queue.add_again(tx, run.id, before if before.local_host == placement.local_host else placement)
-    return document_reply(shared, run.id, 202)
+    return document_reply(shared, run.id, 202, most_bursts)
 
 
 @router.post("/runs/{id}/analyze", response_model=RunDocument)
@@ -126,7 +130,7 @@ def get_progress(shared: Shared, run: NamedRun) -> Response:
 def get_table(shared: Shared, run: NamedRun) -> Response:
     """Gives the summary as `labd show` rounds it."""
     with shared.db.reading() as tx:
-        whole = document(tx, run)
+        whole = document(tx, run, most_bursts=0)
     return reply(replies.Tables(tables=result_tables(whole), notes=notes(whole)))
 
 
@@ -143,6 +147,19 @@ def get_samples(
     with shared.db.reading() as tx:
         found = run_buckets(tx, run, find_channel(tx, run, channel), from_s, to, points)
     return reply(found)
+
+
+@router.get("/runs/{id}/bursts", response_model=BurstsInStretch)
+def get_bursts(
+    shared: Shared,
+    run: NamedRun,
+    from_s: Annotated[float, Query(alias="from", ge=-1e9, le=1e9)] = -1e9,
+    to: Annotated[float, Query(ge=-1e9, le=1e9)] = 1e9,
+    most: Annotated[int, Query(ge=0, le=MOST_POINTS, description="If there are more, none is listed.")] = 1000,
+) -> Response:
+    """Counts the bursts between two times, in seconds from the start of the run, and says when each was."""
+    with shared.db.reading() as tx:
+        return reply(bursts_between(tx, run, from_s, to, most))
 
 
 @router.get("/runs/{id}/console", response_class=PlainTextResponse)
@@ -178,6 +195,6 @@ def attachment(name: str) -> dict[str, str]:
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
 
 
-def document_reply(shared: ServiceContext, run_id: int, status: int = 200) -> Response:
+def document_reply(shared: ServiceContext, run_id: int, status: int = 200, most_bursts: int = MOST_BURSTS_LISTED) -> Response:
     with shared.db.reading() as tx:
-        return reply(document(tx, find_run(tx, str(run_id))), status)
+        return reply(document(tx, find_run(tx, str(run_id)), most_bursts=most_bursts), status)

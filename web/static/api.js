@@ -5,6 +5,9 @@ import { token } from "./token.js";
 /** Fires "refused" when the daemon does not know the token. */
 export const access = new EventTarget();
 
+/** For a reply that is a run's document. A span for each of an hour's bursts would come to tens of megabytes. */
+export const WITHOUT_BURSTS = { most_bursts: 0 };
+
 export class ApiError extends Error {
   /** A status of 0 is no reply at all. */
   constructor(status, detail, problems = [{ line: null, message: detail }]) {

@@ -1,4 +1,4 @@
-import { post, reporting } from "./api.js";
+import { WITHOUT_BURSTS, post, reporting } from "./api.js";
 import { button } from "./dom.js";
 
 export const isActive = ({ status }) => status === "queued" || status === "running";
@@ -7,7 +7,7 @@ export const isActive = ({ status }) => status === "queued" || status === "runni
 export function cancelButton({ id, name, status }, problem) {
   const cancel = () => {
     if (status === "running" && !confirm(`Stop run ${id} (${name})? Its finished trials are kept.`)) return;
-    reporting(problem, () => post(`runs/${id}/cancel`));
+    reporting(problem, () => post(`runs/${id}/cancel`, { query: WITHOUT_BURSTS }));
   };
   return button("Cancel", cancel, { "aria-label": `Cancel run ${id}`, "data-key": `cancel ${id}` });
 }

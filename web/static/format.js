@@ -14,6 +14,12 @@ export function duration(seconds) {
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
+/** The unit that suits a value, and what the value is multiplied by to be in it. */
+export function prefixed(value, unit) {
+  const thousands = Math.min(Math.max(-Math.floor(Math.log10(Math.abs(value) || 1) / 3 + 1e-9), 0), 4);
+  return [["", "m", "µ", "n", "p"][thousands] + unit, 1000 ** thousands];
+}
+
 export function reading(value, unit) {
   if (unit === "°C") return `${value.toFixed(1)} °C`;
   if (unit === "Hz") return `${(value / 1e6).toFixed(0)} MHz`;

@@ -7,7 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from itertools import islice
+from labd.model.activity import BURST_RULE
 from labd.model.samples import UNITS, Channel, Floats
+from labd.queries.bursts import recorded_activities
 from labd.queries.stored_run import StoredRun
 from labd.report import frames
 
@@ -24,7 +27,7 @@ def sheets(run: StoredRun) -> dict[str, Callable[[], Batches]]:
     document = run.document
     found: dict[str, Callable[[], Batches]] = {
         "summary": lambda: [frames.summary_frame(document)],
-        "spans": lambda: [frames.spans_frame(document)],
+        "spans": lambda: _spans(run),
         "trials": lambda: [frames.trials_frame(document)],
     }
     if any(span.points for span in document.spans):
@@ -65,6 +68,20 @@ def write_parquet(batches: Batches, path: Path) -> None:
 
 def _is_formula(text: str) -> bool:
     return bool(_FORMULA.match(text)) and not _NEGATIVE_NUMBER.fullmatch(text)
+
+
+def _spans(run: StoredRun) -> Iterator[pd.DataFrame]:
+    """The bursts that the document leaves out come last, so that a column's sum is the whole run's."""
+    document = run.document
+    yield (first := frames.spans_frame(document))
+    listed = sum(span.rule == BURST_RULE for span in document.spans)
+    if listed < sum(kind.bursts or 0 for own in document.activities.values() for kind in own.kinds if kind.mean_burst):
+        with run.db.reading() as tx:
+            recorded = recorded_activities(tx, run.run)
+        rest = islice((span for own in recorded for span in own.burst_spans()), listed, None)
+        while spans := list(islice(rest, _BATCH_ROWS)):
+            frame = frames.spans_frame(document.model_copy(update={"spans": spans}))
+            yield frame.reindex(columns=first.columns).astype(first.dtypes)
 
 
 def _values(run: StoredRun) -> Iterator[pd.DataFrame]:

@@ -17,7 +17,11 @@ from labd.report.figures import curves, marks
 from labd.report.figures.canvas import Canvas, Chart
 from labd.report.figures.cells import MOST_SERIES, RUN, SPAN, Cell, Cells, Measure, label_of
 from labd.report.figures.rows import MOST_MARKS, Mark, part_name, part_note, row_charts
-from labd.report.figures.traces import trace_charts
+from labd.report.figures.battery import battery_charts
+from labd.report.figures.overlay import overlay_charts
+from labd.report.figures.shares import share_charts
+from labd.report.figures.sleepers import sleepers
+from labd.report.figures.traces import current_charts, trace_charts
 
 _FEWEST_IN_A_BOX = 3
 _MOST_LINES = 4 * MOST_SERIES
@@ -33,11 +37,18 @@ class Catalogue:
     ) -> None:
         self._runs, self._cells, self._comparison = runs, cells, comparison
         every = cells.all
-        has_ops = any(cell.entry.ops.min != 1 or cell.entry.ops.max != 1 for cell in every)
-        self._energy = Measure.of(every, "energy_per_op_j", "Net energy" + " per op" * has_ops, "J", unit)
-        self._net = Measure.of(every, "net_energy_j", "Net energy", "J", unit)
+        per_op = " per op" * any({cell.entry.ops.min, cell.entry.ops.max} - {1, None} for cell in every)
+        self._energy = Measure.of(every, "energy_per_op_j", f"Net energy{per_op}", "J", unit)
+        self._charge = Measure.of(every, "charge_per_op_coulomb", f"Net charge{per_op}", "C", unit)
         self._time = Measure.of(every, "duration_s", "Time", "s")
-        self._power = Measure.of(every, "mean_power_w", "Mean power", "W")
+        self._headline = {"energy": self._energy, "time": self._time}
+        self._nets = {"energy": Measure.of(every, "net_energy_j", "Net energy", "J", unit)}
+        self._rates = {"power": Measure.of(every, "mean_power_w", "Mean power", "W")}
+        has_charge_alone = any(cell.entry.mean_current_a.n and not cell.entry.mean_power_w.n for cell in every)
+        if has_charge_alone or self._charge.unit == unit:
+            self._headline = {"charge": self._charge} | self._headline
+            self._nets["charge"] = Measure.of(every, "net_charge_coulomb", "Net charge", "C", unit)
+            self._rates["current"] = Measure.of(every, "mean_current_a", "Mean current", "A")
         printed = dict.fromkeys((name, own.unit) for cell in every for name, own in cell.entry.values.items())
         self._values = [Measure.of(every, f"values.{name}", name, unit) for name, unit in printed]
 
@@ -52,17 +63,25 @@ class Catalogue:
         return found
 
     def _all(self) -> Iterator[Chart]:
-        headline = {"energy": self._energy, "time": self._time}
+        headline, asleep = self._headline, sleepers({label: run.document for label, run in self._runs.items()})
+        suffixes = {label: f"-{at}" if len(self._runs) > 1 else "" for at, label in enumerate(self._runs, 1)}
+        for label, own in grouped(asleep, lambda cell: cell.run).items():
+            yield from current_charts(self._runs[label], label, suffixes[label])
+            yield from overlay_charts(self._runs[label], label, suffixes[label], own)
+        yield from share_charts(asleep)
+        yield from battery_charts(asleep)
         for name, measure in headline.items():
             yield from self._per_cell(name, measure, self._cells.all)
         yield from self._ratios()
         for name, measure in headline.items():
             yield from self._lines(name, measure)
-        yield from self._energy_against_time()
-        for at, (label, run) in enumerate(self._runs.items(), 1):
-            yield from trace_charts(run, label, f"-{at}" if len(self._runs) > 1 else "")
+        for name, measure in self._nets.items():
+            yield from self._against_time(name, measure)
+        for label, run in self._runs.items():
+            yield from () if run.document.activities else current_charts(run, label, suffixes[label])
+            yield from trace_charts(run, label, suffixes[label])
         yield from self._stacks()
-        for name, measure in (headline | {"power": self._power}).items():
+        for name, measure in (headline | self._rates).items():
             if any(len(measure.of_trials(cell)) >= _FEWEST_IN_A_BOX for cell in self._having(measure)):
                 caption = f"{measure.title}: the spread of the trials."
                 yield from self._rows(f"{name}-box", caption, measure, self._cells.all, marks.boxes)
@@ -110,18 +129,18 @@ class Catalogue:
                     part=at + 1,
                 )
 
-    def _energy_against_time(self) -> Iterator[Chart]:
+    def _against_time(self, name: str, net: Measure) -> Iterator[Chart]:
         cells = self._cells
-        if len(self._having(self._net)) > 1:
+        if len(self._having(net)) > 1:
             label = cells.name_of if len(cells.all) <= MOST_SERIES else cells.series_of
-            draw = partial(curves.scatter, self._time, self._net, grouped(cells.all, label))
-            yield Chart("energy-time", "Net energy against time, a point for each cell.", draw)
+            draw = partial(curves.scatter, self._time, net, grouped(cells.all, label))
+            yield Chart(f"{name}-time", f"{net.title} against time, a point for each cell.", draw)
 
     def _ratios(self) -> Iterator[Chart]:
         if not self._comparison or len(entries := self._comparison.comparisons) > MOST_MARKS:
             return
         by, reference = self._comparison.by, self._comparison.reference
-        measure = self._energy if self._comparison.metric == self._energy.key else self._time
+        measure = {each.key: each for each in (self._energy, self._charge, self._time)}[self._comparison.metric]
         in_legend = len({entry.series for entry in entries}) <= MOST_SERIES and any(e.params for e in entries)
 
         def named(series: str) -> str:

@@ -8,9 +8,8 @@ from labd.analysis.statistics.summary import headline_cells, of_trial, with_own_
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.figures import FIGURES
-from labd.model.quantities import convert
 from labd.model.spans import SpanResult, Statistics, Summary
-from labd.report.numbers import prefixed_unit
+from labd.report.numbers import column_unit
 from labd.spec.spelling import suggest
 
 MOST_SERIES = 8
@@ -43,12 +42,10 @@ class Measure:
 
     @classmethod
     def of(cls, cells: Sequence[Cell], key: str, title: str, base: str | None, unit: str | None = None) -> "Measure":
-        if unit and base:
-            return cls(key, title, base, unit, convert(1, base, unit))
         unscaled = cls(key, title, base, base, 1.0)
         if base not in ("J", "W", "s", "A", "C"):
             return unscaled
-        return cls(key, title, base, *prefixed_unit(map(unscaled.mean, cells), base))
+        return cls(key, title, base, *column_unit(map(unscaled.mean, cells), base, unit))
 
     @property
     def axis(self) -> str:

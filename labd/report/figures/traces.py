@@ -1,4 +1,4 @@
-"""Power and temperature against time."""
+"""Power, current and temperature against time."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -7,52 +7,67 @@ from functools import partial
 import numpy as np
 from matplotlib.patches import Patch
 
-from labd.model.document import TrialResult
+from labd.model.activity import BURST_RULE, Activity
+from labd.model.document import RunDocument, TrialResult
+from labd.model.grouping import grouped
 from labd.model.imports import METER, origin_of
 from labd.model.live import Buckets
-from labd.model.samples import Channel
+from labd.model.samples import UNITS, Channel
+from labd.report.figures.amperes import draw_current
 from labd.model.spans import SpanResult
 from labd.queries.stored_run import StoredRun
 from labd.report.figures.canvas import FLAGGED, Canvas, Chart, Style, line_style
 from labd.report.figures.cells import MOST_SERIES, label_of
 from labd.report.numbers import prefixed_unit
-from labd.report.table import cell_name
+from labd.report.table import cell_name, shows_charge
 from labd.spec.bench import Limit
 from labd.spec.yaml_tree import TreeReader
 
 _POINTS = 600
 _MOST_SHADED = 60
 _MOST_NAMED = 6
+_MOST_TOLD_APART, _PERIODS_IN_DETAIL = 20, 3
 SHADE = "0.88"
 
 _Channels = Mapping[str, Channel]
 _Stretch = tuple[float | None, float | None]
+_Views = dict[str, tuple[str, Sequence[SpanResult], _Stretch]]
+"""By the ending of a figure's name: its caption's words, its spans and its stretch."""
 
 
 def trace_charts(run: StoredRun, label: str, suffix: str) -> Iterator[Chart]:
     if not run.rig:
         return
     rig, document = run.rig, run.document
-    spans = [span for span in document.spans if span.meter == document.meter]
-    of_run = f" ({label})" if suffix else ""
-    meters = rig.meters | {each.name: each for each in rig.channels if each.quantity == "power" and each.in_band}
-    if meters := _with_samples(run, meters):
-        draw = partial(_power, run, meters, spans, (None, None))
-        yield Chart(f"power{suffix}", f"Power over the whole run{of_run}.", draw, [label])
-        if spans and len(document.trials) > 1:
-            trial = next(each for each in document.trials if each.trial == spans[0].trial)
-            own = [span for span in spans if span.trial == trial.trial]
-            cell = f" ({cell_name(trial.params)})" if trial.params else ""
-            draw = partial(_power, run, meters, own, _around(trial, own))
-            yield Chart(f"power-trial{suffix}", f"Power in trial {trial.trial}{cell}{of_run}.", draw, [label])
+    spans, of_run = _marked(document), f" ({label})" if suffix else ""
+    meters = rig.meters | {each.name: each for each in rig.channels if each.in_band}
+    if meters := _with_samples(run, {name: each for name, each in meters.items() if each.quantity == "power"}):
+        for name, (where, own, between) in _views(document).items():
+            draw = partial(_linear, run, meters, own, between)
+            yield Chart(f"power{name}{suffix}", f"Power {where}{of_run}.", draw, [label])
     if (origin := origin_of(document)) and origin.rails:
         rails = {name: run.channel(f"{METER}.{name}") for name in origin.rails}
-        draw = partial(_power, run, rails, spans, (None, None))
-        yield Chart(f"rails{suffix}", f"Power of each rail of the log{of_run}.", draw, [label])
+        for quantity, pairs in grouped(rails.items(), lambda pair: pair[1].quantity).items():
+            draw = partial(_linear, run, dict(pairs), spans, (None, None))
+            yield Chart(f"rails{suffix}", f"{quantity.capitalize()} of each rail of the log{of_run}.", draw, [label])
     thermometers = {rig.label(each): each for each in rig.channels if each.quantity == "temperature"}
     if thermometers := _with_samples(run, thermometers):
         draw = partial(_temperature, run, thermometers, spans)
         yield Chart(f"temperature{suffix}", f"Temperature over the whole run{of_run}.", draw, [label])
+
+
+def current_charts(run: StoredRun, label: str, suffix: str) -> Iterator[Chart]:
+    """For a device that sleeps or draws little, and for a log of current alone."""
+    rig, document = run.rig, run.document
+    if not (rig and rig.meter and (channel := rig.current_of(main := rig.meters[rig.meter]))):
+        return
+    currents = (entry.idle_current_a.mean or entry.mean_current_a.mean for entry in document.summary)
+    sleeps = bool(document.activities) or any(each and shows_charge(each, None) for each in currents)
+    if not (sleeps or main is channel) or not (channels := _with_samples(run, {rig.meter: channel})):
+        return
+    for name, (where, own, between) in (_views(document) | _detail(document)).items():
+        draw = partial(_logarithmic if sleeps else _linear, run, channels, own, between)
+        yield Chart(f"current{name}{suffix}", f"Current {where}{f' ({label})' * bool(suffix)}.", draw, [label])
 
 
 def temperature_limits(run: StoredRun) -> dict[str, float]:
@@ -72,6 +87,33 @@ def _with_samples(run: StoredRun, channels: _Channels) -> dict[str, Channel]:
     return {name: channel for name, channel in channels.items() if run.buckets(channel, 1).count}
 
 
+def _marked(run: RunDocument) -> list[SpanResult]:
+    return [span for span in run.spans if span.meter == run.meter and span.rule != BURST_RULE]
+
+
+def _views(run: RunDocument) -> _Views:
+    spans = _marked(run)
+    views: _Views = {"": ("over the whole run", spans, (None, None))}
+    if len(run.trials) > 1 and (counted := {*run.activities, *(span.trial for span in spans[:1])}):
+        trial = next(each for each in run.trials if each.trial in counted)
+        own = [span for span in spans if span.trial == trial.trial]
+        between = (trial.activity.from_s, trial.activity.to_s) if trial.activity else _around(trial, own)
+        cell = f" ({cell_name(trial.params)})" if trial.params else ""
+        views["-trial"] = f"in trial {trial.trial}{cell}", own, between
+    return views
+
+
+def _detail(run: RunDocument) -> _Views:
+    """Many bursts merge into one band, so a few periods get a figure of their own."""
+    for trial, own in run.activities.items():
+        if own.period_s and (own.bursts or 0) > _MOST_TOLD_APART:
+            middle, half = (own.from_s + own.to_s) / 2, _PERIODS_IN_DETAIL * own.period_s / 2
+            spans = [span for span in _marked(run) if abs(span.start_s - middle) < half]
+            where = f"over {_PERIODS_IN_DETAIL} mean periods in the middle of trial {trial}"
+            return {"-detail": (where, spans, (middle - half, middle + half))}
+    return {}
+
+
 def _around(trial: TrialResult, spans: Sequence[SpanResult]) -> tuple[float, float]:
     start, stop = min(span.start_s for span in spans), max(span.start_s + span.duration_s for span in spans)
     margin = max(0.1 * (stop - start), 1.0)
@@ -80,12 +122,28 @@ def _around(trial: TrialResult, spans: Sequence[SpanResult]) -> tuple[float, flo
     return idle[0] if idle and idle[0] <= start else start - margin, stop + margin
 
 
-def _power(run: StoredRun, channels: _Channels, spans: Sequence[SpanResult], between: _Stretch, canvas: Canvas) -> None:
+def _linear(run: StoredRun, channels: _Channels, spans: Sequence[SpanResult], between: _Stretch, canvas: Canvas) -> None:
     found = {name: run.buckets(channel, _POINTS, *between) for name, channel in channels.items()}
-    unit, scale = prefixed_unit((figure for own in found.values() for figure in own.max), "W")
+    quantity = next(iter(channels.values())).quantity
+    unit, scale = prefixed_unit((figure for own in found.values() for figure in own.max), UNITS[quantity])
     _draw(canvas, channels, found, spans, scale)
+    canvas.flags.update(flag for own in _activities(run, between) for flag in own.advice)
     canvas.axes.set_ylim(bottom=min(canvas.axes.get_ylim()[0], 0))
-    canvas.label("y", f"Power ({unit})")
+    canvas.label("y", f"{quantity.capitalize()} ({unit})")
+
+
+def _logarithmic(
+    run: StoredRun, channels: _Channels, spans: Sequence[SpanResult], between: _Stretch, canvas: Canvas
+) -> None:
+    ((name, channel),) = channels.items()
+    found, activities = run.buckets(channel, _POINTS, *between), _activities(run, between)
+    draw_current(canvas, found, activities, lambda own, scale: _draw(canvas, channels, {name: own}, spans, scale))
+    canvas.flags.update(flag for own in activities for flag in own.advice)
+
+
+def _activities(run: StoredRun, between: _Stretch) -> list[Activity]:
+    (start, stop), every = between, run.document.activities.values()
+    return [own for own in every if start is None or stop is None or (own.to_s > start and own.from_s < stop)]
 
 
 def _temperature(run: StoredRun, channels: _Channels, spans: Sequence[SpanResult], canvas: Canvas) -> None:
@@ -100,9 +158,10 @@ def _temperature(run: StoredRun, channels: _Channels, spans: Sequence[SpanResult
 
 def _draw(
     canvas: Canvas, channels: _Channels, found: Mapping[str, Buckets], spans: Sequence[SpanResult], scale: float
-) -> None:
-    last = max((own.time_s[-1] for own in found.values() if own.time_s), default=0)
-    unit, seconds = ("h", 3600) if last > 3 * 3600 else ("min", 60) if last > 300 else ("s", 1)
+) -> int:
+    """Gives the seconds in a unit of the time axis."""
+    length = max((own.time_s[-1] - own.time_s[0] for own in found.values() if own.time_s), default=0)
+    unit, seconds = ("h", 3600) if length > 3 * 3600 else ("min", 60) if length > 300 else ("s", 1)
     for at, (name, own) in enumerate(list(found.items())[:MOST_SERIES]):
         draw_buckets(canvas, at, name, own, channels[name].interval_s, seconds, scale)
     if len(found) > MOST_SERIES:
@@ -116,6 +175,7 @@ def _draw(
         canvas.legend.append((Patch(color=SHADE), f"span {FLAGGED}" if flags else "span"))
         _name_spans(canvas, spans, seconds)
     canvas.label("x", f"Time from the start of the run ({unit})")
+    return seconds
 
 
 def draw_buckets(

@@ -8,6 +8,7 @@ from labd.analysis.statistics.comparison import Comparison
 from labd.model.document import RunDocument
 from labd.model.text import printable
 from labd.queries.stored_run import StoredRun
+from labd.report.activity_notes import budget_notes
 from labd.report.comparison import comparison_notes, comparison_table, comparison_title
 from labd.report.figures.canvas import Chart
 from labd.report.pages.method import method
@@ -71,7 +72,12 @@ def contents(
     methods = [method(run, label) for label, run in runs.items()]
     sections.append(ReportSection("Method and provenance", paragraphs=methods))
     simulated = simulated_notes(documents, SIMULATED)
-    return Contents(title, bool(simulated), [*simulated, *warnings], sections)
+    budgets = [
+        f"{label}: " * bool(others) + note
+        for label, run in documents.items()
+        for note in budget_notes([each for each in run.budgets if each.verdict != "kept"])
+    ]
+    return Contents(title, bool(simulated), [*simulated, *budgets, *warnings], sections)
 
 
 def simulated_notes(documents: Mapping[str, RunDocument], if_all: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from statistics import median
 
+from labd.model.activity import BURST_RULE
 from labd.model.imports import LogOrigin, origin_of
 from labd.model.text import count
 from labd.queries.stored_run import StoredRun
@@ -31,11 +32,13 @@ def _import(run: StoredRun, label: str, origin: LogOrigin) -> Iterator[str]:
     yield from _rules(run, "over each span")
     if origin.idle_s:
         start, stop = origin.idle_s
-        yield f"Net energy excludes the idle power, measured once, from {start:g} to {stop:g} s into the log."
+        net = "charge" if channel.quantity == "current" else "energy"
+        yield f"Net {net} excludes the idle {channel.quantity}, measured once, from {start:g} to {stop:g} s into the log."
     elif origin.bursts and origin.idle_power_w is None and origin.idle_current_a is None:
         yield "Net figures exclude the sleep current, measured between the bursts."
     else:
-        yield _fixed_idle(origin.idle_power_w, origin.idle_current_a)
+        said = _fixed_idle(origin.idle_power_w, origin.idle_current_a)
+        yield said.replace("power", "current").replace("energy", "charge") if channel.quantity == "current" else said
     if any(entry.n > 1 for entry in run.document.summary):
         yield f"Each span counts as a trial. {_intervals(run)}"
     yield "No interval includes a meter's own systematic error."
@@ -50,9 +53,12 @@ def _intervals(run: StoredRun) -> str:
 def _rules(run: StoredRun, where: str) -> Iterator[str]:
     if searched := next((own for own in run.document.activities.values() if own.kinds[0].above_a), None):
         yield f"Bursts were found in the current, by the thresholds {as_keys(searched)}."
-    if rules := Counter(span.rule for span in run.document.spans if span.rule):
+    rules = Counter(span.rule for span in run.document.spans if span.rule and span.rule != BURST_RULE)
+    kinds = (kind for own in run.document.activities.values() for kind in own.kinds if kind.mean_burst)
+    if rules := rules + Counter({BURST_RULE: sum(int(kind.bursts or 0) for kind in kinds)}):
         used = ", ".join(f"{rule} for {number:,}" for rule, number in rules.most_common())
-        yield f"Power was integrated {where}, by version {run.document.method} of labd's method (rule: {used})."
+        what, where = run.channel(None).quantity.capitalize(), "over each span" if BURST_RULE in rules else where
+        yield f"{what} was integrated {where}, by version {run.document.method} of labd's method (rule: {used})."
         yield from averaging_notes(run.document)
 
 
@@ -94,7 +100,10 @@ def _measurement(run: StoredRun) -> Iterator[str]:
     if meters:
         yield from _rules(run, "between each span's markers")
         baseline = run.experiment.baseline
-        if baseline.is_between:
+        if run.experiment.bursts and (baseline.is_between or baseline.is_measured):
+            yield "A burst's net figures exclude the sleep current, measured between the bursts."
+            yield from [_idle_power(run)] if run.document.spans and baseline.is_measured else ()
+        elif baseline.is_between:
             yield "Net energy excludes the idle power, measured between the spans."
         else:
             yield (

@@ -19,6 +19,9 @@ const XY = { x: { field: "x" }, y: { field: "y" } };
 let showing = Promise.resolve();
 
 export class Plot {
+  #plainTicker;
+  #fixedTicker = new Bokeh.FixedTicker();
+
   /** It fills `element`, and is freed when `signal` aborts. */
   constructor(element, signal) {
     this.x = new Bokeh.Range1d({ start: 0, end: 1 });
@@ -68,6 +71,15 @@ export class Plot {
       line_alpha: 0.3,
     });
     return (pairs) => (data.data = { x0: pairs.map(([from]) => from), x1: pairs.map(([, to]) => to) });
+  }
+
+  /** Takes a Map from heights to their labels, or nothing for plain numbers. */
+  setTicks(ticks) {
+    const [axis] = this.figure.yaxes;
+    this.#plainTicker ??= axis.ticker;
+    this.#fixedTicker.ticks = [...(ticks?.keys() ?? [])];
+    axis.setv({ ticker: ticks ? this.#fixedTicker : this.#plainTicker, major_label_overrides: ticks ?? new Map() });
+    this.figure.ygrid.ticker = axis.ticker;
   }
 
   addLimit(location) {

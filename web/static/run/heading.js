@@ -1,4 +1,4 @@
-import { post, reporting } from "../api.js";
+import { WITHOUT_BURSTS, post, reporting } from "../api.js";
 import { cancelButton, isActive } from "../cancel.js";
 import { alertLine, badge, button, h, refill } from "../dom.js";
 import { count, currentTrial, duration, moment, parameters } from "../format.js";
@@ -8,7 +8,8 @@ export function headingSection({ mayWrite }) {
   const refusal = alertLine();
 
   function update(run) {
-    const resume = () => reporting(refusal, () => post(`runs/${run.id}/resume`));
+    const resume = () => reporting(refusal, () => post(`runs/${run.id}/resume`, { query: WITHOUT_BURSTS }));
+    const hasBudget = (verdict) => run.budgets.some((each) => each.verdict === verdict);
     const action = isActive(run) ? cancelButton(run, refusal) : run.status !== "done" && button("Resume", resume);
     const actions = h("div", { class: "row end" }, mayWrite && action);
     refill(
@@ -16,6 +17,8 @@ export function headingSection({ mayWrite }) {
       h("h1", {}, `Run ${run.id}: ${run.name}`),
       badge(run.status),
       run.simulated && badge("simulated"),
+      hasBudget("exceeded") && badge("exceeded", "budget exceeded"),
+      hasBudget("no figure") && badge("no figure", "budget not judged"),
       actions,
     );
     const done = run.trials.filter((trial) => trial.status === "done").length;

@@ -2,7 +2,7 @@
 // `update(run)` takes the run's document whenever a trial or the run changes state, and `tick(progress)`, if there is
 // one, is called every second while it is queued or running. Both may be async.
 
-import { get, reporting } from "../api.js";
+import { WITHOUT_BURSTS, get, reporting } from "../api.js";
 import { isActive } from "../cancel.js";
 import { alertLine, h } from "../dom.js";
 import { poll } from "../timing.js";
@@ -39,7 +39,7 @@ export function runPage(id, context) {
     const progress = await get(`runs/${id}/progress`, { signal });
     const state = `${progress.status} ${progress.trial} ${progress.waiting_for}`;
     if (state !== shown) {
-      const run = await get(`runs/${id}`, { signal });
+      const run = await get(`runs/${id}`, { query: WITHOUT_BURSTS, signal });
       body.hidden = false;
       await Promise.all(sections.map((section) => section.update(run)));
       // A trial's results may be stored after the next trial has begun.

@@ -1,6 +1,10 @@
 import { get } from "../api.js";
 import { isActive } from "../cancel.js";
-import { card, h, refill, table } from "../dom.js";
+import { badge, card, h, refill, table } from "../dom.js";
+
+/** The last column of the budgets has the verdict, which may go on after a comma. */
+const marked = (title, cells) =>
+  title === "Budgets" ? cells.with(-1, badge(cells.at(-1).split(",")[0], cells.at(-1))) : cells;
 
 export function resultsSection({ id, signal }) {
   const body = h("div", { class: "results" });
@@ -10,12 +14,12 @@ export function resultsSection({ id, signal }) {
     const none = isActive(run) ? "The table fills as trials end." : "No trial gave a result.";
     refill(
       body,
-      tables.map(({ meter, columns }) => [
-        tables.length > 1 && h("h3", {}, meter),
+      tables.map(({ meter, title, columns }) => [
+        (title || tables.length > 1) && h("h3", {}, title ?? meter ?? "Summary"),
         table(
-          meter ?? "Summary",
+          title ?? meter ?? "Summary",
           columns,
-          columns[0].cells.map((_, row) => columns.map(({ cells }) => cells[row])),
+          columns[0].cells.map((_, row) => columns.map(({ cells }) => cells[row])).map((cells) => marked(title, cells)),
         ),
       ]),
       !tables.length && h("p", { class: "muted" }, none),

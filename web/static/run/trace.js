@@ -1,16 +1,20 @@
-// One channel of a run, with its baselines and spans. Each zoom asks the daemon for that stretch anew.
+// One channel of a run, with its baselines, spans and bursts. Each zoom asks the daemon for that stretch anew.
 
 import { get, reporting } from "../api.js";
 import { alertLine, card, field, fill, h, refill } from "../dom.js";
 import { count, parameters } from "../format.js";
 import { BASELINE_COLOR, Plot, SERIES_COLORS, SPAN_COLOR, legendKey } from "../plot/plot.js";
+import { asCurrent, linear, logarithmic } from "../plot/scale.js";
 import { fitted, shapes } from "../plot/shapes.js";
 import { latest } from "../timing.js";
+import { firstChoice, sleeps, traceChannels } from "./channels.js";
 import { Zoom } from "./zoom.js";
 
 const POINTS = 1000;
 const MOST_DOTS = 150;
 const MOST_NAMED = 3;
+const MOST_BURSTS_SHADED = 100;
+const NO_BURSTS = { count: 0, bursts: [] };
 const HELP = "Drag across the trace to zoom. Keys: + and − zoom, ← and → move, 0 shows the whole run.";
 
 export function traceSection({ id, signal }) {
@@ -20,42 +24,58 @@ export function traceSection({ id, signal }) {
   const [shadeBaselines, shadeSpans] = [BASELINE_COLOR, SPAN_COLOR].map((color) => plot.addShading(color));
   plot.figure.xaxis.axis_label = "seconds from the start of the run";
   const draw = plot.addSeries(SERIES_COLORS[0]);
-  let [channels, spans, baselines] = [[], [], []];
+  let [channels, spans, baselines, windows] = [[], [], [], []];
+  let [isAsleep, hasChosen, fetched] = [false, false, null];
+
+  /** Bursts change only when a trial ends, so a running run's ticks do not ask again. */
+  async function burstsIn(stretch, turn) {
+    if (!isAsleep) return NO_BURSTS;
+    const key = JSON.stringify(stretch);
+    if (fetched?.key !== key) {
+      const query = { ...stretch, most: MOST_BURSTS_SHADED };
+      fetched = { key, ...(await get(`runs/${id}/bursts`, { query, signal: turn })) };
+    }
+    return fetched;
+  }
 
   async function load(turn) {
-    const channel = channels.find(({ name }) => name === choice.value);
+    const channel = channels.find(({ label }) => label === choice.value);
     if (!channel) return;
     // A sample past each edge carries the line out to it.
     const margin = 1.5 * channel.interval_s;
     const stretch = zoom.isWhole
       ? {}
       : { from: Math.max(zoom.fromS - margin, -1e9), to: Math.min(zoom.toS + margin, 1e9) };
-    const found = await get(`runs/${id}/samples`, {
-      query: { channel: channel.name, points: POINTS, ...stretch },
-      signal: turn,
-    });
+    const [found, bursts] = await Promise.all([
+      get(`runs/${id}/samples`, { query: { channel: channel.name, points: POINTS, ...stretch }, signal: turn }),
+      burstsIn(stretch, turn),
+    ]);
     zoom.extend(found.time_s[0] ?? 0, found.time_s.at(-1) ?? 0);
-    show(found, channel);
+    show(channel.volts ? asCurrent(found, channel.volts) : found, channel, bursts);
   }
 
-  function show(found, channel) {
+  function show(found, channel, { count: burstCount, bursts }) {
     const { fromS, toS } = zoom;
     const counts = found.count.filter((_, at) => found.time_s[at] >= fromS && found.time_s[at] <= toS);
     const single = found.count.every((number) => number === 1);
-    draw(shapes(found, Math.max(channel.interval_s, (toS - fromS) / POINTS)), {
+    axisField.hidden = !["current", "power"].includes(channel.quantity);
+    const scale = axis.value === "logarithmic" && !axisField.hidden ? logarithmic : linear;
+    const { heights, range, unit, ticks, note } = scale(found);
+    draw(shapes(heights, Math.max(channel.interval_s, (toS - fromS) / POINTS)), {
       everyDot: single && counts.length <= MOST_DOTS,
     });
-    plot.y.setv(fitted([...found.min, ...found.max]));
+    plot.setTicks(ticks);
+    plot.y.setv(range);
     const overlaps = ({ from, to }) => to >= fromS && from <= toS;
     const visible = spans.filter(overlaps);
-    shadeSpans(merged(visible, (toS - fromS) / POINTS));
+    shadeSpans(merged([...visible, ...bursts.map(stretchOf)], (toS - fromS) / POINTS));
     shadeBaselines(merged(baselines.filter(overlaps), (toS - fromS) / POINTS));
     refill(
       legend,
-      legendKey(SERIES_COLORS[0], "line", single ? `samples, in ${found.unit}` : `mean, in ${found.unit}`),
+      legendKey(SERIES_COLORS[0], "line", `${single ? "samples" : "mean"}, in ${unit ?? found.unit}`),
       !single && legendKey(SERIES_COLORS[0], "area", "min–max"),
-      legendKey(BASELINE_COLOR, "area", "baseline"),
-      legendKey(SPAN_COLOR, "area", "span"),
+      baselines.length > 0 && legendKey(BASELINE_COLOR, "area", "baseline"),
+      legendKey(SPAN_COLOR, "area", isAsleep && !spans.length ? "burst" : "span"),
     );
     const digits = Math.min(Math.max(2 - Math.floor(Math.log10(toS - fromS)), 0), 9);
     const rounded = (seconds) => seconds.toFixed(digits).replace(/^-(?=[0.]+$)/, "");
@@ -64,42 +84,54 @@ export function traceSection({ id, signal }) {
       "sample",
     );
     const named = visible.length > MOST_NAMED ? [count(visible.length, "span")] : visible.map(({ label }) => label);
-    refill(inView, [`${rounded(fromS)} to ${rounded(toS)} s: ${samples}`, ...named].join(" · "));
+    if (burstCount) named.push(count(burstCount, "burst") + (bursts.length ? "" : ", too many to shade"));
+    refill(inView, [`${rounded(fromS)} to ${rounded(toS)} s: ${samples}`, ...named, note].filter(Boolean).join(" · "));
   }
 
   const reload = latest((turn) => reporting(problem, () => load(turn)), 80, signal);
   const zoom = new Zoom(plot, area, reload);
-  const choice = h("select", { onchange: reload });
+  const choose = () => {
+    hasChosen = true;
+    reload();
+  };
+  const choice = h("select", { onchange: choose });
+  const axis = h("select", { onchange: choose }, h("option", {}, "linear"), h("option", {}, "logarithmic"));
+  const axisField = field("Axis", axis);
   const trial = h("input", { type: "number", min: 1, oninput: goToTrial });
 
   function goToTrial() {
-    const own = [...baselines, ...spans].filter((stretch) => stretch.trial === trial.valueAsNumber);
+    const own = [...baselines, ...spans, ...windows].filter((stretch) => stretch.trial === trial.valueAsNumber);
     if (!own.length) return;
     const { start, end } = fitted(own.flatMap(({ from, to }) => [from, to]));
     zoom.show(start, end);
   }
 
   function update(run) {
-    const recorded = run.channels.filter((channel) => !channel.in_band);
+    const recorded = traceChannels(run);
     element.hidden = !recorded.length;
     if (channels.length !== recorded.length) {
-      const headline = recorded.find(({ name }) => name === run.meter || name.startsWith(`${run.meter}.`));
       fill(
         choice,
-        recorded.map(({ name }) => h("option", { value: name, selected: name === headline?.name }, name)),
+        recorded.map(({ label }) => h("option", { value: label }, label)),
       );
     }
-    channels = recorded;
+    [channels, isAsleep, fetched] = [recorded, sleeps(run), null];
+    // That a device sleeps shows only once its first trial has ended.
+    if (!hasChosen) {
+      choice.value = firstChoice(run, recorded)?.label;
+      axis.value = isAsleep ? "logarithmic" : "linear";
+    }
     trial.max = run.trial_count;
     // Each meter has its own copy of a span.
     spans = run.spans
       .filter(({ meter }) => meter === run.spans[0].meter)
       .map((span) => ({
-        trial: span.trial,
-        from: span.start_s,
-        to: span.start_s + span.duration_s,
+        ...stretchOf(span),
         label: `${span.name} of trial ${span.trial} ${parameters(span.params)}`,
       }));
+    windows = run.trials
+      .filter(({ activity }) => activity)
+      .map(({ trial, activity }) => ({ trial, from: activity.from_s, to: activity.to_s }));
     // An imported run's trials share one.
     baselines = run.trials
       .filter((each) => each.baseline_s && (run.bench !== "imported" || each.trial === 1))
@@ -111,6 +143,7 @@ export function traceSection({ id, signal }) {
     "div",
     { class: "row" },
     field("Channel", choice),
+    axisField,
     field("Go to trial", trial),
     h("div", { class: "row end" }, zoom.buttons),
   );
@@ -124,6 +157,8 @@ export function traceSection({ id, signal }) {
   );
   return { element, update, tick: reload };
 }
+
+const stretchOf = ({ trial, start_s, duration_s }) => ({ trial, from: start_s, to: start_s + duration_s });
 
 /** Pairs of times, joined where they are too close to tell apart. */
 function merged(stretches, finestS) {

@@ -1,0 +1,20 @@
+// The channels that a run's trace can show.
+
+/** Each has a `label`. Power at a fixed voltage comes a second time as a current, with the `volts` to divide by. */
+export const traceChannels = (run) =>
+  run.channels
+    .filter((channel) => !channel.in_band)
+    .flatMap((channel) => [
+      { ...channel, label: channel.name },
+      ...(channel.supply_v
+        ? [{ ...channel, label: `${channel.name} as current`, quantity: "current", volts: channel.supply_v }]
+        : []),
+    ]);
+
+export const sleeps = (run) => run.trials.some(({ activity }) => activity);
+
+/** The headline meter's main channel, or its current if the device sleeps. */
+export function firstChoice(run, channels) {
+  const own = channels.filter(({ name }) => name === run.meter || name.startsWith(`${run.meter}.`));
+  return (sleeps(run) && own.find(({ quantity }) => quantity === "current")) || own[0] || channels[0];
+}
