@@ -89,7 +89,12 @@ def remove_run(shared: Shared, run: NamedRun) -> Response:
 
 
 @router.post("/runs/{id}/cancel", response_model=RunDocument)
-def cancel_run(shared: Shared, run: NamedRun, status: Literal["cancelled", "interrupted"] = "cancelled", most_bursts: _MostBursts = MOST_BURSTS_LISTED) -> Response:
+def cancel_run(
+    shared: Shared,
+    run: NamedRun,
+    status: Literal["cancelled", "interrupted"] = "cancelled",
+    most_bursts: _MostBursts = MOST_BURSTS_LISTED,
+) -> Response:
     """Cancels a run. A running one takes the `status` once its workload is stopped and its device restored."""
     # A Ctrl-C that comes just too late is no error: its user gets the results.
     if run.ended and status == "cancelled" != run.status:
@@ -195,6 +200,8 @@ def attachment(name: str) -> dict[str, str]:
     return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
 
 
-def document_reply(shared: ServiceContext, run_id: int, status: int = 200, most_bursts: int = MOST_BURSTS_LISTED) -> Response:
+def document_reply(
+    shared: ServiceContext, run_id: int, status: int = 200, most_bursts: int = MOST_BURSTS_LISTED
+) -> Response:
     with shared.db.reading() as tx:
         return reply(document(tx, find_run(tx, str(run_id)), most_bursts=most_bursts), status)

@@ -35,7 +35,7 @@ def write_log(path, values, column="current_a"):
     return path
 
 
-def store_sleeper(path, periods, *, seconds=3, pinned=False, **keys):
+def store_sleeper(path, periods, *, seconds=3, pinned=False, draws=amperes, **keys):
     """A cell for each period, on a meter that gives watts at a fixed voltage. A `pinned` one marks its bursts."""
     found = {} if pinned else {"bursts": {"name": "advert", "above": "50 uA"}}
     experiment = {"run": "./wait", "baseline": "between", "matrix": {"period": periods}, "seed": 1, **found, **keys}
@@ -50,7 +50,7 @@ def store_sleeper(path, periods, *, seconds=3, pinned=False, **keys):
         run = runs.get(tx, run_id)
     maker, records, now = BenchRecords(db, run, request.experiment), [], run.started_at
     for trial in new.trials:
-        values, key = amperes(seconds, float(trial.params["period"])), AttemptKey(run_id, trial.number, 1)
+        values, key = draws(seconds, float(trial.params["period"])), AttemptKey(run_id, trial.number, 1)
         times = now + np.arange(1, len(values) + 1) * (10**9 // RATE)
         edges = times[np.flatnonzero(np.diff(values))].tolist() * pinned
         markers = [Marker(time, ("start", "stop")[at % 2], "D0", instrument="ppk") for at, time in enumerate(edges)]

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from labd.api.runs.sources import RunSources
 from labd.queries.stored_run import StoredRun
 from labd.report.export.folder import export
 from labd.report.publication import Publication
@@ -58,12 +57,15 @@ def test_each_cell_predicts_the_battery_life_at_every_period(paced):
         assert periods.min() >= BURST_S * 0.999 and life == pytest.approx(days(periods), rel=1e-3)
 
 
-def test_a_second_kind_keeps_its_own_period(user):
-    values = amperes(8.06, 0.1)
-    for start in range(200, len(values), 2000):
-        values[start : start + 20] = 1e-3
-    user.labd("import", write_log(user.folder / "log.csv", values), "--bursts")
-    publication = Publication(RunSources(user.env["LABD_DB"], None).all_stored(["1"]))
+def test_a_second_kind_keeps_its_own_period(tmp_path):
+    def also_reads_a_sensor(seconds, period_s):
+        """At 1 mA, for 10 ms of each second."""
+        values = amperes(seconds, period_s)
+        return np.where((np.arange(len(values)) - 200) % 2000 < 20, 1e-3, values)
+
+    kinds = [{"name": "advert", "above": "50 uA", "peak": "4 mA"}, {"name": "sensor", "above": "50 uA"}]
+    run = store_sleeper(tmp_path / "labd.db", [0.1], seconds=8.06, draws=also_reads_a_sensor, bursts=kinds)
+    publication = Publication({"run 1": run})
     periods, microamperes = plot(publication, "average-current").lines[0].get_data()
     assert microamperes == pytest.approx(1e6 * (average_a(periods) + (1e-3 - SLEEP_A) * 0.01), rel=1e-3)
 
@@ -86,8 +88,15 @@ def test_a_log_of_current_alone_has_no_watts_and_shows_its_negative_readings(use
     values[1::40] -= 9e-6
     user.labd("import", write_log(user.folder / "log.csv", values), "--bursts")
     listed = user.json("report", 1, "-o", "current.svg")["figures"]
-    assert [each["name"] for each in listed] == ["current", "overlay-burst", "shares", "average-current", "charge", "time"]
-    assert "under the axis, to −4 µA" in words((user.folder / "current.svg").read_bytes())
+    assert [each["name"] for each in listed] == [
+        "current",
+        "overlay-burst",
+        "shares",
+        "average-current",
+        "charge",
+        "time",
+    ]
+    assert "down to −4 µA" in words((user.folder / "current.svg").read_bytes())
 
 
 @pytest.mark.parametrize(("column", "volts"), [("current_a", ()), ("current_a", ("3V",)), ("power_w", ("3V",))])

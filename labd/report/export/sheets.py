@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from itertools import islice
 from labd.model.activity import BURST_RULE
 from labd.model.samples import UNITS, Channel, Floats
 from labd.queries.bursts import recorded_activities

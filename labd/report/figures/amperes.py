@@ -38,10 +38,10 @@ def draw_current(
     _draw_levels(canvas, levels, found, seconds, 1.0)
     if (under := low < bottom).any():
         times = np.array(found.time_s)[under] / seconds
-        style: Style = {"color": COLOURS[3], "markersize": 2, "markeredgewidth": 0, "clip_on": False, "zorder": 3}
+        style: Style = {"color": COLOURS[3], "markersize": 3.5, "markeredgewidth": 0, "clip_on": False, "zorder": 3}
         (marks,) = canvas.axes.plot(times, np.full(len(times), bottom), "v", in_layout=False, **style)
-        canvas.legend.append((marks, f"under the axis, to {_amperes(low.min())}"))
-        canvas.notes += ["A logarithmic axis cannot show zero or less. The means include those readings."]
+        canvas.legend.append((marks, f"down to {_amperes(low.min())}"))
+        canvas.notes.append("Triangles: readings under the axis, which every mean includes.")
     canvas.axes.set_ylim(bottom, max([high.max(), *heights]) * _ROOM)
     canvas.label("y", "Current", log=True)
     canvas.axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: _amperes(value)))

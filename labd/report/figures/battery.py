@@ -57,7 +57,10 @@ def _pace(cell: Sleeper) -> _Pace | None:
     if not (shares and periods and sleep_a and sleep_a > 0) or sum(shares.values()) > 1 + NEGLIGIBLE:
         return None
     name = max(periods, key=lambda name: shares[name])
-    duration_s, charge = cell.rows[name].duration_s.mean or 0.0, cell.figure("charge_per_burst_coulomb", name).mean or 0.0
+    duration_s, charge = (
+        cell.rows[name].duration_s.mean or 0.0,
+        cell.figure("charge_per_burst_coulomb", name).mean or 0.0,
+    )
     others_a = max(1 - shares[None] - shares[name], 0) * (cell.figure("average_current_a").mean or 0.0)
     busy = fmean(sum(kind.duty_cycle or 0.0 for kind in own.kinds if kind.name != name) for own in cell.trials.values())
     return _Pace(cell, name, periods[name], duration_s, charge - sleep_a * duration_s, sleep_a * (1 - busy) + others_a)

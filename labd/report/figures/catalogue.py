@@ -14,11 +14,11 @@ from labd.model.quantities import convert
 from labd.model.samples import Floats
 from labd.queries.stored_run import StoredRun
 from labd.report.figures import curves, marks
+from labd.report.figures.battery import battery_charts
 from labd.report.figures.canvas import Canvas, Chart
 from labd.report.figures.cells import MOST_SERIES, RUN, SPAN, Cell, Cells, Measure, label_of
-from labd.report.figures.rows import MOST_MARKS, Mark, part_name, part_note, row_charts
-from labd.report.figures.battery import battery_charts
 from labd.report.figures.overlay import overlay_charts
+from labd.report.figures.rows import MOST_MARKS, Mark, part_name, part_note, row_charts
 from labd.report.figures.shares import share_charts
 from labd.report.figures.sleepers import sleepers
 from labd.report.figures.traces import current_charts, trace_charts

@@ -53,7 +53,7 @@ def _overlay(run: StoredRun, channel: Channel, name: str, cells: Sequence[Sleepe
         canvas.flags.update(cell.flags)
     shown, total = (sum(own.shape[1] for own in each) for each in (drawn, every))
     which = f"all {total:,}" if shown == total else f"{shown} of the {total:,}, evenly spread"
-    canvas.notes.append(f"Thin lines: {which}. Thick lines: their mean.")
+    canvas.notes.append(f"Thin lines: {which}. Thick lines: their mean." if total > 1 else "There was only one.")
     if grid[1] - grid[0] > channel.interval_s:
         canvas.notes.append("Neighbouring samples are averaged, which blunts peaks.")
     canvas.label("x", f"Time from its start ({time_unit})")

@@ -13,9 +13,9 @@ from labd.model.grouping import grouped
 from labd.model.imports import METER, origin_of
 from labd.model.live import Buckets
 from labd.model.samples import UNITS, Channel
-from labd.report.figures.amperes import draw_current
 from labd.model.spans import SpanResult
 from labd.queries.stored_run import StoredRun
+from labd.report.figures.amperes import draw_current
 from labd.report.figures.canvas import FLAGGED, Canvas, Chart, Style, line_style
 from labd.report.figures.cells import MOST_SERIES, label_of
 from labd.report.numbers import prefixed_unit
@@ -122,7 +122,9 @@ def _around(trial: TrialResult, spans: Sequence[SpanResult]) -> tuple[float, flo
     return idle[0] if idle and idle[0] <= start else start - margin, stop + margin
 
 
-def _linear(run: StoredRun, channels: _Channels, spans: Sequence[SpanResult], between: _Stretch, canvas: Canvas) -> None:
+def _linear(
+    run: StoredRun, channels: _Channels, spans: Sequence[SpanResult], between: _Stretch, canvas: Canvas
+) -> None:
     found = {name: run.buckets(channel, _POINTS, *between) for name, channel in channels.items()}
     quantity = next(iter(channels.values())).quantity
     unit, scale = prefixed_unit((figure for own in found.values() for figure in own.max), UNITS[quantity])
@@ -190,7 +192,8 @@ def draw_buckets(
     (line,) = canvas.axes.plot(times / seconds, mean * scale, linewidth=0.8, **style)
     canvas.legend.append((line, name))
     if max(own.count, default=0) > 1:
-        canvas.axes.fill_between(times / seconds, low * scale, high * scale, color=style["color"], alpha=0.25, lw=0)
+        # Its outline keeps a peak of one bucket in sight.
+        canvas.axes.fill_between(times / seconds, low * scale, high * scale, color=style["color"], alpha=0.25, lw=0.4)
         canvas.notes.append("Lines: the mean of neighbouring samples. Bands: their range.")
 
 

@@ -32,8 +32,8 @@ def _import(run: StoredRun, label: str, origin: LogOrigin) -> Iterator[str]:
     yield from _rules(run, "over each span")
     if origin.idle_s:
         start, stop = origin.idle_s
-        net = "charge" if channel.quantity == "current" else "energy"
-        yield f"Net {net} excludes the idle {channel.quantity}, measured once, from {start:g} to {stop:g} s into the log."
+        net = "charge excludes the idle current" if channel.quantity == "current" else "energy excludes the idle power"
+        yield f"Net {net}, measured once, from {start:g} to {stop:g} s into the log."
     elif origin.bursts and origin.idle_power_w is None and origin.idle_current_a is None:
         yield "Net figures exclude the sleep current, measured between the bursts."
     else:
