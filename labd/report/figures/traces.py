@@ -108,7 +108,7 @@ def _detail(run: RunDocument) -> _Views:
     for trial, own in run.activities.items():
         if own.period_s and (own.bursts or 0) > _MOST_TOLD_APART:
             middle, half = (own.from_s + own.to_s) / 2, _PERIODS_IN_DETAIL * own.period_s / 2
-            spans = [span for span in _marked(run) if abs(span.start_s - middle) < half]
+            spans = [span for span in _marked(run) if -half - span.duration_s < span.start_s - middle < half]
             where = f"over {_PERIODS_IN_DETAIL} mean periods in the middle of trial {trial}"
             return {"-detail": (where, spans, (middle - half, middle + half))}
     return {}

@@ -51,8 +51,9 @@ def _intervals(run: StoredRun) -> str:
 
 
 def _rules(run: StoredRun, where: str) -> Iterator[str]:
-    if searched := next((own for own in run.document.activities.values() if own.kinds[0].above_a), None):
-        yield f"Bursts were found in the current, by the thresholds {as_keys(searched)}."
+    if searched := [as_keys(own) for own in run.document.activities.values() if own.kinds[0].above_a]:
+        others = " in the first cell, and by others elsewhere" * (len(set(searched)) > 1)
+        yield f"Bursts were found in the current, by the thresholds {searched[0]}{others}."
     rules = Counter(span.rule for span in run.document.spans if span.rule and span.rule != BURST_RULE)
     kinds = (kind for own in run.document.activities.values() for kind in own.kinds if kind.mean_burst)
     if rules := rules + Counter({BURST_RULE: sum(int(kind.bursts or 0) for kind in kinds)}):

@@ -48,7 +48,9 @@ export class Plot {
   /** Gives a function that takes `shapes`. */
   addSeries(color) {
     const [line, band, dots] = [source("x", "y"), source("x", "y"), source("x", "y")];
-    this.figure.patch({ ...XY, source: band, fill_color: color, fill_alpha: 0.25, line_color: null });
+    // The band's outline keeps a peak of one bucket in sight.
+    const outline = { line_color: color, line_alpha: 0.25 };
+    this.figure.patch({ ...XY, source: band, fill_color: color, fill_alpha: 0.25, ...outline });
     this.figure.line({ ...XY, source: line, line_color: color, line_width: 1.6, line_join: "round" });
     this.figure.scatter({ ...XY, source: dots, size: 5, fill_color: color, line_color: null });
     return (shapes, { everyDot = false } = {}) => {

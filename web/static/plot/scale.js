@@ -23,11 +23,13 @@ export function linear(found) {
 }
 
 /** Also gives the `ticks`, and a `note` if readings lie under the axis. With no mean above zero, it is linear. */
-export function logarithmic(found) {
+export function logarithmic(found, sleepA) {
   const means = found.mean.filter((mean) => mean > 0).sort((a, b) => a - b);
-  if (!means.length) return { ...linear(found), note: found.mean.length && "nothing is above zero, so the axis is linear" };
+  if (!means.length) return { ...linear(found), note: "no mean is above zero, so the axis is linear" };
   const lowest = found.min.reduce((a, b) => Math.min(a, b));
-  const bottom = Math.max(lowest, means[Math.floor(means.length / 20)] / DEEPEST);
+  // Where each bucket holds a burst, every mean lies far above the sleep current.
+  const usual = Math.min(means[Math.floor(means.length / 20)], found.unit === "A" ? sleepA : Infinity);
+  const bottom = Math.max(lowest, usual / DEEPEST);
   const heights = remade(found, (value) => Math.log10(Math.max(value, bottom)));
   const start = Math.log10(bottom) - (lowest < bottom ? 0 : 0.25);
   const end = heights.max.reduce((a, b) => Math.max(a, b)) + 0.25;

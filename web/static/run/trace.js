@@ -60,7 +60,8 @@ export function traceSection({ id, signal }) {
     const single = found.count.every((number) => number === 1);
     axisField.hidden = !["current", "power"].includes(channel.quantity);
     const scale = axis.value === "logarithmic" && !axisField.hidden ? logarithmic : linear;
-    const { heights, range, unit, ticks, note } = scale(found);
+    const sleepA = windows.reduce((least, own) => (own.sleepA > 0 ? Math.min(least, own.sleepA) : least), Infinity);
+    const { heights, range, unit, ticks, note } = scale(found, sleepA);
     draw(shapes(heights, Math.max(channel.interval_s, (toS - fromS) / POINTS)), {
       everyDot: single && counts.length <= MOST_DOTS,
     });
@@ -131,7 +132,7 @@ export function traceSection({ id, signal }) {
       }));
     windows = run.trials
       .filter(({ activity }) => activity)
-      .map(({ trial, activity }) => ({ trial, from: activity.from_s, to: activity.to_s }));
+      .map(({ trial, activity: own }) => ({ trial, from: own.from_s, to: own.to_s, sleepA: own.sleep_current_a }));
     // An imported run's trials share one.
     baselines = run.trials
       .filter((each) => each.baseline_s && (run.bench !== "imported" || each.trial === 1))
