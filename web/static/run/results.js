@@ -2,9 +2,17 @@ import { get } from "../api.js";
 import { isActive } from "../cancel.js";
 import { badge, card, h, refill, table } from "../dom.js";
 
+/** If a cell wraps, the sign stays with its interval, which would otherwise pass for the figure. */
+function shown({ cells, numeric }, row) {
+  const [figure, interval] = numeric ? cells[row].split(/(?=± )/) : [cells[row]];
+  return [figure, interval && h("span", { class: "interval" }, interval)];
+}
+
 /** The last column of the budgets has the verdict, which may go on after a comma. */
-const marked = (title, cells) =>
-  title === "Budgets" ? cells.with(-1, badge(cells.at(-1).split(",")[0], cells.at(-1))) : cells;
+function line({ title, columns }, row) {
+  const [cells, verdict] = [columns.map((column) => shown(column, row)), columns.at(-1).cells[row]];
+  return title === "Budgets" ? cells.with(-1, badge(verdict.split(",")[0], verdict)) : cells;
+}
 
 export function resultsSection({ id, signal }) {
   const body = h("div", { class: "results" });
@@ -19,7 +27,7 @@ export function resultsSection({ id, signal }) {
         table(
           title ?? meter ?? "Summary",
           columns,
-          columns[0].cells.map((_, row) => columns.map(({ cells }) => cells[row])).map((cells) => marked(title, cells)),
+          columns[0].cells.map((_, row) => line({ title, columns }, row)),
         ),
       ]),
       !tables.length && h("p", { class: "muted" }, none),
