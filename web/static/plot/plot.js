@@ -19,6 +19,9 @@ const XY = { x: { field: "x" }, y: { field: "y" } };
 let showing = Promise.resolve();
 
 export class Plot {
+  #plainTicker;
+  #fixedTicker = new Bokeh.FixedTicker();
+
   /** It fills `element`, and is freed when `signal` aborts. */
   constructor(element, signal) {
     this.x = new Bokeh.Range1d({ start: 0, end: 1 });
@@ -45,7 +48,9 @@ export class Plot {
   /** Gives a function that takes `shapes`. */
   addSeries(color) {
     const [line, band, dots] = [source("x", "y"), source("x", "y"), source("x", "y")];
-    this.figure.patch({ ...XY, source: band, fill_color: color, fill_alpha: 0.25, line_color: null });
+    // The band's outline keeps a peak of one bucket in sight.
+    const outline = { line_color: color, line_alpha: 0.25 };
+    this.figure.patch({ ...XY, source: band, fill_color: color, fill_alpha: 0.25, ...outline });
     this.figure.line({ ...XY, source: line, line_color: color, line_width: 1.6, line_join: "round" });
     this.figure.scatter({ ...XY, source: dots, size: 5, fill_color: color, line_color: null });
     return (shapes, { everyDot = false } = {}) => {
@@ -68,6 +73,15 @@ export class Plot {
       line_alpha: 0.3,
     });
     return (pairs) => (data.data = { x0: pairs.map(([from]) => from), x1: pairs.map(([, to]) => to) });
+  }
+
+  /** Takes a Map from heights to their labels, or nothing for plain numbers. */
+  setTicks(ticks) {
+    const [axis] = this.figure.yaxes;
+    this.#plainTicker ??= axis.ticker;
+    this.#fixedTicker.ticks = [...(ticks?.keys() ?? [])];
+    axis.setv({ ticker: ticks ? this.#fixedTicker : this.#plainTicker, major_label_overrides: ticks ?? new Map() });
+    this.figure.ygrid.ticker = axis.ticker;
   }
 
   addLimit(location) {
