@@ -24,6 +24,7 @@ _BEGAN = "@command began"
 _ENDED = re.compile(r"@command ended (\d+)\.$")
 _CANNOT_START = ("126", "127")
 # A workload may starve a program on the device for a long while, which is no fault of that program.
+_ENDING_S = 0.5
 _STARVED_S = 120
 _TOGETHER_S = 0.05
 _KEYS_OF_RUN = {"unit", "pattern", "format", "power", "streams", "where", "kind"}
@@ -149,6 +150,10 @@ class Command:
         self._lines = self._device.stream(script) if settings.where == "device" else HostLines(script)
         try:
             while not self._ready:
+                self._receive()
+            # A command that prints only once may take a moment to end.
+            ending = Deadline(_ENDING_S)
+            while self._streams and len(self._ready) < 2 and not ending.passed:
                 self._receive()
         except BaseException:
             self.close()

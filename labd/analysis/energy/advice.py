@@ -4,7 +4,10 @@ import math
 
 from labd.model.flags import Doubt, Flag
 
-NO_BASELINE = Doubt(Flag.NO_BASELINE, "Idle power is not subtracted: set `baseline` to auto or 10s, or to between if the device never rests.")
+NO_BASELINE = Doubt(
+    Flag.NO_BASELINE,
+    "Idle power is not subtracted: set `baseline` to auto or 10s, or to between if the device never rests.",
+)
 
 
 def gap(seen: str, interval_s: float, delivered_s: float = 0.0) -> Doubt:

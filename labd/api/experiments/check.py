@@ -34,7 +34,8 @@ def check_request(request: RunRequest, folder: Path, lab: Path | None, *, connec
         trials=[ListedTrial(**vars(trial)) for trial in sorted(trials, key=lambda trial: trial.cell)],
         most_trials=len(trials)
         + (len({trial.cell for trial in trials}) * (precision.max - precision.min) if precision else 0),
-        least_duration_s=len(trials) * (idle_s * (entry is None or entry.has_instruments) + recorded_s + experiment.tail),
+        least_duration_s=len(trials)
+        * (idle_s * (entry is None or entry.has_instruments) + recorded_s + experiment.tail),
         warnings=warnings,
         connected=connected,
     )
