@@ -1,6 +1,7 @@
 """A run's samples, few enough to draw."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from labd.model import clock
 from labd.model.errors import NotFound
 from labd.model.imports import IMPORTED, METER
 from labd.model.live import Buckets
-from labd.model.records import RunRecord
+from labd.model.records import BenchSnapshot, RunRecord
 from labd.model.samples import UNITS, Channel, Digest
 from labd.spec.spelling import suggest
 from labd.store import runs, samples
@@ -25,6 +26,8 @@ def find_channel(tx: Transaction, run: RunRecord, name: str | None) -> Channel:
     if not rig or not rig.channels:
         raise NotFound(f"run {run.id} has no samples.")
     named = {key: channel for channel in rig.channels for key in (rig.label(channel), channel.name)}
+    fixed = {f"{meter}.current": rig.current_of(own) for meter, own in rig.meters.items() if own.supply_v}
+    named = {key: channel for key, channel in fixed.items() if channel} | named
     name = name or rig.meter or rig.channels[0].name
     if name not in named and run.bench == IMPORTED and f"{METER}.{name}" in named:
         return named[f"{METER}.{name}"]
@@ -42,7 +45,19 @@ def run_buckets(
     start = first if from_s is None else min(max(origin + clock.nanoseconds(from_s), first), last + 1)
     end = last if to_s is None else max(min(origin + clock.nanoseconds(to_s), last), first - 1)
     pieces = samples.skim(tx, run.id, channel.name, start, end, min(points, _MOST_CHUNKS_OPENED))
+    if channel.quantity == "current" and channel.supply_v:
+        pieces = _at_one_voltage(pieces, channel, runs.all_rigs(tx, run.id))
     return buckets(pieces, channel, start, end, points, origin)
+
+
+def _at_one_voltage(pieces: Iterable[Digest], channel: Channel, rigs: Mapping[int, BenchSnapshot]) -> Iterator[Digest]:
+    """Gives the watts that the same current has at the channel's voltage, since each trial may have had its own."""
+    since = np.array(list(rigs))
+    then = (next((own for own in rig.channels if own.name == channel.name), channel) for rig in rigs.values())
+    factors = np.array([channel.supply_v / own.supply_v if own.supply_v and channel.supply_v else 1 for own in then])
+    for piece in pieces:
+        factor = factors[np.maximum(since.searchsorted(piece.times, "right") - 1, 0)]
+        yield replace(piece, minima=factor * piece.minima, means=factor * piece.means, maxima=factor * piece.maxima)
 
 
 def buckets(pieces: Iterable[Digest], channel: Channel, start: int, end: int, points: int, origin: int) -> Buckets:

@@ -1,8 +1,9 @@
 """Says in sentences how a device's bursts were found, and which budgets it did not keep."""
 
 import json
+import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from labd.model.activity import Activity, BurstKind
 from labd.model.document import BudgetVerdict, RunDocument
@@ -23,7 +24,15 @@ def activity_notes(run: RunDocument) -> Iterator[str]:
     for keys, trials in list(grouped(picked, lambda each: as_keys(activities[each.trial])).items())[:_MOST_SHOWN]:
         where = f" for {_cell(trials[0].params)}" if len(trials) < len(picked) and trials[0].params else ""
         yield f"labd picked the thresholds{where}. To keep them, write: bursts: {keys}"
+    yield from sleep_note(activities.values())
     yield from battery_note(next(iter(activities.values())))
+
+
+def sleep_note(activities: Iterable[Activity]) -> Iterator[str]:
+    if any(
+        each.bursts and (each.sleep_current_a or 0) > 2 * abs(each.floor_current_a or math.inf) for each in activities
+    ):
+        yield "Sleep is over twice its floor, so it holds smaller wake-ups. A lower threshold makes bursts of them."
 
 
 def battery_note(activity: Activity) -> Iterator[str]:

@@ -29,7 +29,9 @@ def activity_columns(entries: Sequence[Summary], unit: str | None) -> list[Colum
     for key in _KEYS[1:]:
         figures = [entry.figure(key) for entry in entries]
         if any(each.n for each in figures):
-            columns.append(figure_column(FIGURES[key].column or key, figures, entries, unit))
+            # The floor is read beside the sleep current.
+            own_unit = columns[-1].unit if key == "floor_current_a" else unit
+            columns.append(figure_column(FIGURES[key].column or key, figures, entries, own_unit))
     return columns
 
 

@@ -6,7 +6,7 @@ from statistics import median_low
 from labd.logs.energy import LogSpan
 from labd.model.figures import FIGURES
 from labd.model.text import printable
-from labd.report.activity_notes import as_keys, battery_note, budget_notes, thresholds
+from labd.report.activity_notes import as_keys, battery_note, budget_notes, sleep_note, thresholds
 from labd.report.activity_tables import activity_columns, budget_table
 from labd.report.numbers import column_unit, with_interval
 from labd.report.table import Column, Table, shows_charge
@@ -50,6 +50,7 @@ def _about_bursts(span: LogSpan) -> Iterator[str]:
             if len(activity.kinds) == 1 and not kind.longer_than_s:
                 yield f"labd picked the thresholds: {' '.join(options)}"
         yield f"To find the same bursts in an experiment, write: bursts: {as_keys(activity)}"
+    yield from sleep_note([activity])
     yield from battery_note(activity)
 
 

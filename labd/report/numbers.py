@@ -10,7 +10,7 @@ UNKNOWN = "–"
 
 _PREFIXES = {-4: "p", -3: "n", -2: "µ", -1: "m", 0: "", 1: "k", 2: "M", 3: "G"}
 _DIGITS = 4
-_LONG_S = 2 * 86400
+_LONG_S = {"days": 86400, "h": 3600}
 _MOST_DIGITS = 7
 
 
@@ -18,14 +18,14 @@ def prefixed_unit(figures: Iterable[float | None], unit: str) -> tuple[str, floa
     """The unit that suits the largest figure, and what a figure is multiplied by to be in it."""
     largest = max((abs(figure) for figure in figures if figure), default=1.0)
     thousands = min(max(math.floor(math.log10(largest) / 3), min(_PREFIXES)), 0 if unit == "s" else max(_PREFIXES))
-    if unit == "s" and largest >= _LONG_S:
-        return "days", 1 / 86400
+    if unit == "s" and (long := next((name for name, size in _LONG_S.items() if largest >= 2 * size), None)):
+        return long, 1 / _LONG_S[long]
     return _PREFIXES[thousands] + unit, 1000.0**-thousands
 
 
 def column_unit(figures: Iterable[float | None], unit: str, asked: str | None) -> tuple[str, float]:
     """The unit that was `asked` for, if it is of the figures' kind, and else one that suits them."""
-    if asked and unit in ("J", "C"):
+    if asked and unit in ("J", "C", "A"):
         with suppress(ValueError):
             return asked, convert(1, unit, asked)
     return prefixed_unit(figures, unit)

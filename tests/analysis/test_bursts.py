@@ -131,3 +131,11 @@ def test_holes_that_swallow_or_cut_a_burst_change_no_figure(kind):
     figures = WindowFigures(walk, found, None).of(found.by_name["burst"], None)
     keys = "bursts", "period_s", "duty_cycle", "charge_per_burst_coulomb", "sleep_current_a", "average_current_a"
     assert [figures[key] for key in keys] == approx([8, 0.1, 0.03, 24e-6, SLEEP_A, (30 * 8e-3 + 970 * SLEEP_A) / 1_000])
+
+
+def test_readings_in_step_with_the_bursts_leave_the_truth_in_the_interval():
+    """Each burst lasts 10.6 intervals, and is read 10 times."""
+    walk, found = search(pulses(10_000, (500, 1_000, [8e-3] * 10)), [Burst(above=5e-5)])
+    figures = WindowFigures(walk, found, None).of(found.by_name["burst"], None)
+    for key, truth in (("charge_per_burst_coulomb", 8e-3 * 10.6 * STEP_S), ("average_current_a", 8.68e-5)):
+        assert abs(figures[key] - truth) < figures["ci95"][key] < 0.1 * truth

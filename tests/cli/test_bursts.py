@@ -3,6 +3,9 @@
 import pytest
 from pytest import approx
 
+from labd.queries.lookup import find_run
+from labd.queries.stored_run import StoredRun
+from labd.store.database import Database
 from labd.virtual.radio import ADVERT_S, SleepingRadio
 from tests.rigs.sensor import sensor
 
@@ -96,3 +99,14 @@ def test_a_bench_with_no_current_is_refused_before_the_first_trial(user):
     user.write_lab()
     run = user.run(run="true", bursts="auto", status=1)
     assert "bursts: it needs a current" in run["error"] and run["trials"][0]["status"] == "pending"
+
+
+def test_a_sweeps_trace_is_in_amperes_by_each_trials_own_voltage(user):
+    with sensor(user, None):
+        run = user.run(until="0.5s", bursts="auto", matrix={"supply_voltage": ["1.8 V", "3.6 V"]}, order="listed")
+    db = Database(user.env["LABD_DB"])
+    with db.reading() as tx:
+        stored = StoredRun(db, find_run(tx, "last"))
+    windows = [(each["activity"]["from_s"], each["activity"]["to_s"]) for each in run["trials"]]
+    drawn = [stored.buckets(stored.channel("ppk.current"), 1, *window).mean[0] for window in windows]
+    assert drawn == approx([1.8e-6, 3.6e-6], rel=0.01)

@@ -68,6 +68,7 @@ def test_a_program_that_buffers_in_a_pipe_is_read_at_once():
         ({"run": "echo 70; echo 12"}, "several readings"),
         ({"run": "while echo 7; do sleep 0.05; done"}, "add streams: true"),
         ({"run": "echo 7", "streams": "true"}, "remove streams"),
+        ({"run": "echo 7; sleep 0.1", "streams": "true"}, "remove streams"),
         ({"run": "echo no GPU >&2; exit 9", "streams": "true"}, "exit status 9, after printing 'no GPU'"),
         ({"run": f"echo {'a' * 200}!", "pattern": "^(a|aa)+$"}, "Simplify it"),
         ({"run": "echo 12.5 W", "pattern": r"(\d+) W"}, '"5" from a longer number'),

@@ -9,6 +9,7 @@ from pytest import approx
 from labd.logs import text_blocks as text_module
 from labd.logs.energy import EnergyQuestion, measure
 from labd.logs.outline import Outline
+from labd.spec.experiment import Baseline
 from tests.logs.made_up import JOULES, RAMP, UNIX, counted, plain, table
 
 
@@ -298,7 +299,7 @@ def test_a_window_less_idle_per_operation(folder, blocks, choices):
         (EnergyQuestion(30, 50), "short-window"),
         (EnergyQuestion(3.1, 3.7), "few-samples"),
         (EnergyQuestion(idle=(0, 40.0)), "unstable-baseline"),
-        (EnergyQuestion(idle_power_w=5), "negative-energy"),
+        (EnergyQuestion(stated_idle=Baseline(power_w=5)), "negative-energy"),
         (EnergyQuestion(ops=3), "no-baseline"),
     ],
 )

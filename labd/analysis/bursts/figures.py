@@ -41,17 +41,22 @@ class WindowFigures:
         self._periods = self._periods_of(max(periodic, key=lambda runs: runs.charge.sum(), default=Runs()))
         if not len(self._periods):
             self._periods = Runs(np.array([[walk.first_s], [walk.last_s], [0.0], [walk.total], [0.0]]))
-        self._average = _ratio(self._periods.charge, self._periods.duration)
+        unseen = sum(self._unseen(runs) * len(self._in_the_periods(runs)) for runs in found.by_name.values())
+        self._average = _widened(
+            _ratio(self._periods.charge, self._periods.duration), unseen / self._periods.duration.sum()
+        )
 
     def of(self, runs: Runs, joules: Floats | None) -> dict[str, Any]:
         """Gives the keys of `ActivityFigures` for these bursts, and `ci95`."""
         awake_s = self._in_the_periods(runs).joined().duration.sum()
+        unseen, charge = self._unseen(runs), runs.charge.sum()
+        volts = joules.sum() / charge if joules is not None and charge else 0.0
         figures: dict[str, _Estimate] = {
             "bursts": (len(runs), None),
             "period_s": _mean(self._periods_of(runs).duration),
             "duty_cycle": (float(awake_s / self._periods.duration.sum()), None),
-            "charge_per_burst_coulomb": _mean(runs.charge),
-            "energy_per_burst_j": (None, None) if joules is None else _mean(joules),
+            "charge_per_burst_coulomb": _widened(_mean(runs.charge), unseen),
+            "energy_per_burst_j": (None, None) if joules is None else _widened(_mean(joules), unseen * volts),
             "sleep_current_a": self.sleep,
             "floor_current_a": (self._floor_a, None),
             "average_current_a": self._average,
@@ -79,6 +84,13 @@ class WindowFigures:
                 seen = f"The {side} {pauses[side]:.3g} s have no whole burst, and the average leaves them out"
                 yield Doubt(Flag.BURSTS_PAUSE, f"{seen}: {mend}.")
 
+    def _unseen(self, runs: Runs) -> float:
+        """Readings in step with the bursts misplace each edge alike, which no scatter shows."""
+        channel = self._walk.channel
+        if channel.kind == "mean" or not len(runs) or np.ptp(runs.duration) > channel.interval_s / 2:
+            return 0.0
+        return float((runs.charge / runs.duration).mean()) * channel.interval_s
+
     def _periods_of(self, runs: Runs) -> Runs:
         """Gives the stretches from each start to the next. One with a hole may have lost a burst, and is left out."""
         before, after = runs.rows[:, :-1], runs.rows[:, 1:]
@@ -95,6 +107,10 @@ class WindowFigures:
         drain_a = average_a + battery.capacity * battery.self_discharge
         life_s = battery.capacity * battery.usable / drain_a
         return life_s, half_width and life_s * half_width / drain_a
+
+
+def _widened(estimate: _Estimate, by: float) -> _Estimate:
+    return estimate[0], None if estimate[1] is None else math.hypot(estimate[1], by)
 
 
 def _mean(values: Floats) -> _Estimate:

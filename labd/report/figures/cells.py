@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from labd.analysis.statistics.summary import headline_cells, of_trial, with_own_interval
+from labd.model import quantities
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.figures import FIGURES
@@ -124,7 +125,8 @@ def label_of(place: Mapping[str, str]) -> str:
 
 def number_in(text: str | None) -> float | None:
     try:
-        number = float(text or "")
+        # The levels of a supply's voltage are typed with their unit.
+        number = quantities.parse(text, "V") if text and text.endswith("V") else float(text or "")
     except ValueError:
         return None
     return number if math.isfinite(number) and abs(number) < 1e100 else None

@@ -11,7 +11,7 @@ from matplotlib.ticker import NullLocator
 
 from labd.model.samples import Floats
 from labd.report.figures.canvas import COLOURS, FLAGGED, Canvas, Style, line_style, point_style, spans_decades
-from labd.report.figures.cells import Cell, Measure
+from labd.report.figures.cells import Cell, Measure, number_in
 from labd.report.figures.marks import note_intervals
 
 Groups = Mapping[str, Sequence[Cell]]
@@ -33,13 +33,13 @@ def is_geometric(numbers: Sequence[float]) -> bool:
 def lines(measure: Measure, parameter: str, groups: Groups, canvas: Canvas) -> None:
     cells = [cell for own in groups.values() for cell in own]
     for at, (label, own) in enumerate(groups.items()):
-        ordered = sorted(own, key=lambda cell: float(cell.place[parameter]))
-        xs = [float(cell.place[parameter]) for cell in ordered]
+        ordered = sorted(own, key=lambda cell: _level(cell, parameter))
+        xs = [_level(cell, parameter) for cell in ordered]
         style = line_style(at) | point_style(at)
         canvas.axes.errorbar(xs, _means(measure, ordered), _halves(measure, ordered), elinewidth=0.7, **style)
         canvas.legend += [(Line2D([], [], **style), label)] if label else []
-    _flag(canvas, cells, [float(cell.place[parameter]) for cell in cells], _means(measure, cells))
-    levels = dict(sorted({float(cell.place[parameter]): cell.place[parameter] for cell in cells}.items()))
+    _flag(canvas, cells, [_level(cell, parameter) for cell in cells], _means(measure, cells))
+    levels = dict(sorted({_level(cell, parameter): cell.place[parameter] for cell in cells}.items()))
     log = is_geometric(list(levels))
     canvas.label("x", parameter, log=log)
     if log or len(levels) <= 8:
@@ -131,3 +131,7 @@ def _tick_levels(canvas: Canvas, levels: Mapping[float, str], place: Callable[[f
             shown.append(number)
     canvas.axes.set_xticks(shown, [labels[number] for number in shown])
     canvas.axes.xaxis.set_minor_locator(NullLocator())
+
+
+def _level(cell: Cell, parameter: str) -> float:
+    return number_in(cell.place[parameter]) or 0.0

@@ -153,5 +153,5 @@ def _idle_power(run: StoredRun) -> str:
         if (lengths := [end - start for start, end in filter(None, rests)])
     ]
     if not measured:
-        return _fixed_idle(None)
+        return _fixed_idle(None, None)
     return f"Net energy excludes the idle power, measured for about {' and '.join(measured)} each trial."

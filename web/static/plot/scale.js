@@ -11,9 +11,6 @@ const remade = (found, change) => ({
   ...Object.fromEntries(["min", "mean", "max"].map((key) => [key, found[key].map(change)])),
 });
 
-/** Watts at a fixed voltage, as amperes. */
-export const asCurrent = (found, volts) => ({ ...remade(found, (watts) => watts / volts), unit: "A" });
-
 /** Gives `{heights, range, unit}`. Amperes get the prefix that suits them. */
 export function linear(found) {
   const largest = [...found.min, ...found.max].reduce((most, value) => Math.max(most, Math.abs(value)), 0);

@@ -1,14 +1,19 @@
 // The channels that a run's trace can show.
 
-/** Each has a `label`. Power at a fixed voltage comes a second time as a current, with the `volts` to divide by. */
+const asCurrent = (channel) => ({
+  ...channel,
+  name: channel.name.replace(/\..*/, ".current"),
+  label: `${channel.name} as current`,
+  quantity: "current",
+});
+
+/** Each has a `label`. Power at a fixed voltage comes a second time as a current, which the daemon works out. */
 export const traceChannels = (run) =>
   run.channels
     .filter((channel) => !channel.in_band)
     .flatMap((channel) => [
       { ...channel, label: channel.name },
-      ...(channel.supply_v
-        ? [{ ...channel, label: `${channel.name} as current`, quantity: "current", volts: channel.supply_v }]
-        : []),
+      ...(channel.supply_v ? [asCurrent(channel)] : []),
     ]);
 
 export const sleeps = (run) => run.trials.some(({ activity }) => activity);

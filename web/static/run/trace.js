@@ -4,7 +4,7 @@ import { get, reporting } from "../api.js";
 import { alertLine, card, field, fill, h, refill } from "../dom.js";
 import { count, parameters } from "../format.js";
 import { BASELINE_COLOR, Plot, SERIES_COLORS, SPAN_COLOR, legendKey } from "../plot/plot.js";
-import { asCurrent, linear, logarithmic } from "../plot/scale.js";
+import { linear, logarithmic } from "../plot/scale.js";
 import { fitted, shapes } from "../plot/shapes.js";
 import { latest } from "../timing.js";
 import { firstChoice, sleeps, traceChannels } from "./channels.js";
@@ -51,7 +51,7 @@ export function traceSection({ id, signal }) {
       burstsIn(stretch, turn),
     ]);
     zoom.extend(found.time_s[0] ?? 0, found.time_s.at(-1) ?? 0);
-    show(channel.volts ? asCurrent(found, channel.volts) : found, channel, bursts);
+    show(found, channel, bursts);
   }
 
   function show(found, channel, { count: burstCount, bursts }) {
