@@ -43,9 +43,9 @@ class IntervalEnergy:
 class EnergyCounter:
     """Turns a running total of energy into the mean power between readings, or raises ValueError if it is none."""
 
-    def __init__(self, joules: float) -> None:
+    def __init__(self, joules: float, may_fall: bool) -> None:
         """`joules` is what one count is worth."""
-        self._joules = joules
+        self._joules, self._may_fall = joules, may_fall
         self._last: Chunk = np.empty(0), np.empty(0)
         self._rates = np.empty(0)
         self._wraps, self._resets, self._strays = Tally(Flag.COUNTER_WRAP), Tally(Flag.GAP), Tally(Flag.GAP)
@@ -61,7 +61,7 @@ class EnergyCounter:
         times, counts = np.append(self._last[0], times), np.append(self._last[1], counts)
         # Of rows with one stamp the first counts, and the next interval takes up the rest.
         later = np.diff(times, prepend=-np.inf) > 0
-        if np.count_nonzero(np.diff(counts) < 0) > max(_FEW_FALLS, _MOST_FALLS * len(counts)):
+        if not self._may_fall and np.count_nonzero(np.diff(counts) < 0) > max(_FEW_FALLS, _MOST_FALLS * len(counts)):
             mend = "If each row holds the energy of its own interval, name that column with --energy COL."
             if not (np.diff(counts) > 0).any():
                 mend = "If it is what a battery has left, save the first value less each one instead."
@@ -73,7 +73,7 @@ class EnergyCounter:
         steps, rises = np.diff(times), np.diff(counts)
         self._smallest = min(self._smallest, float(rises.min(where=rises > 0, initial=np.inf)))
         self._has_stood |= not rises.all()
-        falls = np.flatnonzero(rises < 0)
+        falls = np.flatnonzero((rises < 0) & (not self._may_fall))
         rates = np.append(self._rates, rises / steps)
         for at in falls:
             place = at + len(self._rates)
@@ -96,7 +96,7 @@ class EnergyCounter:
 
     def _without_strays(self, times: Floats, counts: Floats) -> Chunk:
         odd = np.flatnonzero(strays(counts))
-        if not len(odd):
+        if self._may_fall or not len(odd):
             return times, counts
         self._strays.add(times[odd - 1], times[odd + 1], f"{times[odd[0]]:.6g} s")
         return np.delete(times, odd), np.delete(counts, odd)

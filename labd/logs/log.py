@@ -111,7 +111,9 @@ class Log:
     rails: Mapping[str, LogOptions] = field(default_factory=dict)
     """The program's figures, such as its rails, packages or cards, each with the options that read it alone."""
     current: CurrentIn = "none"
+    """Whether it has amperes `beside` its watts, or `alone` as its values."""
     supply_v: float | None = None
+    """A fixed voltage, by which its watts give the current."""
     pins: PinLevels | None = None
 
     @property
@@ -125,6 +127,7 @@ class Log:
 
     @property
     def channel(self) -> Channel:
+        """The one that its values are of."""
         return self.channels[0]
 
     def blocks(self, first: int) -> Iterator[Block]:
@@ -132,7 +135,7 @@ class Log:
         main, last = self.channel.name, self.channels[-1].name
         for seconds, values, amperes in self.chunks():
             if seconds[-1] > LONGEST_S or max(values.max(), -values.min()) > np.finfo(np.float32).max:
-                raise InputError(f"{self.path}: a time or a power is too large to keep. Check the columns' units.")
+                raise InputError(f"{self.path}: a time or a reading is too large to keep. Check the columns' units.")
             times = first + np.rint(seconds * SECOND).astype(np.int64)
             yield Block(main, times, values)
             if amperes is not None and (known := np.abs(amperes) < np.finfo(np.float32).max).any():

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from labd.logs.log import ColumnRole, CurrentIn, Finding, LogOptions, PinLevels, TimeOrigin
+from labd.logs.log import ColumnRole, CurrentIn, Finding, LogOptions, TimeOrigin
 from labd.logs.row_order import Rows, StatedTotal
 from labd.logs.text_blocks import blocks, open_text
 from labd.logs.wrapping import STANDARD_INPUT, unwrapped
@@ -70,6 +70,7 @@ class LogContents:
     """The values are watts, unless each is the `energy` since the row before, or they are a `counter`."""
     joules_per_count: float = 1.0
     clock: TimeOrigin = field(default_factory=lambda: TimeOrigin(0))
+    """What the rows' times count from."""
     time_flag: str = "--time COL"
     notes: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -82,7 +83,12 @@ class LogContents:
     """With `alone`, the values are amperes and no voltage is known. With `beside`, the rows have `amperes` too."""
     supply_v: float | None = None
     """A voltage that is fixed. labd divides the watts by it, or multiplies the amperes that stand `alone`."""
-    pins: PinLevels | None = None
+    pins: Callable[[], Iterator[Rows]] | None = None
+    """As `rows`, but each value has a bit for each pin that is high, D0 lowest."""
+    has_real_spikes: bool = False
+    """The meter averages over each row, so a lone high reading is a short burst, and no cause for doubt."""
+    may_fall: bool = False
+    """The counter runs backwards while the current does, so a fall is no reset."""
 
 
 class LogFormat(ABC):

@@ -8,15 +8,16 @@ from labd.model.flags import Flag
 from labd.model.samples import Floats
 from labd.model.text import count
 
-MOST_W = 1e5
+MOST_W, _MOST_A = 1e5, 1e3
 _SPIKE, _MOST_SPIKES, _FEWEST_OTHERS = 30, 3, 5
 
 
 class PlausibilityCheck:
     """Looks through a log for holes, and for readings that cannot be true."""
 
-    def __init__(self, pace: RowPace) -> None:
-        self._pace = pace
+    def __init__(self, pace: RowPace, is_current: bool, has_real_spikes: bool) -> None:
+        self._pace, self._has_real_spikes = pace, has_real_spikes
+        self._role, self._unit, self._most = ("current", "A", _MOST_A) if is_current else ("power", "W", MOST_W)
         self._holes, self._huge, self._spikes = Tally(Flag.GAP), Tally(Flag.IMPLAUSIBLE), Tally(Flag.IMPLAUSIBLE)
         self._latest = self._missing_s = 0.0
         self._longest = 0.0, 0.0
@@ -29,14 +30,14 @@ class PlausibilityCheck:
             self._missing_s += float(steps[ends].sum())
             self._longest = max(self._longest, (float(steps.max()), float(times[steps.argmax()] - steps.max())))
 
-    def for_values(self, times: Floats, watts: Floats) -> None:
-        sizes = np.abs(watts)
-        if (largest := sizes.max()) > MOST_W:
-            self._add(self._huge, np.flatnonzero(sizes > MOST_W), times, watts)
-        elif np.count_nonzero(high := sizes > largest / _SPIKE) <= _MOST_SPIKES:
+    def for_values(self, times: Floats, values: Floats) -> None:
+        sizes = np.abs(values)
+        if (largest := sizes.max()) > self._most:
+            self._add(self._huge, np.flatnonzero(sizes > self._most), times, values)
+        elif not self._has_real_spikes and np.count_nonzero(high := sizes > largest / _SPIKE) <= _MOST_SPIKES:
             places = np.flatnonzero(high)
             if len(places) and np.count_nonzero(sizes) - len(places) >= _FEWEST_OTHERS and np.all(np.diff(places) > 1):
-                self._add(self._spikes, places, times, watts)
+                self._add(self._spikes, places, times, values)
 
     def findings(self) -> list[Finding]:
         holes, huge, spikes = self._holes, self._huge, self._spikes
@@ -47,8 +48,9 @@ class PlausibilityCheck:
         return [
             *holes.findings(f"The log has {seen}; its usual step is {self._pace.interval_s:.3g} s. Holes are bridged."),
             *huge.findings(
-                f"The power is over {MOST_W / 1000:g} kW, too much for a bench, in {count(huge.count, 'reading')}, "
-                f"first {huge.first}. They are counted: check the unit, and give it with --power COL:UNIT."
+                f"The {self._role} is over {self._most / 1000:g} k{self._unit}, too much for a bench, "
+                f"in {count(huge.count, 'reading')}, first {huge.first}. "
+                f"They are counted: check the unit, and give it with --{self._role} COL:UNIT."
             ),
             *spikes.findings(
                 f"A lone reading, {spikes.first}, is over {_SPIKE} times those around it. It is counted: "
@@ -56,6 +58,7 @@ class PlausibilityCheck:
             ),
         ]
 
-    def _add(self, tally: Tally, places: NDArray[np.intp], times: Floats, watts: Floats) -> None:
+    def _add(self, tally: Tally, places: NDArray[np.intp], times: Floats, values: Floats) -> None:
         around = np.concatenate(([times[0] - self._pace.interval_s], times, [times[-1] + self._pace.interval_s]))
-        tally.add(around[places], around[places + 2], f"{watts[places[0]]:.6g} W at {times[places[0]]:.6g} s")
+        first = f"{values[places[0]]:.6g} {self._unit} at {times[places[0]]:.6g} s"
+        tally.add(around[places], around[places + 2], first)

@@ -1,17 +1,19 @@
 """Opens a power log with the installed format that recognises its content, or else as a table."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
 from labd.host.entry_points import in_order
-from labd.logs.log import Log, LogOptions
+from labd.logs.log import ColumnRole, Log, LogOptions
 from labd.logs.log_format import LogFile, LogFormat, RowKind, Rows, name_of
 from labd.logs.stream import make_log
 from labd.logs.table.reader import AnyTable
 from labd.logs.text_blocks import with_encoding_advice
+from labd.logs.units import fixed_voltage
 from labd.model.errors import InputError
 from labd.model.text import printable
 from labd.spec.spelling import suggest
@@ -81,22 +83,27 @@ def _passing_over(name: str, notes: list[str]) -> Iterator[None]:
 
 
 def _read(log_format: LogFormat, file: LogFile, options: LogOptions, notes: list[str]) -> Log:
-    def rows() -> Iterator[Rows]:
+    def checked(rows: Callable[[], Iterator[Rows]]) -> Iterator[Rows]:
         with _blaming(log_format, file):
-            yield from map(Rows.checked, own.rows())
+            yield from map(Rows.checked, rows())
 
     with _blaming(log_format, file):
         own = log_format.read(file, without_kind := replace(options, kind=None))
         if own.kind not in get_args(RowKind):
             raise TypeError(f"kind is {own.kind!r}, and not one of {get_args(RowKind)}")
         unused = [flag for flag, value in vars(without_kind).items() if value and flag not in log_format.takes]
+        if options.voltage and "voltage" in unused and own.current == "alone":
+            unused.remove("voltage")
+            volts = fixed_voltage(options.voltage)
+            own = replace(own, supply_v=volts, used=[*own.used, ColumnRole("voltage", None, f"{volts:g} V, as given")])
         said = [*notes, *own.notes, *(f"--{flag} is not used, since this format does not take it." for flag in unused)]
     is_energy = bool({own.kind, *(each.role for each in own.used if own.is_gapless)} & {"counter", "energy"})
     if is_energy and options.kind not in (None, "mean"):
         said.append(f"--kind {options.kind} is not used, since each row gives the energy of its whole interval.")
     elif not is_energy and options.kind not in (None, own.kind):
         own = replace(own, kind=options.kind or own.kind, first_length_s=None, is_gapless=False)
-    return make_log(file.name, log_format.title, replace(own, rows=rows, notes=said))
+    rows, pins = partial(checked, own.rows), partial(checked, own.pins) if own.pins else None
+    return make_log(file.name, log_format.title, replace(own, rows=rows, pins=pins, notes=said))
 
 
 @contextmanager

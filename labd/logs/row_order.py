@@ -51,7 +51,8 @@ class Rows:
         return Rows(self.times[chosen], self.values[chosen], self.lines[chosen], amperes=amperes)
 
     def checked(self) -> "Rows":
-        if not self.times.shape == self.values.shape == self.lines.shape == (len(self.lines),):
+        arrays = self.times, self.values, self.lines, self.values if self.amperes is None else self.amperes
+        if any(each.shape != (len(self.lines),) for each in arrays):
             raise TypeError("times, values and lines must be flat arrays of one length")
         return self
 
@@ -100,8 +101,9 @@ def strays(values: Floats) -> NDArray[np.bool_]:
 class Ordering:
     """Puts rows in the order of time and notes those left out. Raises ValueError at a daylight-saving change."""
 
-    def __init__(self, origin: TimeOrigin, pace: RowPace, time_flag: str) -> None:
-        self._origin, self._pace, self._time_flag = origin, pace, time_flag
+    def __init__(self, origin: TimeOrigin, first_s: float, pace: RowPace, time_flag: str) -> None:
+        """`first_s` is the first reading's time, as its row gives it."""
+        self._origin, self._first_s, self._pace, self._time_flag = origin, first_s, pace, time_flag
         self._unread, self._cut, self._odd = Tally(Flag.GAP), Tally(Flag.CUT_OFF), Tally(Flag.IMPLAUSIBLE)
         self._strays, self._back = Tally(Flag.TIME_BACKWARDS), Tally(Flag.TIME_BACKWARDS)
         self._ragged = Tally(Flag.GAP)
@@ -109,8 +111,8 @@ class Ordering:
 
     def take(self, rows: Rows) -> Rows:
         """Gives the rows that are kept, with their times counted from the log's first sample."""
-        good, latest, times = rows.readable, self._stamp + self._shift, rows.times - self._origin.seconds
-        if self._origin.absolute:
+        good, latest, times = rows.readable, self._stamp + self._shift, rows.times - self._first_s
+        if self._origin.absolute and self._first_s == self._origin.seconds:
             times = times.round(6)  # all that Unix time holds in a float
         kept = replace(rows, times=times)
         if not (is_clean := good.all()):

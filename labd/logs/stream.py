@@ -1,11 +1,13 @@
 """Makes a log of any format's rows: puts them in order, turns them into watts, and notes what is doubtful."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from labd.logs.counter import EnergyCounter, IntervalEnergy
 from labd.logs.log import Chunk, Finding, Log, Readings
@@ -15,6 +17,7 @@ from labd.logs.row_order import Ordering, RowPace, Rows, StatedTotal
 from labd.model.errors import InputError
 from labd.model.flags import Doubt, Flag
 from labd.model.samples import Floats
+from labd.model.text import count
 
 _PACE_ROWS = 20_000
 _MOST_BACKWARDS, _FEW = 0.25, 3
@@ -25,6 +28,8 @@ _TOTALS_AGREE, _SAMPLED_TOTALS_AGREE = 0.01, 0.1
 def make_log(path: Path, title: str, found: LogContents) -> Log:
     if found.current == "alone" and found.supply_v:
         found = replace(found, rows=partial(_as_watts, found), current="none")
+    if found.current == "beside" and found.kind in ("held", "energy"):
+        found = replace(found, current="none")
     if found.first_length_s:
         found = replace(found, rows=partial(_with_first_interval, found))
     times, values = _first_readings(path, found)
@@ -36,7 +41,9 @@ def make_log(path: Path, title: str, found: LogContents) -> Log:
     if np.count_nonzero(steps < 0) > max(_FEW, _MOST_BACKWARDS * len(steps)):
         mend = "Sort the rows by time, pick one series with --where COL=VALUE, or name another column with --time."
         raise InputError(f"{path}: time runs backwards on {np.count_nonzero(steps < 0):,} rows. {mend}")
-    pace, origin, notes = RowPace.of(times), replace(found.clock, seconds=float(times[0])), list(found.notes)
+    pace, first_s, notes = RowPace.of(times), float(times[0]), list(found.notes)
+    origin = replace(found.clock, seconds=found.clock.seconds + first_s)
+    ordering = partial(Ordering, origin, first_s, pace, found.time_flag)
     is_shared = (
         len(steps) >= _MANY and np.mean(steps == 0) >= _SHARED_STAMPS and found.kind not in ("counter", "energy")
     )
@@ -49,26 +56,38 @@ def make_log(path: Path, title: str, found: LogContents) -> Log:
         notes.append("Nothing says when the first row's interval began, so its energy is left out.")
 
     def chunks() -> Iterator[Readings]:
-        try:
-            yield from _chunks(found, pace, is_coarse, log)
-        except ValueError as error:
-            raise InputError(f"{path}: {error}") from None
+        with _refusing(path):
+            yield from _chunks(found, ordering(), pace, is_coarse, log)
+
+    def pins() -> Iterator[tuple[Floats, NDArray[np.uint8]]]:
+        with _refusing(path):
+            kept = map(ordering().take, found.pins() if found.pins else ())
+            yield from ((rows.times, rows.values.astype(np.uint8)) for rows in kept if len(rows.times))
 
     kind = "mean" if found.kind == "held" or found.kind == "counter" or found.kind == "energy" else found.kind
     log = Log(path, title, found.used, origin, kind, pace.interval_s, chunks, notes, rails=found.rails)
-    log.current, log.supply_v, log.pins = found.current, found.supply_v, found.pins
+    log.current, log.supply_v, log.pins = found.current, found.supply_v, pins if found.pins else None
     log.is_total = kind != found.kind or found.is_gapless
     return log
 
 
-def _chunks(found: LogContents, pace: RowPace, is_coarse: bool, log: Log) -> Iterator[Readings]:
-    ordering, check = Ordering(log.origin, pace, found.time_flag), PlausibilityCheck(pace)
-    counter, intervals = EnergyCounter(found.joules_per_count), IntervalEnergy(found.joules_per_count, pace)
+@contextmanager
+def _refusing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _chunks(found: LogContents, ordering: Ordering, pace: RowPace, is_coarse: bool, log: Log) -> Iterator[Readings]:
+    check, no_current = PlausibilityCheck(pace, found.current == "alone", found.has_real_spikes), 0
+    counter = EnergyCounter(found.joules_per_count, found.may_fall)
+    intervals = IntervalEnergy(found.joules_per_count, pace)
     total = _TotalCheck(is_sampled=log.kind != "mean")
     held: Floats = np.empty(0)
     for rows in found.rows():
         kept = ordering.take(rows)
-        times, values, amperes = kept.times, kept.values, kept.amperes
+        times, values, amperes = kept.times, kept.values, kept.amperes if found.current == "beside" else None
         total.stated = rows.total or total.stated
         if not len(times):
             continue
@@ -78,6 +97,7 @@ def _chunks(found: LogContents, pace: RowPace, is_coarse: bool, log: Log) -> Ite
             check.for_holes(times)
         if found.kind in ("counter", "energy"):
             times, values = (counter if found.kind == "counter" else intervals).take(times, values)
+            amperes = None if amperes is None else np.interp(times, kept.times, amperes)
         elif is_coarse:
             times, firsts, sizes = np.unique(times, return_index=True, return_counts=True)
             values = np.add.reduceat(values, firsts) / sizes
@@ -85,9 +105,12 @@ def _chunks(found: LogContents, pace: RowPace, is_coarse: bool, log: Log) -> Ite
         if len(times):
             check.for_values(times, values)
             total.add(times, values)
+            no_current += 0 if amperes is None else int(np.count_nonzero(~np.isfinite(amperes)))
             yield Readings(times, values, amperes)
     log.findings = [*found.findings, *ordering.findings(), *counter.findings(), *check.findings(), *total.findings()]
     log.step_j = counter.step_j
+    note = f"The current cannot be read in {count(no_current, 'row')}, which the charge bridges."
+    log.notes += [note] * (no_current > 0 and note not in log.notes)
     # Only a counter goes on adding up through a hole.
     if found.kind in ("energy", "mean") and any(each.doubt.flag == Flag.GAP for each in log.findings):
         log.is_total = False
@@ -160,4 +183,4 @@ def _reversed(path: Path, found: LogContents) -> LogContents:
     back = rows.only(slice(None, None, -1))
     turned = replace(rows, times=back.times, values=back.values, lines=back.lines, amperes=back.amperes)
     note = "The newest row comes first, so the rows are read from the end."
-    return replace(found, rows=lambda: iter([turned]), notes=[*found.notes, note])
+    return replace(found, rows=lambda: iter([turned]), pins=None, notes=[*found.notes, note])

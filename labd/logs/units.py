@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import regex
 
 from labd.logs.log import Role
+from labd.model import quantities
+from labd.model.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,10 @@ _WORDS = {
     "^nano": "n",
     "^kilo": "k",
     "^mega": "m",
-    "watt(s|age)?": "w",
+    "watt(s|age)?(dc$)?": "w",
     "joules?$": "j",
-    "amp(ere)?s?$": "a",
-    "volts?$": "v",
+    "amp(ere)?s?(dc)?$": "a",
+    "volts?(dc)?$": "v",
     "sec(ond)?s?$": "s",
     "min(ute)?s$|minute$": "min",
     "(hour|hr)s?$": "h",
@@ -85,3 +87,14 @@ def unknown_prefix(text: str, role: Role | None = None) -> str | None:
 
 def symbols(role: Role) -> str:
     return ", ".join(unit.symbol for unit in _ALL if unit.role == role)
+
+
+def fixed_voltage(typed: str) -> float:
+    """From what the user gave as `--voltage`. Raises InputError."""
+    try:
+        volts = quantities.parse(typed.replace("v", "V") + "V" * (not quantities.split(typed)[1]), "V")
+    except ValueError as error:
+        raise InputError(f"--voltage: {error}") from None
+    if not volts:
+        raise InputError("--voltage: at 0 V there is no power. Give the supply's, such as 3.3V.")
+    return float(volts)

@@ -101,13 +101,10 @@ TWO_OUTLETS = table(
 )
 NEED_A_FLAG = {
     "LINDY's poller": (TWO_OUTLETS, "--where output-id=0", {"where": {"output-id": "1"}}),
-    "Nordic's Power Profiler": (
-        table(
-            "Timestamp(ms),Current(uA),D0-D7,D0,D1",
-            lambda t, w: f"{t * 1000},{w / 2e-6:.1f},0000000{t % 1 > 0:d},{t % 1 > 0:d},0",
-        ),
-        "--voltage VOLTS",
-        {"voltage": "2000 mV"},
+    "a current with no unit and no voltage": (
+        table("time_s,current", lambda t, w: f"{t},{w * 500:.1f}"),
+        "--current 2:UNIT",
+        {"current": "2:mA", "voltage": "2000 mV"},
     ),
     "a value that nothing names": (
         table('"Timestamp","Value"', lambda t, w: f"{t},{w}"),
@@ -134,7 +131,7 @@ def test_real_doubt_is_refused_with_the_flag_that_settles_it(folder, text, words
 def test_otii_names_the_quantity_in_the_file_name_alone(folder):
     text = table('"Timestamp","Value"', lambda t, w: f"{t},{w}")
     assert folder.joules(text, name="Main power - Arc.csv") == approx(JOULES)
-    assert "--voltage" in folder.refusal(text, name="Main current - Arc.csv")
+    assert folder.open(text, name="Main current - Arc.csv").channel.quantity == "current"
     assert folder.joules(text, name="Main current - Arc.csv", voltage="3.0") == approx(3 * JOULES)
     assert "--power COL" in folder.refusal(text, name="Main voltage - Arc.csv")
 

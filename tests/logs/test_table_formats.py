@@ -33,7 +33,7 @@ def damaged(text, rng):
     """Rows only: a digit that turns into another shows in no format."""
     lines = text.splitlines(keepends=True)
     for way in "cut", "short", "garbled", "junk":
-        at = rng.choice([at for at, line in enumerate(lines) if re.match(" ?[0-9]|fit", line)])
+        at = rng.choice([at for at, line in enumerate(lines) if re.match('[ "]?[0-9]|fit', line)])
         line, place = lines[at], rng.randrange(1, len(lines[at]) - 2)
         junk = rng.choice(["Segmentation fault", "\ufffd\ufffd?", 'x"y', "error: 5, 6; 7"])
         before, after = "".join(lines[:at]), "".join(lines[at + 1 :])

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from labd.logs.log_format import ColumnRole, LogContents, LogFile, LogFormat, LogOptions, Rows
+from labd.logs.programs.records import record_rows
 
 _HEADER, _VERSION = struct.Struct("<Bf"), 0xF1
 _SAMPLE = np.dtype("<f4")
-_AT_ONCE = 2**17
 _RATES_HZ = 1, 1e7
 
 
@@ -35,10 +35,4 @@ class EnergyRunner(LogFormat):
 def _rows(path: Path, rate: float) -> Iterator[Rows]:
     with path.open("rb") as file:
         file.seek(_HEADER.size)
-        done = 0
-        while data := file.read(_AT_ONCE * _SAMPLE.itemsize):
-            whole, rest = divmod(len(data), _SAMPLE.itemsize)
-            with np.errstate(invalid="ignore"):
-                microjoules = np.frombuffer(data, _SAMPLE, whole).astype(np.float64)
-            places, done = np.arange(done, done + whole), done + whole
-            yield Rows(places / rate, microjoules * rate / 1e6, places + 1, done + 1 if rest else None)
+        yield from record_rows(file, _SAMPLE, rate, lambda microjoules: microjoules.astype(np.float64) * rate / 1e6)

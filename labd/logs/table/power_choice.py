@@ -12,8 +12,7 @@ from labd.logs.table.power_columns import MAINS_V, PowerColumns, agrees, counted
 from labd.logs.table.sheet import Sheet
 from labd.logs.table.unnamed_power import unnamed_reading
 from labd.logs.times.time_column import TimeColumn
-from labd.logs.units import symbols, unit_of, unknown_prefix
-from labd.model import quantities
+from labd.logs.units import fixed_voltage, symbols, unit_of, unknown_prefix
 from labd.model.errors import InputError
 
 _SAME, _SAME_VOLTAGE, _SAME_POWER = 0.03, 0.01, 0.1
@@ -42,9 +41,10 @@ def choose(sheet: Sheet, timing: TimeColumn, choices: LogOptions) -> PowerColumn
         raise InputError(f"{sheet.file}: {reading.label} cannot be both the time and the {reading.role}. Give --time.")
     if reading.role != "current":
         volts = None if choices.voltage is None else chooser.voltage(reading, choices.voltage)
-        if isinstance(volts, LogColumn):
+        supply_v = volts if isinstance(volts, float) and abs(volts) < MAINS_V else None
+        if volts and not supply_v:
             chooser.notes.append(f"--voltage is not used, since {reading.label} needs none.")
-        return PowerColumns(reading, volts if isinstance(volts, float) else None, chooser.notes)
+        return PowerColumns(reading, supply_v, chooser.notes)
     return PowerColumns(reading, chooser.voltage(reading, choices.voltage), chooser.notes)
 
 
@@ -114,13 +114,7 @@ class _PowerChooser:
                 self.notes.append(f"--voltage {typed} is taken for {column.label}. For {typed} V, write {typed}V.")
                 return typed_column(sheet, "voltage", typed)
             self.notes.append(f"--voltage {typed} is taken for {typed} V. For {column.label}, write {typed}:V.")
-        try:
-            volts = quantities.parse(typed.replace("v", "V") + "V" * (not quantities.split(typed)[1]), "V")
-        except ValueError as error:
-            raise InputError(f"--voltage: {error}") from None
-        if not volts:
-            raise InputError("--voltage: at 0 V there is no power. Give the supply's, such as 3.3V.")
-        return float(volts)
+        return fixed_voltage(typed)
 
     def _pass_over_look_alikes(self) -> None:
         sheet, of = self._sheet, self._of

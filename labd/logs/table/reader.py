@@ -9,6 +9,7 @@ import pandas as pd
 from labd.logs.log import ColumnRole, Finding, LogOptions, TimeOrigin
 from labd.logs.log_format import LogContents, LogFile, LogFormat, RowKind, Rows
 from labd.logs.table.header import LogColumn
+from labd.logs.table.held_column import SPARSE, HeldColumn, is_sparse
 from labd.logs.table.layout import TableLayout, find_layout
 from labd.logs.table.numbers import either_way
 from labd.logs.table.pandas_blocks import FOREIGN, TOO_NARROW, TOO_WIDE
@@ -27,7 +28,6 @@ from labd.model.text import count
 
 _SURGE = 1.5
 _MOST_CARRIED = {"current": 200, "voltage": 1500}
-_SPARSE = 0.3  # of the rows; where more are blank, the column is filled less often than the others
 _JSON = re.compile(r'\s*(\[?\s*\{\s*"|"[^"]*"\s*:\s*[-"0-9tfn\[{]|[\[\]{},]+\s*$)')
 _LOOKED_AT = 2000
 # A run of NULs counts once, since a crash can leave one among good rows.
@@ -82,7 +82,7 @@ def contents_of(sheet: Sheet, timing: TimeColumn, source: PowerColumns, kind: Ro
         used.append(ColumnRole("voltage", source.voltage.label, source.voltage.read_as.symbol))
     elif source.voltage:
         used.append(ColumnRole("voltage", None, f"{source.voltage:g} V, as given"))
-    if kind:
+    if kind in ("held", "energy"):
         source.current = None
     elif source.current and source.current != source.reading:
         used.append(ColumnRole("current", source.current.label, source.current.read_as.symbol))
@@ -109,17 +109,21 @@ def _rows(sheet: Sheet, timing: TimeColumn, source: PowerColumns) -> Iterator[Ro
     if reading.role == "current":
         factor *= voltage.read_as.factor if isinstance(voltage, LogColumn) else voltage or 1.0
     mains = next((each for each in candidates(sheet, "voltage")[:1] if level(in_si(sheet, each)) > MAINS_V), None)
-    is_sparse = sheet.sample[reading.index][np.isfinite(timing.seconds)].isna().mean() > _SPARSE
-    others = filter(None, [mains, source.series, source.current])
+    has_blanks = sheet.sample[reading.index][np.isfinite(timing.seconds)].isna().mean() > SPARSE
+    held = HeldColumn(sheet, voltage) if isinstance(voltage, LogColumn) and is_sparse(sheet, voltage, reading) else None
+    others = filter(None, [mains, source.series, source.current, timing.fraction])
     wanted = [each.index for each in (*timing.columns, *source.columns, *others)]
     for part in sheet.parts(wanted, timing.texts, filter(None, [source.series])):
-        frame = part.frame.dropna(subset=[reading.index]) if is_sparse and timing.columns else part.frame
+        kept = part.frame[reading.index].notna().to_numpy() if has_blanks and timing.columns else slice(None)
+        frame = part.frame[kept]
         times, values = read_times(frame), sheet.numbers(reading, frame[reading.index]) * factor
+        if timing.fraction:
+            times = times + sheet.numbers(timing.fraction, frame[timing.fraction.index])
         for column in source.added:
             values += sheet.numbers(column, frame[column.index]) * factor
         if isinstance(voltage, LogColumn):
             with np.errstate(invalid="ignore", over="ignore"):
-                values *= sheet.numbers(voltage, frame[voltage.index])
+                values *= held.take(part.frame)[kept] if held else sheet.numbers(voltage, frame[voltage.index])
         lines = frame.index.to_numpy()
         odd = ragged = lines[:0]
         if FOREIGN in frame:

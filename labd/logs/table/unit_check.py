@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from labd.logs.table.header import LogColumn
+from labd.logs.table.held_column import is_sparse
 from labd.logs.table.power_choice import candidates
 from labd.logs.table.power_columns import MAINS_V, PowerColumns, agrees, counted_rate, disagreement, in_si, level
 from labd.logs.table.sheet import Sheet
@@ -71,6 +72,8 @@ def _assumptions(sheet: Sheet, source: PowerColumns) -> Iterator[str]:
             yield f"{column.label} is read as {column.role}, which is what its unit measures."
     if isinstance(source.voltage, LogColumn) and level(in_si(sheet, source.voltage)) > MAINS_V:
         yield "On alternating current, volts times amperes is the apparent power, which may be twice the true one."
+    if isinstance(source.voltage, LogColumn) and is_sparse(sheet, source.voltage, source.reading):
+        yield f"{source.voltage.label} is blank in many rows, so each of its values is held until the next."
 
 
 def _against_product(sheet: Sheet, power: LogColumn) -> Iterator[str]:
@@ -107,7 +110,7 @@ def _against_counter(sheet: Sheet, timing: TimeColumn, source: PowerColumns) -> 
             mend = f"Give the true units, as --time {timing.columns[0].index + 1}:UNIT and {reading.flag('UNIT')}."
             raise InputError(f"{sheet.file}: {seen}, so a unit is wrong. {mend}")
         raise _mismatch(sheet, reading, counter.label, factor)
-    if watts and counted and not agrees(watts, counted, _COUNTER_AGREES):
+    if counted and not agrees(watts, counted, _COUNTER_AGREES):
         seen = f"{counter.label} rises at {counted:.3g} W, but {reading.label} gives {watts:.3g} W"
         yield f"{seen}. {counter.flag()} uses the counter."
 

@@ -38,10 +38,12 @@ class TimeColumn:
     """Of the sheet's sample."""
     interval_s: float = 0.0
     notes: tuple[str, ...] = ()
+    fraction: LogColumn | None = None
+    """A column with the parts of a second, to be added to what `reader` gives."""
 
     @property
     def label(self) -> str:
-        return " and ".join(column.label for column in self.columns)
+        return " and ".join(column.label for column in filter(None, [*self.columns, self.fraction]))
 
     @property
     def span_s(self) -> float:
