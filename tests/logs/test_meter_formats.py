@@ -248,6 +248,7 @@ def test_a_jls_of_two_meters_or_of_no_current_is_refused(folder, tmp_path):
 
 
 def test_a_cut_jls_is_refused_and_left_as_it_is(folder, tmp_path):
-    cut = jls(tmp_path / "made.jls", ("current", np.full(200_000, 0.004), 1000))[:400_000]
-    assert "cut off" in folder.refusal(cut)
-    assert (tmp_path / "log.csv").read_bytes() == cut
+    whole = jls(tmp_path / "made.jls", ("current", np.full(200_000, 0.004), 1000))
+    for cut in whole[:400_000], whole[:-4] + bytes(4):
+        assert "cut off" in folder.refusal(cut)
+        assert (tmp_path / "log.csv").read_bytes() == cut

@@ -17,7 +17,7 @@ from labd.model.samples import Floats
 
 _VERSION_1, _VERSION_2 = b"\xd3tagfmt", b"jlsfmt\r\n"
 _FILE_HEADER = struct.Struct("<16xQ3xB")  # the file's length, and the major version of its layout
-_LAST_CHUNK, _END = struct.Struct("<16xB15x"), 0xFF
+_LAST_CHUNK, _END = struct.Struct("<16xB11xI"), 0xFF  # its tag, and the checksum of the bytes before that checksum
 _MOST_LEFT_OUT = 0.01
 
 
@@ -93,16 +93,26 @@ def _refuse_unless_whole(file: LogFile) -> None:
     with file.path.open("rb") as data:
         size = data.seek(0, os.SEEK_END)
         data.seek(max(size - _LAST_CHUNK.size, 0))
-        if size != length or _LAST_CHUNK.unpack(data.read().ljust(_LAST_CHUNK.size, b"\0")) != (_END,):
-            mend = "Fetch it again. Or try a copy of it in the Joulescope app, and export what that shows."
-            raise ValueError(f"the recording is cut off, or was never closed. {mend}")
+        last = data.read().ljust(_LAST_CHUNK.size, b"\0")
+    if size != length or _LAST_CHUNK.unpack(last) != (_END, _crc32c(last[:-4])):
+        mend = "Fetch it again. Or try a copy of it in the Joulescope app, and export what that shows."
+        raise ValueError(f"the recording is cut off, or was never closed. {mend}")
+
+
+def _crc32c(data: bytes) -> int:
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
+    return crc ^ 0xFFFFFFFF
 
 
 @contextmanager
 def _opened(file: LogFile) -> Iterator[Any]:
     import pyjls  # only when it is needed, since every format is loaded for every log
 
-    logging.getLogger("pyjls").setLevel(logging.CRITICAL)  # it logs each error that it raises
+    logging.getLogger("pyjls.c").disabled = True  # it logs each error that it raises
     try:
         with pyjls.Reader(str(file.path)) as reader:
             yield reader

@@ -32,7 +32,7 @@ class Otii(MeterTable):
             return False
         line = file.head.split("\n", header[0] + 1)[header[0]]
         is_one_channel = re.fullmatch(r"\W*Timestamp\W+Value\W*", line) and _CHANNEL.search(file.name.name)
-        return bool(is_one_channel or (re.match(r"\W*Timestamp", line, re.I) and _CHANNEL.search(line)))
+        return bool(is_one_channel or (re.match(r"\W*Timestamp \(s\)", line, re.I) and _CHANNEL.search(line)))
 
     def layout(self, file: LogFile) -> TableLayout:
         layout = super().layout(file)

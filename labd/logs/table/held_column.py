@@ -30,4 +30,4 @@ class HeldColumn:
         # A cell that is neither blank nor a number is damage, and must not be filled.
         values = np.append(self._above, np.where(np.isnan(own) & cells.notna(), np.inf, own))
         self._above = values[-self._most_rows :]
-        return pd.Series(values).ffill(limit=self._most_rows).to_numpy(np.float64)[len(values) - len(own) :]
+        return np.asarray(pd.Series(values).ffill(limit=self._most_rows), np.float64)[len(values) - len(own) :]
