@@ -8,13 +8,16 @@ import sys
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
 import pytest
 import yaml
 
 from labd.api.runs.remote import DEFAULT_URL
 from labd.service.gate import MOST_BODY_BYTES
+from labd.virtual.radio import SleepingRadio
 from tests.bench.support import labd_on
 from tests.docs.manual import CLAIMED, README, claims, examples
+from tests.logs.meter_files import ppk2
 from tests.rigs.bluez import Radio, bluez
 from tests.rigs.certificate import self_signed
 from tests.rigs.needs import ROOT, program
@@ -22,6 +25,7 @@ from tests.rigs.testbed import Testbed
 from tests.rigs.user import LABD
 
 TUTORIAL = ROOT / "docs/tutorial.md"
+BATTERY = ROOT / "docs/battery.md"
 VIRTUAL = [
     each
     for each in examples("yaml")
@@ -157,3 +161,17 @@ def test_a_c_example_prints_its_markers(example, user):
     (user.folder / "example.c").write_text(C_AROUND % example.text)
     printed = shell(user, "cc -Wall -Werror example.c && ./a.out")
     assert re.search(r"@labd start (\w+).*\n@labd stop \1 .*ops=\d+", printed)
+
+
+@claims("text", "kind ", pages=[BATTERY])
+def test_the_how_to_for_a_device_that_sleeps_runs_from_a_ppk2_file_to_a_sweep(example, user):
+    radio, slot = SleepingRadio(period_s=1.0), 250_000
+    amperes = np.repeat([radio.power(at) / 3 for at in range(10**8, 126 * 10**8, slot)], 25)
+    amperes *= np.random.default_rng(0).normal(1, 0.05, len(amperes))
+    (user.folder / "beacon.ppk2").write_bytes(ppk2(amperes, metadata={"samplesPerSecond": 100_000}))
+    (experiment,) = [each for each in examples("yaml", pages=[BATTERY]) if each.file_name]
+    assert len(experiment.text.splitlines()) <= 8
+    (user.folder / experiment.file_name).write_text(experiment.text)
+    printed = "".join(shell(user, each.text) for each in examples("sh", pages=[BATTERY]))
+    assert_printed(example.text, printed)
+    assert [each["verdict"] for each in user.json("show", "last")["budgets"]] == ["kept"] * 12
