@@ -23,6 +23,8 @@ def energy(
     above: log_options.Above = None,
     peak: log_options.Peak = None,
     gap: log_options.Gap = None,
+    longer_than: log_options.LongerThan = None,
+    after: log_options.After = None,
     pin: log_options.Pin = None,
     battery: log_options.Battery = None,
     budget: options.Budget = None,
@@ -57,7 +59,9 @@ def energy(
     from labd.spec.budgets import need_bursts, typed_budgets
 
     budgets = typed_budgets(budget)
-    typed = BurstOptions(bursts=bursts, above=above, peak=peak, gap=gap, pin=pin, battery=battery)
+    typed = BurstOptions(
+        bursts=bursts, above=above, peak=peak, gap=gap, longer_than=longer_than, after=after, pin=pin, battery=battery
+    )
     asked = question(start, stop, idle, idle_power, ops, typed, has_burst_budget=need_bursts(budgets))
     choices = LogOptions(
         time, power, current, voltage, counter, options.pairs("--where", where), kind, energy, log_format

@@ -58,5 +58,7 @@ Bursts = Annotated[
 Above = Annotated[str | None, Option(metavar="A", help="A burst is a run of samples above this current, such as 50uA.")]
 Peak = Annotated[str | None, Option(metavar="A", help="A burst reaches this current, such as 3mA.")]
 Gap = Annotated[str | None, Option(metavar="S", help="Runs closer together than this are one burst. Default: 2ms.")]
+LongerThan = Annotated[str | None, Option(metavar="S", help="A burst lasts at least this long, such as 0.5ms.")]
+After = Annotated[str | None, Option(metavar="S", help="Look for bursts only after this time, to skip a boot.")]
 Pin = Annotated[str | None, Option(metavar="D0", help="Take the bursts from the pulses of this pin of a PPK2.")]
 Battery = Annotated[str | None, Option(metavar="CHARGE", help="Give the life of this battery, such as 225mAh.")]

@@ -10,7 +10,6 @@ from labd.logs.log import Log
 from labd.model.activity import Activity
 from labd.model.clock import SECOND
 from labd.model.errors import InputError, TrialError
-from labd.model.flags import Flag
 from labd.model.imports import METER
 from labd.model.markers import Marker
 from labd.spec.sleeping import LogBursts
@@ -52,14 +51,14 @@ def burst_markers(log: Log, asked: LogBursts, first: int, start: int, stop: int)
 
 def check_found(log: Log, asked: LogBursts, activity: Activity) -> None:
     if asked.are_required and not activity.bursts:
-        raise InputError(f"{log.path}: {as_options(activity.advice[Flag.NO_BURSTS])}")
+        raise InputError(f"{log.path}: {as_options(' '.join(activity.advice.values()))}")
 
 
 def as_options(advice: str) -> str:
     """Names the options of a command in place of the keys of an experiment."""
-    for key in ("above", "peak", "gap"):
+    for key in ("above", "peak", "gap", "after"):
         advice = advice.replace(f"`{key}`", f"--{key}")
-    return advice.replace("use `auto`, or list the kinds", "leave the thresholds out, and labd tells the kinds apart")
+    return advice.replace("use `auto`, or list the kinds", "add --peak or --longer-than, or leave all thresholds out")
 
 
 @contextmanager

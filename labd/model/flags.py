@@ -73,12 +73,14 @@ class Flag(StrEnum):
     lower `above` or `peak`.
     """
     FEW_BURSTS = "few-bursts"
-    """Battery life was asked for, but a kind has one burst, so nothing shows how often it comes. Record for longer."""
+    """A kind of burst came once, or only in a part of the window, so nothing shows how often it comes. The average
+    takes it to come as often as in the window. Record for longer, or skip a boot with `after`.
+    """
     MIXED_BURSTS = "mixed-bursts"
     """One kind holds bursts that plainly differ, so its mean describes none of them. Use `auto`, or list the kinds."""
     BURSTS_PAUSE = "bursts-pause"
-    """The bursts begin late or end early, by over three times their longest interval. The average leaves that time
-    out. Skip a boot with `after`, and check that the firmware did not hang.
+    """The bursts begin late or end early, by over three times their longest interval, or the window cuts a far larger
+    one. The average leaves that time out. Skip a boot with `after`, and check that the firmware did not hang.
     """
     THROTTLED = "throttled"
     """The kernel's throttle counters or a CPU cooling device were active, `scaling_max_freq` changed, the CPU ran below

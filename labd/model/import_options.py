@@ -17,6 +17,8 @@ class BurstOptions(BaseModel):
     above: str | None = None
     peak: str | None = None
     gap: str | None = None
+    longer_than: str | None = None
+    after: str | None = None
     pin: str | None = None
     battery: str | None = None
 

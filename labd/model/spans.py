@@ -116,7 +116,7 @@ class SpanResult(Figures[_Number, float | None], _Subject, _OfTrial):
     """What the samples were taken to be. For a meter that does not say, that is what the whole run shows."""
     uncertainty: Uncertainty | None = None
     shared_uncertainty: SharedDoubt | None = None
-    shared_uncertainty_coulomb: AbsentIfEmpty[float | None] = None
+    shared_uncertainty_coulomb: float | None = None
     """The doubt about its charge that it shares with the other trials of its cell."""
     rated_accuracy: float | None = None
     """The meter's accuracy by its maker, as a fraction. It is not part of the uncertainty."""

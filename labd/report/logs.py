@@ -45,10 +45,10 @@ def _about_bursts(span: LogSpan) -> Iterator[str]:
     if not (activity := span.activity):
         return
     if activity.were_picked and activity.bursts:
-        for kind in activity.kinds:
-            options = [f"--{key} {size.replace(' ', '')}" for key, size in thresholds(kind).items()]
-            if len(activity.kinds) == 1 and not kind.longer_than_s:
-                yield f"labd picked the thresholds: {' '.join(options)}"
+        if len(activity.kinds) == 1:
+            picked = thresholds(activity.kinds[0]).items()
+            options = (f"--{key.replace('_', '-')} {size.replace(' ', '')}" for key, size in picked)
+            yield f"labd picked the thresholds: {' '.join(options)}"
         yield f"To find the same bursts in an experiment, write: bursts: {as_keys(activity)}"
     yield from sleep_note([activity])
     yield from battery_note(activity)

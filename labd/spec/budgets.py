@@ -56,6 +56,8 @@ class Budget:
 
 def _amount(typed: str, unit: str | None) -> float:
     value, typed_unit = quantities.split(typed)
+    if not typed_unit and unit in ("A", "C") and value >= 1:
+        raise ValueError(f'"{typed}" would be {value:g} {unit}. Add its unit, as in {value:g} u{unit}.')
     if not typed_unit or typed_unit == unit:
         return value
     if unit:
@@ -69,6 +71,10 @@ def _budget(figure: str, bounds: Bounds) -> Budget:
     budget = Budget(figure, bounds)
     if figure in FIGURES:
         budget.in_unit(FIGURES[figure].unit)
+        if figure == "battery_life_s" and bounds.min is None:
+            raise ValueError(
+                "a value alone is a maximum. Write the least life as {min: 1 year}, or in --budget as 1year:"
+            )
     elif figure.startswith(PRINTED):
         # Its unit is known only once it has been printed.
         for typed in filter(None, (bounds.min, bounds.max)):

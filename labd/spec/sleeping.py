@@ -118,15 +118,15 @@ class LogBursts:
     def read(cls, typed: BurstOptions | None) -> "LogBursts":
         """Raises InputError."""
         typed, problems = typed or BurstOptions(), list[FileProblem]()
-        given = typed.model_dump(include={"above", "peak", "gap"}, exclude_none=True)
+        given = typed.model_dump(include={"above", "peak", "gap", "longer_than", "after"}, exclude_none=True)
         burst = validate(Burst, given, problems)
         battery = None if typed.battery is None else validate(Battery, typed.battery, problems, "battery")
         if typed.pin is not None and (given or not re.fullmatch("[Dd]?[0-7]", typed.pin)):
             problems.append(
-                FileProblem(("pin",), "name one of D0 to D7, and give no --above, --peak or --gap with it.")
+                FileProblem(("pin",), "name one of D0 to D7, and give no threshold and no --after with it.")
             )
         if problems or not burst:
-            lines = (f"--{each.keys[0] if each.keys else 'peak'}: {each.text}" for each in problems)
+            lines = (f"--{str((*each.keys, 'peak')[0]).replace('_', '-')}: {each.text}" for each in problems)
             raise InputError("\n".join(map(one_line, lines)))
         are_required = bool(typed.bursts or given or typed.pin)
         pin = int(typed.pin[-1]) if typed.pin else None

@@ -139,3 +139,35 @@ def test_readings_in_step_with_the_bursts_leave_the_truth_in_the_interval():
     figures = WindowFigures(walk, found, None).of(found.by_name["burst"], None)
     for key, truth in (("charge_per_burst_coulomb", 8e-3 * 10.6 * STEP_S), ("average_current_a", 8.68e-5)):
         assert abs(figures[key] - truth) < figures["ci95"][key] < 0.1 * truth
+
+
+def figures_and_flags(values, kinds):
+    walk, found = search(values, kinds)
+    window = WindowFigures(walk, found, None)
+    return window.of(window.all, None), [doubt.flag for doubt in window.doubts()]
+
+
+def test_a_rare_kind_outside_the_periods_adds_to_the_average_at_its_own_rate():
+    values = pulses(10_000, (500, 1_000, [8e-3] * 50), (100, 9_600, [3e-2] * 50))
+    figures, flags = figures_and_flags(values, [Burst(above=5e-5), Burst(name="rare", above=5e-5, peak=2e-2)])
+    assert (figures["average_current_a"], flags) == (approx(8e-3 * 0.05 + 3e-2 * 50 / 9_600 + SLEEP_A, rel=1e-3), [])
+
+
+def test_two_large_bursts_close_together_do_not_set_the_periods():
+    values = pulses(10_000, (500, 1_000, [8e-3] * 50))
+    values[4_000:4_100] = values[4_200:4_300] = 0.1
+    figures, flags = figures_and_flags(values, [Burst(above=5e-5), Burst(name="rare", above=5e-5, peak=2e-2)])
+    assert (figures["average_current_a"], flags) == (approx(values.mean(), rel=1e-3), ["few-bursts"])
+
+
+def test_firmware_that_hangs_awake_at_the_end_is_flagged():
+    values = pulses(10_000, (500, 1_000, [8e-3] * 50))
+    values[9_200:] = 8e-3
+    assert figures_and_flags(values, [Burst(above=5e-5)])[1] == ["bursts-pause"]
+
+
+@pytest.mark.parametrize("boot_at", [0, 200])
+def test_a_boot_does_not_hide_the_bursts(boot_at):
+    values = pulses(100_000, (15_000, 10_000, [8e-3] * 50))
+    values[boot_at:10_000] = 0.1
+    assert len(picked(values)) == 9 + bool(boot_at)

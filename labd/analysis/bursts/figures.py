@@ -1,7 +1,7 @@
 """Works out the figures of a window from its bursts: period, sleep, average current and battery life."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,13 @@ from labd.analysis.statistics.repetitions import student_t
 from labd.analysis.trace import ROUNDING_S
 from labd.model.flags import Doubt, Flag
 from labd.model.samples import Floats
+from labd.model.text import count
 from labd.spec.sleeping import Battery
 
 _Estimate = tuple[float | None, float | None]
 """A figure, and the half-width of its interval."""
-_PAUSE = 3
+_PAUSE, _STEADY = 3, 1.5  # of the longest time between two bursts
+_MUCH = 0.1  # of the charge
 
 
 class WindowFigures:
@@ -36,15 +38,21 @@ class WindowFigures:
         values = values[~busy.covers(times, times)]
         self._floor_a = float(np.median(values)) if len(values) else None
 
-        # The kind that draws most sets the periods. Those of a lesser one would cut its bursts off unevenly.
-        periodic = [runs for runs in found.by_name.values() if len(runs) > 1]
-        self._periods = self._periods_of(max(periodic, key=lambda runs: runs.charge.sum(), default=Runs()))
+        # The steady kind that draws most sets the periods.
+        steady = [runs for runs in found.by_name.values() if self._is_steady(runs)]
+        pace = max(steady, key=lambda runs: runs.charge.sum(), default=self.all)
+        self._periods = self._periods_of(pace)
         if not len(self._periods):
             self._periods = Runs(np.array([[walk.first_s], [walk.last_s], [0.0], [walk.total], [0.0]]))
+        length_s = float(self._periods.duration.sum())
+        # Those periods hold too many or too few of another kind, unless the kinds are nested spans.
+        are_apart = pace is not self.all and len(self.all.joined()) == len(self.all)
+        self._others = [runs for runs in found.by_name.values() if are_apart and runs is not pace]
+        inside = (self._in_the_periods(runs).charge.sum() / length_s for runs in self._others)
+        missed_a = sum(map(self._current_of, self._others)) - sum(inside)
         unseen = sum(self._unseen(runs) * len(self._in_the_periods(runs)) for runs in found.by_name.values())
-        self._average = _widened(
-            _ratio(self._periods.charge, self._periods.duration), unseen / self._periods.duration.sum()
-        )
+        average_a, half_width = _widened(_ratio(self._periods.charge, self._periods.duration), unseen / length_s)
+        self._average = (average_a or 0.0) + float(missed_a), half_width
 
     def of(self, runs: Runs, joules: Floats | None) -> dict[str, Any]:
         """Gives the keys of `ActivityFigures` for these bursts, and `ci95`."""
@@ -67,22 +75,49 @@ class WindowFigures:
 
     def share_of(self, runs: Runs | None) -> float | None:
         """Gives the part of the average current that these bursts draw, or with None that sleep does."""
-        inside = self._in_the_periods(self._asleep if runs is None else runs)
-        return float(inside.charge.sum() / drawn) if (drawn := self._periods.charge.sum()) > 0 else None
+        average_a = self._average[0]
+        return self._current_of(self._asleep if runs is None else runs) / average_a if average_a > 0 else None
 
-    def doubts(self, by_name: Mapping[str, Runs]) -> Iterator[Doubt]:
-        walk = self._walk
-        for name in (name for name, runs in by_name.items() if self._battery and len(runs) == 1):
-            seen = f'There is one "{name}" in {walk.last_s - walk.first_s:.3g} s'
-            yield Doubt(Flag.FEW_BURSTS, f"{seen}, so battery life cannot know how often it comes: record for longer.")
-        if len(self.all) < _PAUSE:
+    def doubts(self) -> Iterator[Doubt]:
+        walk, length_s = self._walk, self._walk.last_s - self._walk.first_s
+        for name, runs in self._found.by_name.items():
+            weighs = any(runs is each for each in self._others) and (self.share_of(runs) or 0.0) > _MUCH
+            if (weighs and not self._is_steady(runs)) or (self._battery and len(runs) == 1):
+                rate = f"{count(len(runs), 'time')} in every {length_s:.3g} s"
+                seen = f'The average takes "{name}" to come {rate}, as it did here'
+                yield Doubt(Flag.FEW_BURSTS, f"{seen}: record for longer, or skip a boot with `after`.")
+        if len(self.all) < 2:
             return
-        longest_s = float(np.diff(self.all.start).max())
-        pauses = {"first": self.all.start[0] - walk.first_s, "last": walk.last_s - self.all.stop.max()}
-        for side, mend in (("first", "if that is the boot, skip it"), ("last", "check that the firmware did not hang")):
-            if pauses[side] > _PAUSE * longest_s:
-                seen = f"The {side} {pauses[side]:.3g} s have no whole burst, and the average leaves them out"
-                yield Doubt(Flag.BURSTS_PAUSE, f"{seen}: {mend}.")
+        longest_s, cut = float(np.diff(self.all.start).max()), self._found.neither.joined()
+        cut = cut[cut.charge > max(_PAUSE * self.all.charge.max(), _MUCH * walk.total)]
+        first_s, last_s = self.all.start[0], self.all.stop.max()
+        ends = {
+            "first": (walk.first_s, first_s, "if that is the boot, skip it with `after`"),
+            "last": (last_s, walk.last_s, "check that the firmware did not hang"),
+        }
+        for side, (start, stop, mend) in ends.items():
+            is_awake = cut.covers(np.array([start]), np.array([stop])).any()
+            if is_awake or stop - start > _PAUSE * longest_s:
+                seen = "hold far more charge than a burst" if is_awake else "have no whole burst"
+                yield Doubt(
+                    Flag.BURSTS_PAUSE,
+                    f"The {side} {stop - start:.3g} s {seen}, and the average leaves them out: {mend}.",
+                )
+
+    def _is_steady(self, runs: Runs) -> bool:
+        """Whether they go on through all of the window."""
+        if not len(self._periods_of(runs)):
+            return False
+        outside_s = max(runs.start[0] - self._walk.first_s, self._walk.last_s - runs.stop[-1])
+        return bool(outside_s < _STEADY * np.diff(runs.start).max())
+
+    def _current_of(self, runs: Runs) -> float:
+        """Gives what they add to the average current."""
+        if not any(runs is each for each in self._others):
+            return float(self._in_the_periods(runs).charge.sum() / self._periods.duration.sum())
+        if self._is_steady(runs):
+            return float(runs.charge.mean() / self._periods_of(runs).duration.mean())
+        return float(runs.charge.sum() / (self._walk.last_s - self._walk.first_s))
 
     def _unseen(self, runs: Runs) -> float:
         """Readings in step with the bursts misplace each edge alike, which no scatter shows."""
@@ -119,10 +154,10 @@ def _mean(values: Floats) -> _Estimate:
 
 def _ratio(amounts: Floats, lengths: Floats) -> _Estimate:
     """Gives the ratio of the totals, with Student's interval from how the single ratios scatter."""
-    count, length = len(amounts), float(lengths.sum())
+    number, length = len(amounts), float(lengths.sum())
     if not length:
         return None, None
     ratio = float(amounts.sum()) / length
-    if count < 2:
+    if number < 2:
         return ratio, None
-    return ratio, student_t(count - 1) * float((amounts - ratio * lengths).std(ddof=1)) * math.sqrt(count) / length
+    return ratio, student_t(number - 1) * float((amounts - ratio * lengths).std(ddof=1)) * math.sqrt(number) / length

@@ -36,7 +36,7 @@ def recorded_activity(
     joules, volts = _energies(record, walk, found.by_name)
     from_s = (walk.start - record.origin) / SECOND
     # Marked spans have their own doubts about the meter, and need be periodic only if their activity was asked for.
-    shared = [*window.doubts(found.by_name)] if record.asks_for_activity or not are_spans else []
+    shared = [*window.doubts()] if record.asks_for_activity or not are_spans else []
     shared += [] if are_spans else _doubts_about_the_meter(record, walk, window.all)
     idle_a = _idle_current(record, window, volts)
     about = {"meter": meter, "rule": BURST_RULE, "sample_kind": walk.channel.kind, "ops": 1, "cut_short": False}

@@ -14,6 +14,7 @@ from labd.model.samples import Floats
 from labd.spec.sleeping import Burst
 
 MOST_BURSTS = 500_000
+_MOST_REACH = 0.05  # of the window, which may be a close-up of one burst
 
 
 class Runs:
@@ -108,7 +109,7 @@ def sort_into_kinds(walk: Walk, kinds: Sequence[Burst], candidates: Sequence[Run
     by_demand = sorted(zip(kinds, candidates, strict=True), key=lambda pair: _demand(pair[0]), reverse=True)
     for kind, runs in by_demand:
         # Within a gap of a hole or of the window's end, more of the same burst may lie beyond it.
-        reach = max(kind.gap - ROUNDING_S, ROUNDING_S)
+        reach = max(min(kind.gap, _MOST_REACH * (walk.last_s - walk.first_s)) - ROUNDING_S, ROUNDING_S)
         is_cut = np.minimum(runs.start - walk.first_s, walk.last_s - runs.stop) < reach
         is_cut |= Runs.of_holes(walk).covers(runs.start - reach, runs.stop + reach)
         is_whole = runs.reaching(kind) & ~is_cut & ~taken.covers(runs.start, runs.stop)

@@ -15,6 +15,7 @@ _SLICES, _QUIET_SHARE = 400, 0.05
 _OVER_SLEEP, _LEAST_A = 3.0, 1e-6
 _SPIKE_S = 100e-6  # a regulator tops its capacitor up with shorter ones
 _MOST_IN_BLIPS = 0.05  # of the charge in all runs
+_RADIO_A, _RADIO_S = 3e-3, 0.5e-3  # a wake-up of this size is no blip, however large the others are
 _PLAIN_CHARGE, _PLAIN_PEAK, _PLAIN_DURATION, _PLAIN_GAP = 2.0, 2.5, 3.0, 10.0
 _LONGEST_GAP_S = 0.05
 _MOST_SPLITS = 2
@@ -76,10 +77,12 @@ def _kinds_in(piece: Piece, kind: Burst) -> list[Burst]:
     runs = every.joined(kind.gap)
     # A burst holds more than spikes, and stands well clear of the threshold.
     is_real = every[~is_spike].covers(runs.start, runs.stop) & (runs.peak > 2 * (kind.above or 0.0))
-    if not len(bursts := _without_blips(runs[is_real])):
+    # A boot that the window cuts would dwarf the bursts.
+    is_whole = (runs.start > piece.edges[0]) & (runs.stop < piece.edges[-1])
+    if not len(bursts := _without_blips(runs[is_real & is_whole])):
         return []
-    kind = _setting_apart(kind, bursts, runs[~bursts.covers(runs.start, runs.stop)])
-    return [*_on_top_of_plateaus(piece, kind, bursts), kind]
+    kind = _setting_apart(kind, bursts, runs[is_whole & ~bursts.covers(runs.start, runs.stop)])
+    return [*_on_top_of_plateaus(piece, kind, Runs.together([bursts, runs[is_real & ~is_whole]])), kind]
 
 
 def _without_blips(runs: Runs) -> Runs:
@@ -87,7 +90,8 @@ def _without_blips(runs: Runs) -> Runs:
     charges = np.sort(runs.charge)
     small = int(np.count_nonzero(np.cumsum(charges) < _MOST_IN_BLIPS * charges.sum()))
     line = _dividing_line(charges[: small + 1], _PLAIN_CHARGE, highest=True)
-    return runs[runs.charge >= line] if line else runs
+    is_radio = (runs.peak > _RADIO_A) & (runs.duration > _RADIO_S)
+    return runs[(runs.charge >= line) | is_radio] if line else runs
 
 
 def _gap(runs: Runs, least_s: float) -> float:

@@ -175,6 +175,8 @@ def _metric(runs: Mapping[str, RunDocument], metric: str | None, *, is_gate: boo
     unmetered = [label for label, run in runs.items() if run.spans and not run.meter]
     if metric is None and unmetered and is_gate:
         raise InputError(f"{unmetered[0]} had no meter, and so has no energy. Add --metric duration_s.")
+    if metric == "battery_life_s" and is_gate:
+        raise InputError("--fail-above would fail a longer battery life. Gate on --metric average_current_a instead.")
     entries = [entry for run in runs.values() for entry in run.summary]
     if metric is None and any(each.charge_per_op_coulomb.n and not each.energy_per_op_j.n for each in entries):
         metric = "charge_per_op_coulomb"

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from tests.logs.meter_files import ppk2
 from tests.rigs.needs import outside_data
 
 SLEEP_A, ADVERT_A, ADVERT_S, PERIOD_S = 3e-6, 6e-3, 0.004, 0.25
@@ -55,7 +56,7 @@ def test_the_idle_current_may_be_stated(user):
 
 def test_picked_thresholds_can_be_pasted(user):
     said = user.labd("energy", write_log(user), "--battery", "225mAh").stdout
-    assert "(days)" in said and f"{810 / AVERAGE_A / 86400:.1f}" in said
+    assert "(days)" in said and f" {810 / AVERAGE_A / 86400:.0f} ± " in said
     options = said.partition("labd picked the thresholds: ")[2].splitlines()[0].split()
     activity = user.json("energy", "beacon.csv", *options)["activity"]
     assert [activity[key] for key in ("bursts", "period_s", "sleep_current_a")] == approx([20, PERIOD_S, SLEEP_A])
@@ -101,6 +102,9 @@ def test_a_budget_gives_the_exit_status(user, budget, status):
         ("--above 3mA --peak 50uA", "Swap them"),
         ("--battery 3Wh", "nominal voltage"),
         ("--pin D0", "no pins"),
+        ("--longer-than soon", "--longer-than: "),
+        ("--budget sleep_current_a=5", "would be 5 A"),
+        ("--budget battery_life_s=1year", "a value alone is a maximum"),
         ("--budget sleep_curent_a=1uA", 'Did you mean "sleep_current_a"'),
         ("--budget sleep_current_a=1uW", "wrong unit"),
     ],
@@ -117,6 +121,11 @@ def test_an_import_has_a_span_for_each_burst_and_comes_out_the_same_again(user):
     assert entry["battery_life_s"]["mean"] == approx(810 / AVERAGE_A, rel=1e-4)
     assert user.json("analyze", "last") == run == user.json("show", "last")
     user.labd("show", "last", "--budget", "charge_per_burst_coulomb=23uC", status=3)
+    assert (
+        user.json("import", "beacon.csv", "--battery", "225mAh", "--after", "1s")["summary"][0]["bursts"]["mean"] == 16
+    )
+    gate = user.labd("compare", "1", "2", "--metric", "battery_life_s", "--fail-above", "5%", status=2)
+    assert "average_current_a" in gate.stderr
 
 
 @pytest.mark.parametrize("name", REAL)
@@ -130,7 +139,8 @@ def test_a_real_trace_gives_the_figures_of_an_independent_reading(user, name):
         found = user.json("energy", path, *options)
         for own, truth in ((found, expected), (found["activity"], asked)):
             keys = own.keys() & truth.keys() - {"activity", "format"}
-            assert {key: own[key] for key in keys} == approx({key: truth[key] for key in keys}, rel=0.005, abs=0)
+            near = {key: truth[key] and approx(truth[key], rel=0.005, abs=0) for key in keys}
+            assert {key: own[key] for key in keys} == near
             assert len(keys) >= 4
     for each in expected["published"]:
         window = [f"--from={each['from_s']}", f"--to={each['to_s']}"] if "from_s" in each else []
@@ -153,3 +163,16 @@ def test_a_budget_says_when_its_interval_straddles_the_bound(user):
     options = ["--above", "500uA", "--peak", "3mA", "--budget"]
     assert "straddles" in user.labd("energy", path, *options, "charge_per_burst_coulomb=25uC").stdout
     assert "straddles" not in user.labd("energy", path, *options, "charge_per_burst_coulomb=30uC").stdout
+
+
+def test_a_pins_whole_pulses_are_the_bursts(user):
+    """At 2 samples a second, D1 is high as the file begins and ends, and for two pulses between."""
+    is_high = np.array([1, 0, 0, 1, 1, 0, 0, 0, 1, 1, 0, 0, 1])
+    content = ppk2(np.where(is_high, 6e-3, 3e-6), np.where(is_high, 0x5559, 0x5555))
+    (user.folder / "pins.ppk2").write_bytes(content)
+    run = user.json("import", "pins.ppk2", "--pin", "D1")
+    for activity in user.json("energy", "pins.ppk2", "--pin", "d1")["activity"], run["trials"][0]["activity"]:
+        keys = "bursts", "period_s", "charge_per_burst_coulomb", "sleep_current_a"
+        assert [activity[key] for key in keys] == approx([2, 2.5, 6e-3, 3e-6], rel=1e-5)
+    assert user.json("analyze", "last") == run
+    assert "never rises" in user.labd("energy", "pins.ppk2", "--pin", "D0", status=2).stderr
