@@ -16,6 +16,7 @@ from labd.model.clock import SECOND, nanoseconds
 from labd.model.samples import Block, Channel
 
 MOST_MEANS = 500_000
+_MOST_PARTS = 128
 
 _Column = NDArray[Any]
 
@@ -100,7 +101,8 @@ class _Means:
         near = self._cuts[self._cuts.searchsorted(last_time) : self._cuts.searchsorted(times[-1])]
         apart = np.append(after_holes if channel.own_clock else after_holes[:0], times.searchsorted(near, "right"))
         factor = 1 << max(-(-(self._count + len(times)) // MOST_MEANS) - 1, 0).bit_length()
-        if factor > self._factor:
+        # Thousands of small arrays, kept among large ones that come and go, would scatter the heap.
+        if factor > self._factor or len(self._groups) > _MOST_PARTS:
             self._factor = factor
             self._merge()
         is_apart = np.zeros(len(times), bool)

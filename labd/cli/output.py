@@ -44,7 +44,9 @@ class WrittenExport(Result):
 
 
 def print_json(results: Result | Sequence[Result]) -> None:
-    print(json.dumps(serialised(results), indent=2, allow_nan=False))
+    # In pieces, since the whole text of 100,000 spans would double the memory.
+    sys.stdout.writelines(json.JSONEncoder(indent=2, allow_nan=False).iterencode(serialised(results)))
+    print()
 
 
 def print_warnings(warnings: Iterable[str]) -> None:
