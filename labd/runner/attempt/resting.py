@@ -55,15 +55,16 @@ class Resting:
         self._longest_s = max(_LONGEST_S, 3 * self._least_s)
         self._next_before_s = _LEAST_IN_A_RUN_S - trials * self._least_s
         self._latest: tuple[Hashable, _Stretch] | None = None
+        self._first_phase: float | None = None
 
     async def before(self, state: Hashable | None, repetition: int) -> _Stretch | None:
         """The last trial's rest serves again if the device is in the same `state`. None is like no other."""
         if not self._meters:
             return None
         latest, self._latest = self._latest, None
-        stagger_s = self._interval_s * ((repetition - 1) * _GOLDEN_RATIO % 1)
         if latest and latest[0] == state and clock.now() - latest[1][1] < clock.nanoseconds(_FRESH_S):
-            await asyncio.sleep(_BAND_INTERVALS * self._interval_s + _BAND_S + stagger_s)
+            await asyncio.sleep(_BAND_INTERVALS * self._interval_s + _BAND_S)
+            await self._stagger(repetition)
             return latest[1]
         await asyncio.sleep(max(self.margin_s, _SETTLE_S))
         start = clock.now()
@@ -72,9 +73,9 @@ class Resting:
             rest, verdict = await self._until_enough(start, least_s, self._review.of_first)
             if rest[0] == start and verdict.excess <= 1:
                 self._next_before_s = 0.0
-            await asyncio.sleep(stagger_s)
+            await self._stagger(repetition)
             return rest
-        await asyncio.sleep(stagger_s)
+        await self._stagger(repetition)
         if self._baseline.duration_s is None:
             return None
         start = clock.now()
@@ -110,6 +111,16 @@ class Resting:
         await asyncio.sleep((time - clock.now()) / clock.SECOND)
         for meter in self._meters:
             await self._recording.bench.recorders[meter].wait_until(time)
+
+    async def _stagger(self, repetition: int) -> None:
+        """Waits for this repetition's point of the slowest meter's interval, however long the host took to get here."""
+        slowest = max(self._meters.values(), key=lambda channel: channel.interval_s)
+        sampled, _ = self._recording.bench.recorder_of(slowest).newest.get(slowest.name, (0, 0.0))
+        phase = (clock.now() - sampled) / clock.SECOND / self._interval_s
+        if self._first_phase is None:
+            self._first_phase = phase
+        if repetition > 1:
+            await asyncio.sleep((self._first_phase + (repetition - 1) * _GOLDEN_RATIO - phase) % 1 * self._interval_s)
 
     async def _until_enough(
         self, start: int, least_s: float, review: Callable[[int, int], RestVerdict], *, stop_if_higher: bool = False
