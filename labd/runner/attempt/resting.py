@@ -116,7 +116,8 @@ class Resting:
         """Waits for this repetition's point of the slowest meter's interval, however long the host took to get here."""
         slowest = max(self._meters.values(), key=lambda channel: channel.interval_s)
         sampled, _ = self._recording.bench.recorder_of(slowest).newest.get(slowest.name, (0, 0.0))
-        phase = (clock.now() - sampled) / clock.SECOND / self._interval_s
+        # Means miss nothing between their stamps, so there the host's delays need not be made up for.
+        phase = 0.0 if slowest.kind == "mean" else (clock.now() - sampled) / clock.SECOND / self._interval_s
         if self._first_phase is None:
             self._first_phase = phase
         if repetition > 1:
