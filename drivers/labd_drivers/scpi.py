@@ -1,5 +1,5 @@
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Literal, Self
@@ -151,11 +151,7 @@ class Scpi:
         return self._description()
 
     def set_voltage(self, volts: float) -> Description:
-        try:
-            retry_switching(lambda: self._set_voltage(volts))
-        finally:
-            if not self._is_open:
-                self._link.close()
+        self._command(lambda: self._set_voltage(volts))
         return self._description()
 
     def _description(self) -> Description:
@@ -175,8 +171,12 @@ class Scpi:
         self._link.close()
 
     def set_power(self, on: bool) -> None:
+        self._command(lambda: self._switch(on))
+
+    def _command(self, send: Callable[[], None]) -> None:
+        """A link that was opened only for this is closed again."""
         try:
-            retry_switching(lambda: self._switch(on))
+            retry_switching(send)
         finally:
             if not self._is_open:
                 self._link.close()

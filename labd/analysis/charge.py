@@ -11,12 +11,10 @@ from labd.analysis.trace import Trace
 from labd.model.errors import InputError, TrialError
 from labd.model.figures import SPAN_FIGURES
 from labd.model.records import BenchSnapshot
-from labd.model.samples import Channel
+from labd.model.samples import MAINS_V, Channel
 from labd.model.spans import SpanResult
 from labd.spec.experiment import Baseline, Experiment
 
-MAINS_V = 80.0
-"""Above this the current alternates, and current times time is no charge."""
 NO_CURRENT = "its meter gives no direct current, and no fixed voltage is known"
 
 

@@ -14,7 +14,7 @@ def list_runs(
     """List the stored runs, newest first."""
     from labd.api.runs.interface import open_runs
     from labd.cli.output import print_json, print_waiting
-    from labd.report.table import cell_name
+    from labd.model.text import cell_name
     from labd.report.terminal import print_rows
 
     source = open_runs(db, url)

@@ -11,9 +11,8 @@ from rich.text import Text
 
 from labd.cli.options import stop_on_sigterm
 from labd.model.live import Progress
-from labd.model.text import printable
+from labd.model.text import cell_name, printable
 from labd.report.numbers import duration, reading
-from labd.report.table import cell_name
 
 
 class ProgressDisplay:

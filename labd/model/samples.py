@@ -15,6 +15,8 @@ _PHYSICAL_UNITS: dict[Quantity, str] = {"power": "W", "voltage": "V", "current":
 CPU_UNITS: dict[Quantity, str] = {"frequency": "Hz", "utilisation": ""}
 """Utilisation is a fraction."""
 UNITS = _PHYSICAL_UNITS | CPU_UNITS
+MAINS_V = 80.0
+"""Above this the current alternates, and current times time is no charge."""
 
 
 def in_channel_unit(value: float, typed_unit: str) -> tuple[float, str]:

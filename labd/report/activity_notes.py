@@ -3,13 +3,14 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from labd.model.activity import Activity, BurstKind
 from labd.model.document import BudgetVerdict, RunDocument
 from labd.model.figures import ACTIVITY_FIGURES
 from labd.model.grouping import grouped
-from labd.report.numbers import prefixed_unit, with_interval
+from labd.model.text import cell_name
+from labd.report.numbers import SCALED_UNITS, prefixed_unit, with_interval
 
 _MOST_SHOWN = 3
 _YEAR_S = 365.25 * 86400
@@ -22,7 +23,7 @@ def activity_notes(run: RunDocument) -> Iterator[str]:
         yield "With one trial, a burst's ± is the 95 % interval from the scatter between its bursts."
     picked = [each for each in run.trials if each.activity and each.activity.were_picked and each.activity.bursts]
     for keys, trials in list(grouped(picked, lambda each: as_keys(activities[each.trial])).items())[:_MOST_SHOWN]:
-        where = f" for {_cell(trials[0].params)}" if len(trials) < len(picked) and trials[0].params else ""
+        where = f" for {cell_name(trials[0].params)}" if len(trials) < len(picked) and trials[0].params else ""
         yield f"labd picked the thresholds{where}. To keep them, write: bursts: {keys}"
     yield from sleep_note(activities.values())
     yield from battery_note(next(iter(activities.values())))
@@ -60,7 +61,7 @@ def thresholds(kind: BurstKind) -> dict[str, str]:
 
 
 def amount(size: float, unit: str | None) -> str:
-    shown, scale = prefixed_unit([size], unit) if unit in ("A", "C", "J", "W", "s") else (unit or "", 1.0)
+    shown, scale = prefixed_unit([size], unit) if unit in SCALED_UNITS else (unit or "", 1.0)
     return f"{size * scale:.6g} {shown}".rstrip()
 
 
@@ -79,14 +80,14 @@ def bounds(verdict: BudgetVerdict) -> str:
 def measured(verdict: BudgetVerdict) -> str:
     if verdict.mean is not None and verdict.mean == int(verdict.mean) and not (verdict.ci95 or verdict.unit):
         return f"{verdict.mean:,.0f}"
-    is_scaled = verdict.unit in ("A", "C", "J", "W", "s") and verdict.mean is not None
+    is_scaled = verdict.unit in SCALED_UNITS and verdict.mean is not None
     unit, scale = prefixed_unit([verdict.mean], verdict.unit or "") if is_scaled else (verdict.unit, 1.0)
     return with_interval(verdict.mean, verdict.ci95, scale) + (f" {unit}" if unit and verdict.mean is not None else "")
 
 
 def _sentence(verdict: BudgetVerdict) -> str:
     subject = verdict.figure + (f' of "{verdict.span}"' if verdict.span else "")
-    subject += f" at {_cell(verdict.params)}" if verdict.params else ""
+    subject += f" at {cell_name(verdict.params)}" if verdict.params else ""
     if verdict.verdict == "no figure":
         mend = "Check the span's name, the bound's unit and the flags."
         if verdict.figure in ACTIVITY_FIGURES:
@@ -94,10 +95,6 @@ def _sentence(verdict: BudgetVerdict) -> str:
         return f"Budget not judged: there is no figure for {subject}. {mend}"
     close = " Its interval straddles the bound, so measure for longer to be sure." * verdict.is_close
     return f"Budget {verdict.verdict}: {subject} is {measured(verdict)}, and must be {bounds(verdict)}.{close}"
-
-
-def _cell(params: Mapping[str, str]) -> str:
-    return " ".join(f"{name}={value}" for name, value in params.items())
 
 
 def _as_yaml(name: str) -> str:

@@ -7,9 +7,9 @@ from labd.model.figures import ACTIVITY_FIGURES, FIGURES
 from labd.model.spans import Statistics, Summary
 from labd.report.activity_notes import bounds, measured
 from labd.report.numbers import with_interval
-from labd.report.table import Column, Table, figure_column, naming_columns, summary_tables
+from labd.report.table import Column, Table, figure_column, flag_columns, naming_columns, summary_tables
 
-_KEYS = ["bursts", "period_s", "duration_s", "peak_current_a", *list(ACTIVITY_FIGURES)[3:]]
+_KEYS = ["period_s", "duration_s", "peak_current_a", *list(ACTIVITY_FIGURES)[3:]]
 
 
 def result_tables(run: RunDocument, unit: str | None = None) -> list[Table]:
@@ -17,16 +17,14 @@ def result_tables(run: RunDocument, unit: str | None = None) -> list[Table]:
     tables = summary_tables(run, unit)
     if entries := [entry for entry in run.summary if entry.bursts.n]:
         naming = [*naming_columns(entries), Column("n", None, [str(entry.n) for entry in entries])]
-        columns = [*naming, *activity_columns(entries, unit)]
-        if any(entry.flags for entry in entries):
-            columns.append(Column("flags", None, [", ".join(entry.flags) for entry in entries], False))
+        columns = [*naming, *activity_columns(entries, unit), *flag_columns(entries)]
         tables.append(Table(run.meter, columns, "Bursts and sleep"))
     return [*tables, budget_table(run.budgets, run.meter)] if run.budgets else tables
 
 
 def activity_columns(entries: Sequence[Summary], unit: str | None) -> list[Column]:
     columns = [Column("bursts", None, [_count(entry.bursts) for entry in entries])]
-    for key in _KEYS[1:]:
+    for key in _KEYS:
         figures = [entry.figure(key) for entry in entries]
         if any(each.n for each in figures):
             # The floor is read beside the sleep current.

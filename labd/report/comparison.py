@@ -3,7 +3,7 @@
 from labd.analysis.statistics.comparison import CellRatio, Comparison
 from labd.model.figures import FIGURES
 from labd.model.spans import Statistics
-from labd.report.numbers import prefixed_unit, with_interval
+from labd.report.numbers import SCALED_UNITS, prefixed_unit, with_interval
 from labd.report.table import SIMULATED, Column, Table
 
 
@@ -39,7 +39,7 @@ def comparison_table(comparison: Comparison) -> Table:
     unit, scale = entries[0].reference.unit, 1.0
     if any(entry.reference.unit != unit for entry in entries):
         unit = None
-    elif unit in ("J", "W", "s", "A", "C"):
+    elif unit in SCALED_UNITS:
         unit, scale = prefixed_unit((side.mean for entry in entries for side in (entry.reference, entry.other)), unit)
 
     def figures(title: str, sides: list[Statistics]) -> Column:

@@ -7,6 +7,8 @@ from contextlib import suppress
 from labd.model.quantities import convert
 
 UNKNOWN = "–"
+SCALED_UNITS = ("J", "W", "s", "A", "C")
+"""Those that take a prefix. A benchmark's own units are shown as it printed them."""
 
 _PREFIXES = {-4: "p", -3: "n", -2: "µ", -1: "m", 0: "", 1: "k", 2: "M", 3: "G"}
 _DIGITS = 4

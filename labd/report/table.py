@@ -1,7 +1,7 @@
 """A run's summary as tables of text, which each output then lays out in its own way."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from labd.analysis.statistics.summary import observed, with_own_interval
@@ -168,10 +168,6 @@ def averaging_notes(run: RunDocument) -> list[str]:
     return [f"The meter {meter} does not say how it averages. {_TOLD[kind]}" for meter, kind in told.items()]
 
 
-def cell_name(params: Mapping[str, str]) -> str:
-    return " ".join(f"{name}={value}" for name, value in params.items())
-
-
 def naming_columns(entries: Sequence[Summary]) -> list[Column]:
     columns = [Column(name, None, [entry.params[name] for entry in entries], False) for name in entries[0].params]
     return [*columns, Column("span", None, [entry.name for entry in entries], False)]
@@ -198,9 +194,13 @@ def _columns(entries: Sequence[Summary], energy_unit: str | None) -> list[Column
     for name in dict.fromkeys(name for entry in entries for name in entry.temperatures):
         highest = [entry.temperatures.get(name, Temperature()).max_c for entry in entries]
         columns.append(Column(name, "max °C", [UNKNOWN if each is None else f"{each:.1f}" for each in highest]))
-    if any(entry.flags for entry in entries):
-        columns.append(Column("flags", None, [", ".join(entry.flags) for entry in entries], False))
-    return columns
+    return [*columns, *flag_columns(entries)]
+
+
+def flag_columns(entries: Sequence[Summary]) -> list[Column]:
+    """Gives no column if no row has a flag."""
+    cells = [", ".join(entry.flags) for entry in entries]
+    return [Column("flags", None, cells, False)] if any(cells) else []
 
 
 def shows_charge(current_a: float, asked_unit: str | None) -> bool:

@@ -4,9 +4,9 @@ from labd.model.document import RunDocument, TrialResult
 from labd.model.grouping import grouped
 from labd.model.imports import IMPORTED
 from labd.model.result import Result
-from labd.model.text import count
+from labd.model.text import cell_name, count
 from labd.report.activity_tables import result_tables
-from labd.report.table import Column, Table, cell_name, detail_tables
+from labd.report.table import Column, Table, detail_tables
 
 
 class ChartEntry(Result):

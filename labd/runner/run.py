@@ -7,8 +7,7 @@ from labd.bench.connected import ConnectedBench
 from labd.bench.opening import may_pass
 from labd.model.errors import BenchError, LabdError, TrialError
 from labd.model.records import BenchSnapshot
-from labd.model.text import count
-from labd.report.table import cell_name
+from labd.model.text import cell_name, count
 from labd.runner.attempt.attempts import Attempts
 from labd.runner.attempt.resting import watched_channels
 from labd.runner.emergency import guarded

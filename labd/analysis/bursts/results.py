@@ -8,17 +8,18 @@ from labd.analysis.bursts import thresholds
 from labd.analysis.bursts.figures import WindowFigures
 from labd.analysis.bursts.runs import FoundBursts, Runs
 from labd.analysis.bursts.walk import Walk
-from labd.analysis.charge import MAINS_V, NO_CURRENT
+from labd.analysis.charge import NO_CURRENT
 from labd.analysis.record import TrialRecord
 from labd.model.activity import BURST_RULE, Activity, BurstColumns, BurstKind, RecordedActivity, burst_figures
 from labd.model.clock import SECOND
 from labd.model.errors import TrialError
 from labd.model.flags import Doubt, Flag, advice_by_flag, merged
-from labd.model.samples import Channel, Floats
+from labd.model.samples import MAINS_V, Channel, Floats
 from labd.model.spans import SpanResult
 from labd.spec.sleeping import Burst
 
 _FEWEST_SAMPLES = 5
+_MIXED_CHARGE = 5  # times the least burst's
 
 
 def recorded_activity(
@@ -146,6 +147,6 @@ def _doubts_about_a_kind(name: str, kind: Burst | None, runs: Runs, walk: Walk) 
     elif walk.channel.kind != "mean" and np.median(runs.duration) < _FEWEST_SAMPLES * walk.channel.interval_s:
         seen = f'A "{name}" holds under {_FEWEST_SAMPLES} readings, so some may be missed altogether'
         yield Doubt(Flag.FEW_SAMPLES, f"{seen}: sample faster, or use a meter that averages.")
-    elif kind and len(thresholds.split(kind, runs)) > 1 and runs.charge.max() > _FEWEST_SAMPLES * runs.charge.min():
+    elif kind and len(thresholds.split(kind, runs)) > 1 and runs.charge.max() > _MIXED_CHARGE * runs.charge.min():
         seen = f'A "{name}" takes from {runs.charge.min():.2g} to {runs.charge.max():.2g} C'
         yield Doubt(Flag.MIXED_BURSTS, f"{seen}, and they plainly differ: use `auto`, or list the kinds.")

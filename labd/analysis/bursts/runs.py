@@ -106,12 +106,13 @@ def find_runs(walk: Walk, kinds: Sequence[Burst]) -> list[Runs]:
 def sort_into_kinds(walk: Walk, kinds: Sequence[Burst], candidates: Sequence[Runs]) -> FoundBursts:
     """The kind that asks for most takes a run first. The rest of a lesser kind's run around it is not sleep either."""
     by_name, neither, taken = {kind.name: Runs() for kind in kinds}, [], Runs()
+    holes = Runs.of_holes(walk)
     by_demand = sorted(zip(kinds, candidates, strict=True), key=lambda pair: _demand(pair[0]), reverse=True)
     for kind, runs in by_demand:
         # Within a gap of a hole or of the window's end, more of the same burst may lie beyond it.
         reach = max(min(kind.gap, _MOST_REACH * (walk.last_s - walk.first_s)) - ROUNDING_S, ROUNDING_S)
         is_cut = np.minimum(runs.start - walk.first_s, walk.last_s - runs.stop) < reach
-        is_cut |= Runs.of_holes(walk).covers(runs.start - reach, runs.stop + reach)
+        is_cut |= holes.covers(runs.start - reach, runs.stop + reach)
         is_whole = runs.reaching(kind) & ~is_cut & ~taken.covers(runs.start, runs.stop)
         by_name[kind.name] = runs[is_whole]
         neither.append(runs[(runs.reaching(kind) | is_cut) & ~is_whole])

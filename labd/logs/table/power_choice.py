@@ -8,12 +8,13 @@ import numpy as np
 
 from labd.logs.log import LogOptions, Role
 from labd.logs.table.header import LogColumn
-from labd.logs.table.power_columns import MAINS_V, PowerColumns, agrees, counted_rate, in_si, is_running_mean, level
+from labd.logs.table.power_columns import PowerColumns, agrees, counted_rate, in_si, is_running_mean, level
 from labd.logs.table.sheet import Sheet
 from labd.logs.table.unnamed_power import unnamed_reading
 from labd.logs.times.time_column import TimeColumn
 from labd.logs.units import fixed_voltage, symbols, unit_of, unknown_prefix
 from labd.model.errors import InputError
+from labd.model.samples import MAINS_V
 
 _SAME, _SAME_VOLTAGE, _SAME_POWER = 0.03, 0.01, 0.1
 _MOST_WH_A_SECOND = 1.1  # what a wall socket gives

@@ -7,11 +7,10 @@ import numpy as np
 from labd.logs.table.header import LogColumn
 from labd.logs.table.sheet import Sheet
 from labd.logs.times.time_column import TimeColumn
-from labd.model.samples import Floats
+from labd.model.samples import MAINS_V, Floats
 
 _CLOSE, _APART, _FAR_APART = 0.01, 0.03, 0.25
 _AVERAGE = {"avg", "ave", "average", "averaged", "mean"}
-MAINS_V = 80
 """Above it, a supply is taken to alternate, so that volts times amperes may be more than watts."""
 _FEWEST_COUNTS = 3
 

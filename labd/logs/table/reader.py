@@ -14,7 +14,7 @@ from labd.logs.table.layout import TableLayout, find_layout
 from labd.logs.table.numbers import either_way
 from labd.logs.table.pandas_blocks import FOREIGN, TOO_NARROW, TOO_WIDE
 from labd.logs.table.power_choice import candidates, choose, direct_current
-from labd.logs.table.power_columns import MAINS_V, PowerColumns, in_si, level
+from labd.logs.table.power_columns import PowerColumns, in_si, level
 from labd.logs.table.row_widths import absent_note
 from labd.logs.table.several_series import refuse_several_series
 from labd.logs.table.sheet import Sheet
@@ -24,6 +24,7 @@ from labd.logs.times.time_column import TimeColumn, find_timing
 from labd.logs.units import unknown_prefix
 from labd.model.errors import InputError
 from labd.model.flags import Doubt, Flag
+from labd.model.samples import MAINS_V
 from labd.model.text import count
 
 _SURGE = 1.5

@@ -9,11 +9,12 @@ import numpy as np
 from labd.logs.table.header import LogColumn
 from labd.logs.table.held_column import is_sparse
 from labd.logs.table.power_choice import candidates
-from labd.logs.table.power_columns import MAINS_V, PowerColumns, agrees, counted_rate, disagreement, in_si, level
+from labd.logs.table.power_columns import PowerColumns, agrees, counted_rate, disagreement, in_si, level
 from labd.logs.table.sheet import Sheet
 from labd.logs.times.time_column import TimeColumn
 from labd.logs.units import symbols
 from labd.model.errors import InputError
+from labd.model.samples import MAINS_V
 
 _MOST_WITH_NO_UNIT = {"power": 4000, "current": 32, "voltage": 500, "counter": 4000}
 """What a wall socket gives, in SI units, and for a counter each second. Beyond it, a prefix is likelier."""

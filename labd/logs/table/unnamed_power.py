@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from labd.logs.table.header import LogColumn, describe
-from labd.logs.table.power_columns import MAINS_V, agrees, counted_rate, level
+from labd.logs.table.power_columns import agrees, counted_rate, level
 from labd.logs.table.sheet import Sheet
 from labd.logs.times.time_column import TimeColumn
 from labd.model.errors import InputError
-from labd.model.samples import Floats
+from labd.model.samples import MAINS_V, Floats
 
 _MOST_COLUMNS = 12
 _STEADY = 0.1

@@ -10,7 +10,7 @@ from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.figures import FIGURES
 from labd.model.spans import SpanResult, Statistics, Summary
-from labd.report.numbers import column_unit
+from labd.report.numbers import SCALED_UNITS, column_unit
 from labd.spec.spelling import suggest
 
 MOST_SERIES = 8
@@ -44,7 +44,7 @@ class Measure:
     @classmethod
     def of(cls, cells: Sequence[Cell], key: str, title: str, base: str | None, unit: str | None = None) -> "Measure":
         unscaled = cls(key, title, base, base, 1.0)
-        if base not in ("J", "W", "s", "A", "C"):
+        if base not in SCALED_UNITS:
             return unscaled
         return cls(key, title, base, *column_unit(map(unscaled.mean, cells), base, unit))
 

@@ -14,12 +14,13 @@ from labd.model.imports import METER, origin_of
 from labd.model.live import Buckets
 from labd.model.samples import UNITS, Channel
 from labd.model.spans import SpanResult
+from labd.model.text import cell_name
 from labd.queries.stored_run import StoredRun
 from labd.report.figures.amperes import draw_current
 from labd.report.figures.canvas import FLAGGED, Canvas, Chart, Style, line_style
 from labd.report.figures.cells import MOST_SERIES, label_of
 from labd.report.numbers import prefixed_unit
-from labd.report.table import cell_name, shows_charge
+from labd.report.table import shows_charge
 from labd.spec.bench import Limit
 from labd.spec.yaml_tree import TreeReader
 
