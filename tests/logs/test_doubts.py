@@ -221,7 +221,9 @@ def test_rows_in_no_order_are_refused(folder):
 )
 def test_counters(folder, blocks, counts, unit, joules, flags):
     text = table(f"time_s,energy ({unit})", lambda t, count: f"{t},{count:.0f}", enumerate(counts))
-    assert folder.joules(text, flags=flags) == approx(joules, rel=1e-6)
+    # These few small counts could as well be each interval's own.
+    choices = {"counter": "2"} if unit == "mWh" else {}
+    assert folder.joules(text, flags=flags, **choices) == approx(joules, rel=1e-6)
 
 
 def intervals(time=lambda t: t, header="time_s,energy_j"):

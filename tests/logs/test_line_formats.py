@@ -58,9 +58,7 @@ def assert_right_or_doubted(folder, text, shape):
     except InputError as error:
         assert "failed on it" not in str(error) and "is broken" not in str(error), text
     else:
-        # With its only header damaged, it is a table like any other, and the result says so.
-        is_table = span["format"] == "table" and shape.text.startswith("Busy%") and "Busy%\tPkgWatt\n" not in text
-        assert is_table or doubts(span) or figures(span) == approx(shape.seconds_and_joules), text
+        assert doubts(span) or figures(span) == approx(shape.seconds_and_joules), text
 
 
 @every_shape

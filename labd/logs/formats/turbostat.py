@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import pairwise
 
-from labd.logs.log_format import LogFile, RowKind
+from labd.logs.log_format import LogContents, LogFile, LogOptions, RowKind
 from labd.logs.programs.line_log import LineLog, first_lines
 from labd.logs.programs.line_text import ShellClock, cells_of, delimiter_of, split_stamp
 from labd.logs.programs.polls import LineFigures, number
+from labd.logs.table.layout import NOISE
 
 _RAIL = re.compile(r"(?:Sys|Pkg|Cor|GFX|RAM)(?:Watt|_J|_W)", re.I)
 _STAMP, _LENGTH = "time_of_day_seconds", "time"
@@ -15,6 +16,7 @@ _PLACES = ("package", "pk", "die", "l3", "node", "core", "cor", "cpu", "apic", "
 _FIRST_COLUMN = re.compile(
     "|".join([*_PLACES, _STAMP, _RAIL.pattern, r"usec|ipc|irq|[ns]mi|poll|c\d\w*|.*%.*|.*hz|.*tmp|corethr"]), re.I
 )
+_OWN_NAME = re.compile(r"Busy%|(?:Avg|Bzy|TSC)_MHz|(?:Sys|Pkg|Cor|GFX|RAM)(?:Watt|_J)")
 _SOMEONES_TIME = re.compile(r".*(time|date|stamp|elapsed|epoch).*|t|ts|s|sec\w*", re.I)
 _CELL = re.compile(r"-|[0-9]*\*+|[-+]?[0-9][0-9.,]*(e[-+][0-9]+)?|0x[0-9a-f]+|-?nan|inf|\(neg\)", re.I)
 _COMPARED_BLOCKS, _MOST_CPUS = 20, 1024
@@ -52,7 +54,13 @@ class Turbostat(LineLog):
                 with suppress(ValueError):
                     if any(0 < len(cells) <= len(header) for cells in _rows_below(line, lines[at + 1 : at + 4])):
                         return True
-        return False
+        return _damaged_header(file) is not None
+
+    def read(self, file: LogFile, options: LogOptions) -> LogContents:
+        if line := _damaged_header(file):
+            seen = f"line {line} is turbostat's only header, and is damaged, so its columns cannot be told apart"
+            raise ValueError(f"{seen}. Copy that line from another run with the same options.")
+        return super().read(file, options)
 
     def preview(self, lines: Sequence[str]) -> None:
         starts = [at for at, line in enumerate(lines) if _header(line)]
@@ -134,6 +142,17 @@ def _header(line: str) -> list[str] | None:
         return None
     is_someones = any(_SOMEONES_TIME.fullmatch(name) and name.casefold() != _STAMP for name in own)
     return names if any(map(_RAIL.fullmatch, names)) and not is_someones else None
+
+
+def _damaged_header(file: LogFile) -> int | None:
+    """Its line, if no whole one comes. As a plain table, the log might give a part's power for the package's."""
+    lines = file.head.split("\n")
+    for at, (line, below) in enumerate(pairwise(lines), 1):
+        if NOISE.search(line) and _OWN_NAME.search(line) and not any(map(_SOMEONES_TIME.fullmatch, line.split())):
+            is_above_row = len(cells := below.split()) > 1 and all(map(_CELL.fullmatch, cells))
+            if is_above_row and not any(map(_header, first_lines(file))):
+                return at
+    return None
 
 
 def _rows_below(header: str, lines: Sequence[str]) -> list[list[str]]:

@@ -72,6 +72,8 @@ class LogColumn:
     """A unit that is not of a quantity that labd reads, or that it cannot make out."""
     typed: bool = False
     """The user gave the unit, so it is not to be doubted."""
+    per_interval: bool = False
+    """Of an energy: each row holds its own interval's, and not a running total."""
 
     @property
     def label(self) -> str:
@@ -100,7 +102,7 @@ class LogColumn:
 
     def flag(self, unit: str = "") -> str:
         """The option that picks it."""
-        return f"--{self.role} {self.index + 1}" + (f":{unit}" if unit else "")
+        return f"--{'energy' if self.per_interval else self.role} {self.index + 1}" + (f":{unit}" if unit else "")
 
 
 def describe(index: int, name: str, unit_below: str = "") -> LogColumn:

@@ -14,6 +14,8 @@ from labd.logs.units import unit_of
 
 SEPARATORS = ("\t", ";", "|", ",", SPACES)
 COMMENT = re.compile(r"^[ \t]*(?:#(?![A-Z/0]+[!?]|N/A)|//).*", re.M)
+NOISE = re.compile(r"[?~$\ufffd\x00-\x08\x0e-\x1f]")
+"""What a damaged line holds, and the names of columns seldom do."""
 _MOST_LINES = 2000
 _ENOUGH_ROWS = 100
 _ENOUGH_CELLS = 4000
@@ -77,6 +79,9 @@ def find_layout(head: str, separators: Sequence[str] = SEPARATORS) -> TableLayou
     first = min(rows)
     width = Counter(map(len, rows.values())).most_common(1)[0][0]
     header = _header(lines[:first], separator, usual, rows[first], width)
+    is_named = header and any(each.role for each in header[1])
+    if first and not is_named and _is_damaged_row(lines[first - 1], separator, width):
+        first, header = first - 1, _header(lines[: first - 1], separator, usual, rows[first], width)
     if header:
         first, columns = header
     else:
@@ -129,6 +134,12 @@ def _holds(cells: list[str], usual: list[int]) -> bool:
     return held[0] and 2 * sum(held) >= len(held)
 
 
+def _is_damaged_row(line: str, separator: str, width: int) -> bool:
+    """Rather than a title. A serial capture often begins with one."""
+    cells = [] if COMMENT.match(line) else split(line, separator)
+    return len(cells) == width and (is_value(cells[0]) or bool(NOISE.search(line) and re.search("[0-9]", line)))
+
+
 def _is_header(line: str, separator: str) -> bool:
     """Whether it names a time and a reading, and holds no value."""
     names = names_in(line, separator, [], 0) if separator != SPACES or not COMMENT.match(line) else []
@@ -165,7 +176,10 @@ def _header(
 def names_in(line: str, separator: str, first: list[str], width: int) -> list[str]:
     line = re.sub(r"^\s*(#+|//|%) *(?=[^,;|\s])", "", line)
     if separator != SPACES and (separator in line or separator != "\t"):
-        return split(line, separator)
+        names = split(line, separator)
+        # A script that hands its CSV writer the header as one string gets it in one pair of quotes.
+        is_quoted_whole = len(names) == 1 < width == len(split(names[0], separator))
+        return split(names[0], separator) if is_quoted_whole else names
     ways = [split(line, SPACES), re.split(r"\s+(?![(\[])", line.strip()), re.split(r"\s{2,}|\t", line.strip())]
     # A date and its time of day are two cells here, under one name.
     clock = next((at for at, cell in enumerate(first) if at and ":" in cell and is_value(first[at - 1])), None)
@@ -176,7 +190,8 @@ def names_in(line: str, separator: str, first: list[str], width: int) -> list[st
 def are_units(cells: list[str]) -> bool:
     bare = [cell.strip("()[] ") for cell in cells]
     named = [cell for cell in bare if not unit_of(cell) and describe(0, cell).called and "unix" not in cell.lower()]
-    return not named and any(unit_of(cell) or describe(0, "", cell).other_unit for cell in bare)
+    is_noise = len(cells) == 1 and not re.search("[A-Za-z]", cells[0]) and NOISE.search(cells[0])
+    return not (named or is_noise) and any(unit_of(cell) or describe(0, "", cell).other_unit for cell in bare)
 
 
 def told_apart(columns: list[LogColumn]) -> list[LogColumn]:

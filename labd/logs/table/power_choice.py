@@ -37,7 +37,9 @@ def choose(sheet: Sheet, timing: TimeColumn, choices: LogOptions) -> PowerColumn
         reading = chooser.reading(choices.voltage is not None)
         if reading.role == "counter" and not reading.unit and chooser.level_of(reading) < _MOST_WH_A_SECOND:
             seen = f"{reading.label} has no unit, and rises so slowly that it may count Wh or kWh"
-            raise InputError(f"{sheet.file}: {seen}. Give {reading.flag('UNIT')}, with one of {symbols('counter')}.")
+            mend = f"Give {reading.flag('UNIT')}, with one of {symbols('counter')}."
+            other = f"If each row holds its own interval's energy, give --energy {reading.index + 1}:UNIT."
+            raise InputError(f"{sheet.file}: {seen}. {mend} {other}")
     if reading.index in (column.index for column in timing.columns):
         raise InputError(f"{sheet.file}: {reading.label} cannot be both the time and the {reading.role}. Give --time.")
     if reading.role != "current":
@@ -72,7 +74,7 @@ def typed_column(sheet: Sheet, flag: str, typed: str) -> LogColumn:
         mend = "--counter or --energy" if column.role == "counter" else f"--{column.role}"
         mend = mend if column.unit else "another column"
         raise InputError(f'{where}: {column.label} is in "{stated}". Use {mend}, or give its true unit as COL:UNIT.')
-    column = replace(column, role=role)
+    column = replace(column, role=role, per_interval=flag == "energy")
     if not sheet.has_numbers(column):
         raise InputError(f"{where}: {column.label} holds no numbers. Name another column.")
     return column

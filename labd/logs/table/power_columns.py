@@ -57,6 +57,13 @@ def counted_rate(counts: Floats, timing: TimeColumn) -> float:
     return float(rises[forward].sum() / steps[forward].sum())
 
 
+def interval_rate(energies: Floats, timing: TimeColumn) -> float:
+    """The mean power, if each row holds the energy of its own interval. 0 if there are no intervals."""
+    known = np.isfinite(energies + timing.seconds)
+    span_s = np.abs(np.diff(timing.seconds[known])).sum()
+    return float(energies[known][1:].sum() / span_s) if span_s else 0.0
+
+
 def agrees(one: float, other: float, within: float) -> bool:
     return one > 0 and other > 0 and 1 / (1 + within) <= one / other <= 1 + within
 

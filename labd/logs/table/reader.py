@@ -8,15 +8,16 @@ import pandas as pd
 
 from labd.logs.log import ColumnRole, Finding, LogOptions, TimeOrigin
 from labd.logs.log_format import LogContents, LogFile, LogFormat, RowKind, Rows
+from labd.logs.table.energy_column import settle_energy
 from labd.logs.table.header import LogColumn
 from labd.logs.table.held_column import SPARSE, HeldColumn, is_sparse
-from labd.logs.table.layout import TableLayout, find_layout
+from labd.logs.table.layout import COMMENT, TableLayout, find_layout
 from labd.logs.table.numbers import either_way
 from labd.logs.table.pandas_blocks import FOREIGN, TOO_NARROW, TOO_WIDE
 from labd.logs.table.power_choice import candidates, choose, direct_current
 from labd.logs.table.power_columns import PowerColumns, in_si, level
 from labd.logs.table.row_widths import absent_note
-from labd.logs.table.several_series import refuse_several_series
+from labd.logs.table.several_series import refuse_several_series, repeated_total
 from labd.logs.table.sheet import Sheet
 from labd.logs.table.unit_check import check_units
 from labd.logs.table.unnamed_power import all_whole_between_commas
@@ -25,7 +26,7 @@ from labd.logs.units import unknown_prefix
 from labd.model.errors import InputError
 from labd.model.flags import Doubt, Flag
 from labd.model.samples import MAINS_V
-from labd.model.text import count
+from labd.model.text import count, printable
 
 _SURGE = 1.5
 _MOST_CARRIED = {"current": 200, "voltage": 1500}
@@ -54,12 +55,18 @@ class AnyTable(LogFormat):
 def read_table(file: LogFile, layout: TableLayout, choices: LogOptions) -> LogContents:
     sheet = Sheet(file, layout, choices.where)
     timing = find_timing(sheet, choices.time)
-    if layout.has_header or choices != LogOptions() or not all_whole_between_commas(sheet):
+    total = repeated_total(sheet, timing) if choices == LogOptions() else None
+    if not total and (layout.has_header or choices != LogOptions() or not all_whole_between_commas(sheet)):
         refuse_several_series(sheet, timing)
     source = _choose(sheet, timing, choices)
+    if total and source.reading != total:
+        refuse_several_series(sheet, timing)
+    if source.reading.role == "counter" and choices.counter is None and choices.energy is None:
+        source.reading, notes = settle_energy(sheet, timing, source.reading)
+        source.notes += notes
     source.notes += check_units(sheet, timing, source)
     source.current = direct_current(sheet, source)
-    return contents_of(sheet, timing, source, "energy" if choices.energy else None)
+    return contents_of(sheet, timing, source, "energy" if source.reading.per_interval else None)
 
 
 def contents_of(sheet: Sheet, timing: TimeColumn, source: PowerColumns, kind: RowKind | None) -> LogContents:
@@ -70,6 +77,8 @@ def contents_of(sheet: Sheet, timing: TimeColumn, source: PowerColumns, kind: Ro
     notes += absent_note(layout.columns, layout.rows, layout.widths)
     if layout.passed:
         notes.append(f"Values above the header are left out: {count(layout.passed, 'line')}.")
+    elif not layout.has_header and (titles := [line for line in layout.above if not COMMENT.match(line)]):
+        notes.append(f'"{printable(titles[-1][:40])}" above the rows is neither a row nor a header, and is left out.')
     if not kind and source.reading.role == "counter":
         kind = "counter"
     elif not kind and any("changed" in column.words for column in timing.columns):

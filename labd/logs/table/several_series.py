@@ -9,6 +9,7 @@ import pandas as pd
 
 from labd.logs.table.header import LogColumn
 from labd.logs.table.numbers import is_value
+from labd.logs.table.power_choice import candidates
 from labd.logs.table.sheet import Sheet
 from labd.logs.times.time_column import TimeColumn
 from labd.model.errors import InputError
@@ -45,6 +46,16 @@ def refuse_several_series(sheet: Sheet, timing: TimeColumn, among: list[LogColum
         raise InputError(f"{sheet.file}: {seen}. Pick one, such as --where {flag}.")
 
 
+def repeated_total(sheet: Sheet, timing: TimeColumn) -> LogColumn | None:
+    """The power that is called the total, if all the rows of a poll repeat it. The series then do not matter."""
+    same_poll = np.diff(timing.seconds) == 0
+    for column in [each for each in candidates(sheet, "power") if "total" in each.words]:
+        changes = np.diff(sheet.values(column)) != 0
+        if 2 * same_poll.sum() >= len(same_poll) and changes.any() and not changes[same_poll].any():
+            return column
+    return None
+
+
 def _has_unit(sheet: Sheet, column: LogColumn) -> bool:
     """Any unit shows a reading: `[%]`, `[MHz]` or `[x]`."""
     cells = sheet.first_cells(column)
@@ -70,7 +81,7 @@ def _tells_series_apart(column: LogColumn, cells: "pd.Series[Any]", steps: Float
         # One after the other, each from the start again.
         return bool(changes.any() and (steps[changes] < 0).all() and changes.sum() == len(values) - 1)
     takes_turns = np.mean(codes[len(values) :] == codes[: -len(values)]) >= 0.7
-    is_bunched = np.mean(steps < 0.25 * np.abs(steps).mean()) >= 0.4
+    is_bunched = np.mean(np.abs(steps) < 0.25 * np.abs(steps).mean()) >= 0.4
     if is_number:
         is_counting = "sample" in column.words or "packet" in column.words
         return bool((takes_turns and (is_source or is_bunched) and not is_counting) or (is_source and is_bunched))

@@ -9,7 +9,7 @@ import numpy as np
 from labd.logs.table.header import LogColumn
 from labd.logs.table.held_column import is_sparse
 from labd.logs.table.power_choice import candidates
-from labd.logs.table.power_columns import PowerColumns, agrees, counted_rate, disagreement, in_si, level
+from labd.logs.table.power_columns import PowerColumns, agrees, counted_rate, disagreement, in_si, interval_rate, level
 from labd.logs.table.sheet import Sheet
 from labd.logs.times.time_column import TimeColumn
 from labd.logs.units import symbols
@@ -53,7 +53,8 @@ def _refuse_implausible(sheet: Sheet, timing: TimeColumn, source: PowerColumns) 
     for column in [each for each in source.columns if not each.unit]:
         unit, values = column.read_as, sheet.values(column)
         is_counter = unit.role == "counter"
-        size = counted_rate(values, timing) if is_counter else float(np.nanmedian(np.abs(values)))
+        rate = interval_rate if column.per_interval else counted_rate
+        size = rate(values, timing) if is_counter else float(np.nanmedian(np.abs(values)))
         if size > _MOST_WITH_NO_UNIT[unit.role]:
             seen = f"{column.label} has no unit, and {size:.4g} {unit.symbol}{' a second' * is_counter} is implausible"
             odd.append(f"{seen}. Give {column.flag('UNIT')}, with one of {symbols(unit.role)}.")
@@ -104,6 +105,8 @@ def _against_counter(sheet: Sheet, timing: TimeColumn, source: PowerColumns) -> 
     voltage = voltage if reading.role == "current" else None
     volts = in_si(sheet, voltage) if isinstance(voltage, LogColumn) else voltage or 1.0
     watts = float(np.nanmean(np.abs(in_si(sheet, reading) * volts)))
+    if agrees(watts, interval_rate(in_si(sheet, counter), timing), _COUNTER_AGREES):
+        return
     counted = counted_rate(in_si(sheet, counter), timing)
     if (factor := _thousands(watts, counted)) != 1:
         if timing.spelling.is_guess:

@@ -15,7 +15,13 @@ ORDERS = ("dmy", "mdy")
 _CLOCK = r"([0-9]{1,5}):([0-9]{1,2})(?::([0-9]{1,2}))?(?:[.,:]([0-9]+))?\s*(?:([AaPp])\.?[Mm]\.?)?"
 CLOCK = re.compile(rf"^\s*{_CLOCK}\s*$")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-DATE = re.compile(rf"(?<![0-9.])[0-9]{{1,4}}([./-])[0-9]{{1,2}}\1[0-9]{{1,4}}(?![0-9.])|\b{_MONTH}\b.*[0-9]{{2}}", re.I)
+PACKED = re.compile(r"^\s*([12][0-9]{3})([01][0-9])([0-3][0-9])[_T-]([0-9]{2})([0-9]{2})([0-9]{2})(?:[._]([0-9]+))?")
+"""As in `20250314_095950`."""
+DATE = re.compile(
+    rf"(?<![0-9.])[0-9]{{1,4}}([./-])[0-9]{{1,2}}\1[0-9]{{1,4}}(?![0-9.])|\b{_MONTH}\b.*[0-9]{{2}}|{PACKED.pattern}",
+    re.I,
+)
+_UNPACKED = r"\1-\2-\3 \4:\5:\6.\g<7>0"
 _DATED = re.compile(rf"^\s*(.{{4,40}}?)(?:[ Tt_,:-]{{1,3}}{_CLOCK}\s*(.{{0,40}}?))?\s*$")
 _DASHED_CLOCK = re.compile(r"(?<=[0-9][ T_])([0-9]{2})-([0-9]{2})-([0-9]{2})(?![0-9])")  # as in a file's name
 _ISO = re.compile(r"\s*[0-9]{4}-[0-9]{2}-[0-9]{2}")
@@ -36,6 +42,8 @@ class Dates:
     def __init__(self, cells: "pd.Series[Any]", order: str | None, zone: ZoneInfo | None) -> None:
         texts = cells.dropna().astype(str)
         example = next(text for text in texts if DATE.search(text))
+        self._is_packed = bool(PACKED.match(example))
+        example = PACKED.sub(_UNPACKED, example)
         self._is_iso = bool(_ISO.match(example))
         self._has_zone = bool(_ZONE.search(example))
         self._zone = None if self._has_zone else zone
@@ -50,6 +58,8 @@ class Dates:
 
     def read(self, cells: "pd.Series[Any]") -> Floats:
         """NaN for what is no date."""
+        if self._is_packed:
+            cells = cells.astype(str).str.replace(PACKED, _UNPACKED, regex=True)
         if self._is_iso:
             seconds = _unix(pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce", cache=False))
             if (odd := np.isnan(seconds)).any():

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from labd.logs.table.header import LogColumn
 from labd.logs.table.pandas_blocks import FOREIGN
 from labd.logs.table.sheet import Sheet
-from labd.logs.times.dates import CLOCK, DATE, HOUR_S
+from labd.logs.times.dates import CLOCK, DATE, HOUR_S, PACKED
 from labd.logs.times.spellings import AmbiguousTime, TimeSpelling, spelling_of
 from labd.logs.units import symbols
 from labd.model.errors import InputError
@@ -177,7 +177,7 @@ def _dates_with_clocks(sheet: Sheet) -> list[tuple[LogColumn, ...]]:
 def _candidates(sheet: Sheet) -> list[tuple[LogColumn, ...]]:
     found = _dates_with_clocks(sheet)
     for column in [each for each in sheet.columns if not any(each in pair for pair in found)]:
-        is_text = ":" in _first_cell(sheet, column)
+        is_text = ":" in (cell := _first_cell(sheet, column)) or bool(PACKED.match(cell))
         is_large = column.role is None and bool(np.nanmax(sheet.values(column), initial=0) > 1e9)
         if column.role == "time" or is_text or is_large or (column.index == 0 and not column.name):
             found.append((column,))

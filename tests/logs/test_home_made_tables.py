@@ -1,0 +1,73 @@
+"""Tables as people's own scripts write them."""
+
+import pytest
+from pytest import approx
+
+from tests.logs.made_up import JOULES, RAMP, counted, date, plain, table
+
+
+def own(t):
+    return counted(t) - counted(t - 0.5)
+
+
+@pytest.mark.parametrize("header", ["time,power_w", "when,power_w", None])
+@pytest.mark.parametrize("form", ["%Y%m%d_%H%M%S", "%Y%m%d-%H%M%S.%L", "%Y%m%d_%H%M%S_%f", "%Y%m%dT%H%M%SZ"])
+def test_stamps_as_in_a_files_name(folder, header, form):
+    samples = RAMP if form[-1] in "Lf" else RAMP[::2]
+    assert folder.joules(table(header, lambda t, w: f"{date(t, form)},{w}", samples)) == approx(JOULES)
+
+
+@pytest.mark.parametrize(("energy", "joules"), [(own, JOULES), (lambda t: 2, 160), (lambda t: 1 + 2 * (t > 20), 160)])
+def test_energies_that_never_fall_may_be_each_intervals(folder, energy, joules):
+    text = table("time_s,energy_j", lambda t, w: f"{t},{energy(t)}", RAMP[1:])
+    assert "--counter 2 for a total, or --energy 2 for intervals" in folder.refusal(text)
+    assert folder.joules(text, energy="2") == approx(joules)
+    assert folder.span(text, counter="2")["gross_energy_j"] == approx(energy(40) - energy(0.5))
+
+
+@pytest.mark.parametrize(("name", "start"), [("energy_j", 0), ("energy_j", 1e6), ("total_energy_j", 50)])
+def test_a_plain_counter_needs_no_option(folder, name, start):
+    assert folder.joules(table(f"time_s,{name}", lambda t, w: f"{t},{start + counted(t)}")) == approx(JOULES)
+
+
+def test_other_columns_show_that_energies_are_each_intervals(folder):
+    span = folder.span(table("time_s,energy_j,power_w", lambda t, w: f"{t},{own(t)},{w}"))
+    assert (span["gross_energy_j"], span["warnings"]) == (approx(JOULES), [])
+    on_mains = table("time_s,energy_j,volts,amps", lambda t, w: f"{t},{own(t)},230,{w / 200}", RAMP[1:])
+    assert folder.joules(on_mains) == approx(JOULES)
+
+
+def test_the_advice_on_an_intervals_unit_keeps_it_an_interval(folder):
+    span = folder.span(table("time_s,energy", lambda t, w: f"{t},{own(t)}", RAMP[1:]), energy="2")
+    assert "--energy 2:UNIT" in " ".join(span["warnings"])
+
+
+@pytest.mark.parametrize("junk", ["-0.5,1.?x", "?\ufffd5,1.9"])
+def test_a_damaged_first_row_is_no_title(folder, junk):
+    assert folder.joules(table(junk, lambda t, w: f"{t},{w}"), ["gap"]) == approx(JOULES)
+
+
+def test_noise_above_the_rows_is_neither_units_nor_passed_in_silence(folder):
+    assert folder.joules(plain().replace("\n", "\n?\ufffd\n", 1)) == approx(JOULES)
+    assert '"boot" above the rows' in " ".join(folder.span(table("boot", lambda t, w: f"{t},{w}"))["warnings"])
+
+
+def test_a_header_in_one_pair_of_quotes(folder):
+    assert folder.joules(table('"time, power, level"', lambda t, w: f"{t},{w},1")) == approx(JOULES)
+
+
+def test_a_total_that_each_cards_row_repeats(folder):
+    header = "time_s,gpu_index,gpu_w,total_w"
+    assert folder.joules(table(header, lambda t, w: f"{t},0,1,{w}\n{t},1,{w - 1},{w}")) == approx(JOULES)
+    assert "--where" in folder.refusal(table(header, lambda t, w: f"{t},0,1,{w}\n{t},1,1,{w + 1}"))
+
+
+def test_a_state_in_a_log_with_its_newest_row_first_is_no_series(folder):
+    text = table("time_s,power_w,relay", lambda t, w: f"{t},{w},{'on' if t % 1 else 'off'}", RAMP[::-1])
+    assert folder.joules(text) == approx(JOULES)
+
+
+def test_turbostats_only_header_is_damaged(folder):
+    text = "Busy%\tPk?Watt\tCorWatt\n" + "5.00\t12.00\t4.00\n" * 10
+    assert "line 1 is turbostat's only header" in folder.refusal(text, time="1s")
+    assert folder.joules(text.replace("?", "g"), time="1s") == approx(120)
