@@ -71,3 +71,23 @@ def test_turbostats_only_header_is_damaged(folder):
     text = "Busy%\tPk?Watt\tCorWatt\n" + "5.00\t12.00\t4.00\n" * 10
     assert "line 1 is turbostat's only header" in folder.refusal(text, time="1s")
     assert folder.joules(text.replace("?", "g"), time="1s") == approx(120)
+
+
+def test_microseconds_since_boot_are_no_unix_milliseconds(folder):
+    text = table("timestamp,power_w", lambda t, w: f"{1e12 + t * 1e6:.0f},{w}")
+    assert "it is in 2001" in folder.refusal(text) and "--time 1:UNIT" in folder.refusal(text)
+    assert folder.joules(text, time="1:us") == approx(JOULES)
+
+
+def test_meters_that_report_in_turn_under_a_joined_name(folder):
+    text = table("time_s,stationId,power_w", lambda t, w: f"{t},a,{w}\n{t + 0.25},b,9")
+    assert "--where stationId=a" in folder.refusal(text)
+    assert folder.joules(text, where={"stationId": "a"}) == approx(JOULES)
+
+
+def test_the_voltage_that_is_named_like_the_current(folder):
+    assert folder.joules(table("time_s,volts,bus_volts,bus_amps", lambda t, w: f"{t},12,5,{w / 5}")) == approx(JOULES)
+
+
+def test_several_columns_of_energy_may_be_each_intervals(folder):
+    assert "--energy" in folder.refusal(table("time_s,solar_j,load_j", lambda t, w: f"{t},9,{own(t)}"))

@@ -106,6 +106,10 @@ class _PowerChooser:
                 seen = f"{current.label} has no unit, and no column is a voltage"
                 mend = f"If it is the present power, give --power {current.index + 1}:UNIT."
                 raise InputError(f"{sheet.file}: {seen}. Give its unit, as {current.flag('UNIT')}. {mend}")
+            namesakes = [each for each in self._of["voltage"] if each.words[:-1] == current.words[:-1] != ()]
+            if len(namesakes) == 1 < len(self._of["voltage"]):
+                self.notes.append(f"{namesakes[0].label} is the voltage: it is named like {current.label}.")
+                return namesakes[0]
             return self._settle(self._of["voltage"]) if self._of["voltage"] else None
         if sheet.named(typed) or ":" in typed or not re.match(r"\s*[-+.,0-9]", typed):
             return typed_column(sheet, "voltage", typed)
@@ -148,7 +152,8 @@ class _PowerChooser:
         listed += ", …" if len(columns) > _MOST_LISTED else "."
         seen, role = f"{self._sheet.file}: {len(columns)} columns could be the", columns[0].role
         typed = "COL" if all(each.unit for each in columns) else "COL:UNIT"
-        raise InputError(f"{seen} {role}. Give --{role} {typed} with the one that you mean: {listed}")
+        other = " If each row holds its own interval's energy, give --energy instead." * (role == "counter")
+        raise InputError(f"{seen} {role}. Give --{role} {typed} with the one that you mean: {listed}{other}")
 
     def level_of(self, column: LogColumn) -> float:
         values = in_si(self._sheet, column)

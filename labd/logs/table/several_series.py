@@ -77,6 +77,7 @@ def _tells_series_apart(column: LogColumn, cells: "pd.Series[Any]", steps: Float
         return False
     changes = codes[1:] != codes[:-1]
     is_source = any(map(_NAMES_A_SOURCE.fullmatch, column.words)) and "sample" not in column.words
+    is_source |= column.name.endswith(("Id", "ID"))
     if changes.mean() < 0.4:
         # One after the other, each from the start again.
         return bool(changes.any() and (steps[changes] < 0).all() and changes.sum() == len(values) - 1)

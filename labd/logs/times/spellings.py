@@ -15,6 +15,7 @@ from labd.model.samples import Floats
 
 Reader = Callable[["pd.Series[Any]"], Floats]
 _UNIX_S = 0.9e9, 4.2e9  # 1998 to 2103
+_LIKELY_UNIX_S = 1.26e9, 2.2e9  # 2010 to 2039
 _SPREADSHEET_DAYS = 36526, 73051  # 2000 to 2100
 _SPREADSHEET_EPOCH_DAYS = 25569
 _DIGITS_OF_A_DATE = 1.99e13, 2.1e13
@@ -126,6 +127,11 @@ def _numeric(values: Floats, as_numbers: Reader, stated: HeaderUnit | None, type
     if not unit and is_days and step < 0.05 and abs(step * 1000 - round(step * 1000)) > 1e-4:
         cause = f"{values[0]:.12g} is ambiguous: it may be seconds, or a spreadsheet's count of days"
         raise AmbiguousTime(cause, "s", "d")
+    is_odd_year = unix and not _LIKELY_UNIX_S[0] < level * unix.factor < _LIKELY_UNIX_S[1]
+    if unix and is_odd_year and unix.factor < 1 and not (typed or stated):
+        seen = f"as Unix time in {unix.symbol} it is in {1970 + level * unix.factor / DAY_S // 365.25:.0f}"
+        cause = f"{values[0]:.0f} is ambiguous: {seen}, so it may count from the device's start"
+        raise AmbiguousTime(cause, "ms", "us", "ns")
     if stated and not typed:
         if unix and stated.factor > unix.factor:
             unit, note = unix, f"is said to be in {stated.symbol}, but holds Unix time in {unix.symbol}: read as that."
