@@ -1,0 +1,66 @@
+"""Decides which kinds the samples can tell apart. That rests on the pieces' order alone, never on the power."""
+
+import numpy as np
+
+from labd.analysis.pooling.pieces import Labels, Pieces
+from labd.model.samples import Floats
+
+IDLE = -1
+"""The lump of the kinds that are taken to be idle."""
+
+_MOST_LUMPS, _SAMPLES_FOR_EACH = 24, 4
+_BLOCKS = (1, 4, 16)  # samples
+# In a fixed rotation, a kind's time in a block varies by up to 0.58 of one piece, from where the block's ends cut.
+_BEYOND_THE_CUTS = 0.7
+
+
+def by_size(pieces: Pieces, samples: int) -> Labels:
+    """Gives each kind its lump. The kinds that took least time share one, if there are too many for the samples."""
+    seconds, most = pieces.seconds_by_kind(), min(max(samples // _SAMPLES_FOR_EACH, 1), _MOST_LUMPS)
+    order = np.argsort(-seconds, kind="stable")[: np.count_nonzero(seconds)]
+    if len(order) > most:
+        order = order[~np.isin(order, pieces.maybe_idle) | (np.arange(len(order)) < most - 1)]
+    lumps = np.full(len(seconds), IDLE)
+    lumps[order] = np.minimum(np.arange(len(order)), most - 1)
+    return lumps
+
+
+def told_apart(shares: Floats, pieces: Pieces, durations: Floats, interval_s: float) -> list[list[int]]:
+    """Joins kinds, which are the columns of `shares`, until each group varies by itself. Leaves out the idle ones.
+
+    Where a sample's ends cut a piece says nothing, since nobody knows where within a piece its energy lies.
+    """
+    counts = np.bincount(pieces.kinds)
+    sizes = np.sqrt(np.bincount(pieces.kinds, durations**2) / counts) / interval_s
+    groups = [[kind] for kind in range(shares.shape[1])]
+
+    def may_be_idle(at: int) -> bool:
+        return groups[at][0] in pieces.maybe_idle
+
+    while len(groups) > 1:
+        columns = np.column_stack([shares[:, group].sum(axis=1) for group in groups])
+        of_cuts = [(min(sizes[group].sum(), 1.0), counts[group].min()) for group in groups]
+        clearness = _beyond_the_cuts(columns, *map(np.array, zip(*of_cuts, strict=True)))
+        if not len(unclear := np.flatnonzero(clearness < _BEYOND_THE_CUTS)):
+            break
+        worst = min(unclear, key=lambda at: (not may_be_idle(at), clearness[at]))
+        likeness = columns[:, worst] @ columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-12)
+        partner = max((at for at in range(len(groups)) if at != worst), key=likeness.__getitem__)
+        if may_be_idle(worst) or may_be_idle(partner):
+            del groups[worst if may_be_idle(worst) else partner]
+        else:
+            groups[partner] += groups[worst]
+            del groups[worst]
+    return groups
+
+
+def _beyond_the_cuts(columns: Floats, sizes: Floats, counts: Labels) -> Floats:
+    """Gives how far each column strays from what the others predict, in pieces, at the block size that shows most."""
+    most = np.zeros(columns.shape[1])
+    for size in _BLOCKS:
+        if (count := len(columns) // size) < columns.shape[1] + 2:
+            break
+        blocks = columns[: count * size].reshape(count, size, -1).sum(axis=1) / sizes
+        strays = 1 / np.diag(np.linalg.inv(blocks.T @ blocks + 1e-4 * np.eye(len(most))))
+        most = np.maximum(most, np.sqrt(strays / np.minimum(counts, count)))
+    return most
