@@ -13,11 +13,14 @@ from labd.analysis.energy.span_energy import for_rail
 from labd.analysis.idle.baseline import Idle, idle_between
 from labd.analysis.idle.rests import Rest, Rests, measure_rests
 from labd.analysis.op_counts import count_ops
+from labd.analysis.pooling.pool import Pool
+from labd.analysis.pooling.trains import envelope, names_to_pool
 from labd.analysis.printed_values import with_in_band
 from labd.analysis.record import TrialRecord
 from labd.analysis.stretch import StretchRequest
 from labd.analysis.trace import Trace, margin_s
-from labd.analysis.weighed_span import WeighedSpan, gaps_between_points, result_without_energy
+from labd.analysis.trace_points import times_between_points
+from labd.analysis.weighed_span import WeighedSpan, result_without_energy, with_points
 from labd.analysis.witnesses.agreement import Disagreement, Stall, about_the_markers, cross_examine
 from labd.analysis.witnesses.late_markers import Lateness, check_markers
 from labd.analysis.witnesses.meter_checks import Freeze, find_freezes
@@ -25,14 +28,15 @@ from labd.markers.device_clock import PlacedMarkers
 from labd.markers.pairing import WHOLE_COMMAND, Span, clear_stretches
 from labd.markers.trial_spans import TIMED_JITTER_S, marker_doubts, spans_of, windowed
 from labd.model.clock import SECOND, nanoseconds
-from labd.model.flags import advice_by_flag
+from labd.model.flags import Doubt, advice_by_flag
 from labd.model.records import BenchSnapshot, Timeline
 from labd.model.samples import Channel
-from labd.model.spans import Temperature
+from labd.model.spans import SpanResult, Temperature
 from labd.spec.experiment import Baseline
 
 # A meter's true rate is fitted better with some frames from before the trial.
 _RATE_HISTORY_S = 20.0
+_HOLDUPS_SEEN = 1000
 _SETTLING_SAMPLES = 3  # a step in the load makes a meter change its range
 
 
@@ -46,75 +50,141 @@ class _MeterView:
     freezes: Sequence[Freeze] = ()
 
 
+@dataclass(frozen=True)
+class _Subject:
+    """Holds a span as its witnesses have it, and the meters that are to weigh it."""
+
+    span: Span
+    late: Sequence[Lateness]
+    room: tuple[int, int]
+    """No other span runs or has an edge in here."""
+    ops: float
+    ops_doubt: Doubt | None
+    meters: Sequence[str]
+    pooled: Sequence[int] = ()
+    """If it only encloses spans that are too short for its meter, their places among the trial's."""
+
+
 def weigh_on_bench(record: TrialRecord, channels: Mapping[str, Channel]) -> Iterator[WeighedSpan]:
-    """Yields a weighed span for each pair of a span and one of these power meters."""
-    rig, timeline = record.rig, record.timeline
-    placed, stated = spans_of(record.markers, timeline)
-    meters = _read(record, channels, record.baseline, placed, stated)
-    # A fixed baseline is that of the rails together.
-    of_a_rail = Baseline(is_between=record.baseline.is_between)
-    sums = {name: _read(record, _rails_of(rig, name), of_a_rail, placed, stated) for name in meters}
-    thermometers = {name: _trace(record, channel) for name, channel in rig.thermometers.items()}
-    thermometers = with_in_band(thermometers, placed.markers, timeline.quiet_from)
-    of_the_cpu = {channel.name: _trace(record, channel) for channel in rig.cpu_channels}
-    spans, lateness = _checked(stated, placed, timeline, next(iter(meters.values()), None))
-    clear = clear_stretches(spans, timeline.quiet_from, timeline.quiet_to)
-    counts = count_ops(spans, record.ops, record.trial.variables, placed.markers)
-    command = _seconds(timeline, timeline.command_start, timeline.command_end)
-    stalls = [
-        Stall(each.cause, *_seconds(timeline, each.first, each.last))
-        for each in timeline.holdups
-        if each.cause in ("stall", "suspension")
-    ]
-    for whole, late, room, (ops, ops_doubt) in zip(spans, lateness, clear, counts, strict=True):
+    """Yields a weighed span for each pair of a span and one of these power meters. Pooled spans share one."""
+    trial = _BenchTrial(record, channels)
+    for subject in sorted(trial.subjects(), key=lambda each: each.span.start):
+        yield from trial.weigh(subject)
+
+
+class _BenchTrial:
+    def __init__(self, record: TrialRecord, channels: Mapping[str, Channel]) -> None:
+        rig, timeline = record.rig, record.timeline
+        self._record, self._timeline = record, timeline
+        self._placed, self._spans = placed, stated = spans_of(record.markers, timeline)
+        self._meters = _read(record, channels, record.baseline, placed, stated)
+        # A fixed baseline is that of the rails together.
+        of_a_rail = Baseline(is_between=record.baseline.is_between)
+        self._sums = {name: _read(record, _rails_of(rig, name), of_a_rail, placed, stated) for name in self._meters}
+        thermometers = {name: _trace(record, channel) for name, channel in rig.thermometers.items()}
+        self._thermometers = with_in_band(thermometers, placed.markers, timeline.quiet_from)
+        self._of_the_cpu = {channel.name: _trace(record, channel) for channel in rig.cpu_channels}
+        self._counts = count_ops(stated, record.ops, record.trial.variables, placed.markers)
+        self._stalls = [
+            Stall(each.cause, *_seconds(timeline, each.first, each.last))
+            for each in timeline.holdups
+            if each.cause in ("stall", "suspension")
+        ]
+
+    def subjects(self) -> Iterator[_Subject]:
+        spans, quiet = self._spans, (self._timeline.quiet_from, self._timeline.quiet_to)
+        clear = clear_stretches(spans, *quiet)
+        pooled = {
+            name: set() if self._record.window else names_to_pool(spans, clear, meter.trace)
+            for name, meter in self._meters.items()
+        }
+        for meter, names in pooled.items():
+            if places := [at for at, span in enumerate(spans) if span.name in names]:
+                room = clear[places[0]][0], clear[max(places, key=lambda at: spans[at].stop)][1]
+                doubt = next(filter(None, (self._counts[at][1] for at in places)), None)
+                whole, late = self._checked(envelope([spans[at] for at in places]), room)
+                yield _Subject(whole, late, room, 1, doubt, [meter], places)
+        everywhere = set.intersection(*pooled.values()) if pooled else set()
+        checked = {at: self._checked(span, clear[at]) for at, span in enumerate(spans) if span.name not in everywhere}
+        if any(late for _, late in checked.values()):
+            clear = clear_stretches(
+                [checked[at][0] if at in checked else span for at, span in enumerate(spans)], *quiet
+            )
+        for at, (span, late) in checked.items():
+            meters = [meter for meter, names in pooled.items() if span.name not in names]
+            yield _Subject(span, late, clear[at], *self._counts[at], meters)
+
+    def weigh(self, subject: _Subject) -> Iterator[WeighedSpan]:
+        record, whole, ops = self._record, subject.span, subject.ops
         span, window_doubt = windowed(whole, record.window)
         if span is not whole and (whole.stated_ops or record.ops):
             ops *= (span.stop - span.start) / (whole.stop - whole.start)
-        edges = _seconds(timeline, span.start, span.stop)
-        cut, middle = (span.start > whole.start, span.stop < whole.stop or span.cut_short), sum(edges) / 2
-        mistimed = list(about_the_markers(edges[1] - edges[0], late))
-        doubts = [*(each.doubt for each in mistimed), *filter(None, (ops_doubt, window_doubt))]
-        unmetered = result_without_energy(record, span, ops, [*doubts, *marker_doubts(whole, placed)], None, Idle(None))
-        unmetered.temperatures = {name: _temperature(trace, *edges) for name, trace in thermometers.items()}
-        unmetered.channels = {name: mean_inside(trace, *edges) for name, trace in of_the_cpu.items()}
-        if not meters:
-            unmetered.points = gaps_between_points(span, None, Idle(None), timeline.quiet_from)
+        edges = _seconds(self._timeline, span.start, span.stop)
+        mistimed = list(about_the_markers(edges[1] - edges[0], subject.late))
+        doubts = [*(each.doubt for each in mistimed), *filter(None, (subject.ops_doubt, window_doubt))]
+        doubts += marker_doubts(whole, self._placed)
+        unmetered = result_without_energy(record, span, ops, doubts, None, Idle(None))
+        unmetered.temperatures = {name: _temperature(trace, *edges) for name, trace in self._thermometers.items()}
+        unmetered.channels = {name: mean_inside(trace, *edges) for name, trace in self._of_the_cpu.items()}
+        if not self._meters:
+            unmetered.points = times_between_points([span])
             yield WeighedSpan(unmetered, record.trial.cell, disagreements=mistimed)
-        for name, meter in meters.items():
-            evidence: dict[str, Evidence] = {}
-            found: list[Disagreement] = []
-            for rail, own in (sums[name] or {"": meter}).items():
-                trace, around = _marked_by(span, own.trace), _seconds(timeline, *room)
-                metered = MeteredSpan(trace, *edges, own.rests.at(middle), around, cut, command=command)
-                evidence[rail], seen = cross_examine(weigh(metered), metered, late, stalls, own.freezes)
-                # Any change of idle power is much beside no load at all, as on a rail that the work does not use.
-                matters = evidence[rail].answers is not None or (name == rig.meter and not rail)
-                found += [replace(each, meter=rail or name) for each in seen if matters or each.cause != "idle"]
-            is_measured = timeline.baseline or record.baseline.is_between
-            idle = _total_idle(evidence) if sums[name] and is_measured else meter.rests.at(middle)
-            result = unmetered.model_copy()
-            result.meter, result.idle_power_w, result.rated_accuracy = name, idle.power_w, meter.trace.channel.accuracy
-            result.points = gaps_between_points(span, meter.trace, idle, timeline.quiet_from)
-            result.advice = advice_by_flag(each.doubt for each in found) | result.advice
-            disagreements = [*mistimed, *found]
-            current = meter.current.during(*edges, timeline.baseline and _seconds(timeline, *timeline.baseline))
-            is_headline = name == rig.meter
-            yield WeighedSpan(result, record.trial.cell, evidence, idle, None, disagreements, is_headline, current)
+        for name in subject.meters:
+            yield self._on_meter(name, subject, span, unmetered.model_copy(), mistimed)
+
+    def _on_meter(
+        self, name: str, subject: _Subject, span: Span, result: SpanResult, mistimed: Sequence[Disagreement]
+    ) -> WeighedSpan:
+        """`span` is the subject's window."""
+        record, timeline, meter = self._record, self._timeline, self._meters[name]
+        edges, around = _seconds(timeline, span.start, span.stop), _seconds(timeline, *subject.room)
+        cut, middle = (span.start > subject.span.start, span.stop < subject.span.stop or span.cut_short), sum(edges) / 2
+        command, is_headline = (
+            _seconds(timeline, timeline.command_start, timeline.command_end),
+            name == record.rig.meter,
+        )
+        pool = self._pool(subject.pooled, meter.trace, meter.rests.at(middle)) if subject.pooled else None
+        evidence: dict[str, Evidence] = {}
+        found: list[Disagreement] = []
+        for rail, own in (self._sums[name] or {"": meter}).items():
+            trace = pool.without_lag(own.trace) if pool else _marked_by(span, own.trace)
+            metered = MeteredSpan(trace, *edges, own.rests.at(middle), around, cut, command=command)
+            evidence[rail], seen = cross_examine(weigh(metered), metered, subject.late, self._stalls, own.freezes)
+            # Any change of idle power is much beside no load at all, as on a rail that the work does not use.
+            matters = evidence[rail].answers is not None or (is_headline and not rail)
+            found += [replace(each, meter=rail or name) for each in seen if matters or each.cause != "idle"]
+        is_measured = timeline.baseline or record.baseline.is_between
+        idle = _total_idle(evidence) if self._sums[name] and is_measured else meter.rests.at(middle)
+        result.meter, result.idle_power_w, result.rated_accuracy = name, idle.power_w, meter.trace.channel.accuracy
+        result.advice = advice_by_flag(each.doubt for each in found) | result.advice
+        current = meter.current.during(*edges, timeline.baseline and _seconds(timeline, *timeline.baseline))
+        weighed = WeighedSpan(
+            result, record.trial.cell, evidence, idle, None, [*mistimed, *found], is_headline, current
+        )
+        if not pool:
+            return with_points(weighed, span, meter.trace, timeline.quiet_from)
+        ops = [self._counts[at][0] for at in subject.pooled]
+        return replace(weighed, portions=pool.portions(result, ops, record.rig.cycle_rate_hz))
+
+    def _pool(self, places: Sequence[int], trace: Trace, idle: Idle) -> Pool:
+        spans, timeline = [self._spans[at] for at in places], self._timeline
+        names = {span.name for span in spans}
+        stamps = [] if spans[0].is_timed else [span.start for span in spans[:: len(spans) // _HOLDUPS_SEEN + 1]]
+        held_s = sum(stamp - timeline.earliest(stamp) for stamp in stamps) / max(len(stamps), 1) / SECOND
+        others = [span for span in self._spans if span.name not in names]
+        return Pool(spans, others, trace, idle, timeline.quiet_from, held_s)
+
+    def _checked(self, span: Span, clear: tuple[int, int]) -> tuple[Span, list[Lateness]]:
+        headline, middle = (
+            next(iter(self._meters.values()), None),
+            sum(_seconds(self._timeline, span.start, span.stop)) / 2,
+        )
+        meter = (headline.trace, headline.rests.at(middle)) if headline else None
+        return check_markers(span, clear, self._placed, self._timeline, meter)
 
 
 def _seconds(timeline: Timeline, first: int, last: int) -> tuple[float, float]:
     return (first - timeline.quiet_from) / SECOND, (last - timeline.quiet_from) / SECOND
-
-
-def _checked(
-    spans: Sequence[Span], placed: PlacedMarkers, timeline: Timeline, headline: _MeterView | None
-) -> tuple[list[Span], list[list[Lateness]]]:
-    checked = []
-    for span, clear in zip(spans, clear_stretches(spans, timeline.quiet_from, timeline.quiet_to), strict=True):
-        middle = sum(_seconds(timeline, span.start, span.stop)) / 2
-        meter = (headline.trace, headline.rests.at(middle)) if headline else None
-        checked.append(check_markers(span, clear, placed, timeline, meter))
-    return [span for span, _ in checked], [late for _, late in checked]
 
 
 def _read(

@@ -11,6 +11,7 @@ from labd.analysis.energy.advice import DOUBTFUL_METER
 from labd.analysis.energy.evidence import Evidence
 from labd.analysis.energy.span_energy import Energy, cell_energies, total_energy, with_doubts_of_the_load
 from labd.analysis.energy.unknown_kind import EitherKind, Sign, tell_kind
+from labd.analysis.pooling.pool import price_points, priced
 from labd.analysis.record import TrialRecord
 from labd.analysis.span_stage import SpanStage
 from labd.analysis.weighed_span import WeighedSpan
@@ -52,6 +53,17 @@ def settle(spans: Sequence[WeighedSpan]) -> list[SpanResult]:
             energies[at][rail] = energy
     results = [_with_energy(span, own) if own else span.result for span, own in zip(spans, energies, strict=True)]
     _doubt_the_meter(spans, results)
+    return [each for span, result in zip(spans, results, strict=True) for each in _finished(span, result)]
+
+
+def _finished(span: WeighedSpan, whole: SpanResult) -> list[SpanResult]:
+    """Divides the span's energy among what is pooled in it, and adds the charge."""
+    if span.points and whole.net_energy_j is not None:
+        price_points(whole, span.points, whole.net_energy_j, whole.uncertainty_j or 0.0)
+    results = [priced(portion, whole) for portion in span.portions] or [whole]
+    if current := span.current:
+        for result in results:
+            add_charge(result, replace(current, peak_a=None) if span.portions else current)
     return results
 
 
@@ -118,6 +130,4 @@ def _with_energy(span: WeighedSpan, rails: dict[str, Energy]) -> SpanResult:
             *(doubt for doubt in own if doubt.flag != Flag.FEW_SAMPLES or not (log.markers or is_exact)),
         )
     result.advice = advice_by_flag(doubts) | result.advice
-    if span.current:
-        add_charge(result, span.current)
     return result

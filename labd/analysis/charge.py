@@ -101,7 +101,7 @@ def add_charge(result: SpanResult, current: SpanCurrent) -> None:
     result.idle_current_a = idle_w and idle_w * current.idle_amperes_per_watt
     if result.gross_energy_j is not None:
         result.gross_charge_coulomb = result.gross_energy_j * ratio
-        result.mean_current_a = result.gross_charge_coulomb / result.duration_s
+        result.mean_current_a = result.mean_power_w and result.mean_power_w * ratio
     if result.net_energy_j is not None:
         sagged = (idle_w or 0.0) * (ratio - current.idle_amperes_per_watt) * result.duration_s
         result.net_charge_coulomb = result.net_energy_j * ratio + sagged
@@ -120,7 +120,7 @@ def _drop_energies(result: SpanResult) -> None:
         if figure.unit in ("W", "J"):
             setattr(result, key, None)
     result.uncertainty = result.shared_uncertainty = None
-    result.points = [gap.model_copy(update={"net_energy_j": None}) for gap in result.points]
+    result.points = [gap.model_copy(update={"net_energy_j": None, "uncertainty_j": None}) for gap in result.points]
     result.advice = {flag: _in_amperes(advice) for flag, advice in result.advice.items()}
 
 

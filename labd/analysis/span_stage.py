@@ -8,9 +8,13 @@ from labd.analysis.charge import CurrentView
 from labd.analysis.energy.estimate import MeteredSpan
 from labd.analysis.energy.evidence import weigh
 from labd.analysis.idle.baseline import Idle
+from labd.analysis.pooling.pool import Pool
+from labd.analysis.pooling.trains import envelope
 from labd.analysis.record import LogFacts, TrialRecord
-from labd.analysis.weighed_span import WeighedSpan, gaps_between_points, result_without_energy
-from labd.markers.trial_spans import spans_of
+from labd.analysis.trace import Trace
+from labd.analysis.weighed_span import WeighedSpan, result_without_energy, with_points
+from labd.markers.pairing import Span
+from labd.markers.trial_spans import TIMED_JITTER_S, spans_of
 from labd.model.clock import SECOND
 from labd.model.flags import Flag
 
@@ -31,7 +35,9 @@ class SpanStage:
 
     def _of_log(self, record: TrialRecord, log: LogFacts) -> WeighedSpan:
         timeline, ((meter, channel),) = record.timeline, record.rig.meters.items()
-        _, (asked,) = spans_of(record.markers, timeline)
+        _, spans = spans_of(record.markers, timeline)
+        # A trial of a log has several spans only if they are pooled.
+        asked = envelope(spans) if len(spans) > 1 else spans[0]
         idle = Idle(None)
         if timeline.baseline:
             stretch = timeline.baseline[0], timeline.baseline[1]
@@ -51,12 +57,24 @@ class SpanStage:
         start, stop, clear_from, clear_to = (
             (time - record.origin) / SECOND for time in (span.start, span.stop, timeline.quiet_from, timeline.quiet_to)
         )
+        pool = _pool(spans, trace, idle, log, record.origin) if len(spans) > 1 else None
+        trace = pool.without_lag(trace) if pool else trace
         evidence = weigh(MeteredSpan(trace, start, stop, idle, (clear_from, clear_to), marked=bool(log.markers)))
         if not evidence.samples and Flag.GAP in timeline.doubts:
             evidence = replace(evidence, estimate=None)
         doubts = list(log_spans.cut_by_the_end("span", asked.start, asked.stop, log))
         result = result_without_energy(record, span, span.ops, doubts, meter, idle)
-        result.points = gaps_between_points(span, trace, idle, record.origin)
-        return WeighedSpan(
+        weighed = WeighedSpan(
             result, record.trial.cell, {"": evidence}, idle, (log, channel), current=current.during(start, stop)
         )
+        if pool:
+            return replace(weighed, portions=pool.portions(result, [each.ops for each in spans], None))
+        return with_points(weighed, span, trace, record.origin)
+
+
+def _pool(spans: list[Span], trace: Trace, idle: Idle, log: LogFacts, origin: int) -> Pool:
+    """A log's markers are stored without their `t=`, so only its facts say how they were timed."""
+    jitter_s = log.markers.jitter_s if log.markers else TIMED_JITTER_S
+    for span in spans:
+        span.is_timed = jitter_s <= TIMED_JITTER_S
+    return Pool(spans, [], replace(trace, marker_jitter_s=jitter_s), idle, origin)

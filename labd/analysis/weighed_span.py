@@ -1,21 +1,22 @@
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise
+from dataclasses import dataclass, field, replace
 
 from labd.analysis.charge import SpanCurrent
-from labd.analysis.energy.estimate import MeteredSpan
 from labd.analysis.energy.evidence import Evidence
-from labd.analysis.energy.span_energy import span_energy
 from labd.analysis.idle.baseline import Idle
+from labd.analysis.pooling.pool import Pool, Portion
+from labd.analysis.pooling.split import Part
+from labd.analysis.pooling.trains import has_short_gaps
 from labd.analysis.printed_values import describe_values
 from labd.analysis.record import LogFacts, TrialRecord
 from labd.analysis.trace import Trace
+from labd.analysis.trace_points import gaps_one_by_one, times_between_points
 from labd.analysis.witnesses.agreement import Disagreement
 from labd.markers.pairing import Span
 from labd.model.clock import SECOND
 from labd.model.flags import Doubt, advice_by_flag
 from labd.model.samples import Channel
-from labd.model.spans import AppliedWindow, PointGap, SpanResult
+from labd.model.spans import AppliedWindow, SpanResult
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class WeighedSpan:
     disagreements: Sequence[Disagreement] = ()
     is_headline: bool = False
     current: SpanCurrent | None = None
+    points: Sequence[Part] = ()
+    """For each gap between its points, if they are pooled."""
+    portions: Sequence[Portion] = ()
+    """If it only encloses pooled spans, their results take its place."""
 
 
 def result_without_energy(
@@ -53,19 +58,12 @@ def result_without_energy(
     )
 
 
-def gaps_between_points(span: Span, trace: Trace | None, idle: Idle, origin: int) -> list[PointGap]:
-    """Gives the totals for each pair of neighbouring points. A pair has no energy if a gap has too few samples."""
-    if not span.points:
-        return []
-    inside = [(point.name, point.time) for point in span.points if span.start <= point.time <= span.stop]
-    gaps: dict[tuple[str, str], PointGap] = {}
-    for (first, opens), (second, closes) in pairwise([("start", span.start), *inside, ("stop", span.stop)]):
-        empty = PointGap(from_=first, to=second, count=0, duration_s=0.0, net_energy_j=0.0)
-        gap = gaps.setdefault((first, second), empty)
-        gap.count += 1
-        gap.duration_s += (closes - opens) / SECOND
-        if gap.net_energy_j is not None:
-            start, stop = (opens - origin) / SECOND, (closes - origin) / SECOND
-            net = span_energy(MeteredSpan(trace, start, stop, idle, (start, stop))).net_j if trace else None
-            gap.net_energy_j = None if net is None else gap.net_energy_j + net
-    return list(gaps.values())
+def with_points(weighed: WeighedSpan, span: Span, trace: Trace, origin: int) -> WeighedSpan:
+    """Prices the gaps between its points, one by one, or as parts of the span if they are many and short."""
+    result = weighed.result
+    if not has_short_gaps(span, trace):
+        result.points = gaps_one_by_one(span, trace, weighed.idle, origin)
+        return weighed
+    result.points = times_between_points([span])
+    pool = Pool([span], [], trace, weighed.idle, origin)
+    return replace(weighed, points=pool.parts_of_points(span.name, result.points))

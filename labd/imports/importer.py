@@ -16,10 +16,11 @@ from labd.logs.bursts import as_bad_input, burst_markers, check_found
 from labd.logs.log import Log
 from labd.logs.log_format import LogFile
 from labd.logs.reader import open_file, open_log
+from labd.logs.spans.as_trials import LoggedTrial, as_trials
 from labd.logs.spans.clock_offset import Aligner
 from labd.logs.spans.from_console import read_console
 from labd.logs.spans.from_windows import read_windows
-from labd.logs.spans.marked import MarkedSpan, MarkedSpans, markers_of, moved, planned_trials, timelines
+from labd.logs.spans.marked import MarkedSpan, MarkedSpans, moved, planned_trials, timelines
 from labd.markers.pairing import Span
 from labd.model import clock
 from labd.model.activity import activities_among
@@ -27,8 +28,9 @@ from labd.model.clock import SECOND, nanoseconds
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.flags import Doubt, Flag, advice_by_flag, merged
+from labd.model.grouping import grouped
 from labd.model.imports import IMPORTED, METER, LogOrigin, MarkerTiming
-from labd.model.records import Attempt, AttemptKey, BenchSnapshot, Event, ExperimentSource, NewRun, PlannedTrial
+from labd.model.records import Attempt, AttemptKey, BenchSnapshot, Event, ExperimentSource, NewRun
 from labd.model.samples import Block
 from labd.queries.buckets import buckets
 from labd.queries.document import document
@@ -73,10 +75,6 @@ def _read_spans(request: ImportRequest, log: Log) -> MarkedSpans | None:
         spans = read_console(path, request.patterns, log.origin) if request.console else read_windows(path, log.origin)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the name.") from None
-    if len(spans.marked) > MOST_TRIALS:
-        raise InputError(
-            f"{spans.path}: it has {len(spans.marked):,} spans, and the limit is {MOST_TRIALS:,}. Split it."
-        )
     return replace(spans, marked=sorted(spans.marked, key=lambda each: each.span.start))
 
 
@@ -87,10 +85,9 @@ class _Draft:
 
     def write(self, spans: MarkedSpans | None) -> None:
         request, log = self._request, self._log
-        planned = planned_trials(spans.marked if spans else [MarkedSpan(Span(WHOLE_LOG, 0, 0))])
         source = ExperimentSource(one_line(self._log.path.name), _NO_EXPERIMENT, {})
         with self._db.writing() as tx:
-            self._id = runs.create(tx, NewRun(request.name, IMPORTED, False, 0, request.tags, source, planned, []))
+            self._id = runs.create(tx, NewRun(request.name, IMPORTED, False, 0, request.tags, source, [], []))
             self._last = self._store(tx, log, {each.name: each.name for each in log.channels}, self._first)
             runs.mark_done(tx, self._id, self._first, self._last)
             self._run = find_run(tx, str(self._id))
@@ -98,14 +95,18 @@ class _Draft:
         spans = spans or MarkedSpans(log.path, [MarkedSpan(Span(WHOLE_LOG, 0, self._last - self._first))], "log")
         aligner = Aligner(spans, log.origin, self._seconds(self._last))
         alignment = aligner.align(request.offset_s, request.first_span_at_s)
-        placed = [moved(each.span, self._first + alignment.shift) for each in spans.marked]
+        marked = [replace(each, span=moved(each.span, self._first + alignment.shift)) for each in spans.marked]
+        logged = as_trials(replace(spans, marked=marked), log.channel, (self._first, self._last))
+        if len(logged) > MOST_TRIALS:
+            raise InputError(f"{spans.path}: it has {len(logged):,} spans, and the limit is {MOST_TRIALS:,}. Split it.")
+        placed = [each.whole.span for each in logged]
         rails = keep_rails(self._file, log, request.choices, self._store_rail)
         instruments = self._origin(spans, placed[0], rails).as_instruments()
         rig = BenchSnapshot(None, {}, instruments, [*log.channels, *rails.channels], METER)
         doubts = []
         if spans.clock != "log" or request.offset_s or request.first_span_at_s is not None:
             doubts = [*filter(None, [_offset_doubt(self._db, self._id, rig, placed)])]
-        self._write_trials(rig, planned, placed, [(*each.doubts, *doubts) for each in spans.marked])
+        self._write_trials(rig, logged, doubts)
 
         with self._db.writing() as tx:
             runs.save_rig(tx, self._id, rig)
@@ -153,20 +154,16 @@ class _Draft:
             rails=rails.origins,
         )
 
-    def _write_trials(
-        self,
-        rig: BenchSnapshot,
-        planned: Sequence[PlannedTrial],
-        spans: Sequence[Span],
-        doubts: Sequence[Sequence[Doubt]],
-    ) -> None:
+    def _write_trials(self, rig: BenchSnapshot, logged: Sequence[LoggedTrial], doubts: Sequence[Doubt]) -> None:
+        planned, spans = planned_trials([each.whole for each in logged]), [each.whole.span for each in logged]
         maker, (idle, idle_doubts) = ImportedRecords(self._db, self._run, rig), self._idle()
         times = timelines(spans, self._first, self._last, idle)
         records, asked = [], self._request.asked
-        for trial, span, timeline, own in zip(planned, spans, times, doubts, strict=True):
-            seen = (*idle_doubts, *self._log.doubts(self._seconds(span.start), self._seconds(span.stop)), *own)
+        for trial, span, timeline, own in zip(planned, spans, times, logged, strict=True):
+            of_the_log = self._log.doubts(self._seconds(span.start), self._seconds(span.stop))
+            seen = (*idle_doubts, *of_the_log, *own.whole.doubts, *doubts)
             timeline = replace(timeline, doubts=advice_by_flag(merged(seen)))
-            markers = markers_of(span, asked.ops)
+            markers = own.markers(asked.ops)
             if asked.sleeping.bursts:
                 markers = burst_markers(self._log, asked.sleeping, self._first, span.start, span.stop)
             records.append(maker.of(trial, rig, timeline, markers))
@@ -175,12 +172,16 @@ class _Draft:
         for activity in activities_among(results).values():
             check_found(self._log, asked.sleeping, activity)
         with self._db.writing() as tx:
-            for record, span, result in zip(records, spans, results, strict=True):
+            runs.add_trials(tx, self._id, planned)
+            by_trial = grouped(results, lambda result: result.trial)
+            for record, span in zip(records, spans, strict=True):
                 key = AttemptKey(self._id, record.trial.number, 1)
                 trials.begin_attempt(tx, key, span.start)
                 if record.markers:
                     trials.add_markers(tx, IMPORTED, key, record.markers)
-                attempt = Attempt(key.trial, 1, "done", None, span.start, span.stop, record.timeline, [result])
+                attempt = Attempt(
+                    key.trial, 1, "done", None, span.start, span.stop, record.timeline, by_trial[key.trial]
+                )
                 trials.end_attempt(tx, self._run, attempt)
 
     def _idle(self) -> tuple[tuple[int, int] | None, list[Doubt]]:

@@ -22,6 +22,10 @@ class Flag(StrEnum):
     """There seems to be other work just outside a marker, or another span shares a sample with this one. That work is
     left out of the figure and put in its interval. Leave the device idle around the span, or sample faster.
     """
+    NOT_SEPARABLE = "not-separable"
+    """Spans, or gaps between points, are shorter than the meter's samples and always come in the same mix. Each has no
+    energy, and labd gives their total. Run them in a random order, or each in a loop of its own.
+    """
     UNEVEN_LOAD = "uneven-load"
     """A lone reading stands far above its neighbours, or the meter's kind is unknown and that leaves over 2 % of an
     uneven load in doubt. Sample faster, lengthen the span, or run more trials.

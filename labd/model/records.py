@@ -19,7 +19,7 @@ AttemptStatus = Literal["running", "done", "spoiled", "failed", "cancelled", "in
 EventKind = Literal["warning", "fault", "recovery", "attention", "limit", "resume"]
 HoldupCause = Literal["stall", "suspension", "full-line", "buffer", "late-flush"]
 
-METHOD = 2
+METHOD = 3
 """The version of the method by which samples become figures. It goes up whenever the same samples would give others."""
 _MOST_OVERLAPPING = 16  # holdups
 

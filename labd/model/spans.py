@@ -88,7 +88,9 @@ class PointGap(_BetweenPoints):
 
     count: int
     duration_s: float
-    net_energy_j: float | None
+    net_energy_j: float | None = None
+    uncertainty_j: float | None = None
+    """The half-width of that energy's 95 % interval."""
 
 
 class _Subject(Result):
@@ -128,6 +130,11 @@ class SpanResult(Figures[_Number, float | None], _Subject, _OfTrial):
     advice: dict[str, str]
     """For each flag, what was seen and what to do."""
 
+    @property
+    def calls(self) -> int:
+        """How many spans it stands for."""
+        return 1
+
     @computed_field  # type: ignore[prop-decorator]
     @property
     def flags(self) -> list[str]:
@@ -162,12 +169,24 @@ class PointGapSummary(_BetweenPoints):
 
     duration_s: Statistics
     net_energy_j: Statistics
+    share_of_time: float | None
+    """Its part of the span's time, as a fraction."""
+    share_of_energy: float | None
+    """Its part of the span's net energy, as a fraction."""
 
 
 class Summary(ActivityFigures[Statistics], Figures[Statistics, Statistics], _Subject):
     """Sums up one span name on one meter, across the `n` trials of a cell."""
 
     n: int
+    rule: str | None
+    """The rule that gave all its spans their energy, such as `pooled`. Null if they had several, or none."""
+    calls: Statistics
+    """How often the span came in a trial. The other figures are for one call."""
+    total_duration_s: Statistics
+    """The time of all a trial's calls."""
+    total_net_energy_j: Statistics
+    """The net energy of all a trial's calls."""
     temperatures: dict[str, Temperature]
     channels: dict[str, float | None] = Field(default_factory=dict)
     """The mean of those spans that have one."""

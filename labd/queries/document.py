@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import groupby, islice
+from operator import attrgetter
 
 from labd.analysis.statistics.budgets import judge_run
 from labd.analysis.statistics.summary import observed, summarize_cell
@@ -14,6 +15,7 @@ from labd.model.activity import Activity, RecordedActivity, activities_among
 from labd.model.document import RunDocument, RunHeading, TimelineEvent, TrialResult, UncountedAttempt
 from labd.model.errors import InputError
 from labd.model.grouping import grouped
+from labd.model.pooled import PooledCalls
 from labd.model.records import METHOD, Attempt, AttemptKey, Event, PlannedTrial, RunRecord
 from labd.model.spans import SpanResult
 from labd.model.text import printable, without_escapes
@@ -71,12 +73,20 @@ def document(
 
 
 def _with_bursts(spans: Sequence[SpanResult], most: int) -> Iterator[SpanResult]:
-    for span in spans:
+    for span in (each for _, own in groupby(spans, attrgetter("trial")) for each in _with_calls([*own])):
         if isinstance(span, RecordedActivity):
             yield from islice(span.burst_spans(), max(most, 0))
             most -= span.burst_count
         else:
             yield span
+
+
+def _with_calls(spans: list[SpanResult]) -> list[SpanResult]:
+    """Lists each call of one trial's pooled spans, in the order of time."""
+    if not any(isinstance(span, PooledCalls) for span in spans):
+        return spans
+    calls = (call for span in spans for call in (span.each_call() if isinstance(span, PooledCalls) else [span]))
+    return sorted(calls, key=attrgetter("start_s"))
 
 
 def _unlisted(spans: Sequence[SpanResult]) -> Iterator[str]:

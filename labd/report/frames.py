@@ -26,8 +26,9 @@ _SPANS = {
     "rule": _TEXT,
     "sample_kind": _TEXT,
 }
+_SUMMARISED = (*FIGURES, "calls", "total_duration_s", "total_net_energy_j")
 _SUMMARY = {"name": _TEXT, "meter": _TEXT, "n": _WHOLE} | {
-    f"{figure}{suffix}": _WHOLE if key == "n" else _REAL for figure in FIGURES for key, suffix in _STATISTICS.items()
+    f"{name}{suffix}": _WHOLE if key == "n" else _REAL for name in _SUMMARISED for key, suffix in _STATISTICS.items()
 }
 _TRIALS = {
     **{"trial": _WHOLE, "repetition": _WHOLE, "warmup": _TRUTH, "status": _TEXT, "attempts": _WHOLE, "error": _TEXT},
@@ -35,7 +36,7 @@ _TRIALS = {
 }
 _POINTS = {
     **{"trial": _WHOLE, "name": _TEXT, "meter": _TEXT, "from": _TEXT, "to": _TEXT},
-    **{"count": _WHOLE, "duration_s": _REAL, "net_energy_j": _REAL},
+    **{"count": _WHOLE, "duration_s": _REAL, "net_energy_j": _REAL, "uncertainty_j": _REAL},
 }
 _VALUES = {"trial": _WHOLE, "name": _TEXT, "value_name": _TEXT, "value": _REAL, "unit": _TEXT}
 _TAKEN = {"run", "simulated", "flags", *_SPANS, *_SUMMARY, *_TRIALS, *_POINTS, *_VALUES}
@@ -55,8 +56,8 @@ def summary_frame(document: RunDocument) -> pd.DataFrame:
 
     def statistics(entry: Summary) -> Row:
         return {
-            f"{figure}{suffix}": getattr(entry.figure(figure), key)
-            for figure in FIGURES
+            f"{figure}{suffix}": getattr(getattr(entry, figure), key)
+            for figure in _SUMMARISED
             for key, suffix in _STATISTICS.items()
         }
 

@@ -10,6 +10,7 @@ from labd.model.document import RunDocument
 from labd.model.figures import SPAN_FIGURES
 from labd.model.grouping import grouped
 from labd.model.imports import LogOrigin, origin_of
+from labd.model.pooled import POOLED_RULE
 from labd.model.records import METHOD
 from labd.model.spans import Statistics, Summary, Temperature, ValueStatistics
 from labd.model.text import count
@@ -19,6 +20,7 @@ from labd.report.numbers import UNKNOWN, column_unit, prefixed_unit, with_interv
 SIMULATED = "Simulated: these figures come from a model of a board, not from hardware."
 
 _SLEEPS_BELOW_A = 0.05
+_MOST_NAMED = 6
 _TOLD = {
     "instant": "Its readings just after each stop marker show that they are instant values.",
     "mean": "Its readings just after each stop marker show that they are means over its interval.",
@@ -81,18 +83,22 @@ def detail_tables(run: RunDocument) -> list[Table]:
         tables.append(Table(run.meter, columns, "Distributions"))
     if gaps:
         owners, parts = [entry for entry, _ in gaps], [gap for _, gap in gaps]
-        shares = [(gap.duration_s.mean or 0) / (entry.duration_s.mean or 1) for entry, gap in gaps]
         columns = [
             *naming_columns(owners),
             Column("from", None, [gap.from_ for gap in parts], False),
             Column("to", None, [gap.to for gap in parts], False),
             figure_column("time", [gap.duration_s for gap in parts], owners),
-            Column("share of span", "%", [f"{100 * share:.1f}" for share in shares]),
+            _per_cent("share of time", [gap.share_of_time for gap in parts]),
         ]
         if any(gap.net_energy_j.n for gap in parts):
             columns.append(figure_column("net energy", [gap.net_energy_j for gap in parts], owners))
+            columns.append(_per_cent("share of energy", [gap.share_of_energy for gap in parts]))
         tables.append(Table(run.meter, columns, "Trace points"))
     return tables
+
+
+def _per_cent(title: str, shares: Sequence[float | None]) -> Column:
+    return Column(title, "%", [UNKNOWN if share is None else f"{100 * share:.1f}" for share in shares])
 
 
 def timeline_table(run: RunDocument) -> Table | None:
@@ -127,6 +133,7 @@ def notes(run: RunDocument) -> list[str]:
         lines.append("With one trial, ± is the measurement's own 95 % uncertainty, and says nothing of the next trial.")
     if any(span.idle_power_w is not None for span in marked):
         lines.append("The idle power has been subtracted from net energy and from energy per op.")
+    lines += _repeats(run) if marked else []
     if any(0 < entry.net_energy_j.n < entry.n for entry in run.summary):
         lines.append("A cell has no energy unless all its trials have one, since a mean of only some would be biased.")
     lines += [*_cycle_rate(run), *averaging_notes(run), *activity_notes(run)]
@@ -139,6 +146,16 @@ def notes(run: RunDocument) -> list[str]:
         total = count(len(marked), "span") if flagged[flag] else count(len(run.summary), "row")
         lines.append(f"{flag} ({flagged[flag] or cells[flag]:,} of {total}): {advice}")
     return [*lines, *run.warnings, *budget_notes(run.budgets)]
+
+
+def _repeats(run: RunDocument) -> list[str]:
+    lines = []
+    if any(entry.calls.max != 1 for entry in run.summary):
+        lines.append("Where a span is repeated, its figures are for one call, and its total is for a trial's calls.")
+    if pooled := dict.fromkeys(entry.name for entry in run.summary if entry.rule == POOLED_RULE):
+        names = ", ".join([*pooled][:_MOST_NAMED]) + ", …" * (len(pooled) > _MOST_NAMED)
+        lines.append(f"Spans that are too short for the meter were pooled, so each has the mean of its calls: {names}.")
+    return lines
 
 
 def describe_import(origin: LogOrigin) -> str:
@@ -184,6 +201,10 @@ def _columns(entries: Sequence[Summary], energy_unit: str | None) -> list[Column
         if figure.column and is_known and (has_ops or figure.per != "ops"):
             figures = [with_own_interval(entry, key) for entry in entries]
             columns.append(figure_column(figure.column, figures, entries, energy_unit))
+    if any(entry.calls.max != 1 for entry in entries):
+        columns.append(Column("calls", None, [f"{round(entry.calls.mean or 0, 1):,.10g}" for entry in entries]))
+        title, key = ("total energy", "total_net_energy_j") if has_energy else ("total time", "total_duration_s")
+        columns.append(figure_column(title, [getattr(entry, key) for entry in entries], entries, energy_unit))
     if has_ops and not entries[0].meter:
         columns.append(Column("ops", None, [_figure(entry.ops, entry) for entry in entries]))
     for name, unit in dict.fromkeys((name, value.unit) for entry in entries for name, value in entry.values.items()):

@@ -39,7 +39,8 @@ def create(tx: Transaction, new: NewRun, placement: HostPlacement = records.NOWH
     }
     run_id: int = tx.execute(insert(runs).returning(runs.c.id), row).scalar_one()
     tx.execute(insert(sources), {"run_id": run_id, **vars(new.source)})
-    tx.execute(insert(trials), [{"run_id": run_id, **vars(trial)} for trial in new.trials])
+    if new.trials:
+        tx.execute(insert(trials), [{"run_id": run_id, **vars(trial)} for trial in new.trials])
     for key, value in new.tags.items():
         tx.execute(insert(tags), {"run_id": run_id, "key": key, "value": value})
     for file in new.files:

@@ -11,6 +11,7 @@ from labd.model.activity import RecordedActivity
 from labd.model.clock import SECOND, nanoseconds
 from labd.model.cpu import ClusterState
 from labd.model.markers import Marker
+from labd.model.pooled import PooledCalls
 from labd.model.records import Attempt, AttemptKey, Holdup, PlannedTrial, RunRecord, Timeline
 from labd.model.result import serialised
 from labd.model.spans import SpanResult
@@ -80,7 +81,7 @@ def attempts_of(tx: Transaction, run: RunRecord) -> list[Attempt]:
             row.ended_at,
             _timeline(Timeline(**row.timeline)) if row.timeline else None,
             [
-                (RecordedActivity if "activity" in span else SpanResult)(
+                (RecordedActivity if "activity" in span else PooledCalls if "own" in span else SpanResult)(
                     **span, trial=row.trial, params=row.params, start_s=(span["start"] - run.origin) / SECOND
                 )
                 for span in row.spans or ()

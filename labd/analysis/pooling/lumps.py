@@ -25,24 +25,25 @@ def by_size(pieces: Pieces, samples: int) -> Labels:
     return lumps
 
 
-def told_apart(shares: Floats, pieces: Pieces, durations: Floats, interval_s: float) -> list[list[int]]:
+def told_apart(shares: Floats, pieces: Pieces, durations: Floats, window_s: float) -> tuple[list[list[int]], bool]:
     """Joins kinds, which are the columns of `shares`, until each group varies by itself. Leaves out the idle ones.
 
     Where a sample's ends cut a piece says nothing, since nobody knows where within a piece its energy lies.
+    Also says whether the groups only take turns, so that a long stretch always holds the same mix.
     """
     counts = np.bincount(pieces.kinds)
-    sizes = np.sqrt(np.bincount(pieces.kinds, durations**2) / counts) / interval_s
+    sizes = np.sqrt(np.bincount(pieces.kinds, durations**2) / counts) / window_s
     groups = [[kind] for kind in range(shares.shape[1])]
 
     def may_be_idle(at: int) -> bool:
         return groups[at][0] in pieces.maybe_idle
 
     while len(groups) > 1:
-        columns = np.column_stack([shares[:, group].sum(axis=1) for group in groups])
-        of_cuts = [(min(sizes[group].sum(), 1.0), counts[group].min()) for group in groups]
-        clearness = _beyond_the_cuts(columns, *map(np.array, zip(*of_cuts, strict=True)))
-        if not len(unclear := np.flatnonzero(clearness < _BEYOND_THE_CUTS)):
-            break
+        columns = np.column_stack([shares[:, group].sum(axis=1) / min(sizes[group].sum(), 1.0) for group in groups])
+        by_block = _beyond_the_cuts(columns, np.array([counts[group].min() for group in groups]))
+        clearness = by_block.max(axis=0)
+        if not (unclear := np.flatnonzero(clearness < _BEYOND_THE_CUTS).tolist()):
+            return groups, bool((by_block[-1] < _BEYOND_THE_CUTS).any())
         worst = min(unclear, key=lambda at: (not may_be_idle(at), clearness[at]))
         likeness = columns[:, worst] @ columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-12)
         partner = max((at for at in range(len(groups)) if at != worst), key=likeness.__getitem__)
@@ -51,16 +52,15 @@ def told_apart(shares: Floats, pieces: Pieces, durations: Floats, interval_s: fl
         else:
             groups[partner] += groups[worst]
             del groups[worst]
-    return groups
+    return groups, False
 
 
-def _beyond_the_cuts(columns: Floats, sizes: Floats, counts: Labels) -> Floats:
-    """Gives how far each column strays from what the others predict, in pieces, at the block size that shows most."""
-    most = np.zeros(columns.shape[1])
+def _beyond_the_cuts(columns: Floats, counts: Labels) -> Floats:
+    """Gives how far each column strays from what the others predict, in pieces. Each size of block has a row."""
+    rows = [np.zeros(len(counts))]
     for size in _BLOCKS:
-        if (count := len(columns) // size) < columns.shape[1] + 2:
-            break
-        blocks = columns[: count * size].reshape(count, size, -1).sum(axis=1) / sizes
-        strays = 1 / np.diag(np.linalg.inv(blocks.T @ blocks + 1e-4 * np.eye(len(most))))
-        most = np.maximum(most, np.sqrt(strays / np.minimum(counts, count)))
-    return most
+        if (count := len(columns) // size) >= len(counts) + 2:
+            blocks = columns[: count * size].reshape(count, size, -1).sum(axis=1)
+            strays = 1 / np.diag(np.linalg.inv(blocks.T @ blocks + 1e-4 * np.eye(len(counts))))
+            rows.append(np.sqrt(strays / np.minimum(counts, count)))
+    return np.array(rows)

@@ -12,6 +12,7 @@ from labd.model.samples import Floats
 Labels = NDArray[np.intp]
 
 _MOST_JITTER = 0.15  # of the variance of a kind's durations
+_FINEST_S = 1e-6
 _NEGLIGIBLE = 0.1  # of a piece's duration
 
 
@@ -32,7 +33,7 @@ class Pieces:
         return np.maximum(np.diff(self.edges), 1e-9)
 
     def seconds_by_kind(self) -> Floats:
-        return np.bincount(self.kinds, self.durations, minlength=max(self.maybe_idle, default=0) + 1)
+        return np.asarray(np.bincount(self.kinds, self.durations), np.float64)
 
 
 class Shares:
@@ -50,7 +51,7 @@ class Shares:
         return np.asarray(np.array(columns).T / (closes - opens)[:, None])
 
     def shapes(self, opens: Floats, closes: Floats, waves: int) -> Floats:
-        """Gives `waves` more columns for each kind, which let its power vary within a piece and leave its mean alone."""
+        """Gives `waves` more columns for each kind. They let power vary within a piece, and leave its mean alone."""
         edges, kinds, count = self._pieces.edges, self._pieces.kinds, len(self._curves)
         found = np.zeros((len(opens), count + 1, waves))
         for times, sign in ((closes, 1), (opens, -1)):
@@ -94,7 +95,7 @@ def believed_times(pieces: Pieces) -> BelievedTimes:
     variance, seen = mean(excess**2), mean(products)
     error = np.sqrt(mean((products - seen[kinds]) ** 2) / counts)
     jitter = np.clip(2 * pieces.jitter_s**2, seen - 2 * error, seen + 2 * error)
-    is_believed = np.maximum(jitter, 0.0) < _MOST_JITTER * variance
+    is_believed = np.maximum(jitter, _FINEST_S**2) < _MOST_JITTER * variance
     surely = np.maximum(seen - 2 * error, 0.0)
     return BelievedTimes(
         np.where(is_believed[kinds], durations, usual),

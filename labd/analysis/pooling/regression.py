@@ -25,14 +25,16 @@ class Powers:
     samples: int
 
     def most_flattened_j(self, seconds: Floats, noise_w: float) -> float:
-        """Bounds how far wrong times have drawn `seconds @ watts` towards 0: they would leave errors beyond the noise."""
+        """Bounds how far wrong times have drawn `seconds @ watts` towards 0, by the errors that they would leave."""
         excess = max(1 - noise_w**2 / self.misfit, 0.0) if self.misfit else 0.0
-        variance = max(seconds @ each @ seconds for each in self.covariances)
-        return float(excess * self.samples * variance / max(abs(seconds @ self.watts), 1e-30))
+        return excess * self.samples * self._variance(seconds) / max(abs(float(seconds @ self.watts)), 1e-30)
 
     def doubt_j(self, seconds: Floats) -> float:
         """Gives the 95 % bound on the error of `seconds @ watts`."""
-        return student_t(self.freedom) * math.sqrt(max(0.0, *(seconds @ each @ seconds for each in self.covariances)))
+        return student_t(self.freedom) * math.sqrt(self._variance(seconds))
+
+    def _variance(self, seconds: Floats) -> float:
+        return max(0.0, *(float(seconds @ each @ seconds) for each in self.covariances))
 
 
 def fit_powers(watts: Floats, shares: Floats, believed: Floats, shapes: Floats, width: float) -> Powers:

@@ -14,6 +14,7 @@ from labd.model.document import RunDocument
 from labd.model.figures import ACTIVITY_FIGURES, FIGURES
 from labd.model.flags import advice_by_flag
 from labd.model.grouping import grouped
+from labd.model.pooled import POOLED_RULE
 from labd.model.spans import PointGap, PointGapSummary, SpanResult, Statistics, Summary, Temperature, ValueStatistics
 
 _OF_A_CURRENT = {key for key, figure in FIGURES.items() if figure.is_electric or key in ACTIVITY_FIGURES}
@@ -79,20 +80,46 @@ def _summary(trials: list[list[SpanResult]]) -> Summary:
         span.mean_current_a is not None or span.peak_current_a or span.rule == BURST_RULE for span in spans
     )
     unknown = () if has_current or of_marked else _OF_A_CURRENT
-    return Summary(
+    figures = {
+        key: Statistics(n=0, unit=FIGURES[key].unit) if key in unknown else across_trials(trials, key)
+        for key in FIGURES
+    }
+    rules, calls = {span.rule for span in spans}, [*map(_calls, trials)]
+    entry = Summary(
         params=spans[0].params,
         name=spans[0].name,
         meter=spans[0].meter,
         n=len(trials),
-        **{
-            key: Statistics(n=0, unit=FIGURES[key].unit) if key in unknown else across_trials(trials, key)
-            for key in FIGURES
-        },
+        rule=rules.pop() if len(rules) == 1 else None,
+        calls=summarize(calls, None),
+        total_duration_s=_total(trials, calls, "duration_s", figures["duration_s"]),
+        total_net_energy_j=_total(trials, calls, "net_energy_j", figures["net_energy_j"]),
+        **figures,
         temperatures={name: _temperature(spans, name) for name in thermometers},
         channels={name: _channel_mean(spans, name) for name in channels},
         values=_values(trials),
-        points=_points(trials),
+        points=_points(trials, figures["duration_s"], figures["net_energy_j"]),
         advice={flag: text for each in doubted for flag, text in each.advice.items()} | _campaign_advice(trials),
+    )
+    # A pooled figure is a mean of many calls already.
+    for key in FIGURES if entry.rule == POOLED_RULE else ():
+        setattr(entry, key, with_own_interval(entry, key))
+    if len(trials) == 1 and (own_j := entry.uncertainty_j.mean):
+        entry.total_net_energy_j = entry.total_net_energy_j.model_copy(update={"ci95": calls[0] * own_j})
+    return entry
+
+
+def _calls(spans: list[SpanResult]) -> float:
+    return spans.kind.bursts or 0 if isinstance(spans, _Bursts) else sum(span.calls for span in spans)
+
+
+def _total(trials: list[list[SpanResult]], calls: Sequence[float], key: str, of_a_call: Statistics) -> Statistics:
+    if set(calls) == {1}:
+        return of_a_call
+    means, common = (of_trial(own, key) for own in trials), common_doubt(trials, key)
+    totals = [mean and mean * count for mean, count in zip(means, calls, strict=True)]
+    return _statistics(
+        totals, FIGURES[key].unit, CommonDoubt(common.bound * fmean(calls), common.disputed * fmean(calls))
     )
 
 
@@ -209,7 +236,7 @@ def _values(trials: list[list[SpanResult]]) -> dict[str, ValueStatistics]:
     return values
 
 
-def _points(trials: list[list[SpanResult]]) -> list[PointGapSummary]:
+def _points(trials: list[list[SpanResult]], span_s: Statistics, span_j: Statistics) -> list[PointGapSummary]:
     """Summarises the gaps between trace points for one span: a trial's totals are divided by its repeats."""
     gaps: dict[tuple[str, str], list[list[PointGap]]] = defaultdict(lambda: [[] for _ in trials])
     for at, spans in enumerate(trials):
@@ -220,9 +247,17 @@ def _points(trials: list[list[SpanResult]]) -> list[PointGapSummary]:
         totals = zip(([getattr(gap, key) for gap in own] for own in by_trial), trials, strict=True)
         return _statistics([None if None in own else sum(own) / len(spans) for own, spans in totals], FIGURES[key].unit)
 
-    return [
-        PointGapSummary(
-            from_=first, to=second, duration_s=shares(own, "duration_s"), net_energy_j=shares(own, "net_energy_j")
+    def summary(first: str, second: str, own: list[list[PointGap]]) -> PointGapSummary:
+        seconds, joules = shares(own, "duration_s"), shares(own, "net_energy_j")
+        if len(trials) == 1 and joules.mean is not None:
+            joules.ci95 = sum(gap.uncertainty_j or 0.0 for gap in own[0]) / len(trials[0]) or None
+        return PointGapSummary(
+            from_=first,
+            to=second,
+            duration_s=seconds,
+            net_energy_j=joules,
+            share_of_time=seconds.mean and seconds.mean / span_s.mean if span_s.mean else None,
+            share_of_energy=joules.mean and joules.mean / span_j.mean if span_j.mean else None,
         )
-        for (first, second), own in gaps.items()
-    ]
+
+    return [summary(*pair, own) for pair, own in gaps.items()]
