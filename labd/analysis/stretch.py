@@ -16,7 +16,7 @@ from labd.model.clock import SECOND, nanoseconds
 from labd.model.samples import Block, Channel
 
 MOST_MEANS = 500_000
-_MOST_PARTS = 128
+_MOST_SPLITS = 4096
 
 _Column = NDArray[Any]
 
@@ -85,9 +85,7 @@ class _Means:
         self._cuts = np.sort(np.array(request.edges, np.int64)) + nanoseconds(self._channel.lag_s)
         self._factor, self._count = 1, 0
         self._last: tuple[int, float] | None = None
-        # For each group: its first sample's number, whether it must stay apart, its stamp, sum, weight and peak.
-        kinds = int, bool, int, float, float, float
-        self._groups: list[tuple[_Column, ...]] = [tuple(np.empty(0, kind) for kind in kinds)]
+        self._groups = _Groups()
         self._holes: list[_Column] = [np.empty((2, 0), np.int64)]
         self._clipped: list[_Column] = [np.empty(0, np.int64)]
 
@@ -101,10 +99,9 @@ class _Means:
         near = self._cuts[self._cuts.searchsorted(last_time) : self._cuts.searchsorted(times[-1])]
         apart = np.append(after_holes if channel.own_clock else after_holes[:0], times.searchsorted(near, "right"))
         factor = 1 << max(-(-(self._count + len(times)) // MOST_MEANS) - 1, 0).bit_length()
-        # Thousands of small arrays, kept among large ones that come and go, would scatter the heap.
-        if factor > self._factor or len(self._groups) > _MOST_PARTS:
+        if factor > self._factor or self._groups.splits > _MOST_SPLITS:
             self._factor = factor
-            self._merge()
+            self._groups.merge(factor)
         is_apart = np.zeros(len(times), bool)
         is_apart[apart] = True
         is_first = is_apart.copy()
@@ -119,14 +116,14 @@ class _Means:
             lengths = np.maximum(steps, 1e-9)
             sums, weights = np.add.reduceat(levels * lengths, firsts), np.add.reduceat(lengths, firsts)
         stamps, peaks = times[firsts + sizes - 1], np.maximum.reduceat(values, firsts)
-        self._groups.append((firsts + self._count, is_apart[firsts], stamps, sums, weights, peaks))
+        self._groups.extend(firsts + self._count, is_apart[firsts], stamps, sums, weights, peaks)
         if channel.full_scale and peaks.max() >= channel.full_scale:
             self._clipped.append(stamps[peaks >= channel.full_scale])
         self._last, self._count = (int(times[-1]), float(values[-1])), self._count + len(times)
 
     def trace(self) -> Trace:
-        self._merge()
-        channel, ((numbers, _, stamps, sums, weights, peaks),) = self._channel, self._groups
+        self._groups.merge(self._factor)
+        channel, (numbers, _, stamps, sums, weights, peaks) = self._channel, self._groups.columns
         means = replace(channel, kind="mean", interval_s=self._factor * channel.interval_s)
         trace = make_trace(means, (stamps - self._origin) / SECOND, sums / weights)
         (opens, closes), clipped = (
@@ -139,9 +136,41 @@ class _Means:
         )
         return replace(trace, condensed=condensed, gapless=not channel.own_clock)
 
-    def _merge(self) -> None:
-        numbers, apart, stamps, sums, weights, peaks = map(np.concatenate, zip(*self._groups, strict=True))
-        firsts = np.flatnonzero(apart | (numbers % self._factor == 0))
+
+class _Groups:
+    """Holds for each group its first sample's number, whether it must stay apart, and its stamp, sum, weight and peak.
+
+    The arrays are written over, since small ones that are kept among large ones that come and go scatter the heap.
+    """
+
+    def __init__(self) -> None:
+        self._arrays: list[_Column] = [np.empty(0, kind) for kind in (int, bool, int, float, float, float)]
+        self._size = 0
+        self.splits = 0
+        """How many groups may lie in two parts, because a block ended in them."""
+
+    @property
+    def columns(self) -> list[_Column]:
+        return [each[: self._size] for each in self._arrays]
+
+    def extend(self, *columns: _Column) -> None:
+        end = self._size + len(columns[0])
+        if end > len(self._arrays[0]):
+            kept, self._arrays = self.columns, [np.empty(1 << end.bit_length(), each.dtype) for each in self._arrays]
+            for array, column in zip(self._arrays, kept, strict=True):
+                array[: self._size] = column
+        for array, column in zip(self._arrays, columns, strict=True):
+            array[self._size : end] = column
+        self._size, self.splits = end, self.splits + 1
+
+    def merge(self, factor: int) -> None:
+        """Joins neighbours into groups of `factor` samples, which is a power of two."""
+        numbers, apart, stamps, sums, weights, peaks = self.columns
+        is_first = apart | (numbers & (factor - 1) == 0)
+        firsts, group = np.flatnonzero(is_first), np.cumsum(is_first) - 1
         lasts = np.append(firsts, len(numbers))[1:] - 1
-        totals = (np.add.reduceat(each, firsts) for each in (sums, weights))
-        self._groups = [(numbers[firsts], apart[firsts], stamps[lasts], *totals, np.maximum.reduceat(peaks, firsts))]
+        # With so few in a group, these take a fraction of the time of `reduceat`.
+        totals, highest = [np.bincount(group, each) for each in (sums, weights)], peaks[firsts]
+        np.maximum.at(highest, group, peaks)
+        self._size = self.splits = 0
+        self.extend(numbers[firsts], apart[firsts], stamps[lasts], *totals, highest)

@@ -5,6 +5,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from labd.cli import log_options, options
+from labd.host.garbage_collection import loading_for_good
+from labd.host.heap import reuse_freed_memory
 from labd.model.errors import InputError
 
 
@@ -47,17 +49,19 @@ def energy(
     """Give the energy, charge and bursts in a power log from another program."""
     _check_plot(plot, files)
 
-    from labd.cli.output import BAD_INPUT, budget_status, print_json, print_warnings
-    from labd.logs.energy import measure
-    from labd.logs.log import LogOptions
-    from labd.logs.outline import Outline
-    from labd.logs.question import question
-    from labd.logs.reader import open_log
-    from labd.model.import_options import BurstOptions
-    from labd.report.activity_notes import budget_notes
-    from labd.report.logs import print_energies
-    from labd.spec.budgets import need_bursts, typed_budgets
+    with loading_for_good():
+        from labd.cli.output import BAD_INPUT, budget_status, print_json, print_warnings
+        from labd.logs.energy import measure
+        from labd.logs.log import LogOptions
+        from labd.logs.outline import Outline
+        from labd.logs.question import question
+        from labd.logs.reader import open_log
+        from labd.model.import_options import BurstOptions
+        from labd.report.activity_notes import budget_notes
+        from labd.report.logs import print_energies
+        from labd.spec.budgets import need_bursts, typed_budgets
 
+    reuse_freed_memory()
     budgets = typed_budgets(budget)
     typed = BurstOptions(
         bursts=bursts, above=above, peak=peak, gap=gap, longer_than=longer_than, after=after, pin=pin, battery=battery

@@ -2,7 +2,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -242,18 +242,18 @@ def _by_the_minute(cells: NDArray[np.bytes_], read: Callable[["pd.Series[Any]"],
     # Cells that are spelt unlike the middle one go to `read` whole.
     if found := _SECONDS.search(cells[len(cells) // 2]):
         start, stop = found.start(1), found.end()
-        own = letters[:, start - 1 : stop].T.copy()
-        digits = own[[1, 2, *range(4, len(own))]] - np.uint8(_ZERO)
-        fits = (digits.max(axis=0) < 10) & (own[0] == ord(":")) & (letters[:, start - 4] == ord(":"))
-        if found[2]:
-            fits &= own[3] == found.string[start + 2]
-        for digit in digits:
-            seconds *= 10
-            seconds += digit
-        seconds *= fits
-        seconds /= 10.0 ** (len(digits) - 2)
-        zeros = np.void(re.sub(b"[0-9]", b"0", found.string[start:stop]))
-        np.copyto(letters[:, start:stop].view(zeros.dtype)[:, 0], zeros, where=fits)
+        places = [start, start + 1, *range(start + 3, stop)]
+        digits = [letters[:, place] - np.uint8(_ZERO) for place in places]
+        fits = reduce(np.maximum, digits) < 10
+        for mark in (start - 4, start - 1, start + 2)[: 3 if found[2] else 2]:
+            fits &= letters[:, mark] == found.string[mark]
+        count = np.zeros(len(cells), np.min_scalar_type(10 ** len(digits)))
+        for place, digit in zip(places, digits, strict=True):
+            digit *= fits
+            letters[:, place] -= digit
+            count *= 10
+            count += digit
+        seconds = count / 10.0 ** (len(digits) - 2)
     words = letters.view(np.uint64)
     firsts = np.unique(np.append(0, np.flatnonzero(words[1:] != words[:-1]) // words.shape[1] + 1))
     texts = pd.Series(np.strings.decode(minutes[firsts], errors="replace"), dtype=str)
