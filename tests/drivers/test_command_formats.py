@@ -149,6 +149,13 @@ def test_a_bmc_whose_readings_are_deactivated_gives_no_zero():
     assert ([time // SECOND for time in times], set(values)) == ([2, 3, 5, 6], {138})
 
 
+def test_a_lone_part_must_be_named():
+    poll = ["Busy%\tPkgWxtt\tCorWatt", "5.00\t12.00\t4.00"]
+    with pytest.raises(MisconfiguredError, match="Give power: CorWatt"):
+        read(lambda _: poll, format="turbostat")
+    assert set(read(lambda _: poll, format="turbostat", power="CorWatt")[2]) == {4}
+
+
 def test_a_wrong_rail_shows_on_opening():
     with pytest.raises(MisconfiguredError, match=r'power: .*Did you mean "VDD_CPU_CV"'):
         read(tegrastats, format="tegrastats", power="VDD_CPU")

@@ -73,6 +73,15 @@ def test_turbostats_only_header_is_damaged(folder):
     assert folder.joules(text.replace("?", "g"), time="1s") == approx(120)
 
 
+def test_a_part_is_never_taken_for_the_whole_in_silence(folder):
+    rows = "12.00\t4.00\n" * 10
+    assert "turbostat's only header" in folder.refusal("PkgWxtt\tCorWatt\n" + rows, time="1s")
+    text = "Busy%\tPkgWxtt\tCorWatt\n" + rows.replace("12.00", "5.00\t12.00")
+    assert "CorWatt is read, which may be only a part" in folder.open(text, time="1s").notes[0]
+    assert not folder.open(text, time="1s", power="CorWatt").notes
+    assert not folder.open(text.replace("x", "a"), time="1s").notes
+
+
 def test_microseconds_since_boot_are_no_unix_milliseconds(folder):
     text = table("timestamp,power_w", lambda t, w: f"{1e12 + t * 1e6:.0f},{w}")
     assert "it is in 2001" in folder.refusal(text) and "--time 1:UNIT" in folder.refusal(text)

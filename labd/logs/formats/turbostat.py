@@ -2,7 +2,8 @@ import math
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import pairwise, product
+from operator import ne
 
 from labd.logs.log_format import LogContents, LogFile, LogOptions, RowKind
 from labd.logs.programs.line_log import LineLog, first_lines
@@ -148,11 +149,19 @@ def _damaged_header(file: LogFile) -> int | None:
     """Its line, if no whole one comes. As a plain table, the log might give a part's power for the package's."""
     lines = file.head.split("\n")
     for at, (line, below) in enumerate(pairwise(lines), 1):
-        if NOISE.search(line) and _OWN_NAME.search(line) and not any(map(_SOMEONES_TIME.fullmatch, line.split())):
+        if _OWN_NAME.search(line) and _is_garbled(line) and not any(map(_SOMEONES_TIME.fullmatch, line.split())):
             is_above_row = len(cells := below.split()) > 1 and all(map(_CELL.fullmatch, cells))
             if is_above_row and not any(map(_header, first_lines(file))):
                 return at
     return None
+
+
+def _is_garbled(header: str) -> bool:
+    """Whether it holds noise, or the package's name with one wrong letter."""
+    unknown = [name for name in header.casefold().split() if not _FIRST_COLUMN.fullmatch(name)]
+    pairs = product(unknown, ("pkgwatt", "pkg_j"))
+    is_misspelt = any(len(name) == len(own) and sum(map(ne, name, own)) == 1 for name, own in pairs)
+    return is_misspelt or bool(NOISE.search(header))
 
 
 def _rows_below(header: str, lines: Sequence[str]) -> list[list[str]]:

@@ -37,3 +37,7 @@ class GpuQueryLines:
 
     def choose_rails(self, rails: Sequence[str], typed: str | None) -> list[str]:
         return list(rails) if typed is None or self._column else ProgramLog.choose_rails(self._table, rails, typed)
+
+    def part_note(self, taken: Sequence[str]) -> list[str]:
+        """All the cards are taken."""
+        return []

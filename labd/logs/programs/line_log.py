@@ -152,7 +152,9 @@ class LineLog(ProgramLog):
         typed, unit = with_unit(options.power or energy, self.header_unit)
         if typed and typed.isdecimal() and 0 < int(typed[:9]) <= len(self.columns):
             typed = self.columns[int(typed[:9]) - 1]
-        return self.choose_rails(rails, typed), unit
+        chosen = self.choose_rails(rails, typed)
+        self.notes += [] if typed else self.part_note(chosen)
+        return chosen, unit
 
     def _spelling(self, first: list[Poll], typed: str | None) -> TimeSpelling:
         stamps = pd.Series([poll.stamp for poll in first if poll.stamp], dtype=str)

@@ -27,6 +27,8 @@ class LiveParser(Protocol):
 
     def choose_rails(self, rails: Sequence[str], typed: str | None) -> list[str]: ...
 
+    def part_note(self, taken: Sequence[str]) -> list[str]: ...
+
 
 class LivePolls:
     """Reads a program live. Its first polls show which rails there are, and a reading then needs each chosen one."""
@@ -85,10 +87,17 @@ class LivePolls:
         self._first.append(poll)
         if len(self._first) >= polls_to_learn:
             try:
-                self.rails = self._parser.choose_rails(_rails_of(self._first), self._typed)
+                self.rails = self._first_choice()
             except ValueError as error:
                 message = str(error).replace("--power:", "power:").replace("--power", "power:")
                 raise MisconfiguredError(message.replace("the log", "the output").removesuffix(".")) from None
+
+    def _first_choice(self) -> list[str]:
+        """A meter has no warnings to give, so a rail that may be only a part must be named."""
+        chosen = self._parser.choose_rails(_rails_of(self._first), self._typed)
+        if not self._typed and self._parser.part_note(chosen):
+            raise ValueError(f"{chosen[0]} may be only a part of the whole. Give --power {chosen[0]} if it is meant.")
+        return chosen
 
     def _check_choice(self, present: list[str]) -> None:
         """A card that was silent at first would otherwise be missing from every sum."""

@@ -35,6 +35,13 @@ class ProgramLog(LogFormat):
             return found
         raise ValueError(f'--power: the log has no figure "{typed}". {suggest(typed, rails)}')
 
+    def part_note(self, taken: Sequence[str]) -> list[str]:
+        """For the rails that were taken by default, where the whole is not logged or its name is damaged."""
+        if len(taken) > 1 or not self.whole or re.fullmatch("|".join(self.whole), taken[0], re.I):
+            return []
+        seen = f"No figure is known as the whole, so {taken[0]} is read, which may be only a part of it"
+        return [f"{seen}. Check the log's names, or give --power NAME if that part is meant."]
+
 
 def with_unit(typed: str | None, own: HeaderUnit) -> tuple[str | None, HeaderUnit]:
     """From `NAME` or `NAME:UNIT`. Raises ValueError."""

@@ -136,7 +136,7 @@ class TableLog(ProgramLog):
             sizes = {name: self._size(sheet, timing, rail) for name, rail in rails.items()}
             whole = self.whole_of(sheet, sizes)
             first, *others = (rails[name] for name in whole)
-            notes = sum_note(whole) + self._left_out(whole, sizes)
+            notes = sum_note(whole) + self.part_note(whole) + self._left_out(whole, sizes)
             return PowerColumns(first, None, notes, others), self.kind_of(first)
         if options.power and not (options.current or options.counter or options.energy):
             column, symbol = sheet.find_with_unit("--power", options.power)
