@@ -1,7 +1,7 @@
 FROM python:3.12-slim-bookworm AS build
 COPY . /source
 RUN python -m venv /opt/labd \
-    && /opt/labd/bin/pip install --no-cache-dir --constraint /source/requirements.lock '/source[joulescope,parquet,postgresql,scpi]'
+    && /opt/labd/bin/pip install --no-cache-dir --constraint /source/requirements.lock '/source[joulescope,nvml,parquet,postgresql,scpi]'
 
 FROM python:3.12-slim-bookworm
 RUN apt-get update \
