@@ -44,9 +44,17 @@ class WrittenExport(Result):
 
 
 def print_json(results: Result | Sequence[Result]) -> None:
-    # In pieces, since the whole text of 100,000 spans would double the memory.
-    sys.stdout.writelines(json.JSONEncoder(indent=2, allow_nan=False).iterencode(serialised(results)))
-    print()
+    spans = results.spans if isinstance(results, RunDocument) else []
+    rest = results.model_copy(update={"spans": []}) if spans and isinstance(results, Result) else results
+    text = json.dumps(serialised(rest), indent=2, allow_nan=False)
+    if spans:
+        # One by one, and by pydantic: 100,000 would double the memory, and take `json` a minute to indent.
+        before, key, text = text.partition('\n  "spans": [')
+        lines = ("\n" + span.model_dump_json(indent=2, ensure_ascii=True) for span in spans)
+        sys.stdout.write(before + key)
+        sys.stdout.writelines("," * bool(at) + each.replace("\n", "\n    ") for at, each in enumerate(lines))
+        text = "\n  " + text
+    print(text)
 
 
 def print_warnings(warnings: Iterable[str]) -> None:

@@ -4,6 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from labd.analysis.cell_stage import analyze
+from labd.analysis.record import TrialRecord
+from labd.analysis.statistics.summary import summarize_cell
+from labd.analysis.stretch import gather
+from labd.model.clock import nanoseconds
+from labd.model.document import InstrumentFacts
+from labd.model.markers import Marker
+from labd.model.records import BenchSnapshot, PlannedTrial, Timeline
+from labd.model.samples import Block, Channel
+
 IDLE_W, NOISE_W, STEP_W, INTERVAL_S, REST_S = 2.0, 0.02, 0.01, 0.1, 8.0
 FLAT = np.ones(1)
 
@@ -28,6 +38,32 @@ class Train(NamedTuple):
 
     def mean_j(self, name):
         return self.joules[np.array(self.names) == name].mean()
+
+    def log(self):
+        rows = zip(self.times, self.watts, strict=True)
+        return "time (s),power (W)\n" + "".join(f"{time:.1f},{watts:.3f}\n" for time, watts in rows)
+
+    def marks(self):
+        for name, start, stop in zip(self.names, self.starts, self.stops, strict=True):
+            yield from ((start, "start", name), (stop, "stop", name))
+
+    def points(self):
+        """The same as one span, with a point where each operation begins."""
+        inside = ((start, "point", name) for name, start in zip(self.names, self.starts, strict=True))
+        return [(self.starts[0], "start", "loop"), *inside, (self.stops[-1], "stop", "loop")]
+
+    def trace(self, request):
+        return gather(request, [Block("wall.power", np.rint(self.times * 1e9).astype(np.int64), self.watts)])
+
+    def on_a_bench(self, marks=None, kind="mean"):
+        """Gives the summary's rows by name, for one trial with this train."""
+        markers = [Marker(nanoseconds(time), what, name) for time, what, name in marks or self.marks()]
+        channel = Channel("wall.power", "power", kind, INTERVAL_S, resolution=STEP_W)
+        rig = BenchSnapshot(None, {}, {"wall": InstrumentFacts(driver="simulated")}, [channel], "wall")
+        first, last, end = markers[0].time, markers[-1].time, nanoseconds(self.times[-1])
+        timeline = Timeline(0, (nanoseconds(0.5), nanoseconds(REST_S - 1)), first, last, end, {channel.name: end})
+        record = TrialRecord(PlannedTrial(1, 0, {}, {}, [], 1, False), rig, timeline, markers, self, 0)
+        return {row.name: row for row in summarize_cell(analyze([record]))}
 
 
 def train(operations, rng, *, order="random", length_s=20.0, gap=(0.0, 0.0), gap_w=0.0, lag_s=0.0, late_s=0.0, width=1):

@@ -15,7 +15,7 @@ from labd.analysis.printed_values import describe_values
 from labd.analysis.trace import Trace
 from labd.analysis.trace_points import times_between_points
 from labd.markers.pairing import Span
-from labd.model.clock import SECOND
+from labd.model.clock import SECOND, nanoseconds
 from labd.model.flags import Flag
 from labd.model.grouping import grouped
 from labd.model.pooled import POOLED_RULE, CallColumns, OwnOutput, PooledCalls
@@ -77,7 +77,11 @@ class Pool:
                 "points": times_between_points(spans),
             }
             mean["values"] = describe_values([each for span in spans for each in span.values], cycle_rate_hz)
-            place = {"name": name, "start_s": like.start_s + (spans[0].start - first) / SECOND, "advice": dict(advice)}
+            place = {
+                "name": name,
+                "start_s": (nanoseconds(like.start_s) + spans[0].start - first) / SECOND,
+                "advice": dict(advice),
+            }
             result = PooledCalls.model_validate(dict(like) | mean | place | {"columns": columns, "own": own})
             found[name] = Portion(result, self._part(self._kinds[name,]), self.parts_of_points(name, result.points))
         return [*found.values(), *self._totals(like, found)]
@@ -155,8 +159,8 @@ def price_points(result: SpanResult, parts: Sequence[Part], net_j: float, uncert
             mixed[f"{gap.from_} → {gap.to}"] = gap.count, joules
     result.points = gaps
     # A gap that comes once, as the one before the first point does, is seldom of interest.
-    if sum(count * result.calls > 1 for count, _ in mixed.values()) > 1:
-        seen = f"The meter cannot tell the gaps {_listed([*mixed])} apart, since {_WHY}"
+    if len(repeated := [name for name, (count, _) in mixed.items() if count * result.calls > 1]) > 1:
+        seen = f"The meter cannot tell the gaps {_listed(repeated)} apart, since {_WHY}"
         total = f"Together they take {sum(joules for _, joules in mixed.values()):.3g} J of the span"
         result.advice[Flag.NOT_SEPARABLE] = f"{seen}. {total}. To price each, vary how long each takes, or their order."
 

@@ -99,6 +99,9 @@ def split_energy(trace: Trace, pieces: Pieces, clock_doubt_s: float = 0.0, idle:
     seconds, is_idle = pieces.seconds_by_kind(), fit.lumps[pieces.kinds] == IDLE
     halves = np.convolve(pieces.durations * is_idle, [0.5, 0, 0.5])[1:-1] * ~is_idle
     beside_s = np.asarray(np.bincount(pieces.kinds, halves), np.float64)
+    if math.isinf(pieces.jitter_s):
+        # Even the first and the last edge may have waited as long as any.
+        beside_s += pieces.durations.max() * np.bincount(pieces.kinds, ~is_idle) / np.count_nonzero(~is_idle)
     if fit.powers and (is_beside := beside_s > 0).any():
         # Long pauses lower the mean, though no idle piece lies in them.
         joules = (fit.powers.watts[fit.lumps[is_beside]] + rest_w) @ seconds[is_beside]
