@@ -139,10 +139,8 @@ class _BenchTrial:
         record, timeline, meter = self._record, self._timeline, self._meters[name]
         edges, around = _seconds(timeline, span.start, span.stop), _seconds(timeline, *subject.room)
         cut, middle = (span.start > subject.span.start, span.stop < subject.span.stop or span.cut_short), sum(edges) / 2
-        command, is_headline = (
-            _seconds(timeline, timeline.command_start, timeline.command_end),
-            name == record.rig.meter,
-        )
+        command = edges if timeline.parts else _seconds(timeline, timeline.command_start, timeline.command_end)
+        is_headline = name == record.rig.meter
         pool = self._pool(subject.pooled, meter.trace, meter.rests.at(middle)) if subject.pooled else None
         evidence: dict[str, Evidence] = {}
         found: list[Disagreement] = []

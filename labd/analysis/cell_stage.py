@@ -13,6 +13,7 @@ from labd.analysis.energy.span_energy import Energy, cell_energies, total_energy
 from labd.analysis.energy.unknown_kind import EitherKind, Sign, tell_kind
 from labd.analysis.pooling.pool import price_points, priced
 from labd.analysis.record import TrialRecord
+from labd.analysis.repeated import per_call
 from labd.analysis.span_stage import SpanStage
 from labd.analysis.weighed_span import WeighedSpan
 from labd.analysis.witnesses.agreement import has_plain_load, missed_its_load
@@ -30,7 +31,7 @@ def analyze(records: Iterable[TrialRecord]) -> list[SpanResult]:
 
 
 def settle(spans: Sequence[WeighedSpan]) -> list[SpanResult]:
-    """Gives the spans' results, in the same order. They are provisional if the spans are those of one trial alone."""
+    """Gives the spans' results, in order. They are provisional if the spans are those of one trial alone."""
     signs: dict[tuple[str | None, str], list[Sign | None]] = defaultdict(list)
     cells: dict[tuple[str | None, str, str, int, str], list[int]] = defaultdict(list)
     stale: dict[tuple[str | None, str], Doubt] = {}
@@ -53,7 +54,8 @@ def settle(spans: Sequence[WeighedSpan]) -> list[SpanResult]:
             energies[at][rail] = energy
     results = [_with_energy(span, own) if own else span.result for span, own in zip(spans, energies, strict=True)]
     _doubt_the_meter(spans, results)
-    return [each for span, result in zip(spans, results, strict=True) for each in _finished(span, result)]
+    pairs = zip(spans, results, strict=True)
+    return per_call([(span, each) for span, result in pairs for each in _finished(span, result)])
 
 
 def _finished(span: WeighedSpan, whole: SpanResult) -> list[SpanResult]:

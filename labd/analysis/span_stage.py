@@ -31,7 +31,9 @@ class SpanStage:
         """Gives a weighed span for each span and power meter. Raises TrialError if the markers allow no figure."""
         if record.log:
             return [self._bursts.of_log(record)] if record.bursts else [self._of_log(record, record.log)]
-        return self._bursts.of_bench(record, partial(weigh_on_bench, record))
+        weighed = self._bursts.of_bench(record, partial(weigh_on_bench, record))
+        parts = {part.name: part for part in record.timeline.parts if part.kind != "once"}
+        return [replace(span, part=parts[span.result.name]) for span in weighed] if parts else weighed
 
     def _of_log(self, record: TrialRecord, log: LogFacts) -> WeighedSpan:
         timeline, ((meter, channel),) = record.timeline, record.rig.meters.items()

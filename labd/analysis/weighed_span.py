@@ -15,6 +15,7 @@ from labd.analysis.witnesses.agreement import Disagreement
 from labd.markers.pairing import Span
 from labd.model.clock import SECOND
 from labd.model.flags import Doubt, advice_by_flag
+from labd.model.repeating import CommandPart
 from labd.model.samples import Channel
 from labd.model.spans import AppliedWindow, SpanResult
 
@@ -35,6 +36,8 @@ class WeighedSpan:
     """For each gap between its points, if they are pooled."""
     portions: Sequence[Portion] = ()
     """If it only encloses pooled spans, their results take its place."""
+    part: CommandPart | None = None
+    """The loop or the size that it is, in a trial with `batch` or `ops_variable`."""
 
 
 def result_without_energy(

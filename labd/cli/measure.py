@@ -22,6 +22,9 @@ def measure(
         list[str] | None, Option(metavar="FILE", help="A file to copy to the device. May repeat.")
     ] = None,
     ops: Annotated[str | None, Option(metavar="N", help="How many operations a command does.")] = None,
+    batch: Annotated[
+        str, Option(metavar="auto|N", help="How many calls of a short command a trial measures together. 1 is off.")
+    ] = "auto",
     until: Annotated[
         str | None, Option(metavar="TIME|REGEX", help="Stop a command after this time, or at a line that matches.")
     ] = None,
@@ -44,7 +47,7 @@ def measure(
     from labd.report.terminal import print_comparison
 
     keys = {"repeat": repeat, "warmup": warmup, "baseline": baseline, "setup": setup, "upload": upload}
-    keys |= {"ops": ops, "until": until, "timeout": timeout}
+    keys |= {"ops": ops, "batch": batch, "until": until, "timeout": timeout}
     request = measure_request(commands, keys, options.overrides(set_), bench or default_bench(lab))
     run = run_showing_progress(request, Path(), lab, options.pairs("--tag", tag), db, url)
     comparison = None

@@ -10,6 +10,7 @@ from labd.model.errors import TrialError
 from labd.model.flags import Doubt, Flag
 from labd.model.markers import Marker
 from labd.model.records import Timeline
+from labd.model.repeating import CommandPart
 from labd.spec.campaign import Window
 
 TIMED_JITTER_S = 0.002  # some clocks count only milliseconds
@@ -18,7 +19,14 @@ TIMED_JITTER_S = 0.002  # some clocks count only milliseconds
 def spans_of(markers: Sequence[Marker], timeline: Timeline) -> tuple[PlacedMarkers, list[Span]]:
     """Raises TrialError if the markers make no sense."""
     placed = place(markers, timeline.earliest(timeline.command_start), timeline.earliest)
+    if timeline.parts:
+        return placed, [_span_of(part, placed.markers) for part in timeline.parts]
     return placed, find_spans(placed.markers, timeline.command_start, timeline.command_end, timeline.cut_short)
+
+
+def _span_of(part: CommandPart, markers: Sequence[Marker]) -> Span:
+    printed = [each for each in markers if each.kind in ("value", "sample") and part.start <= each.time <= part.end]
+    return replace(find_spans(printed, part.start, part.end)[0], name=part.name)
 
 
 def windowed(span: Span, window: Window | None) -> tuple[Span, Doubt | None]:

@@ -92,6 +92,8 @@ class TrialResult(Result):
     """When idle power was measured again, after the command."""
     cpu: list[ClusterState] | None = None
     """How the CPU was configured, and how fast it ran. None where the device does not show that."""
+    not_batched: AbsentIfEmpty[str | None] = None
+    """Why its command ran once in spite of `batch`."""
     activity: Activity | None = None
     """Its bursts, sleep and battery life. None unless it has `bursts`, a `battery`, or a pin's spans and a current."""
 

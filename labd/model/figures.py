@@ -48,6 +48,8 @@ class Figures(Result, Generic[Always, Metered]):
     """Gross energy, less idle power for the same time."""
     energy_per_op_j: Annotated[Metered, Figure("J", "energy", "energy/op", energy="net", per="ops")] = _UNKNOWN
     """Net energy divided by the operations."""
+    fixed_energy_j: Annotated[Metered, Figure("J", "fixed energy", "fixed energy", energy="net")] = _UNKNOWN
+    """With `ops_variable`, the net energy of a command that does not grow with its operations, such as start-up."""
     uncertainty_j: Annotated[Metered, Figure("J", "uncertainty")] = _UNKNOWN
     """The half-width of the 95 % interval of one span's net energy."""
     mean_current_a: Annotated[Metered, Figure("A", "current", "current", energy="gross", per="duration_s")] = _UNKNOWN

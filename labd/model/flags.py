@@ -60,6 +60,10 @@ class Flag(StrEnum):
     """`ops` names a value that the span printed never or several times, or `until` stopped work whose `ops` was fixed.
     Energy is right, but energy per operation may not be. Print one count for each span.
     """
+    NOT_LINEAR = "not-linear"
+    """With `ops_variable`, an operation costs over 3 % more or less at the larger counts than at the smaller, and noise
+    does not explain that. The difference is in the intervals. Make every operation do the same work.
+    """
     DOUBTFUL_METER = "doubtful-meter"
     """In most of the run's spans, the load lies in the middle and steps at neither marker. The figure is right if the
     work waits at both ends. Check that the meter is on this device.

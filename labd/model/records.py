@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from labd.model.repeating import CommandPart
 from labd.model.samples import CPU_UNITS, Channel
 
 if TYPE_CHECKING:
@@ -230,6 +231,10 @@ class Timeline:
     device_duration_s: float | None = None
     """How long the command took by the device's uptime."""
     cpu: Sequence["ClusterState"] = ()
+    parts: Sequence[CommandPart] = ()
+    """What was measured, if `batch` or `ops_variable` made several commands of one."""
+    not_batched: str | None = None
+    """Why the command ran once in spite of `batch`."""
 
     def holdup_at(self, stamp: int) -> Holdup | None:
         """The longest that may have delayed what has this stamp."""

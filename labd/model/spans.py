@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field, WithJsonSchema, computed_field
 
 from labd.model.figures import ActivityFigures, Figures
+from labd.model.repeating import FigureDoubt, MeasuredPart
 from labd.model.result import AbsentIfEmpty, Result
 from labd.model.samples import SampleKind
 
@@ -129,6 +130,18 @@ class SpanResult(Figures[_Number, float | None], _Subject, _OfTrial):
     points: list[PointGap] = Field(default_factory=list)
     advice: dict[str, str]
     """For each flag, what was seen and what to do."""
+    batch: AbsentIfEmpty[int | None] = None
+    """How many calls of the command were measured together. The figures are those of one."""
+    parts: AbsentIfEmpty[list[MeasuredPart]] = Field(default_factory=list)
+    """What the figures were worked out from, with `batch` or `ops_variable`."""
+    doubts: AbsentIfEmpty[dict[str, FigureDoubt]] = Field(default_factory=dict)
+    """With `parts`, the doubt of each figure that `uncertainty` does not cover."""
+
+    @property
+    def stretches(self) -> list[tuple[float, float]]:
+        """When the device did the work, counted from the start of the run."""
+        own = [(part.offset_s, part.duration_s) for part in self.parts if part.kind != "empty loop"]
+        return [(self.start_s + at, self.start_s + at + lasted) for at, lasted in own or [(0.0, self.duration_s)]]
 
     @property
     def calls(self) -> int:
@@ -187,6 +200,8 @@ class Summary(ActivityFigures[Statistics], Figures[Statistics, Statistics], _Sub
     """The time of all a trial's calls."""
     total_net_energy_j: Statistics
     """The net energy of all a trial's calls."""
+    batch: AbsentIfEmpty[int | None] = None
+    """How many calls of the command a trial measured together. The figures are those of one."""
     temperatures: dict[str, Temperature]
     channels: dict[str, float | None] = Field(default_factory=dict)
     """The mean of those spans that have one."""

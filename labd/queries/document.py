@@ -119,6 +119,7 @@ def _trial(trial: PlannedTrial, attempts: list[Attempt], origin: int, activity: 
         baseline_s=before,
         rest_after_s=after,
         cpu=list(last.timeline.cpu) if last and last.timeline and last.timeline.cpu else None,
+        not_batched=last.timeline.not_batched if last and last.timeline else None,
         activity=activity,
     )
 

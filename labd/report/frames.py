@@ -103,6 +103,7 @@ def _without_unknown(kinds: Mapping[str, str], document: RunDocument) -> dict[st
     unknown = [] if document.activities else list(ACTIVITY_FIGURES)
     if not (document.activities or any(span.mean_current_a is not None for span in document.spans)):
         unknown += [key for key, figure in SPAN_FIGURES.items() if figure.is_electric]
+    unknown += ["fixed_energy_j"] * all(span.fixed_energy_j is None for span in document.spans)
     left_out = {key + suffix for key in unknown for suffix in _STATISTICS.values()}
     return {key: kind for key, kind in kinds.items() if key not in left_out}
 

@@ -16,6 +16,7 @@ from labd.model.spans import Statistics, Summary, Temperature, ValueStatistics
 from labd.model.text import count
 from labd.report.activity_notes import activity_notes, budget_notes
 from labd.report.numbers import UNKNOWN, column_unit, prefixed_unit, with_interval
+from labd.report.repeating_notes import repeating_notes
 
 SIMULATED = "Simulated: these figures come from a model of a board, not from hardware."
 
@@ -136,7 +137,7 @@ def notes(run: RunDocument) -> list[str]:
     lines += _repeats(run) if marked else []
     if any(0 < entry.net_energy_j.n < entry.n for entry in run.summary):
         lines.append("A cell has no energy unless all its trials have one, since a mean of only some would be biased.")
-    lines += [*_cycle_rate(run), *averaging_notes(run), *activity_notes(run)]
+    lines += [*repeating_notes(run), *_cycle_rate(run), *averaging_notes(run), *activity_notes(run)]
     for meter, accuracy in {span.meter: span.rated_accuracy for span in observed(marked, run.activities)}.items():
         if accuracy:
             lines.append(f"The meter {meter} is rated to {100 * accuracy:g} %, which no interval includes.")
@@ -192,12 +193,13 @@ def naming_columns(entries: Sequence[Summary]) -> list[Column]:
 
 def _columns(entries: Sequence[Summary], energy_unit: str | None) -> list[Column]:
     columns = [*naming_columns(entries), Column("n", None, [str(entry.n) for entry in entries])]
-    has_ops = any(entry.ops.min != 1 or entry.ops.max != 1 for entry in entries)
+    has_ops = any(entry.ops.min != 1 or entry.ops.max != 1 or entry.fixed_energy_j.n for entry in entries)
     currents = [each for entry in entries if (each := entry.idle_current_a.mean or entry.mean_current_a.mean)]
     has_energy = entries[0].meter and (not currents or any(entry.mean_power_w.n for entry in entries))
     has_charge = currents and (not has_energy or shows_charge(min(currents), energy_unit))
     for key, figure in SPAN_FIGURES.items():
         is_known = has_charge if figure.is_electric else has_energy or not figure.energy
+        is_known = is_known and (key != "fixed_energy_j" or any(entry.fixed_energy_j.n for entry in entries))
         if figure.column and is_known and (has_ops or figure.per != "ops"):
             figures = [with_own_interval(entry, key) for entry in entries]
             columns.append(figure_column(figure.column, figures, entries, energy_unit))

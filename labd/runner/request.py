@@ -8,7 +8,7 @@ from labd.model.run_references import RESERVED_TAGS
 from labd.spec.definition import BUILT_IN
 from labd.spec.document import Document
 from labd.spec.experiment import Experiment, experiment_in
-from labd.spec.experiment_doubts import doubts_about, refuse_unused_settings
+from labd.spec.experiment_doubts import doubts_about, refuse_unread_count, refuse_unused_settings
 from labd.spec.plan import cells, check_ops, download_patterns, plan, upload_paths
 
 
@@ -68,7 +68,9 @@ class RunRequest:
 
     def check_names(self, uploads: Iterable[UploadedFile]) -> None:
         typed = [self.source.experiment, *(value for row in self.source.overrides.values() for value in row)]
-        texts = [text.encode(errors="replace") for text in typed] + [file.content for file in uploads]
+        contents = [file.content for file in uploads]
+        texts = [text.encode(errors="replace") for text in typed] + contents
+        refuse_unread_count(self.experiment, contents)
         refuse_unused_settings(self.experiment, self.source.overrides, texts)
 
     def new_run(

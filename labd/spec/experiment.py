@@ -20,6 +20,7 @@ from labd.spec.document import Document
 from labd.spec.matrix import MOST_COMBINATIONS, Matrix
 from labd.spec.patterns import MarkerPatterns, ValuePattern
 from labd.spec.problems import FileProblem, Keys, known_keys, validate
+from labd.spec.repeating import Batch, OpsVariable, repeating_problems
 from labd.spec.services import Service
 from labd.spec.sleeping import Battery, Burst, Bursts
 from labd.spec.spelling import nearest
@@ -159,6 +160,14 @@ class Experiment(Section):
     """Figures to read from the output, each under its name."""
     ops: Annotated[float | str | None, BeforeValidator(_ops)] = None
     """The operations in a span: a positive number, or the name of a variable or of a value."""
+    ops_variable: OpsVariable | None = None
+    """The variable that tells `run` how many operations to do. labd chooses its values, and takes the slope of the
+    energy over them. See docs/repeating.md.
+    """
+    batch: Batch = 1
+    """How many calls of `run` a trial measures together, or `auto` for as many as the meter needs. The figures are
+    those of one call. See docs/repeating.md.
+    """
     window: Window | None = None
     """Measures only a part of each span. The command runs on."""
     until: Until | None = None
@@ -227,6 +236,9 @@ def experiment_in(document: Document, overrides: Mapping[str, Sequence[str]]) ->
         rounds = experiment.warmup + (precision.max if precision else experiment.repeat) if experiment else 1
         problems += _size_problems(matrix, rules, rounds)
     problems += _time_problems(experiment) if experiment else ()
+    if experiment:
+        of_cases = (name for row in matrix.values() for case in row.values() for name in case)
+        problems += repeating_problems(experiment, {*experiment.vars, *matrix, *of_cases})
     if experiment and "battery_life_s" in experiment.budgets and not experiment.battery:
         problems.append(
             FileProblem(("budgets", "battery_life_s"), 'it needs a battery. Add one, as "battery: 225 mAh".')

@@ -87,6 +87,22 @@ def refuse_unused_settings(experiment: Experiment, overridden: Collection[str], 
         raise InputError("\n".join(problems[:MOST_PROBLEMS]))
 
 
+def refuse_unread_count(experiment: Experiment, uploads: Sequence[bytes]) -> None:
+    """Raises InputError unless `run`, and no other command, reads the `ops_variable`."""
+    if not (name := experiment.ops_variable):
+        return
+    place, reading = f"{experiment.place('ops_variable')}: ops_variable", _reading(name)
+    cases = [each for row in experiment.matrix.values() for key, case in row.items() for each in (key, *case.values())]
+    typed = [text.encode(errors="replace") for text in (experiment.run or "", *experiment.vars.values(), *cases)]
+    if not any(name.encode() in text and reading.search(text) for text in (*typed, *uploads)):
+        mend = f"Pass it as ${name}. If a program reads it from the environment, run it as: {name}=${name} PROGRAM"
+        raise InputError(f'{place}: `run` never reads "{name}". {mend}')
+    others = [("setup", experiment.setup), ("teardown", experiment.teardown)]
+    for key, text in [*others, *(("services", own.run) for own in experiment.services.values())]:
+        if text and reading.search(text.encode(errors="replace")):
+            raise InputError(f'{place}: `{key}` reads "{name}", which only `run` gets. Make it work for any count.')
+
+
 def _variables(experiment: Experiment) -> Iterator[tuple[str, str]]:
     """Each with its key. A row of named cases acts through what they set."""
     yield from ((name, "vars") for name in experiment.vars)

@@ -13,6 +13,7 @@ from labd.model.cpu import ClusterState
 from labd.model.markers import Marker
 from labd.model.pooled import PooledCalls
 from labd.model.records import Attempt, AttemptKey, Holdup, PlannedTrial, RunRecord, Timeline
+from labd.model.repeating import CommandPart
 from labd.model.result import serialised
 from labd.model.spans import SpanResult
 from labd.store.database import Transaction
@@ -93,7 +94,8 @@ def attempts_of(tx: Transaction, run: RunRecord) -> list[Attempt]:
 
 def _timeline(stored: Timeline) -> Timeline:
     cpu = [*map(ClusterState.model_validate, stored.cpu)]
-    return replace(stored, cpu=cpu, holdups=[Holdup(*each) for each in stored.holdups])
+    parts = [CommandPart(*each) for each in stored.parts]
+    return replace(stored, cpu=cpu, parts=parts, holdups=[Holdup(*each) for each in stored.holdups])
 
 
 def recent(tx: Transaction, run_id: int, limit: int) -> list[tuple[int, int, int | None]]:

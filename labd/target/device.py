@@ -179,8 +179,9 @@ class Device:
         exports: Exports = "none",
         enough: asyncio.Future[int] | None = None,
         cpus: frozenset[int] | None = None,
+        calls: int = 0,
     ) -> Completed:
-        steps, action = self._invocations.of(command, variables, self._workdir, exports, cpus)
+        steps, action = self._invocations.of(command, variables, self._workdir, exports, cpus, calls)
         try:
             return await self._while_watched(partial(self._shell.run, steps, action, timeout, enough))
         except TimeoutError:

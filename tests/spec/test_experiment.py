@@ -72,6 +72,7 @@ def test_reads_every_key_and_keeps_spellings():
             "latency": {"pattern": r"(min|max) (?P<value>\S+)", "unit": "us"},
         },
         "ops": "rate",
+        **{"batch": 1, "ops_variable": None},
         **{"download": (), "window": None, "until": None, "cooldown": None, "tail": 0, "retries": 2, "limits": {}},
     }
     assert (experiment.place("upload"), experiment.place("teardown")) == ("e.yaml:15", "e.yaml")

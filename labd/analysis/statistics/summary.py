@@ -90,6 +90,7 @@ def _summary(trials: list[list[SpanResult]]) -> Summary:
         name=spans[0].name,
         meter=spans[0].meter,
         n=len(trials),
+        batch=max(span.batch or 0 for span in spans) or None,
         rule=rules.pop() if len(rules) == 1 else None,
         calls=summarize(calls, None),
         total_duration_s=_total(trials, calls, "duration_s", figures["duration_s"]),
@@ -149,7 +150,10 @@ def of_trial(spans: list[SpanResult], key: str) -> float | None:
 def across_trials(trials: list[list[SpanResult]], key: str) -> Statistics:
     if key in ACTIVITY_FIGURES:
         return across_activities([own.kind if isinstance(own, _Bursts) else None for own in trials], key)
-    return _statistics([of_trial(own, key) for own in trials], FIGURES[key].unit, common_doubt(trials, key))
+    found = _statistics([of_trial(own, key) for own in trials], FIGURES[key].unit, common_doubt(trials, key))
+    if len(trials) == 1 and (doubt := trials[0][0].doubts.get(key)):
+        found.ci95 = doubt.whole
+    return found
 
 
 def across_activities(trials: Sequence[Activity | BurstKind | None], key: str) -> Statistics:
@@ -164,7 +168,7 @@ def with_own_interval(entry: Summary, key: str) -> Statistics:
     """A net energy or charge that one trial gave takes the measurement's own uncertainty for its interval."""
     figure, statistics = FIGURES[key], entry.figure(key)
     own = entry.uncertainty_coulomb if figure.is_electric else entry.uncertainty_j
-    if figure.energy != "net" or statistics.n != 1 or not own.mean:
+    if figure.energy != "net" or statistics.n != 1 or statistics.ci95 or not own.mean:
         return statistics
     divisor = entry.figure(figure.per).mean if figure.per else None
     return statistics.model_copy(update={"ci95": own.mean / (divisor or 1)})
@@ -172,6 +176,8 @@ def with_own_interval(entry: Summary, key: str) -> Statistics:
 
 def common_doubt(trials: list[list[SpanResult]], key: str) -> CommonDoubt:
     """Gives the error that the trials share in a figure, in that figure's unit."""
+    if own := [doubt for spans in trials if (doubt := spans[0].doubts.get(key))]:
+        return CommonDoubt(fmean(each.shared for each in own), fmean(each.disputed for each in own))
     figure, bounds, disputes = FIGURES[key], [], []
     for spans in trials if figure.energy else ():
         shared = [span.shared_uncertainty for span in spans if span.shared_uncertainty]

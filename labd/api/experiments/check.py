@@ -25,6 +25,8 @@ def check_request(request: RunRequest, folder: Path, lab: Path | None, *, connec
     idle_s = experiment.baseline.duration_s or float(experiment.baseline.is_auto)
     # With no command, nothing ends a trial sooner.
     recorded_s = (not experiment.run and experiment.until and experiment.until.duration) or 0.0
+    # The three sizes of a trial have a pause between them.
+    idle_s += bool(experiment.ops_variable)
     precision = experiment.precision
     connected = asyncio.run(_try_bench(request, lab if entry else None, folder, warnings)) if connect else None
     return CheckedPlan(

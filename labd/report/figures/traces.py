@@ -116,7 +116,7 @@ def _detail(run: RunDocument) -> _Views:
 
 
 def _around(trial: TrialResult, spans: Sequence[SpanResult]) -> tuple[float, float]:
-    start, stop = min(span.start_s for span in spans), max(span.start_s + span.duration_s for span in spans)
+    start, stop = min(span.start_s for span in spans), max(stop for span in spans for _, stop in span.stretches)
     margin = max(0.1 * (stop - start), 1.0)
     # An imported run's one idle stretch may lie after the span.
     idle = trial.baseline_s
@@ -172,8 +172,7 @@ def _draw(
     flags = {flag for span in spans for flag in span.flags}
     canvas.flags.update(flags)
     if 0 < len(spans) <= _MOST_SHADED:
-        for span in spans:
-            start, stop = span.start_s, span.start_s + span.duration_s
+        for start, stop in (stretch for span in spans for stretch in span.stretches):
             canvas.axes.axvspan(start / seconds, stop / seconds, color=SHADE, linewidth=0, zorder=0)
         canvas.legend.append((Patch(color=SHADE), f"span {FLAGGED}" if flags else "span"))
         _name_spans(canvas, spans, seconds)

@@ -11,6 +11,7 @@ from labd.model.text import count
 from labd.queries.stored_run import StoredRun
 from labd.report.activity_notes import as_keys
 from labd.report.numbers import reading
+from labd.report.repeating_notes import repeating_notes
 from labd.report.table import SIMULATED, averaging_notes, describe_import
 
 _KINDS = {"mean": "the mean power", "instant": "a reading", "unknown": "a reading"}
@@ -85,6 +86,7 @@ def _campaign(run: StoredRun) -> Iterator[str]:
         yield f"Each cell first had {count(experiment.warmup, 'warm-up trial')}, not counted."
     if experiment.precision:
         yield "The number of repetitions was not fixed: trials were added to reach a set precision."
+    yield from repeating_notes(run.document)
     if window := experiment.window:
         length = f", and the next {window.length:g} s measured" if window.length else ""
         yield f"The first {window.skip:g} s of each span were skipped{length}."

@@ -18,6 +18,7 @@ from labd.model.records import AttemptKey, PlannedTrial, Timeline, UploadedFile
 from labd.model.spans import SpanResult
 from labd.model.upload_names import sent_name
 from labd.queries.records import BenchRecords, StoredSamples
+from labd.runner.attempt.repeating import counts_so_far
 from labd.runner.attempt.resting import Resting
 from labd.runner.attempt.second_opinion import SecondOpinion
 from labd.runner.attempt.steps import AttemptSteps
@@ -70,6 +71,7 @@ class Attempts:
         self._samples_the_cpu = any(
             each.frequency for each in cpu_cells(experiment, self._bench.definition.settings.vars)
         )
+        self._counts = counts_so_far(db, journal.run)
         self._second_opinion = SecondOpinion(self._bench)
 
     async def make(self, trial: PlannedTrial, number: int, *, is_last: bool) -> tuple[Timeline, list[SpanResult]]:
@@ -143,6 +145,7 @@ class Attempts:
                 transcript,
                 self._resting,
                 trial.repetition,
+                self._counts[trial.cell],
             )
         finally:
             self._recording.transcript = bench.on_console = None

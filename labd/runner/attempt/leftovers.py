@@ -24,7 +24,7 @@ class Leftovers:
         if self._device and self._is_unchecked:
             self._is_unchecked = False
             found = await self._device.leftovers()
-            self.names, self._pids = set(found.values()), list(found)
+            self.names, self._pids = self.names | set(found.values()), list(found)
 
     async def end(self) -> bool:
         """Whether there were any."""

@@ -20,6 +20,7 @@ class PinEdges:
         self._bench = bench
         instruments = bench.definition.settings.instruments.values()
         self._names = [name for entry in instruments for name in entry.settings.span_names()]
+        self.are_watched = bool(self._names)
         self._heard: list[Marker] = []
 
     @contextmanager

@@ -12,6 +12,7 @@ from labd.model.records import BenchSnapshot, Holdup, Timeline
 from labd.runner.attempt.firmware import FirmwareSteps
 from labd.runner.attempt.leftovers import Leftovers
 from labd.runner.attempt.pins import PinEdges
+from labd.runner.attempt.repeating import CellCounts, Repeating
 from labd.runner.attempt.resting import Resting, cool_down
 from labd.runner.attempt.services import Services
 from labd.runner.attempt.stalls import noting_stalls
@@ -48,6 +49,7 @@ class AttemptSteps:
         transcript: Transcript,
         resting: Resting,
         repetition: int,
+        counts: CellCounts,
     ) -> None:
         self.downloads = Downloads(bench, download_patterns(experiment, variables))
         self.warnings: list[str] = []
@@ -60,6 +62,7 @@ class AttemptSteps:
         self._exports: Exports = "use" if experiment.setup else "none"
         self.services = Services(bench, experiment, variables, transcript)
         self._pins = PinEdges(bench)
+        self._repeating = Repeating(experiment, rig, counts, self._call, resting.margin_s)
         self._has_second_console = bool(bench.definition.settings.device.watched_link)
         device = bench.device
         self._firmware = (
@@ -134,7 +137,7 @@ class AttemptSteps:
             self._firmware.check_was_idle()
         leftovers.expect()
         with noting_stalls() as stalls:
-            completed = await self._workload()
+            completed = await self._workload(leftovers)
         timeline = self._timeline_of(completed, quiet_from, baseline, stalls)
         await self._resting.recorded_until(settled := timeline.quiet_to)
         if baseline and not self._bench.busy:
@@ -157,6 +160,8 @@ class AttemptSteps:
         quiet_to = busy_until + clock.nanoseconds(self._resting.margin_s)
         return replace(
             Timeline(quiet_from, baseline, completed.started, completed.ended, quiet_to, {}, completed.cut_short),
+            parts=self._repeating.parts,
+            not_batched=self._repeating.not_batched,
             holdups=sorted([*stalls, *self.transcript.holdups()], key=lambda each: each.last),
             # An emulator's clock need not keep time with the host's.
             device_duration_s=None if self._bench.definition.settings.device.simulator else completed.device_duration_s,
@@ -179,10 +184,9 @@ class AttemptSteps:
         except TrialError as error:
             raise self._failure(f"run: {error}") from None
 
-    async def _workload(self) -> Completed:
+    async def _workload(self, leftovers: Leftovers) -> Completed:
         experiment, transcript, loop = self._experiment, self.transcript, asyncio.get_running_loop()
         duration = experiment.until.duration if experiment.until else None
-        timeout = experiment.timeout + (0 if "timeout" in experiment.model_fields_set else duration or 0)
         timers: list[asyncio.TimerHandle] = []
 
         def begin() -> None:
@@ -192,11 +196,11 @@ class AttemptSteps:
 
         try:
             if self._firmware:
-                return await self._firmware.run(timeout, begin)
+                return await self._firmware.run(self._timeout, begin)
             begin()
-            completed = await self._command("run", experiment.run or "", timeout, self._exports, transcript.enough)
-            await self._let_serial_catch_up()
-            return completed
+            return await self._repeating.perform(
+                self._repetition, transcript.scanner, leftovers, has_pins=self._pins.are_watched
+            )
         except TrialError as error:
             if self._firmware:
                 raise self._failure(f"run: {error}") from None
@@ -206,14 +210,46 @@ class AttemptSteps:
             for timer in timers:
                 timer.cancel()
 
+    @property
+    def _timeout(self) -> float:
+        experiment = self._experiment
+        duration = experiment.until.duration if experiment.until else None
+        return experiment.timeout + (0 if "timeout" in experiment.model_fields_set else duration or 0)
+
+    async def _call(
+        self, *, calls: int = 0, is_empty: bool = False, is_scanned: bool = False, spare_s: float = 0.0, size: int = 0
+    ) -> Completed:
+        experiment, transcript = self._experiment, self.transcript
+        command, timeout = "" if is_empty else experiment.run or "", self._timeout + spare_s
+        transcript.scanning = is_scanned
+        completed = await self._command(
+            "run", command, timeout, self._exports, transcript.enough, calls=calls, size=size
+        )
+        if is_scanned:
+            await self._let_serial_catch_up()
+        return completed
+
     async def _command(
-        self, key: str, command: str, timeout: float, exports: Exports, enough: asyncio.Future[int] | None = None
+        self,
+        key: str,
+        command: str,
+        timeout: float,
+        exports: Exports,
+        enough: asyncio.Future[int] | None = None,
+        *,
+        calls: int = 0,
+        size: int = 0,
     ) -> Completed:
         self.transcript.forget_tail()
         device = self._bench.shell_on(ON_THE_DEVICE)
         cpus = cpu_settings(self.variables).cpus if key == "run" else None
+        variables = self.variables
+        if size and (name := self._experiment.ops_variable):
+            key, variables = f"{key}, with {name}={size}", {**variables, name: str(size)}
         try:
-            completed = await device.run(command, self.variables, timeout, exports=exports, enough=enough, cpus=cpus)
+            completed = await device.run(
+                command, variables, timeout, exports=exports, enough=enough, cpus=cpus, calls=calls
+            )
         except TrialError as error:
             raise self._failure(f"{key}: {error}") from None
         if completed.status:

@@ -18,9 +18,15 @@ class Invocations:
         self._kept_variables: Mapping[str, str] | None = None
 
     def of(
-        self, command: str, variables: Mapping[str, str], workdir: str, exports: Exports, cpus: frozenset[int] | None
+        self,
+        command: str,
+        variables: Mapping[str, str],
+        workdir: str,
+        exports: Exports,
+        cpus: frozenset[int] | None,
+        calls: int = 0,
     ) -> tuple[str, str]:
-        """The steps that prepare for it, and the action that runs it."""
+        """The steps that prepare for it, and the action that runs it: once, or in a loop of so many `calls`."""
         _check_words(command, variables)
         watching, command = exposing_failures(command, variables)
         steps, action = ["set -eu", *([pinning(cpus)] if cpus else [])], 'eval "$_labd_command"'
@@ -37,7 +43,19 @@ class Invocations:
         steps += [f"cd {quote(workdir)}", f"_labd_command={quote(command)}"]
         if variables:
             steps.append("export " + " ".join(f"{name}={quote(value)}" for name, value in variables.items()))
-        return "; ".join([*steps, *watching]), action
+        return "; ".join([*steps, *watching]), _in_a_loop(action, calls) if calls else action
+
+
+def _in_a_loop(action: str, calls: int) -> str:
+    """A subshell keeps each call from changing the next. Testing its status would turn `set -e` off inside it.
+
+    Output goes to /dev/zero, since grep and tar skip work when they find that it goes to /dev/null.
+    """
+    failed = (
+        f'[ $? = 0 ] || echo "labd: call $_labd_call of {calls} failed. A batch discards output: see it with batch 1."'
+    )
+    loop = f"while [ $((_labd_call += 1)) -le {calls} ]; do ({action}) >/dev/zero 2>&1; done"
+    return f"_labd_call=0; trap '{failed}' EXIT; {loop}"
 
 
 def pinning(cpus: frozenset[int]) -> str:

@@ -126,6 +126,7 @@ export function traceSection({ id, signal }) {
     // Each meter has its own copy of a span.
     spans = run.spans
       .filter(({ meter }) => meter === run.spans[0].meter)
+      .flatMap(measuredParts)
       .map((span) => ({
         ...stretchOf(span),
         label: `${span.name} of trial ${span.trial} ${parameters(span.params)}`,
@@ -158,6 +159,13 @@ export function traceSection({ id, signal }) {
   );
   return { element, update, tick: reload };
 }
+
+/** A batch's or a slope's own time is that of one call, so its parts show when the device worked. */
+const measuredParts = (span) =>
+  span.parts
+    ?.filter(({ kind }) => kind !== "empty loop")
+    .sort((one, other) => one.offset_s - other.offset_s)
+    .map(({ offset_s, duration_s }) => ({ ...span, start_s: span.start_s + offset_s, duration_s })) ?? [span];
 
 const stretchOf = ({ trial, start_s, duration_s }) => ({ trial, from: start_s, to: start_s + duration_s });
 
