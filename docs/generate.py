@@ -20,13 +20,13 @@ import yaml
 from pydantic import BaseModel, SecretStr
 from typer.main import get_command
 
-from labd.analysis.statistics.comparison import Comparison
 from labd.bench.scan.found import Survey
 from labd.cli.main import app
 from labd.cli.output import WrittenExport, WrittenReport
 from labd.logs.energy import LogSpan
 from labd.logs.reader import installed_formats
 from labd.model import quantities
+from labd.model.comparison import Comparison
 from labd.model.document import CheckedPlan, RunDocument, RunHeading
 from labd.model.flags import Flag
 from labd.model.instrument import InstrumentSettings

@@ -19,6 +19,17 @@ def compare(
         str | None,
         Option(metavar="PERCENT", help="Exit with 3 if the data shows a rise of more than this, such as 5%."),
     ] = None,
+    reference: Annotated[
+        str | None,
+        Option(metavar="VALUE", help="The value of --by that the others are compared with. Default: the first."),
+    ] = None,
+    all_pairs: Annotated[bool, Option("--all-pairs", help="Compare each value of --by with every other.")] = False,
+    equivalent: Annotated[
+        str | None, Option(metavar="PERCENT", help="Test whether each pair is surely within this of equal, such as 2%.")
+    ] = None,
+    no_correction: Annotated[
+        bool, Option("--no-correction", help="Judge each pair by itself, however many there are.")
+    ] = False,
     db: options.Db = None,
     url: options.Url = None,
     as_json: options.AsJson = False,
@@ -33,7 +44,12 @@ def compare(
 
     with options.reading("--fail-above"):
         limit = None if fail_above is None else percentage(fail_above)
-    found = comparison.compare(RunSources(db, url).documents(runs), by, metric, limit)
+    with options.reading("--equivalent"):
+        margin = None if equivalent is None else percentage(equivalent)
+        if margin is not None and not 0 < margin < 1:
+            raise ValueError("give a margin between 0 and 100 %, such as 2%.")
+    asked = comparison.Question(reference, all_pairs, limit, margin, "none" if no_correction else "holm")
+    found = comparison.compare(RunSources(db, url).documents(runs), by, metric, asked)
     if as_json:
         print_json(with_verdicts(found))
     else:

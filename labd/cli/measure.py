@@ -38,10 +38,11 @@ def measure(
     as_json: options.AsJson = False,
 ) -> None:
     """Measure commands with no experiment file, and compare them with the first."""
-    from labd.analysis.statistics.comparison import ComparedWithin, compare
+    from labd.analysis.statistics.comparison import compare
     from labd.api.experiments.inputs import default_bench
     from labd.api.experiments.measure import measure_request
     from labd.cli.output import exit_as, print_result, print_warnings, run_showing_progress
+    from labd.model.comparison import ComparedWithin
     from labd.model.errors import InputError
     from labd.report.comparison import with_verdicts
     from labd.report.terminal import print_comparison

@@ -129,6 +129,8 @@ class RunDocument(RunHeading):
     device: dict[str, str] | None
     """What the device said about itself."""
     instruments: dict[str, InstrumentFacts] | None
+    vars: dict[str, str] = Field(default_factory=dict)
+    """The variables that had one value in all its trials, apart from the parameters."""
     channels: list[Channel]
     files: list[FileEntry]
     warnings: list[str]

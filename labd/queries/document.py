@@ -58,6 +58,7 @@ def document(
         device=rig.device if rig else None,
         instruments=rig.instruments if rig else None,
         channels=rig.channels if rig else [],
+        vars=_constant_variables(planned),
         files=files.listing(tx, run.id),
         warnings=[*(event.message for event in happened if event.kind == "warning"), *_unlisted(spans)],
         events=[_event(event, run.origin) for event in happened if event.kind != "warning"],
@@ -70,6 +71,16 @@ def document(
         experiment = parse_experiment(source.experiment, source.file_name, source.overrides)
         whole.budgets = judge_run(whole, listed(experiment.budgets))
     return whole
+
+
+def _constant_variables(planned: Sequence[PlannedTrial]) -> dict[str, str]:
+    cells = {trial.cell: trial for trial in planned}.values()
+    return {
+        name: value
+        for first in islice(cells, 1)
+        for name, value in first.variables.items()
+        if name not in first.params and all(trial.variables.get(name) == value for trial in cells)
+    }
 
 
 def _with_bursts(spans: Sequence[SpanResult], most: int) -> Iterator[SpanResult]:

@@ -1,9 +1,11 @@
 """A comparison in plain words."""
 
-from labd.analysis.statistics.comparison import CellRatio, Comparison
+from collections.abc import Iterator, Sequence
+
+from labd.model.comparison import CellRatio, Comparison
 from labd.model.figures import FIGURES
 from labd.model.spans import Statistics
-from labd.report.numbers import SCALED_UNITS, prefixed_unit, with_interval
+from labd.report.numbers import SCALED_UNITS, UNKNOWN, prefixed_unit, with_interval
 from labd.report.table import SIMULATED, Column, Table
 
 
@@ -13,6 +15,8 @@ def verdict(entry: CellRatio, metric: str) -> str:
     gate = ": a regression" if entry.regression else ""
     if entry.different is None:
         return f"{ratio} times the {what}, from one trial: no way to tell"
+    if entry.equivalent:
+        return f"equivalent{', though it differs' * entry.different} ({ratio} times the {what}){gate}"
     if not entry.different:
         return "no difference shown" + ("" if entry.ci95 is None else f" ({ratio} times the {what})")
     if entry.ci95 is None:
@@ -28,7 +32,9 @@ def with_verdicts(comparison: Comparison) -> Comparison:
 
 
 def comparison_title(comparison: Comparison) -> str:
-    return f"{comparison.metric} by {comparison.by}, compared with {comparison.reference}"
+    is_one = all(entry.reference_series == comparison.reference for entry in comparison.comparisons)
+    pairs = f"compared with {comparison.reference}" if is_one else "in all pairs"
+    return f"{comparison.metric} by {comparison.by}, {pairs}"
 
 
 def comparison_table(comparison: Comparison) -> Table:
@@ -46,20 +52,60 @@ def comparison_table(comparison: Comparison) -> Table:
         return Column(title, unit, [with_interval(each.mean, each.ci95, scale) for each in sides])
 
     series = [entry.series for entry in entries]
-    columns.append(figures(comparison.reference, [entry.reference for entry in entries]))
+    against = [entry.reference_series for entry in entries]
+    if len(set(against)) > 1:
+        columns.append(Column("against", None, against, False))
+    columns.append(
+        figures(against[0] if len(set(against)) == 1 else "its figure", [each.reference for each in entries])
+    )
     if len(set(series)) > 1:
         columns.append(Column(comparison.by, None, series, False))
     title = series[0] if len(set(series)) == 1 else f"this {comparison.by}"
     columns.append(figures(title, [entry.other for entry in entries]))
+    columns.append(Column("n", None, [f"{entry.reference.n}, {entry.other.n}" for entry in entries]))
+    differences = [with_interval(entry.difference, entry.difference_ci95, scale) for entry in entries]
+    columns += [Column("difference", unit, differences), *_tests(entries)]
     columns.append(Column("verdict", None, [verdict(entry, comparison.metric) for entry in entries], False))
     if any(entry.flags for entry in entries):
         columns.append(Column("flags", None, [", ".join(entry.flags) for entry in entries], False))
     return Table(None, columns)
 
 
+def _tests(entries: Sequence[CellRatio]) -> list[Column]:
+    """Gives only the columns that hold something."""
+
+    def p_value(value: float | None) -> str:
+        return UNKNOWN if value is None else "< 0.001" if value < 0.001 else f"{value:.3f}"
+
+    cells = {
+        "p": [p_value(each.p_adjusted) for each in entries],
+        "rank p": [p_value(each.rank_p_value) for each in entries],
+        "effect g": [UNKNOWN if each.effect_size is None else f"{each.effect_size:.1f}" for each in entries],
+        "gross ratio": [
+            with_interval(each.gross.ratio, each.gross.ci95) if each.gross else UNKNOWN for each in entries
+        ],
+    }
+    return [Column(title, None, own) for title, own in cells.items() if set(own) != {UNKNOWN}]
+
+
+def _reading_notes(comparison: Comparison) -> Iterator[str]:
+    entries = comparison.comparisons
+    if (tested := sum(entry.p_value is not None for entry in entries)) > 1 and comparison.correction == "holm":
+        corrected = f"p and the verdicts allow for {tested:,} comparisons (Holm)"
+        yield f"Each ± is a 95 % interval. {corrected}: if all pairs are equal, 1 table in 20 shows a difference."
+    else:
+        yield "Each ± is a 95 % interval. By chance alone, 1 in 20 equal pairs will show a difference."
+    if (margin := comparison.equivalent_within) is not None:
+        shown = f"{sum(bool(entry.equivalent) for entry in entries):,} of {len(entries):,}"
+        yield f"Shown to be equivalent, within {100 * margin:g} %: {shown}."
+    if gross := next((entry.gross for entry in entries if entry.gross), None):
+        seen = f"Idle power differs, as {gross.reference_idle_power_w:.3g} W and {gross.other_idle_power_w:.3g} W do"
+        yield f"{seen}. The verdict is on net energy; the gross ratio counts all that the device drew."
+
+
 def comparison_notes(comparison: Comparison) -> list[str]:
     lines = [SIMULATED] if comparison.simulated else []
-    lines.append("Each ± is a 95 % interval. By chance alone, 1 in 20 equal pairs will show a difference.")
+    lines += _reading_notes(comparison)
     if (limit := comparison.fail_above) is not None:
         found = sum(entry.regression for entry in comparison.comparisons)
         undecided = sum(

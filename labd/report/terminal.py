@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from labd.analysis.statistics.comparison import Comparison
+from labd.model.comparison import Comparison
 from labd.model.document import RunDocument
 from labd.model.text import count, printable
 from labd.report.activity_tables import result_tables

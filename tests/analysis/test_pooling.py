@@ -89,6 +89,17 @@ def test_a_step_within_each_call_is_not_told_from_the_call():
     assert '"sha" has their total' in rows["pad"].advice["not-separable"]
 
 
+def test_a_step_that_follows_each_of_two_kinds_leaves_none_of_the_three_a_figure():
+    work = made()
+    marks = []
+    for time, what, name in work.marks():
+        steps = [(time - 0.002, "stop", name), (time - 0.002, "start", "log"), (time, "stop", "log")]
+        marks += steps if what == "stop" else [(time, what, name)]
+    rows = work.on_a_bench(marks)
+    assert [rows[name].net_energy_j.mean for name in ("aes", "sha", "log")] == [None] * 3
+    assert_right(next(row for name, row in rows.items() if "+" in name).net_energy_j, work.joules.sum(), 0.01)
+
+
 def test_instant_readings_give_a_wide_interval_that_holds():
     rng = np.random.default_rng(6)
     found = [train([AES, SHA], rng, width=0).on_a_bench(kind="instant")["aes"].energy_per_op_j for _ in range(12)]

@@ -12,6 +12,7 @@ _MOST_LUMPS, _SAMPLES_FOR_EACH = 24, 4
 _BLOCKS = (1, 4, 16)  # samples
 # In a fixed rotation, a kind's time in a block varies by up to 0.58 of one piece, from where the block's ends cut.
 _BEYOND_THE_CUTS = 0.7
+_FOLLOWS, _STEADYING = 0.25, 0.005  # the first in pieces of one kind for each of another
 
 
 def by_size(pieces: Pieces, samples: int) -> Labels:
@@ -45,14 +46,22 @@ def told_apart(shares: Floats, pieces: Pieces, durations: Floats, window_s: floa
         if not (unclear := np.flatnonzero(clearness < _BEYOND_THE_CUTS).tolist()):
             return groups, bool((by_block[-1] < _BEYOND_THE_CUTS).any())
         worst = min(unclear, key=lambda at: (not may_be_idle(at), clearness[at]))
-        likeness = columns[:, worst] @ columns / np.maximum(np.linalg.norm(columns, axis=0), 1e-12)
-        partner = max((at for at in range(len(groups)) if at != worst), key=likeness.__getitem__)
-        if may_be_idle(worst) or may_be_idle(partner):
-            del groups[worst if may_be_idle(worst) else partner]
+        tied = [worst, *_predictors(columns, worst)]
+        if (idle := next(filter(may_be_idle, tied), None)) is not None:
+            del groups[idle]
         else:
-            groups[partner] += groups[worst]
-            del groups[worst]
+            joined = [kind for at in tied for kind in groups[at]]
+            groups = [*(group for at, group in enumerate(groups) if at not in tied), joined]
     return groups, False
+
+
+def _predictors(columns: Floats, at: int) -> list[int]:
+    """Gives all the columns that this one follows, since any of them may hold its energy. The likeliest comes first."""
+    others = np.delete(np.arange(columns.shape[1]), at)
+    squares, products = columns[:, others].T @ columns[:, others], columns[:, at] @ columns[:, others]
+    factors = np.linalg.solve(squares + _STEADYING * np.diag(np.diag(squares) + 1), products)
+    likeliest = (products / np.sqrt(np.diag(squares) + 1e-12)).argmax()
+    return list(dict.fromkeys(others[[likeliest, *np.flatnonzero(np.abs(factors) > _FOLLOWS)]].tolist()))
 
 
 def _beyond_the_cuts(columns: Floats, counts: Labels) -> Floats:

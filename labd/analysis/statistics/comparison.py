@@ -1,103 +1,32 @@
 """Compares cells with each other, across runs or within one."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations, product
+from statistics import fmean
 
-from labd.analysis.statistics.ratios import ratio_of
-from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, summarize
+from labd.analysis.statistics.comparability import doubts_about
+from labd.analysis.statistics.ratios import Ratio, ratio_of
+from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, CommonDoubt, summarize
+from labd.analysis.statistics.significance import BY_CHANCE, hedges_g, holm, rank_p_value
 from labd.analysis.statistics.summary import common_doubt, headline_cells, of_trial, values_of_trial
+from labd.model.comparison import CellRatio, ComparedRun, Comparison, Correction, GrossRatio
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.figures import FIGURES
+from labd.model.grouping import grouped
 from labd.model.quantities import convert
-from labd.model.records import RunStatus
-from labd.model.result import Result
-from labd.model.spans import SpanResult, Statistics
+from labd.model.spans import SpanResult
 from labd.model.text import count
 from labd.spec.spelling import suggest
 
 DEFAULT_METRIC = "energy_per_op_j"
 
+_MOST_IDLE_APART = 0.1
+
 _Pairing = tuple[frozenset[tuple[str, str]], str]
 """The other parameters, and the span's name."""
-
-
-class ComparedRun(Result):
-    """Identifies one of the runs in a comparison."""
-
-    label: str
-    """What the comparison calls the run."""
-    id: int
-    """The run's number in its store."""
-    name: str
-    """The experiment's name."""
-    bench: str
-    """The bench that it ran on."""
-    status: RunStatus
-    """How it ended, or that it has not."""
-
-
-class CellRatio(Result):
-    """Gives one cell of a series as a ratio to the same cell of the reference."""
-
-    series: str
-    """The value of `by` that this cell has."""
-    name: str
-    """The span's name."""
-    params: dict[str, str]
-    """The other parameters, which both cells have in common."""
-    reference: Statistics
-    """The metric over the trials of the reference's cell."""
-    other: Statistics
-    """The metric over the trials of this cell."""
-    ratio: float | None
-    """This cell's mean over the reference's, less any trend that they share. None unless the reference is over 0."""
-    ci95: float | None
-    """Half the distance from `low` to `high`."""
-    low: float | None
-    """The lower end of the ratio's 95 % interval. None with a single trial, or if the reference may be 0."""
-    high: float | None
-    """The upper end of that interval."""
-    different: bool | None
-    """Whether the two means differ, at 95 %. None where a single trial leaves no way to tell."""
-    regression: bool
-    """The whole interval lies above 1 + `fail_above`."""
-    flags: list[str]
-    """The flags of both cells."""
-    verdict: str = ""
-    """The result in words."""
-
-
-class Comparison(Result):
-    """Holds what `labd compare` found."""
-
-    by: str
-    """What tells the series apart: a parameter, `bench` or `run`."""
-    metric: str
-    """The figure that is compared."""
-    reference: str
-    """The series that the others are divided by."""
-    runs: list[ComparedRun]
-    """The runs that the cells come from."""
-    simulated: bool
-    """One of those runs was simulated."""
-    fail_above: float | None
-    """The rise that `--fail-above` allows, as a fraction."""
-    regression: bool
-    """Some cell surely rose by more than that."""
-    lost_figure: bool
-    """A cell that has a figure in the reference ran in another series, and gave none."""
-    comparisons: list[CellRatio]
-    """A ratio for each cell that has a partner in the reference."""
-    warnings: list[str]
-    """What makes the comparison less sure."""
-
-
-class ComparedWithin(RunDocument):
-    """Holds a run together with the comparison of its own cells."""
-
-    comparison: Comparison | None
 
 
 @dataclass
@@ -105,31 +34,56 @@ class _Side:
     params: dict[str, str]
     unit: str | None = None
     figures: list[float] = field(default_factory=list)
-    runs: set[str] = field(default_factory=set)
+    by_run: bool = False
+    """Runs scatter more than the trials of one, so where there are several, each counts once."""
+    runs: list[str] = field(default_factory=list)
+    """For each trial."""
     flags: set[str] = field(default_factory=set)
     trials: list[list[SpanResult]] = field(default_factory=list)
 
+    def observed(self, figures: list[float]) -> list[float]:
+        """Takes one figure for each trial."""
+        of_runs = grouped(zip(self.runs, figures, strict=True), lambda each: each[0]).values()
+        return [fmean(each for _, each in own) for own in of_runs] if self.by_run and len(of_runs) > 1 else figures
+
+
+@dataclass(frozen=True)
+class Question:
+    """A `Question` says which series are compared, and what is to be shown of them."""
+
+    reference: str | None = None
+    """By default, the first."""
+    all_pairs: bool = False
+    fail_above: float | None = None
+    equivalent_within: float | None = None
+    correction: Correction = "holm"
+
+
+_PLAIN = Question()
+
 
 def compare(
-    runs: Mapping[str, RunDocument], by: str | None, metric: str | None, fail_above: float | None = None
+    runs: Mapping[str, RunDocument], by: str | None, metric: str | None, asked: Question = _PLAIN
 ) -> Comparison:
-    """Compares the runs, which are keyed by label, on their headline meters. The first series is the reference."""
+    """Compares the runs, which are keyed by label, on their headline meters."""
     by = _series_key(runs, by)
-    metric = _metric(runs, metric, is_gate=fail_above is not None)
+    metric = _metric(runs, metric, is_gate=asked.fail_above is not None)
     sides, without_figure = _sides(runs, by, metric)
-    reference, *others = sides or [""]
-    entries, warnings = [], list(_doubts_about(runs, by))
+    reference, *others = _reference_first([*sides] or [""], asked.reference, by)
+    pairs = combinations([reference, *others], 2) if asked.all_pairs else product([reference], others)
+    found, warnings = [], list(doubts_about(runs, by))
     lost_figure = False
-    for series in others:
+    for against, series in pairs:
         for pairing, other in sides[series].items():
-            if first := sides[reference].get(pairing):
-                entries.append(_ratio(series, pairing[1], (first, other), metric, fail_above))
-        if unpaired := sides[series].keys() ^ sides[reference].keys():
+            if first := sides[against].get(pairing):
+                found.append(_ratio((against, series), pairing[1], (first, other), metric))
+        if unpaired := sides[series].keys() ^ sides[against].keys():
             warnings.append(
-                f"{len(unpaired):,} of the cells of {reference} and {series} have no figure in the other, "
+                f"{len(unpaired):,} of the cells of {against} and {series} have no figure in the other, "
                 f"such as {min(map(_cell_name, unpaired))}."
             )
-        lost_figure |= bool(sides[reference].keys() & without_figure[series])
+        lost_figure |= bool(sides[against].keys() & without_figure[series])
+    entries = _judged(found, asked)
     if not entries and (lacking := next((each for each in sides if not sides[each] and without_figure[each]), None)):
         mend = "`labd show` gives its flags, which say why. With none, `labd analyze RUN --save` may work it out."
         raise InputError(f"{lacking if by == 'run' else f'{by} {lacking}'} has no figure for {metric}. {mend}")
@@ -148,7 +102,9 @@ def compare(
         reference=reference,
         runs=[ComparedRun(label=label, **dict(run)) for label, run in runs.items()],
         simulated=any(run.simulated for run in runs.values()),
-        fail_above=fail_above,
+        fail_above=asked.fail_above,
+        equivalent_within=asked.equivalent_within,
+        correction=asked.correction,
         regression=any(entry.regression for entry in entries),
         lost_figure=lost_figure,
         comparisons=entries,
@@ -166,9 +122,23 @@ def _series_key(runs: Mapping[str, RunDocument], by: str | None) -> str:
         by = "run" if len(runs) > 1 else next((name for name, own in values.items() if len(own) > 1), None)
         if by is None:
             raise InputError("this run has one cell, so there is nothing to compare it with. Name a second run.")
-    if by not in (known := [*values, "bench", "run"]):
-        raise InputError(f'--by: there is no parameter "{by}". {suggest(by, known)}')
+    if by not in (known := [*values, "bench", "run", *(tag for run in runs.values() for tag in run.tags)]):
+        raise InputError(f'--by: there is no parameter or tag "{by}". {suggest(by, dict.fromkeys(known))}')
     return by
+
+
+def _series_of(run: RunDocument, label: str, by: str) -> str:
+    if not (series := (run.tags | {"bench": run.bench, "run": label}).get(by)) and by not in run.tags:
+        raise InputError(f'--by: {label} has no tag "{by}". Leave it out, or tag it: labd tag {run.id} {by}=VALUE')
+    return series or ""
+
+
+def _reference_first(series: list[str], typed: str | None, by: str) -> list[str]:
+    if typed is None:
+        return series
+    if (reference := next((each for each in (typed, f"run {typed}") if each in series), None)) is None:
+        raise InputError(f'--reference: no {by} here is "{typed}". {suggest(typed, series)}')
+    return sorted(series, key=lambda each: each != reference)
 
 
 def _metric(runs: Mapping[str, RunDocument], metric: str | None, *, is_gate: bool) -> str:
@@ -198,13 +168,14 @@ def _sides(
     """Gives, for each series, the cells that have a figure, and those that ran and have none."""
     cells = [(label, run, trials, entry) for label, run in runs.items() for entry, trials in headline_cells(run)]
     is_parameter = any(by in entry.params for *_, entry in cells)
+    is_tag = not is_parameter and by not in ("bench", "run")
     # Where several runs hold the same cell, each is compared within itself.
     apart = is_parameter and len({(frozenset(entry.params.items()), entry.name) for *_, entry in cells}) < len(cells)
     sides: dict[str, dict[_Pairing, _Side]] = {} if is_parameter or by != "run" else {label: {} for label in runs}
     ran: dict[str, set[_Pairing]] = defaultdict(set)
     for label, run, trials, entry in cells:
         params = dict(entry.params) | ({"run": label} if apart else {})
-        series = params.pop(by, "none") if is_parameter else run.bench if by == "bench" else label
+        series = params.pop(by, "none") if is_parameter else _series_of(run, label, by)
         own, pairing = sides.setdefault(series, {}), (frozenset(params.items()), entry.name)
         ran[series].add(pairing)
         if metric in FIGURES and entry.figure(metric).mean is None:
@@ -212,9 +183,9 @@ def _sides(
         for spans in trials:
             unit, figure = _figure(spans, metric)
             if figure is not None:
-                side = own.setdefault(pairing, _Side(params, unit))
+                side = own.setdefault(pairing, _Side(params, unit, by_run=is_tag))
                 side.figures.append(_in_unit(figure, unit, side.unit))
-                side.runs.add(label)
+                side.runs.append(label)
                 side.trials.append(spans)
                 side.flags.update(entry.flags)
     return sides, {series: ran[series] - own.keys() for series, own in sides.items()}
@@ -233,58 +204,68 @@ def _in_unit(figure: float, unit: str | None, wanted: str | None) -> float:
         raise InputError(f'--metric: the value is in both "{unit}" and "{wanted}". Print it in one unit.') from None
 
 
-def _ratio(series: str, name: str, sides: tuple[_Side, _Side], metric: str, fail_above: float | None) -> CellRatio:
+def _ratio(series: tuple[str, str], name: str, sides: tuple[_Side, _Side], metric: str) -> tuple[CellRatio, Ratio]:
     first, other = sides
     before, after = (common_doubt(side.trials, metric) if metric in FIGURES else NOTHING_IN_COMMON for side in sides)
-    figures = [_in_unit(figure, other.unit, first.unit) for figure in other.figures]
-    share_a_clock = len(first.runs | other.runs) == 1
+    share_a_clock = len({*first.runs, *other.runs}) == 1
     times = [[spans[0].start_s for spans in side.trials] for side in sides] if share_a_clock else None
-    ratio = ratio_of(first.figures, figures, times, 1 + (fail_above or 0), (before, after))
-    return CellRatio(
-        series=series,
+    references = first.observed(first.figures)
+    figures = other.observed([_in_unit(figure, other.unit, first.unit) for figure in other.figures])
+    ratio = ratio_of(references, figures, times, (before, after))
+    entry = CellRatio(
+        series=series[1],
+        reference_series=series[0],
         name=name,
         params=first.params,
-        reference=summarize(first.figures, first.unit, before),
+        reference=summarize(references, first.unit, before),
         other=summarize(figures, first.unit, after),
         ratio=ratio.value,
-        ci95=None if ratio.low is None or ratio.high is None else (ratio.high - ratio.low) / 2,
+        ci95=ratio.ci95,
         low=ratio.low,
         high=ratio.high,
-        different=ratio.different,
-        regression=fail_above is not None and ratio.is_above,
+        difference=ratio.difference,
+        difference_ci95=ratio.difference_ci95,
+        p_value=ratio.p_value,
+        effect_size=hedges_g(references, figures),
+        rank_p_value=rank_p_value(references, figures),
+        gross=_gross(sides, metric, times, (before, after)),
         flags=sorted(first.flags | other.flags),
     )
+    return entry, ratio
 
 
-def _doubts_about(runs: Mapping[str, RunDocument], by: str) -> Iterator[str]:
-    for label, run in runs.items():
-        if run.status != "done":
-            yield f"{label} is {run.status}, so some of its trials are missing."
-        yield from (f"{label}: {warning}" for warning in run.warnings)
-    (first_label, first), *others = runs.items()
-    for label, run in others:
-        if run == first:
-            yield f"{first_label} is compared with itself."
-        if _methods(run) != _methods(first):
-            yield f"{first_label} and {label} were not measured alike: they differ in window, until or baseline."
-        if run.bench != first.bench:
-            unsettled = "their meters' errors do not cancel" if by == "bench" else "that may explain a difference"
-            yield f"{first_label} and {label} ran on different benches ({first.bench}, {run.bench}): {unsettled}."
-        elif changed := _changes(first, run):
-            yield f"The bench changed between {first_label} and {label}: {', '.join(changed)}."
+def _gross(
+    sides: tuple[_Side, _Side], metric: str, times: list[list[float]] | None, common: tuple[CommonDoubt, CommonDoubt]
+) -> GrossRatio | None:
+    if metric not in ("net_energy_j", "energy_per_op_j"):
+        return None
+    first_w, other_w = (fmean(span.idle_power_w or 0.0 for spans in side.trials for span in spans) for side in sides)
+    if abs(first_w - other_w) <= _MOST_IDLE_APART * max(first_w, other_w):
+        return None
+
+    def of_spans(spans: list[SpanResult]) -> float:
+        divisor = sum(span.ops for span in spans) if FIGURES[metric].per else len(spans)
+        return sum(span.gross_energy_j or 0.0 for span in spans) / divisor
+
+    references, figures = (side.observed([*map(of_spans, side.trials)]) for side in sides)
+    ratio = ratio_of(references, figures, times, common)
+    return GrossRatio(reference_idle_power_w=first_w, other_idle_power_w=other_w, ratio=ratio.value, ci95=ratio.ci95)
 
 
-def _methods(run: RunDocument) -> set[tuple[str, bool, bool]]:
-    return {(str(span.window), span.cut_short, "no-baseline" in span.flags) for span in run.spans}
+def _judged(found: Sequence[tuple[CellRatio, Ratio]], asked: Question) -> list[CellRatio]:
+    """Gives each its verdicts. Differences, rises and equivalences are each corrected for their own number."""
 
+    def corrected(p_values: Iterable[float | None]) -> list[float | None]:
+        return holm([*p_values]) if asked.correction == "holm" else [*p_values]
 
-def _changes(first: RunDocument, second: RunDocument) -> list[str]:
-    def facts(run: RunDocument) -> dict[str, object]:
-        meter = dict((run.instruments or {}).get(run.meter or "", {}))
-        channels = (own for own in run.channels if own.name.startswith(f"{run.meter}."))
-        settings = [(own.interval_s, own.gain, own.offset, own.lag_s) for own in channels]
-        identity = meter.get("driver"), meter.get("serial")
-        return {"meter": identity, "meter's settings": settings[:1], **(run.device or {})}
+    def shown(p_value: float | None) -> bool | None:
+        return None if p_value is None else p_value < BY_CHANCE
 
-    before, after = facts(first), facts(second)
-    return [f"its {key}" for key in before if after.get(key, before[key]) != before[key]]
+    limit, margin, ratios = asked.fail_above, asked.equivalent_within, [ratio for _, ratio in found]
+    apart = corrected(ratio.p_value for ratio in ratios)
+    above = corrected(None if limit is None else ratio.p_above(1 + limit) for ratio in ratios)
+    within = corrected(None if margin is None else ratio.p_within(margin) for ratio in ratios)
+    for (entry, _), p_apart, p_above, p_within in zip(found, apart, above, within, strict=True):
+        entry.p_adjusted, entry.different, entry.regression = p_apart, shown(p_apart), bool(shown(p_above))
+        entry.equivalence_p_value, entry.equivalent = p_within, shown(p_within)
+    return [entry for entry, _ in found]

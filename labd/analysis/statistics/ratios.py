@@ -13,23 +13,75 @@ _FEWEST_FOR_A_TREND = 6
 
 
 @dataclass(frozen=True)
+class _TwoMeans:
+    """Holds two means, and all that is known of their errors."""
+
+    means: Floats
+    covariance: Floats
+    """From the trials' scatter."""
+    variances: Floats
+    freedoms: Floats
+    """Each side's own, for Welch's formula."""
+    common: tuple[CommonDoubt, CommonDoubt]
+
+    def freedom(self, factor: float = 1.0) -> float:
+        variances = self.variances * [factor**2, 1]
+        return 1 / (float(((variances / (variances.sum() or 1)) ** 2 / self.freedoms).sum()) or 1)
+
+    def spread(self, freedom: float) -> Floats:
+        """Gives the covariance times t squared, with the shared errors, which is the square of a 95 % bound."""
+        return student_t(freedom) ** 2 * self.covariance + np.diag([each.bound**2 for each in self.common])
+
+    def chance(self, factor: float, sign: int, freedom: float) -> float:
+        """Gives the one-sided p-value for the second mean lying above (`sign` 1) or below `factor` times the first."""
+        from scipy.special import stdtr
+
+        contrast = sign * np.array([-factor, 1])
+        apart = float(contrast @ self.means - np.abs(contrast) @ [each.disputed for each in self.common])
+        bound = math.sqrt(max(contrast @ self.spread(freedom) @ contrast, 0))
+        return float(stdtr(freedom, -student_t(freedom) * apart / bound)) if bound else float(apart <= 0)
+
+
+@dataclass(frozen=True)
 class Ratio:
-    """Holds the ratio of the second mean to the first, with its 95 % interval."""
+    """Holds the ratio of the second mean to the first, and their difference, with 95 % intervals."""
 
     value: float | None
+    difference: float
     low: float | None = None
     high: float | None = None
-    different: bool | None = None
-    """None where a single trial leaves no way to tell."""
-    is_above: bool = False
-    """It is shown to be over the limit that was asked about."""
+    difference_ci95: float | None = None
+    _known: _TwoMeans | None = None
+    """None where a single trial leaves no way to tell. So are the p-values."""
+
+    @property
+    def ci95(self) -> float | None:
+        return None if self.low is None or self.high is None else (self.high - self.low) / 2
+
+    @property
+    def p_value(self) -> float | None:
+        if not (known := self._known):
+            return None
+        return min(2 * min(known.chance(1, sign, known.freedom()) for sign in (1, -1)), 1.0)
+
+    def p_above(self, limit: float) -> float | None:
+        """Is under 0.05 if the whole interval is over the limit. Unlike that, it works if the reference may be 0."""
+        if not (known := self._known):
+            return None
+        return min(2 * known.chance(limit if known.means[0] > 0 else 1, 1, known.freedom()), 1.0)
+
+    def p_within(self, margin: float) -> float | None:
+        """Gives the larger p-value of two one-sided tests that the ratio lies within the margin of 1."""
+        if not (known := self._known):
+            return None
+        bounds = (1 - margin, 1), (1 + margin, -1)
+        return max(known.chance(factor, sign, known.freedom(factor)) for factor, sign in bounds)
 
 
 def ratio_of(
     reference: Sequence[float],
     other: Sequence[float],
     times: Sequence[Sequence[float]] | None = None,
-    limit: float = 1.0,
     common: tuple[CommonDoubt, CommonDoubt] = (NOTHING_IN_COMMON, NOTHING_IN_COMMON),
 ) -> Ratio:
     """Gives the ratio with Fieller's interval, and Welch's degrees of freedom.
@@ -40,7 +92,7 @@ def ratio_of(
     sides = [np.asarray(side, np.float64) for side in (reference, other)]
     means, counts = np.array([side.mean() for side in sides]), np.array([len(side) for side in sides])
     if counts.min() < 2:
-        return Ratio(float(means[1] / means[0]) if means[0] > 0 else None)
+        return Ratio(float(means[1] / means[0]) if means[0] > 0 else None, float(means[1] - means[0]))
     residuals = [side - side.mean() for side in sides]
     freedom = counts - 1.0
     shifts, slope_variance = np.zeros(2), 0.0
@@ -57,23 +109,15 @@ def ratio_of(
         slope_variance = float(weights @ (_squares(residuals) / freedom) / squares.sum())
     variances = _squares(residuals) / freedom / counts
     covariance = np.diag(variances) + slope_variance * np.outer(shifts, shifts)
-    shares = variances / (variances.sum() or 1)
-    spread = student_t(1 / (float((shares**2 / freedom).sum()) or 1)) ** 2 * covariance
-    spread += np.diag([each.bound**2 for each in common])
+    known = _TwoMeans(means, covariance, variances, freedom, common)
+    spread = known.spread(known.freedom())
     # What is in dispute may lie wholly against the ratio, or wholly for it.
     towards_more = np.array([-common[0].disputed, common[1].disputed])
     least, most = _fieller(means - towards_more, spread), _fieller(means + towards_more, spread)
-    apart = abs(means[1] - means[0]) - np.abs(towards_more).sum()
-    different = bool(apart > math.sqrt(max(spread[0, 0] - 2 * spread[0, 1] + spread[1, 1], 0)))
     low, high = (min(least[0], most[0]), max(least[1], most[1])) if least and most else (None, None)
+    bound = math.sqrt(max(spread[0, 0] - 2 * spread[0, 1] + spread[1, 1], 0)) + float(np.abs(towards_more).sum())
     value = float(means[1] / means[0]) if means[0] > 0 else None
-    return Ratio(value, low, high, different, _is_above(means - towards_more, spread, limit))
-
-
-def _is_above(means: Floats, spread: Floats, limit: float) -> bool:
-    """Tells whether the ratio is surely over the limit. Unlike its interval, this works if the reference may be 0."""
-    contrast = np.array([-limit if means[0] > 0 else -1, 1])
-    return bool(contrast @ means > math.sqrt(max(contrast @ spread @ contrast, 0)))
+    return Ratio(value, float(means[1] - means[0]), low, high, bound, known)
 
 
 def _squares(residuals: list[Floats]) -> Floats:

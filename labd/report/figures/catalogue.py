@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from labd.analysis.statistics.comparison import Comparison
+from labd.model.comparison import Comparison
 from labd.model.grouping import grouped
 from labd.model.quantities import convert
 from labd.model.samples import Floats

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.patches import Patch
 
-from labd.analysis.statistics.comparison import CellRatio
+from labd.model.comparison import CellRatio
 from labd.report.figures.canvas import COLOURS, FLAGGED, Canvas, Style, fill_style, point_style, spans_decades
 from labd.report.figures.cells import Cell, Measure
 from labd.report.figures.rows import Item, Mark

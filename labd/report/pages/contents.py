@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from labd.analysis.statistics.comparison import Comparison
+from labd.model.comparison import Comparison
 from labd.model.document import RunDocument
 from labd.model.text import printable
 from labd.queries.stored_run import StoredRun

@@ -1,0 +1,56 @@
+"""Says what makes runs less than comparable."""
+
+from collections.abc import Iterator, Mapping
+from textwrap import shorten
+
+from labd.model.document import RunDocument
+
+
+def doubts_about(runs: Mapping[str, RunDocument], by: str) -> Iterator[str]:
+    for label, run in runs.items():
+        if run.status != "done":
+            yield f"{label} is {run.status}, so some of its trials are missing."
+        yield from (f"{label}: {warning}" for warning in run.warnings)
+    (first_label, first), *others = runs.items()
+    for label, run in others:
+        if run == first:
+            yield f"{first_label} is compared with itself."
+        if _methods(run) != _methods(first):
+            yield f"{first_label} and {label} were not measured alike: they differ in window, until or baseline."
+        if differing := _other_vars(first, run):
+            yield f"{first_label} and {label} ran with different `vars`: {', '.join(differing)}."
+        if run.bench != first.bench:
+            unsettled = "their meters' errors do not cancel" if by == "bench" else "that may explain a difference"
+            yield f"{first_label} and {label} ran on different benches ({first.bench}, {run.bench}): {unsettled}."
+        elif changed := _changes(first, run):
+            yield f"The bench changed between {first_label} and {label}: {', '.join(changed)}."
+
+
+def _other_vars(first: RunDocument, second: RunDocument) -> list[str]:
+    """A run that has only some of the cells may hold still what varies in the other."""
+    cells = [{frozenset(trial.params.items()) for trial in run.trials} for run in (first, second)]
+    names = first.vars.keys() | second.vars if cells[0] == cells[1] else first.vars.keys() & second.vars
+    values = {
+        name: [shorten(run.vars.get(name, "not set"), 40, placeholder="…") for run in (first, second)] for name in names
+    }
+    return [
+        f"{name} ({', then '.join(values[name])})"
+        for name in sorted(names)
+        if first.vars.get(name) != second.vars.get(name)
+    ]
+
+
+def _methods(run: RunDocument) -> set[tuple[str, bool, bool]]:
+    return {(str(span.window), span.cut_short, "no-baseline" in span.flags) for span in run.spans}
+
+
+def _changes(first: RunDocument, second: RunDocument) -> list[str]:
+    def facts(run: RunDocument) -> dict[str, object]:
+        meter = dict((run.instruments or {}).get(run.meter or "", {}))
+        channels = (own for own in run.channels if own.name.startswith(f"{run.meter}."))
+        settings = [(own.interval_s, own.gain, own.offset, own.lag_s) for own in channels]
+        identity = meter.get("driver"), meter.get("serial")
+        return {"meter": identity, "meter's settings": settings[:1], **(run.device or {})}
+
+    before, after = facts(first), facts(second)
+    return [f"its {key}" for key in before if after.get(key, before[key]) != before[key]]
