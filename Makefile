@@ -27,7 +27,7 @@ docs: $(READY)
 
 # The tests mostly wait for emulated meters, so more of them run at once than there are cores.
 test: $(READY)
-	$(BIN)/pytest --numprocesses 5 --dist worksteal --ignore tests/install --ignore tests/devices/optee --ignore tests/analysis/staged --ignore tests/runner/outages --ignore-glob '*/long' --ignore-glob '*/soak'
+	$(BIN)/pytest --numprocesses 5 --dist worksteal --ignore tests/install --ignore tests/devices/optee --ignore-glob '*/staged' --ignore tests/runner/outages --ignore-glob '*/long' --ignore-glob '*/soak'
 
 # Restarts, several hosts, long outages, large simulations and reports, and schemathesis on both databases.
 test-long: $(READY)
@@ -36,7 +36,7 @@ test-long: $(READY)
 # Real load shapes and silent faults, played in real time on slow and fast meters. The last keeps both cores busy.
 test-staged: $(READY)
 	$(BIN)/pytest --numprocesses 6 --dist worksteal tests/analysis/staged --ignore tests/analysis/staged/test_healthy.py
-	$(BIN)/pytest -s tests/analysis/staged/test_healthy.py
+	$(BIN)/pytest -s tests/analysis/staged/test_healthy.py tests/profiling/staged
 
 # A board that is away for 5 minutes, and a database for 70 s. They only wait.
 test-outages: $(READY)

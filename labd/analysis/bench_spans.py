@@ -81,9 +81,9 @@ class _BenchTrial:
         # A fixed baseline is that of the rails together.
         of_a_rail = Baseline(is_between=record.baseline.is_between)
         self._sums = {name: _read(record, _rails_of(rig, name), of_a_rail, placed, stated) for name in self._meters}
-        thermometers = {name: _trace(record, channel) for name, channel in rig.thermometers.items()}
+        thermometers = {name: trace_of(record, channel) for name, channel in rig.thermometers.items()}
         self._thermometers = with_in_band(thermometers, placed.markers, timeline.quiet_from)
-        self._of_the_cpu = {channel.name: _trace(record, channel) for channel in rig.cpu_channels}
+        self._of_the_cpu = {channel.name: trace_of(record, channel) for channel in rig.cpu_channels}
         self._counts = count_ops(stated, record.ops, record.trial.variables, placed.markers)
         self._stalls = [
             Stall(each.cause, *_seconds(timeline, each.first, each.last))
@@ -197,8 +197,8 @@ def _read(
     is_timed = bool(edges) and None not in edges and not timeline.cut_short
     for name, channel in channels.items():
         pin_edges = [time for span in spans if span.instrument == name for time in (span.start, span.stop)]
-        trace = _trace(record, channel, pin_edges)
-        current = CurrentView(record.rig, trace, partial(_trace, record))
+        trace = trace_of(record, channel, pin_edges)
+        current = CurrentView(record.rig, trace, partial(trace_of, record))
         rests = Rests(Idle(current.stated_idle(baseline)))
         began, ended = _seconds(timeline, timeline.command_start, timeline.command_end)
         if baseline.is_between and spans[0].name != WHOLE_COMMAND:
@@ -234,7 +234,7 @@ def _rails_of(rig: BenchSnapshot, name: str) -> dict[str, Channel]:
     }
 
 
-def _trace(record: TrialRecord, channel: Channel, pin_edges: Sequence[int] = ()) -> Trace:
+def trace_of(record: TrialRecord, channel: Channel, pin_edges: Sequence[int] = ()) -> Trace:
     timeline = record.timeline
     start = min(timeline.quiet_from, timeline.baseline[0] if timeline.baseline else timeline.quiet_from)
     start -= nanoseconds(margin_s(channel) + _RATE_HISTORY_S * channel.fixed_rate)

@@ -11,6 +11,7 @@ from labd.analysis.energy.advice import DOUBTFUL_METER
 from labd.analysis.energy.evidence import Evidence
 from labd.analysis.energy.span_energy import Energy, cell_energies, total_energy, with_doubts_of_the_load
 from labd.analysis.energy.unknown_kind import EitherKind, Sign, tell_kind
+from labd.analysis.functions.stages import with_function_energies
 from labd.analysis.pooling.pool import price_points, priced
 from labd.analysis.record import TrialRecord
 from labd.analysis.repeated import per_call
@@ -55,7 +56,8 @@ def settle(spans: Sequence[WeighedSpan]) -> list[SpanResult]:
     results = [_with_energy(span, own) if own else span.result for span, own in zip(spans, energies, strict=True)]
     _doubt_the_meter(spans, results)
     pairs = zip(spans, results, strict=True)
-    return per_call([(span, each) for span, result in pairs for each in _finished(span, result)])
+    finished = per_call([(span, each) for span, result in pairs for each in _finished(span, result)])
+    return with_function_energies(spans, finished)
 
 
 def _finished(span: WeighedSpan, whole: SpanResult) -> list[SpanResult]:

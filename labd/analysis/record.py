@@ -10,6 +10,7 @@ from labd.model.imports import MarkerTiming
 from labd.model.markers import Marker
 from labd.model.records import BenchSnapshot, PlannedTrial, Timeline
 from labd.model.samples import Block, Channel
+from labd.model.stacks import SampledStacks
 from labd.spec.campaign import Window
 from labd.spec.experiment import Baseline
 from labd.spec.sleeping import Battery, Burst
@@ -56,6 +57,7 @@ class TrialRecord:
     ops: float | str | None = None
     """The experiment's `ops`, for spans whose markers state none."""
     log: LogFacts | None = None
+    stacks: SampledStacks | None = None
     bursts: Sequence[Burst] = ()
     battery: Battery | None = None
     asks_for_activity: bool = False

@@ -3,6 +3,7 @@ from dataclasses import dataclass, field, replace
 
 from labd.analysis.charge import SpanCurrent
 from labd.analysis.energy.evidence import Evidence
+from labd.analysis.functions.shares import FunctionShares
 from labd.analysis.idle.baseline import Idle
 from labd.analysis.pooling.pool import Pool, Portion
 from labd.analysis.pooling.split import Part
@@ -38,6 +39,8 @@ class WeighedSpan:
     """If it only encloses pooled spans, their results take its place."""
     part: CommandPart | None = None
     """The loop or the size that it is, in a trial with `batch` or `ops_variable`."""
+    functions: Mapping[str, FunctionShares] = field(default_factory=dict)
+    """With a profiler, by the name of the spans that it is the first of, or that it encloses."""
 
 
 def result_without_energy(

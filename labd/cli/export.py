@@ -12,7 +12,9 @@ def export(
     formats: Annotated[
         list[str] | None,
         Option(
-            "--format", metavar="A,B", help="What to write: csv, json, parquet, md, tex, downloads, db. Default: all."
+            "--format",
+            metavar="A,B",
+            help="What to write: csv, json, parquet, md, tex, folded, downloads, db. Default: all.",
         ),
     ] = None,
     force: Annotated[bool, Option("--force", help="Replace another run's export, or files in the way.")] = False,

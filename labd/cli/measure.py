@@ -29,6 +29,9 @@ def measure(
         str | None, Option(metavar="TIME|REGEX", help="Stop a command after this time, or at a line that matches.")
     ] = None,
     timeout: Annotated[str | None, Option(metavar="TIME", help="How long a command may take.")] = None,
+    profiler: Annotated[
+        str | None, Option(metavar="NAME", help="Also give the energy of each function, by perf or py-spy.")
+    ] = None,
     set_: options.Set = None,
     tag: options.Tag = None,
     lab: options.Lab = None,
@@ -48,7 +51,7 @@ def measure(
     from labd.report.terminal import print_comparison
 
     keys = {"repeat": repeat, "warmup": warmup, "baseline": baseline, "setup": setup, "upload": upload}
-    keys |= {"ops": ops, "batch": batch, "until": until, "timeout": timeout}
+    keys |= {"ops": ops, "batch": batch, "until": until, "timeout": timeout, "profiler": profiler}
     request = measure_request(commands, keys, options.overrides(set_), bench or default_bench(lab))
     run = run_showing_progress(request, Path(), lab, options.pairs("--tag", tag), db, url)
     comparison = None

@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field
 
 from labd.model.activity import Activity
 from labd.model.cpu import ClusterState
+from labd.model.functions import FunctionEnergy, Profile
 from labd.model.live import LatestReading
 from labd.model.records import METHOD, AttemptStatus, EventKind, RunStatus
 from labd.model.result import AbsentIfEmpty, Result
@@ -143,6 +144,10 @@ class RunDocument(RunHeading):
     """One entry for each cell, span name and meter, in the order of the matrix."""
     budgets: list[BudgetVerdict] = Field(default_factory=list)
     """One entry for each budget and cell."""
+    functions: list[FunctionEnergy] = Field(default_factory=list)
+    """With a `profiler`, one entry for each cell, span name and function. See docs/profiling.md."""
+    profiles: list[Profile] = Field(default_factory=list)
+    """With a `profiler`, one entry for each cell and span name."""
 
     @property
     def activities(self) -> dict[int, Activity]:

@@ -4,8 +4,10 @@ import math
 from typing import Annotated
 
 from pydantic import Field, WithJsonSchema, computed_field
+from pydantic.json_schema import SkipJsonSchema
 
 from labd.model.figures import ActivityFigures, Figures
+from labd.model.functions import TrialProfile
 from labd.model.repeating import FigureDoubt, MeasuredPart
 from labd.model.result import AbsentIfEmpty, Result
 from labd.model.samples import SampleKind
@@ -130,6 +132,8 @@ class SpanResult(Figures[_Number, float | None], _Subject, _OfTrial):
     points: list[PointGap] = Field(default_factory=list)
     advice: dict[str, str]
     """For each flag, what was seen and what to do."""
+    profile: SkipJsonSchema[TrialProfile | None] = Field(None, exclude=True)
+    """Of all the trial's spans of this name, on the first of them. The run's `functions` sum these up."""
     batch: AbsentIfEmpty[int | None] = None
     """How many calls of the command were measured together. The figures are those of one."""
     parts: AbsentIfEmpty[list[MeasuredPart]] = Field(default_factory=list)

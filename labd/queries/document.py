@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from itertools import groupby, islice
 from operator import attrgetter
 
+from labd.analysis.functions.summary import summarize_profiles
 from labd.analysis.statistics.budgets import judge_run
 from labd.analysis.statistics.summary import observed, summarize_cell
 from labd.model import clock
@@ -66,6 +67,7 @@ def document(
         spans=[*_with_bursts(spans, most_bursts)],
         summary=[entry for cell in sorted(spans_by_cell) for entry in summarize_cell(spans_by_cell[cell], activities)],
     )
+    whole.functions, whole.profiles = summarize_profiles(spans_by_cell[cell] for cell in sorted(spans_by_cell))
     # A large experiment takes long to read.
     if "budgets" in (source := runs.source(tx, run.id)).experiment.lower():
         experiment = parse_experiment(source.experiment, source.file_name, source.overrides)

@@ -15,6 +15,7 @@ from labd.model.live import Buckets
 from labd.model.markers import Marker
 from labd.model.records import METHOD, AttemptKey, BenchSnapshot, Event, PlannedTrial, RunRecord, Timeline, UploadedFile
 from labd.model.samples import Channel, Floats
+from labd.model.stacks import SampledStacks, stacks_path
 from labd.queries.buckets import find_channel, run_buckets
 from labd.queries.document import MOST_BURSTS_LISTED, console_text, document
 from labd.queries.records import BenchRecords, ImportedRecords
@@ -143,7 +144,10 @@ class StoredRun:
         )
         for trial, timeline, markers in self._counted():
             rig = self._rig_at(timeline.quiet_from)
-            yield maker.of(trial, rig, _with_baseline(timeline, baseline) if rig.meters else timeline, markers)
+            record = maker.of(trial, rig, _with_baseline(timeline, baseline) if rig.meters else timeline, markers)
+            if self.run.bench != IMPORTED and self.experiment.profiler:
+                record = replace(record, stacks=SampledStacks.unpacked(self.file(stacks_path(trial.number)).content))
+            yield record
 
     def _of_rail(self, rig: BenchSnapshot, rail: str, baseline: Baseline | None) -> RunDocument:
         origin, channel = LogOrigin.of(rig.instruments), self.channel(f"{METER}.{rail}")

@@ -39,6 +39,11 @@ _POINTS = {
     **{"count": _WHOLE, "duration_s": _REAL, "net_energy_j": _REAL, "uncertainty_j": _REAL},
 }
 _VALUES = {"trial": _WHOLE, "name": _TEXT, "value_name": _TEXT, "value": _REAL, "unit": _TEXT}
+_FUNCTIONS = {
+    **{"span": _TEXT, "function": _TEXT, "n": _WHOLE},
+    **{form + key: _REAL for form in ("", "self_") for key in ("time_s", "net_energy_j", "uncertainty_j")},
+    "is_separable": _TRUTH,
+}
 _TAKEN = {"run", "simulated", "flags", *_SPANS, *_SUMMARY, *_TRIALS, *_POINTS, *_VALUES}
 
 
@@ -81,6 +86,14 @@ def points_frame(document: RunDocument) -> pd.DataFrame:
     return _frame(document, rows, _POINTS)
 
 
+def functions_frame(document: RunDocument) -> pd.DataFrame:
+    """A row for each cell, span name and function, with the flags of its span."""
+    headline = (entry for entry in document.summary if entry.meter == document.meter)
+    flags = {(*entry.params.values(), entry.name): " ".join(entry.flags) for entry in headline}
+    rows = [(each.params, dict(each, flags=flags[*each.params.values(), each.span])) for each in document.functions]
+    return _frame(document, rows, _FUNCTIONS)
+
+
 def values_frame(document: RunDocument, rows: Sequence[tuple[dict[str, str], Row]]) -> pd.DataFrame:
     """A row for each single figure that was printed, from its parameters and its other cells."""
     return _frame(document, rows, _VALUES)
@@ -89,10 +102,11 @@ def values_frame(document: RunDocument, rows: Sequence[tuple[dict[str, str], Row
 def parameter_columns(document: RunDocument) -> dict[str, str]:
     """Each parameter's column, the same in every table. One named like a column of labd's gets `param_` before it."""
     names = dict.fromkeys(name for trial in document.trials for name in trial.params)
+    taken = _TAKEN | set(_FUNCTIONS if document.functions else ())
     columns: dict[str, str] = {}
     for name in names:
         column = name
-        while column in _TAKEN or (column != name and column in names):
+        while column in taken or (column != name and column in names):
             column = f"param_{column}"
         columns[name] = column
     return columns

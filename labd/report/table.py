@@ -15,6 +15,7 @@ from labd.model.records import METHOD
 from labd.model.spans import Statistics, Summary, Temperature, ValueStatistics
 from labd.model.text import count
 from labd.report.activity_notes import activity_notes, budget_notes
+from labd.report.functions import function_columns, function_notes
 from labd.report.numbers import UNKNOWN, column_unit, prefixed_unit, with_interval
 from labd.report.repeating_notes import repeating_notes
 
@@ -61,7 +62,7 @@ def summary_tables(run: RunDocument, energy_unit: str | None = None) -> list[Tab
     return [Table(meter, _columns(own, energy_unit)) for meter, own in entries.items()]
 
 
-def detail_tables(run: RunDocument) -> list[Table]:
+def detail_tables(run: RunDocument, energy_unit: str | None = None) -> list[Table]:
     """Distributions of values, and the gaps between trace points, where there are any."""
     entries = [entry for entry in run.summary if entry.meter == run.meter]
     values = [(entry, name, own) for entry in entries for name, own in entry.values.items() if own.count > own.n]
@@ -95,6 +96,8 @@ def detail_tables(run: RunDocument) -> list[Table]:
             columns.append(figure_column("net energy", [gap.net_energy_j for gap in parts], owners))
             columns.append(_per_cent("share of energy", [gap.share_of_energy for gap in parts]))
         tables.append(Table(run.meter, columns, "Trace points"))
+    if functions := function_columns(run, energy_unit):
+        tables.append(Table(run.meter, [Column(*each) for each in functions], "Functions"))
     return tables
 
 
@@ -138,6 +141,7 @@ def notes(run: RunDocument) -> list[str]:
     if any(0 < entry.net_energy_j.n < entry.n for entry in run.summary):
         lines.append("A cell has no energy unless all its trials have one, since a mean of only some would be biased.")
     lines += [*repeating_notes(run), *_cycle_rate(run), *averaging_notes(run), *activity_notes(run)]
+    lines += function_notes(run)
     for meter, accuracy in {span.meter: span.rated_accuracy for span in observed(marked, run.activities)}.items():
         if accuracy:
             lines.append(f"The meter {meter} is rated to {100 * accuracy:g} %, which no interval includes.")

@@ -31,7 +31,7 @@ def print_run(run: RunDocument, energy_unit: str | None) -> None:
     for table in tables:
         print(f"\nMeter {table.meter}" if not table.title and len({each.meter for each in tables}) > 1 else "")
         print_table(table)
-    for table in detail_tables(run):
+    for table in detail_tables(run, energy_unit):
         print()
         print_table(table)
     if tables:

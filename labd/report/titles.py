@@ -51,7 +51,7 @@ def titled_tables(run: RunDocument, energy_unit: str | None) -> list[tuple[str, 
         (table.title or (f"Summary, meter {table.meter}" if table.meter else "Summary"), table)
         for table in result_tables(run, energy_unit)
     ]
-    details = [(table.title or "", _with_flags(table, run)) for table in detail_tables(run)]
+    details = [(table.title or "", _with_flags(table, run)) for table in detail_tables(run, energy_unit)]
     return summaries + details
 
 

@@ -20,6 +20,7 @@ from labd.spec.document import Document
 from labd.spec.matrix import MOST_COMBINATIONS, Matrix
 from labd.spec.patterns import MarkerPatterns, ValuePattern
 from labd.spec.problems import FileProblem, Keys, known_keys, validate
+from labd.spec.profiler import TypedProfiler
 from labd.spec.repeating import Batch, OpsVariable, repeating_problems
 from labd.spec.services import Service
 from labd.spec.sleeping import Battery, Burst, Bursts
@@ -168,6 +169,8 @@ class Experiment(Section):
     """How many calls of `run` a trial measures together, or `auto` for as many as the meter needs. The figures are
     those of one call. See docs/repeating.md.
     """
+    profiler: TypedProfiler = None
+    """`perf` or `py-spy` samples call stacks, to give the energy of each function. See docs/profiling.md."""
     window: Window | None = None
     """Measures only a part of each span. The command runs on."""
     until: Until | None = None

@@ -204,7 +204,7 @@ def _lack(able: Abilities) -> str:
 def _firmware_problems(
     experiment: Experiment, able: Abilities, cells: list[dict[str, str]]
 ) -> Iterator[tuple[str, str]]:
-    for key in ("setup", "teardown", "download", "ops_variable"):
+    for key in ("setup", "teardown", "download", "ops_variable", "profiler"):
         if getattr(experiment, key):
             yield key, f"{_lack(able)}. Remove it."
     if any(any(cpu_settings(variables)) for variables in cells):

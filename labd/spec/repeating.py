@@ -43,7 +43,7 @@ OpsVariable = Annotated[str, AfterValidator(_variable)]
 
 def key_for_one_call(experiment: "Experiment", *, reads_output: bool = True) -> str | None:
     """Gives a key of the experiment's that only makes sense if a trial calls its command once."""
-    keys = ["until", "window", "markers", "bursts", "battery", *["values"] * reads_output]
+    keys = ["until", "window", "markers", "bursts", "battery", "profiler", *["values"] * reads_output]
     if key := next((key for key in keys if getattr(experiment, key)), None):
         return key
     return (

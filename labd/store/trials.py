@@ -65,6 +65,7 @@ def _as_stored(spans: Iterable[SpanResult], run: RunRecord) -> list[object]:
     return [
         span.model_dump(mode="json", exclude={"trial", "params", "start_s"})
         | {"start": run.origin + nanoseconds(span.start_s)}
+        | ({"profile": serialised(span.profile)} if span.profile else {})
         for span in spans
     ]
 

@@ -97,6 +97,11 @@ class Device:
         return hasattr(self, "_shell") and self._shell.busy
 
     @property
+    def executor(self) -> int:
+        """The number of the process that starts every command."""
+        return int(self._shell.executor)
+
+    @property
     def panicked(self) -> bool:
         """A kernel panic was seen on a serial console, and the device has not answered since."""
         return self._liveness.panicked
@@ -141,6 +146,12 @@ class Device:
         if outcome.status:
             raise ScriptError(failure(outcome))
         return "".join(f"{line}\n" for line in lines)
+
+    async def follow(self, script: str, on_line: Callable[[int, str], None], *, timeout: float | None) -> None:
+        """Runs a script beside the commands, with sudo if that is set. Raises TimeoutError if it is overdue."""
+        outcome = await self._shell.job(script, on_line, root=True, timeout=timeout)
+        if outcome.status:
+            raise ScriptError(failure(outcome))
 
     async def upload(self, name: str, content: bytes, executable: bool) -> Path | None:
         """Gives the place that a changed file of that name was moved to, among the user's own files."""

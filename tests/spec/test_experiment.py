@@ -60,7 +60,7 @@ def test_reads_every_key_and_keeps_spellings():
         "order": "listed",
         "seed": 7,
         "baseline": {"is_auto": False, "is_between": False, "duration_s": None, "power_w": 0.86, "current_a": None},
-        **{"battery": None, "budgets": {}, "bursts": ()},
+        **{"battery": None, "budgets": {}, "bursts": (), "profiler": None},
         "upload": ("build/$program",),
         "setup": "true",
         "run": "echo one\necho two\n",

@@ -12,6 +12,7 @@ from labd.model.samples import UNITS
 from labd.runner.request import RunRequest
 from labd.runner.tasks import uninterrupted
 from labd.spec.plan import cpu_cells
+from labd.spec.services import ON_THE_DEVICE
 
 
 def check_request(request: RunRequest, folder: Path, lab: Path | None, *, connect: bool) -> CheckedPlan:
@@ -47,6 +48,7 @@ async def _try_bench(request: RunRequest, lab: Path | None, folder: Path, warnin
     from labd.bench.connected import reserve
     from labd.bench.lookup import define
     from labd.runner.emergency import guarded
+    from labd.target.profilers.recording import try_profiler
 
     name = request.bench
     with define(name, lab, os.environ) as definition:
@@ -57,6 +59,8 @@ async def _try_bench(request: RunRequest, lab: Path | None, folder: Path, warnin
                     await bench.cpu.try_each(cpu_cells(request.experiment, definition.settings.vars))
                 finally:
                     await uninterrupted(bench.cpu.restore())
+                if profiler := request.experiment.profiler:
+                    await try_profiler(bench.shell_on(ON_THE_DEVICE), profiler)
                 warnings += bench.cpu.take_warnings()
                 rig = bench.rig
                 latest = {

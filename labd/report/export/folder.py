@@ -15,9 +15,10 @@ from labd.model.upload_names import sent_name, stays_inside
 from labd.queries.stored_run import StoredRun
 from labd.report.export import markup
 from labd.report.export.sheets import Batches, sheets, write_csv, write_parquet
+from labd.report.functions import folded_stacks
 from labd.spec.spelling import suggest
 
-FORMATS = ("csv", "json", "parquet", "md", "tex", "downloads", "db")
+FORMATS = ("csv", "json", "parquet", "md", "tex", "folded", "downloads", "db")
 MANIFEST = "labd-export.json"
 
 _ALIASES = {"markdown": "md", "latex": "tex"}
@@ -85,13 +86,14 @@ def _writers(run: StoredRun, formats: Collection[str], energy_unit: str | None) 
     def download(stored_path: str) -> Writer:
         return lambda path: path.write_bytes(run.file(stored_path).content)
 
-    document = run.document
+    document, folded = run.document, folded_stacks(run.document)
     by_format: dict[str, dict[str, Writer]] = {
         "csv": {f"{name}.csv": sheet(write_csv, batches) for name, batches in sheets(run).items()},
         "parquet": {f"{name}.parquet": sheet(write_parquet, batches) for name, batches in sheets(run).items()},
         "json": {"run.json": partial(_write_json, document)},
         "md": {"tables.md": lambda path: path.write_text(markup.markdown(document, energy_unit), "utf-8")},
         "tex": {"tables.tex": lambda path: path.write_text(markup.latex(document, energy_unit), "utf-8")},
+        "folded": {"stacks.folded": lambda path: path.write_text(folded, "utf-8")} if folded else {},
         "downloads": {
             f"downloads/{sent_name(file.path)}": download(file.path)
             for file in document.files

@@ -34,6 +34,8 @@ def sheets(run: StoredRun) -> dict[str, Callable[[], Batches]]:
         found["points"] = lambda: [frames.points_frame(document)]
     if any(span.values for span in document.spans):
         found["values"] = lambda: _values(run)
+    if document.functions:
+        found["functions"] = lambda: [frames.functions_frame(document)]
     if document.channels:
         found["samples"] = lambda: _samples(run)
     return found

@@ -17,6 +17,7 @@ from labd.report.figures import curves, marks
 from labd.report.figures.battery import battery_charts
 from labd.report.figures.canvas import Canvas, Chart
 from labd.report.figures.cells import MOST_SERIES, RUN, SPAN, Cell, Cells, Measure, label_of
+from labd.report.figures.flames import flame_charts
 from labd.report.figures.overlay import overlay_charts
 from labd.report.figures.rows import MOST_MARKS, Mark, part_name, part_note, row_charts
 from labd.report.figures.shares import share_charts
@@ -36,7 +37,7 @@ class Catalogue:
         self, runs: Mapping[str, StoredRun], cells: Cells, comparison: Comparison | None, unit: str | None
     ) -> None:
         self._runs, self._cells, self._comparison = runs, cells, comparison
-        every = cells.all
+        self._unit, every = unit, cells.all
         per_op = " per op" * any({cell.entry.ops.min, cell.entry.ops.max} - {1, None} for cell in every)
         self._energy = Measure.of(every, "energy_per_op_j", f"Net energy{per_op}", "J", unit)
         self._charge = Measure.of(every, "charge_per_op_coulomb", f"Net charge{per_op}", "C", unit)
@@ -72,6 +73,8 @@ class Catalogue:
         yield from battery_charts(asleep)
         for name, measure in headline.items():
             yield from self._per_cell(name, measure, self._cells.all)
+        for label, run in self._runs.items():
+            yield from flame_charts(run.document, label, suffixes[label], self._unit)
         yield from self._ratios()
         for name, measure in headline.items():
             yield from self._lines(name, measure)

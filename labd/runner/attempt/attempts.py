@@ -16,6 +16,7 @@ from labd.model.flags import Flag
 from labd.model.markers import Marker
 from labd.model.records import AttemptKey, PlannedTrial, Timeline, UploadedFile
 from labd.model.spans import SpanResult
+from labd.model.stacks import SampledStacks, stacks_path
 from labd.model.upload_names import sent_name
 from labd.queries.records import BenchRecords, StoredSamples
 from labd.runner.attempt.repeating import counts_so_far
@@ -90,7 +91,7 @@ class Attempts:
         self._bench.check()
         markers = steps.transcript.scanner.markers
         self.had_unchecked_figures = steps.transcript.scanner.has_unchecked_figures
-        timeline, weighed, spans = await self._results(trial, steps.timeline, markers)
+        timeline, weighed, spans = await self._results(trial, steps.timeline, markers, steps.profiling.stacks)
         self._second_opinion.ask(trial, weighed, is_last=is_last)
         holed = next((span for span in spans if Flag.GAP in span.flags and span.net_energy_j is None), None)
         if holed and not is_last:
@@ -166,12 +167,12 @@ class Attempts:
             steps.services.check()
 
     async def _results(
-        self, trial: PlannedTrial, timeline: Timeline, markers: list[Marker]
+        self, trial: PlannedTrial, timeline: Timeline, markers: list[Marker], stacks: SampledStacks | None
     ) -> tuple[Timeline, list[WeighedSpan], list[SpanResult]]:
         """The results are provisional, since they rest on this trial alone."""
 
         def analyse() -> tuple[Timeline, list[WeighedSpan], list[SpanResult]]:
-            weighed = self._figures.weigh(self._records.of(trial, self.rig, timeline, markers))
+            weighed = self._figures.weigh(replace(self._records.of(trial, self.rig, timeline, markers), stacks=stacks))
             return timeline, weighed, settle(weighed)
 
         if not (self.rig.meters or self.rig.thermometers or self.rig.cpu_channels):
@@ -185,6 +186,9 @@ class Attempts:
         definition = self._bench.definition
         for path, content in {sent_name(path): content for path, content in steps.downloads.files.items()}.items():
             file = UploadedFile(f"trial-{trial.number}/{definition.secrets.name(path)}", content, executable=False)
+            self._writer.put(files.add, self._run_id, file, trial.number)
+        if stacks := steps.profiling.stacks:
+            file = UploadedFile(stacks_path(trial.number), stacks.packed(), executable=False)
             self._writer.put(files.add, self._run_id, file, trial.number)
         for warning in (*steps.downloads.warnings, *steps.warnings, *sorted(steps.transcript.scanner.warnings)):
             self._journal.warn(warning, trial.number)

@@ -12,6 +12,7 @@ from labd.model.records import BenchSnapshot, Holdup, Timeline
 from labd.runner.attempt.firmware import FirmwareSteps
 from labd.runner.attempt.leftovers import Leftovers
 from labd.runner.attempt.pins import PinEdges
+from labd.runner.attempt.profiling import Profiling
 from labd.runner.attempt.repeating import CellCounts, Repeating
 from labd.runner.attempt.resting import Resting, cool_down
 from labd.runner.attempt.services import Services
@@ -53,6 +54,7 @@ class AttemptSteps:
     ) -> None:
         self.downloads = Downloads(bench, download_patterns(experiment, variables))
         self.warnings: list[str] = []
+        self.profiling = Profiling(bench, experiment.profiler, self.warnings)
         self._bench = bench
         self._rig = rig
         self._resting, self._repetition = resting, repetition
@@ -76,13 +78,15 @@ class AttemptSteps:
         """
         experiment, leftovers = self._experiment, Leftovers(self._bench.device)
         changes_state = any((experiment.setup, experiment.teardown, experiment.services, experiment.cooldown))
+        changes_state |= bool(self._firmware or experiment.profiler)
         await self.downloads.note_what_is_there()
         try:
             if experiment.setup:
                 await self._command("setup", experiment.setup, experiment.timeout, "keep")
             try:
-                with self._pins.listening():
-                    self.timeline = await self._measure(None if changes_state or self._firmware else state, leftovers)
+                async with self.profiling.sampling():
+                    with self._pins.listening():
+                        self.timeline = await self._measure(None if changes_state else state, leftovers)
             finally:
                 await self.services.stop()
             await self.downloads.fetch()

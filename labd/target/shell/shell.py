@@ -59,7 +59,7 @@ class Shell:
         self._exchange = Exchange(terminal, liveness)
         self._sender = ReliableSender(terminal, self._exchange, liveness)
         self._numbers = itertools.count(1)
-        self._executor = ""
+        self.executor = ""
         self._running: asyncio.Task[Completed] | None = None
         self._exchange.handlers["lost"] = self._died
 
@@ -78,7 +78,7 @@ class Shell:
         assignments = " ".join(f"_labd_{name}={wire.quote(value)}" for name, value in settings.items())
         with exchange.expecting("ready") as ready:
             await self._sender.send(f"{newline}; {assignments}; eval {wire.quote(wire.script('agent.sh'))}")
-            _, self._executor = await exchange.answer(ready)
+            _, self.executor = await exchange.answer(ready)
         if mark and not await self._succeeds(f"_labd_end_orphans {mark}"):
             raise BenchError(f"{self.terminal.source}: a process that an earlier labd left on the device {_STUCK}")
         if logs:
@@ -91,7 +91,7 @@ class Shell:
         self._exchange.handlers.pop("lost", None)
         has_left = False
         try:
-            if self._executor and not self.terminal.lost.done():
+            if self.executor and not self.terminal.lost.done():
                 has_left = await self._liveness.wait_briefly(self._exchange.start(self._leave()))
         finally:
             if not has_left:
@@ -148,7 +148,7 @@ class Shell:
                 exchange.allow(0)
             cut_at = enough.result() if enough and enough.done() and not enough.cancelled() else None
             if not has_ended:
-                await self._end(end, f"_labd_end_command {self._executor}")
+                await self._end(end, f"_labd_end_command {self.executor}")
         self.busy = False
         ended, said = end.result()
         status, _, uptime = said.partition(" ")
@@ -167,7 +167,7 @@ class Shell:
         """The names, by process number, of all that the last command left running."""
         name = f"left{next(self._numbers)}"
         with self._exchange.expecting(name) as left:
-            await self._sender.send(f"_labd_leftovers {name} {self._executor}")
+            await self._sender.send(f"_labd_leftovers {name} {self.executor}")
             _, found = await self._exchange.answer(left)
         return {int(pid): name for pid, name in re.findall(r"/([0-9]+):([^/]*)", found)}
 

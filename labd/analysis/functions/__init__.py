@@ -1,0 +1,1 @@
+"""Shares a span's energy among the functions that a profiler saw."""

@@ -1,0 +1,1 @@
+"""Samples the call stacks of a device's commands."""
