@@ -20,7 +20,8 @@ _RUN = 'An id, "last", "last:name=fw,branch=main", or the path of a run.db.'
 RunReference = Annotated[str, Argument(metavar="RUN", help=_RUN)]
 RunReferences = Annotated[list[str], Argument(metavar="RUN", help=_RUN)]
 By = Annotated[
-    str | None, Option("--by", metavar="NAME", help='What tells the series apart: a parameter, a tag, "bench" or "run".')
+    str | None,
+    Option("--by", metavar="NAME", help='What tells the series apart: a parameter, a tag, "bench" or "run".'),
 ]
 Lab = Annotated[
     Path | None,

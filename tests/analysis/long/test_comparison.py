@@ -69,7 +69,7 @@ def test_the_interval_holds_the_true_ratio():
 
 def test_a_reference_that_may_be_zero_gives_no_interval():
     ratio = ratio_of([0.1, -0.1, 0.05], [5, 5.1, 4.9])
-    assert (ratio.low, ratio.high, ratio.different, ratio.is_above) == (None, None, True, True)
+    assert (ratio.low, ratio.high, ratio.p_value < 0.05, ratio.p_above(1.05) < 0.05) == (None, None, True, True)
 
 
 def flags(figures):
