@@ -29,8 +29,9 @@ class GrossRatio(Result):
     """Compares two cells' gross figures, where their idle powers differ so much that the net ones may mislead."""
 
     reference_idle_power_w: float
+    """The mean idle power of the reference's cell."""
     other_idle_power_w: float
-    """The mean idle power of each."""
+    """That of this cell."""
     ratio: float | None
     """This cell's gross figure over the reference's."""
     ci95: float | None

@@ -40,8 +40,10 @@ def told_apart(shares: Floats, pieces: Pieces, durations: Floats, window_s: floa
         return groups[at][0] in pieces.maybe_idle
 
     while len(groups) > 1:
-        columns = np.column_stack([shares[:, group].sum(axis=1) / min(sizes[group].sum(), 1.0) for group in groups])
-        by_block = _beyond_the_cuts(columns, np.array([counts[group].min() for group in groups]))
+        rounds = np.array([counts[group].max() for group in groups])
+        of_a_round = np.minimum(np.array([sizes[group] @ counts[group] for group in groups]) / rounds, 1.0)
+        columns = np.column_stack([shares[:, group].sum(axis=1) for group in groups]) / of_a_round
+        by_block = _beyond_the_cuts(columns, rounds)
         clearness = by_block.max(axis=0)
         if not (unclear := np.flatnonzero(clearness < _BEYOND_THE_CUTS).tolist()):
             return groups, bool((by_block[-1] < _BEYOND_THE_CUTS).any())

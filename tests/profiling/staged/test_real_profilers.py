@@ -33,7 +33,7 @@ def test_perf_tells_two_c_functions_apart(user):
     subprocess.run([needs.program("gcc"), "-O0", "-o", user.folder / "turns", HERE / "turns.c"], check=True)
     with metered(user) as load:
         # The load is drawn until the turn ends, so the program should keep its core.
-        run = user.run(run="$(chrt -f 1 echo chrt -f 1) ./turns 4", profiler="perf", baseline="2 W")
+        run = user.run(run="$(chrt -f 1 echo chrt -f 1) ./turns 10", profiler="perf", baseline="2 W")
     functions = by_function(run)
     for name, watts in (("hot", 4), ("cool", 1)):
         assert functions[name]["net_energy_j"] == pytest.approx(load.joules_at(watts, while_running=True), rel=0.08)
