@@ -100,3 +100,44 @@ def test_the_voltage_that_is_named_like_the_current(folder):
 
 def test_several_columns_of_energy_may_be_each_intervals(folder):
     assert "--energy" in folder.refusal(table("time_s,solar_j,load_j", lambda t, w: f"{t},9,{own(t)}"))
+
+
+@pytest.mark.parametrize(("name", "step"), [("power", 3600), ("Global_active_power", 60)])
+def test_a_buildings_power_with_no_unit_may_be_kilowatts(folder, name, step):
+    text = table(f"time,{name}", lambda t, w: f"{date(2 * t * step, '%F %T')},{w}")
+    assert "--power 2:UNIT" in folder.refusal(text)
+    assert folder.joules(text, power="2:kW") == approx(JOULES * 2 * step * 1000)
+
+
+def test_uneven_steps_with_no_unit_are_not_taken_for_seconds(folder):
+    stamps = [14 * at + (0, 3, 1, -2)[at % 4] for at in range(41)]
+    text = "".join(f"{stamp},2.5\n" for stamp in stamps)
+    assert "--time 1:UNIT" in folder.refusal(text)
+    assert folder.joules(text, time="1:ms") == approx(2.5 * 0.56)
+
+
+def test_large_numbers_with_no_name_may_be_each_days_energy(folder):
+    text = "".join(f"2025-03-{day},9000.5\n" for day in range(10, 21))
+    assert "--energy 2:UNIT" in folder.refusal(text)
+    assert folder.joules(text, energy="2:Wh") == approx(10 * 9000.5 * 3600)
+
+
+def test_a_processor_that_draws_kilowatts_is_flagged(folder):
+    text = table("time_s,gpu_power_w", lambda t, w: f"{t},{1000 * w}")
+    assert "--power 2:UNIT" in folder.span(text)["advice"]["implausible"]
+    assert folder.joules(text, power="2:mW") == approx(JOULES)
+
+
+def test_a_peak_is_passed_over_in_a_name_with_no_breaks(folder):
+    assert folder.joules(table("time_s,power,savedmaxpower", lambda t, w: f"{t},{w},9.5")) == approx(JOULES)
+
+
+@pytest.mark.parametrize("line", ["Note: these are read from the domains: all, core, dram.", " Range (Watts)  Count"])
+def test_a_summary_below_the_rows_is_no_header(folder, line):
+    text = table("Time User Sys Watts core dram", lambda t, w: f"{date(t, '%T')} 7 3 {w} 1.5 0.5", RAMP[::2])
+    assert folder.joules(f"{text}{line}\n") == approx(JOULES)
+
+
+def test_a_cards_power_with_no_header_is_its_whole(folder):
+    span = folder.span(table(None, lambda t, w: f"{date(t, '%Y/%m/%d %T.%L')}, 40, {w:.2f} W"))
+    assert (span["gross_energy_j"], span["warnings"]) == (approx(JOULES, 1e-3), [])

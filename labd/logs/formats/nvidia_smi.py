@@ -1,5 +1,5 @@
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -78,6 +78,10 @@ class NvidiaSmi(TableLog):
             str(each.index + 1): replace(each, role="power", unit=SI["power"], typed=True)
             for each in moving or [each for each in powers if each.role == "power"]
         }
+
+    def part_note(self, taken: Sequence[str]) -> list[str]:
+        """With no header, a card's power goes by its column's number."""
+        return [] if taken[0].isdecimal() else super().part_note(taken)
 
     def series(self, sheet: Sheet) -> LogColumn | None:
         unnamed = (each for each in sheet.columns if not each.name and _is_key(sheet, each))

@@ -19,6 +19,7 @@ _INITIALS: dict[str, Role] = {"t": "time", "p": "power", "i": "current", "u": "v
 _ASIDE = re.compile(
     r"limits?|cap|max(imum)?|min(imum)?|peak|pk|apparent|reactive|factor|state|status|mode|range|set(point)?|target"
     r"|std(ev|dev)?|err(or)?|shunt|per|rated|budget|threshold|returned|enabled?"
+    r"|(.*max|.*peak|min)(power|current|voltage)"
 )
 _READINGS: tuple[Role, ...] = ("power", "current", "voltage")
 # Columns that pass for the reading more easily, so that leaving them out needs saying.

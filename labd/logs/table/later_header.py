@@ -12,6 +12,7 @@ from labd.logs.table.numbers import is_value
 from labd.logs.table.row_widths import SPACES
 
 _MOST_WORDS = 3  # in a name; more are a sentence
+_SENTENCE = re.compile(r"(?: [a-z]+){2} .*[a-z]{4}\.$")
 _SHOWN = 80
 
 
@@ -47,12 +48,16 @@ def _without_number(separator: str) -> re.Pattern[str]:
 
 def _differs(line: str, layout: TableLayout) -> bool:
     """The second log may have another separator."""
+    if _SENTENCE.search(line):
+        return False
     for separator in dict.fromkeys([layout.separator, *(each for each in SEPARATORS if each in line)]):
         names = names_in(line, separator, layout.rows[0], len(layout.columns))
         if not names or any(map(is_value, names)):
             continue
         own = [describe(at, name) for at, name in enumerate(names)]
         fits = separator == layout.separator and 1 < len(names) <= len(layout.columns)
+        # Between spaces, a few words such as a histogram's "Range (Watts) Count" stand over no columns.
+        fits = fits and (separator != SPACES or 2 * len(names) > len(layout.columns))
         is_units = fits and are_units(names) and all(len(name) < 9 for name in names)
         if is_units or _is_header(own, layout, separator == SPACES or bool(COMMENT.match(line))):
             firsts = (names_in(each, layout.separator, layout.rows[0], len(layout.columns)) for each in layout.above)

@@ -19,6 +19,7 @@ from labd.model.samples import MAINS_V
 _MOST_WITH_NO_UNIT = {"power": 4000, "current": 32, "voltage": 500, "counter": 4000}
 """What a wall socket gives, in SI units, and for a counter each second. Beyond it, a prefix is likelier."""
 _COUNTER_AGREES = 0.25
+_BILLING_STEP_S, _MOST_HOUSEHOLD_KW = 900, 50
 
 
 def check_units(sheet: Sheet, timing: TimeColumn, source: PowerColumns) -> list[str]:
@@ -57,9 +58,24 @@ def _refuse_implausible(sheet: Sheet, timing: TimeColumn, source: PowerColumns) 
         size = rate(values, timing) if is_counter else float(np.nanmedian(np.abs(values)))
         if size > _MOST_WITH_NO_UNIT[unit.role]:
             seen = f"{column.label} has no unit, and {size:.4g} {unit.symbol}{' a second' * is_counter} is implausible"
-            odd.append(f"{seen}. Give {column.flag('UNIT')}, with one of {symbols(unit.role)}.")
+        elif unit.role == "power" and 0 < size < _MOST_HOUSEHOLD_KW and _is_of_a_supply_meter(sheet, timing, column):
+            seen = f"{column.label} has no unit, and a building's meter would give {size:.3g} in kW"
+        else:
+            continue
+        odd.append(f"{seen}. Give {column.flag('UNIT')}, with one of {symbols(unit.role)}.")
+        if unit.role == "power" and not column.name:
+            odd.append(f"If each row holds its own interval's energy, give --energy {column.index + 1}:UNIT.")
     if odd:
         raise InputError(f"{sheet.file}: {' '.join(odd)}")
+
+
+def _is_of_a_supply_meter(sheet: Sheet, timing: TimeColumn, power: LogColumn) -> bool:
+    """By its name or its pace, where no other column can bear out the unit."""
+    if (candidates(sheet, "voltage") and candidates(sheet, "current")) or any(
+        each.unit for each in candidates(sheet, "counter")
+    ):
+        return False
+    return "active" in power.words or bool(len(timing.steps) and np.median(np.abs(timing.steps)) >= _BILLING_STEP_S)
 
 
 def _assumptions(sheet: Sheet, source: PowerColumns) -> Iterator[str]:

@@ -25,6 +25,8 @@ _MOSTLY = 0.7
 _AGREE, _AGREE_S = 0.02, 2.0
 _LONGEST_BARE_STEP = 90
 """Rows that are further apart, in numbers with no unit, more likely count milliseconds than seconds."""
+_SLOW_STEP, _MOST_JITTER = 5, 0.1
+"""A loop that sleeps for seconds keeps its pace. One of milliseconds often does not."""
 
 
 @dataclass(frozen=True)
@@ -114,10 +116,13 @@ def find_timing(sheet: Sheet, typed: str | None) -> TimeColumn:
             "rows, with its unit, as --time INTERVAL."
         )
     best = _best(sheet, found)
-    if best.spelling.is_guess and len(best.steps) and (step := np.median(np.abs(best.steps))) > _LONGEST_BARE_STEP:
-        seen = f"{best.label} has no unit, and {step:.4g} s between rows is implausible"
-        mend = f"Give --time {best.columns[0].index + 1}:UNIT, with one of {symbols('time')}."
-        raise InputError(f"{sheet.file}: {seen}. {mend}")
+    if best.spelling.is_guess and len(steps := np.abs(best.steps)):
+        step = np.median(steps)
+        is_uneven = step >= _SLOW_STEP and np.median(np.abs(steps - step)) > _MOST_JITTER * step
+        if is_uneven or step > _LONGEST_BARE_STEP:
+            seen = f"{best.label} has no unit, and {'an uneven ' * bool(is_uneven)}{step:.4g} s between rows"
+            mend = f"Give --time {best.columns[0].index + 1}:UNIT, with one of {symbols('time')}."
+            raise InputError(f"{sheet.file}: {seen} is implausible. {mend}")
     return best
 
 
