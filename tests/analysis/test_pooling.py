@@ -100,6 +100,35 @@ def test_a_step_that_follows_each_of_two_kinds_leaves_none_of_the_three_a_figure
     assert_right(next(row for name, row in rows.items() if "+" in name).net_energy_j, work.joules.sum(), 0.01)
 
 
+def test_calls_that_sometimes_wait_at_idle_keep_their_energy():
+    stalled = Operation("aes", 0.105, 4.0 / 21, np.append(21.0, np.zeros(20)))
+    rows = made([*[AES] * 19, stalled, *[SHA] * 20]).on_a_bench()
+    assert_right(rows["aes"].energy_per_op_j, 0.020, 0.05)
+    assert_right(rows["sha"].energy_per_op_j, 0.012, 0.05)
+
+
+def test_calls_within_an_outer_span_are_told_from_its_own_work():
+    marks, work = [], made([AES, SHA, Operation("outer", 0.002, 5.0)])
+    is_open = False
+    for time, what, name in work.marks():
+        if name != "outer":
+            marks.append((time, what, name))
+        elif what == "start":
+            marks += [(time, "stop", name)] * is_open + [(time, "start", name)]
+            is_open = True
+    rows = work.on_a_bench([*marks, (work.stops[-1], "stop", "outer")])
+    assert_right(rows["aes"].energy_per_op_j, 0.020)
+    assert_right(rows["sha"].energy_per_op_j, 0.012)
+
+
+def test_the_part_that_every_pause_has_may_be_work():
+    printing = Operation("aes", 0.006, 4.0)
+    work = made([printing], gap=(0, 0.02))
+    row = work.on_a_bench([(time - 0.001 * (what == "stop"), what, name) for time, what, name in work.marks()])["aes"]
+    assert abs(row.energy_per_op_j.mean - 0.020) <= row.energy_per_op_j.ci95
+    assert row.flags == ["busy-edges"]
+
+
 def test_instant_readings_give_a_wide_interval_that_holds():
     rng = np.random.default_rng(6)
     found = [train([AES, SHA], rng, width=0).on_a_bench(kind="instant")["aes"].energy_per_op_j for _ in range(12)]

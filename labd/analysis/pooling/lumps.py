@@ -1,5 +1,7 @@
 """Decides which kinds the samples can tell apart. That rests on the pieces' order alone, never on the power."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from labd.analysis.pooling.pieces import Labels, Pieces
@@ -34,7 +36,9 @@ def told_apart(shares: Floats, pieces: Pieces, durations: Floats, window_s: floa
     """
     counts = np.bincount(pieces.kinds)
     sizes = np.sqrt(np.bincount(pieces.kinds, durations**2) / counts) / window_s
-    groups = [[kind] for kind in range(shares.shape[1])]
+    # A short gap of fixed length comes with each call, and so cannot be told from a fixed energy of the call's own.
+    fixed = {kind for kind in pieces.maybe_idle if sizes[kind] < 1 and not np.ptp(durations[pieces.kinds == kind])}
+    groups = [[kind] for kind in range(shares.shape[1]) if kind not in fixed]
 
     def may_be_idle(at: int) -> bool:
         return groups[at][0] in pieces.maybe_idle
@@ -55,6 +59,19 @@ def told_apart(shares: Floats, pieces: Pieces, durations: Floats, window_s: floa
             joined = [kind for at in tied for kind in groups[at]]
             groups = [*(group for at, group in enumerate(groups) if at not in tied), joined]
     return groups, False
+
+
+def with_own_counts(times: Floats, calls: Floats, counts: Labels, order: Iterable[int]) -> list[int]:
+    """Picks the groups whose count of calls varies apart from all times, and from the counts picked before.
+
+    Both tables have a column for each group, in pieces.
+    """
+    picked: list[int] = []
+    for at in order:
+        tried = [*picked, at]
+        clearness = _beyond_the_cuts(np.hstack((times, calls[:, tried])), np.append(counts, counts[tried]))
+        picked = tried if clearness[-1, -1] >= _BEYOND_THE_CUTS else picked
+    return picked
 
 
 def _predictors(columns: Floats, at: int) -> list[int]:

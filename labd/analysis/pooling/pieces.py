@@ -67,6 +67,8 @@ class BelievedTimes:
     """Says how long each piece is believed to have lasted."""
 
     durations: Floats
+    usual: Floats
+    """For each piece, the mean of its kind."""
     jitter_s: float
     """The edges' standard deviation, as far as the durations surely show it."""
     least_variance: float
@@ -99,6 +101,7 @@ def believed_times(pieces: Pieces) -> BelievedTimes:
     surely = np.maximum(seen - 2 * error, 0.0)
     return BelievedTimes(
         np.where(is_believed[kinds], durations, usual),
+        usual,
         math.sqrt(float(surely[counts >= counts.max() / 4].max()) / 2),
         float(variance[is_believed & (counts >= counts.max() / 4)].min(initial=np.inf)),
     )

@@ -102,7 +102,8 @@ class Pool:
                 where = f'. The row "{total}" has their total' * part.is_separable
                 result.advice[Flag.NOT_SEPARABLE] = f"{seen}{where}. To price each, {mend}."
             if part.is_separable and not outer:
-                rounds = min(portions[name].result.ops * portions[name].result.calls for name in names)
+                calls = [portions[name].result.calls for name in names]
+                rounds = min(calls) if max(calls) - min(calls) <= 1 else 1
                 figures = {"duration_s": float(self._split.seconds[kinds].sum()), "ops": rounds}
                 yield Portion(like.model_copy(update=figures | {"name": total, "start_s": mixed[0].start_s}), part)
 
@@ -141,7 +142,7 @@ def priced(portion: Portion, whole: SpanResult) -> SpanResult:
         seen = (
             f"The time between the spans is taken to be idle, though {roughly(disputed_j)} J a call may be spent there"
         )
-        mend = "leave less time between them, or pauses of random length, which show what it draws"
+        mend = "leave less time between them, or let the pauses vary from nothing upwards, which shows what they draw"
         result.advice[Flag.BUSY_EDGES] = f"{seen}: {mend}."
     price_points(result, portion.points, whole.net_energy_j, total.total_j)
     return result

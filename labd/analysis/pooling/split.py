@@ -12,10 +12,11 @@ from labd.analysis.idle.baseline import Idle
 from labd.analysis.pooling.fit import Fit, Fitter
 from labd.analysis.pooling.lumps import IDLE, by_size
 from labd.analysis.pooling.pieces import Pieces, believed_times
-from labd.analysis.pooling.windows import windows_of
+from labd.analysis.pooling.windows import Timing, windows_of
 from labd.analysis.trace import Trace
 from labd.model.samples import Floats
 
+_SHORTEST, _FEW = 0.005, 10  # a quantile of the gaps; how much rarer a kind may be than another, and still count
 _MOST_CUT = 0.02  # of a part's time
 _POWER_WITHIN_LUMP = 2  # how far a kind may lie from its lump's power, in times that power
 
@@ -76,7 +77,7 @@ class Split:
             noise_j,
             math.hypot(steady_j, _POWER_WITHIN_LUMP * cut_j),
             float(idle_s) * self.load_w,
-            bool(cut_s.sum() <= _MOST_CUT * own.sum()),
+            bool(cut_s.sum() <= _MOST_CUT * own.sum() and own.sum() >= seconds.sum() / 2),
         )
 
 
@@ -93,18 +94,22 @@ def split_energy(trace: Trace, pieces: Pieces, clock_doubt_s: float = 0.0, idle:
     fit = Fit(by_size(pieces, len(windows.between(*ends).watts)))
     if fit.lumps.max() > 0:
         above = replace(windows, watts=windows.watts - level_w)
-        fitter = Fitter(above, pieces, fit.lumps, may_be_instant=trace.channel.kind != "mean")
+        instant = {"mean": None, "instant": Timing(), "unknown": Timing(-windows.interval_s / 2)}[trace.channel.kind]
+        fitter = Fitter(above, pieces, fit.lumps, instant)
         fit = fitter.fit(clock_doubt_s + trace.shift_s, load_w)
 
     seconds, is_idle = pieces.seconds_by_kind(), fit.lumps[pieces.kinds] == IDLE
-    halves = np.convolve(pieces.durations * is_idle, [0.5, 0, 0.5])[1:-1] * ~is_idle
+    unseen_s = pieces.durations * is_idle
+    for kind in (each for each in pieces.maybe_idle if fit.lumps[each] != IDLE):
+        # Only what varies in a gap shows its power. The part that every gap has may be other work.
+        shortest, next_shortest = np.quantile(pieces.durations[pieces.kinds == kind], [_SHORTEST, 2 * _SHORTEST])
+        unseen_s[pieces.kinds == kind] = max(2 * shortest - next_shortest, 0.0)
+    halves = np.convolve(unseen_s, [0.5, 0, 0.5])[1:-1] * ~is_idle
     beside_s = np.asarray(np.bincount(pieces.kinds, halves), np.float64)
     if math.isinf(pieces.jitter_s):
         # Even the first and the last edge may have waited as long as any.
         beside_s += pieces.durations.max() * np.bincount(pieces.kinds, ~is_idle) / np.count_nonzero(~is_idle)
-    if fit.powers and (is_beside := beside_s > 0).any():
-        # Long pauses lower the mean, though no idle piece lies in them.
-        joules = (fit.powers.watts[fit.lumps[is_beside]] + rest_w) @ seconds[is_beside]
-        load_w = abs(float(joules / (seconds[is_beside].sum() + beside_s.sum())))
+    if fit.powers and (is_beside := beside_s > beside_s.max() / _FEW).any():
+        load_w = float(np.abs(fit.powers.watts[fit.lumps[is_beside]] + rest_w).max())
     noise_w = idle.noise_w * math.sqrt(trace.channel.interval_s / windows.interval_s)
     return Split(fit, seconds, beside_s, rest_w, load_w, noise_w)

@@ -15,12 +15,14 @@ from labd.analysis.trace import Trace
 from labd.markers.pairing import Span
 from labd.model.clock import SECOND
 from labd.model.grouping import grouped
+from labd.model.samples import Floats
 
 MANY = 8
 SHORT, TOO_SHORT = 4, 2
 """In intervals. `MANY` spans that are `SHORT` are priced better together; those `TOO_SHORT` get no figure alone."""
 
 _MOST_RARE_NAMES = 200
+_SLIVER = 0.02  # of the commonest work's duration, and of all the time
 _TOGETHER_NS, _MOST_TOGETHER = 50_000, 0.25
 _JITTERS_IN_BOUND = 7.5  # the bound on a span's duration is for a busy host, whose markers are mostly prompt
 
@@ -95,9 +97,9 @@ def lay_out(
         changes.append((span.stop, span.name, None))
     changes.sort(key=itemgetter(0))
 
-    pause = math.inf if is_bunched else SHORT * trace.channel.interval_s * SECOND
+    long = math.inf if is_bunched else SHORT * trace.channel.interval_s * SECOND
     running: dict[str, Subject] = {}
-    numbers: dict[tuple[bool, frozenset[tuple[str, Subject]]], int] = {}
+    numbers: dict[tuple[bool, str, frozenset[tuple[str, Subject]]], int] = {}
     edges, kinds = [], []
     for (time, name, doing), (until, *_) in pairwise(changes):
         if doing is None:
@@ -105,16 +107,26 @@ def lay_out(
         else:
             running[name] = doing
         if whole.start <= time and until <= whole.stop:
-            is_pause = until - time > pause and not any(running.values())
+            # What a span does before a nested one differs from what it does after.
+            kind = until - time > long, name * any(running.values()), frozenset(running.items())
             edges.append(time - origin)
-            kinds.append(numbers.setdefault((is_pause, frozenset(running.items())), len(numbers)))
+            kinds.append(numbers.setdefault(kind, len(numbers)))
 
     subjects: dict[Subject, list[int]] = defaultdict(list)
     maybe_idle = []
-    for (is_pause, active), kind in numbers.items():
+    for (is_long, _, active), number in numbers.items():
         asked = {subject for _, doing in active if doing for subject in (doing, doing[:1])}
         for subject in asked:
-            subjects[subject].append(kind)
-        maybe_idle += [kind] * (not asked and not is_pause)
+            subjects[subject].append(number)
+        maybe_idle += [number] * (not asked and not is_long)
+    times = np.array([*edges, whole.stop - origin]) / SECOND
+    maybe_idle += [] if is_bunched else [kind for kind in _slivers(np.diff(times), kinds) if kind not in maybe_idle]
     jitter_s = math.inf if is_bunched else max(trace.marker_jitter_s / _JITTERS_IN_BOUND, held_s)
-    return Pieces(np.array([*edges, whole.stop - origin]) / SECOND, np.array(kinds), maybe_idle, jitter_s), subjects
+    return Pieces(times, np.array(kinds), maybe_idle, jitter_s), subjects
+
+
+def _slivers(durations: Floats, kinds: list[int]) -> list[int]:
+    """Gives the kinds that are hardly more than the time between two markers, and so must not tie others together."""
+    seconds, counts = np.bincount(kinds, durations), np.bincount(kinds)
+    usual_s = np.median(durations[durations >= np.median(durations)])
+    return np.flatnonzero((seconds < _SLIVER * seconds.sum()) & (seconds < _SLIVER * usual_s * counts)).tolist()

@@ -1,12 +1,11 @@
 """Says which stretch of the pieces each sample saw, which takes the meter's lag and how long it averages."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from labd.analysis.pooling.pieces import Shares
 from labd.analysis.trace import Trace
 from labd.model.samples import Floats
 
@@ -44,6 +43,8 @@ class Timing:
 
     lag_s: float = 0.0
     width: float = 1.0
+    is_instant: bool = False
+    """Each sample is read at the middle of its window."""
 
 
 def windows_of(trace: Trace, jitter_s: float) -> Windows:
@@ -62,7 +63,9 @@ def windows_of(trace: Trace, jitter_s: float) -> Windows:
     return Windows(whole.opens[::joined], whole.closes[joined - 1 :: joined], means, joined * interval)
 
 
-def fit_timing(windows: Windows, shares: Shares, waves: int, ends: tuple[float, float], doubt_s: float) -> list[Timing]:
+def fit_timing(
+    windows: Windows, columns_of: Callable[[Floats, Floats], Floats], ends: tuple[float, float], doubt_s: float
+) -> list[Timing]:
     """Gives the timing to go by, and then the others that fit about as well. `doubt_s` widens the search."""
     interval, length_s = windows.interval_s, ends[1] - ends[0]
     earliest = -min(0.75 * interval + doubt_s, length_s / 4)
@@ -78,9 +81,7 @@ def fit_timing(windows: Windows, shares: Shares, waves: int, ends: tuple[float, 
         seen = searched.seen_by(timing)
         lengths = seen.closes - seen.opens
         outside = np.clip([ends[0] - seen.opens, seen.closes - ends[1]] / lengths, 0, 1).T
-        columns = np.hstack(
-            (shares.of(seen.opens, seen.closes), shares.shapes(seen.opens, seen.closes, waves), outside)
-        )
+        columns = np.hstack((columns_of(seen.opens, seen.closes), outside))
         squares = columns.T @ columns
         fitted = np.linalg.solve(squares + _STEADYING * np.eye(len(squares)), seen.watts @ columns)
         return float(np.sum((seen.watts - columns @ fitted) ** 2))
