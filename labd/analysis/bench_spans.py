@@ -12,7 +12,7 @@ from labd.analysis.energy.integrate import mean_and_max, mean_inside
 from labd.analysis.energy.span_energy import for_rail
 from labd.analysis.idle.baseline import Idle, idle_between
 from labd.analysis.idle.rests import Rest, Rests, measure_rests
-from labd.analysis.op_counts import count_ops
+from labd.analysis.op_counts import count_ops, in_ops_unit
 from labd.analysis.pooling.pool import Pool
 from labd.analysis.pooling.trains import envelope, names_to_pool
 from labd.analysis.printed_values import with_in_band
@@ -85,6 +85,8 @@ class _BenchTrial:
         self._thermometers = with_in_band(thermometers, placed.markers, timeline.quiet_from)
         self._of_the_cpu = {channel.name: trace_of(record, channel) for channel in rig.cpu_channels}
         self._counts = count_ops(stated, record.ops, record.trial.variables, placed.markers)
+        if record.ops_unit and record.counted_in:
+            self._counts = in_ops_unit(self._counts, stated, record, placed.markers)
         self._stalls = [
             Stall(each.cause, *_seconds(timeline, each.first, each.last))
             for each in timeline.holdups

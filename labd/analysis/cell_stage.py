@@ -57,7 +57,7 @@ def settle(spans: Sequence[WeighedSpan]) -> list[SpanResult]:
     _doubt_the_meter(spans, results)
     pairs = zip(spans, results, strict=True)
     finished = per_call([(span, each) for span, result in pairs for each in _finished(span, result)])
-    return with_function_energies(spans, finished)
+    return [each.with_quotients() for each in with_function_energies(spans, finished)]
 
 
 def _finished(span: WeighedSpan, whole: SpanResult) -> list[SpanResult]:

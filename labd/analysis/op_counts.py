@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from labd.analysis.record import TrialRecord
 from labd.markers.pairing import Span
 from labd.model.errors import TrialError
 from labd.model.flags import Doubt, Flag
 from labd.model.markers import Marker, parse_ops
+from labd.model.units import converted
 
 
 def count_ops(
@@ -33,6 +35,27 @@ def count_ops(
         (span.ops, None) if span.stated_ops else (_parsed(wanted, str((values or printed)[-1].number)), doubt)
         for span, values in zip(spans, own, strict=True)
     ]
+
+
+def in_ops_unit(
+    counts: Sequence[tuple[float, Doubt | None]], spans: Sequence[Span], record: TrialRecord, markers: Sequence[Marker]
+) -> list[tuple[float, Doubt | None]]:
+    """Turns the counts into the experiment's `ops_unit`. A value that was printed with a unit is in that one."""
+    is_printed = record.ops not in record.trial.variables
+    printed = [each for each in markers if is_printed and each.kind == "value" and each.name == record.ops]
+    has_sizes = any(part.kind == "size" for part in record.timeline.parts)
+    found = []
+    for (ops, doubt), span in zip(counts, spans, strict=True):
+        own = [each for each in span.values if each.name == record.ops] or printed
+        unit = own[-1].unit if printed and not span.stated_ops else None
+        if not (record.ops or span.stated_ops or has_sizes):
+            seen = f"Nothing says how much the span did, so it is taken as 1 {record.ops_unit}"
+            doubt = Doubt(Flag.DOUBTFUL_OPS, f"{seen}: give `ops`, or print `ops=N` in its stop marker.")
+        try:
+            found.append((converted(ops, unit or record.counted_in or "", record.ops_unit or ""), doubt))
+        except ValueError as error:
+            raise TrialError(f'ops: the value "{record.ops}": {error}. Print it in that unit, or in none') from None
+    return found
 
 
 def _unfinished(span: Span, stated: float | None) -> Doubt | None:

@@ -62,3 +62,7 @@ class TrialRecord:
     battery: Battery | None = None
     asks_for_activity: bool = False
     """A battery or a budget rests on the bursts, whether or not it is said how to find them."""
+    counted_in: str | None = None
+    """The unit of a count of operations that states none."""
+    ops_unit: str | None = None
+    """The unit that the counts are turned into."""

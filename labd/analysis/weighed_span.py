@@ -55,6 +55,7 @@ def result_without_energy(
         start_s=(span.start - record.origin) / SECOND,
         duration_s=(span.stop - span.start) / SECOND,
         ops=int(ops) if ops == int(ops) else ops,
+        ops_unit=record.ops_unit,
         window=AppliedWindow(skip_s=window.skip, length_s=window.length) if window else None,
         cut_short=span.cut_short,
         samples=0 if meter else None,

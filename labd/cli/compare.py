@@ -12,7 +12,8 @@ def compare(
     metric: Annotated[
         str | None,
         Option(
-            metavar="KEY", help="The figure to compare: a key of the summary, or values.NAME. Default: energy_per_op_j."
+            metavar="KEY",
+            help="The figure to compare: a key of the summary, values.NAME or metrics.NAME. Default: energy_per_op_j.",
         ),
     ] = None,
     fail_above: Annotated[

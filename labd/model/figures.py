@@ -5,6 +5,9 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from labd.model.result import Result
 
+PRINTED, METRIC = "values.", "metrics."
+"""What goes before the name of a printed value, and of a user's metric, where a figure's key may stand."""
+
 Always = TypeVar("Always")
 Metered = TypeVar("Metered")
 _UNKNOWN: Any = None
@@ -24,6 +27,8 @@ class Figure:
     """The energy or charge that it rests on, and whose doubt it has."""
     per: Literal["ops", "duration_s"] | None = None
     """What that energy is divided by."""
+    inverse_of: str | None = None
+    """The figure that it is one over, and whose doubt it has."""
 
     @property
     def is_electric(self) -> bool:
@@ -37,7 +42,7 @@ class Figures(Result, Generic[Always, Metered]):
     duration_s: Annotated[Always, Figure("s", "time", "time")]
     """The time between the span's markers, or of its window."""
     ops: Annotated[Always, Figure(None, "operations")]
-    """How many operations the span did."""
+    """How many operations the span did, in `ops_unit` if there is one."""
     mean_power_w: Annotated[Metered, Figure("W", "power", "power", energy="gross", per="duration_s")] = _UNKNOWN
     """Gross energy divided by the time."""
     idle_power_w: Annotated[Metered, Figure("W", "idle power")] = _UNKNOWN
@@ -48,6 +53,12 @@ class Figures(Result, Generic[Always, Metered]):
     """Gross energy, less idle power for the same time."""
     energy_per_op_j: Annotated[Metered, Figure("J", "energy", "energy/op", energy="net", per="ops")] = _UNKNOWN
     """Net energy divided by the operations."""
+    gross_energy_per_op_j: Annotated[Metered, Figure("J", "gross energy", energy="gross", per="ops")] = _UNKNOWN
+    """Gross energy divided by the operations."""
+    time_per_op_s: Annotated[Metered, Figure("s", "time", per="ops")] = _UNKNOWN
+    """The time divided by the operations. It needs no meter."""
+    ops_per_j: Annotated[Metered, Figure("1/J", "efficiency", inverse_of="energy_per_op_j")] = _UNKNOWN
+    """The operations divided by net energy. Null unless that is above 0."""
     fixed_energy_j: Annotated[Metered, Figure("J", "fixed energy", "fixed energy", energy="net")] = _UNKNOWN
     """With `ops_variable`, the net energy of a command that does not grow with its operations, such as start-up."""
     uncertainty_j: Annotated[Metered, Figure("J", "uncertainty")] = _UNKNOWN
@@ -99,3 +110,11 @@ class ActivityFigures(Result, Generic[Metered]):
 SPAN_FIGURES: dict[str, Figure] = {key: field.metadata[0] for key, field in Figures.model_fields.items()}
 ACTIVITY_FIGURES: dict[str, Figure] = {key: field.metadata[0] for key, field in ActivityFigures.model_fields.items()}
 FIGURES = SPAN_FIGURES | ACTIVITY_FIGURES
+
+
+def unit_with_ops(key: str, ops_unit: str | None) -> str | None:
+    """Gives a figure's unit in full, such as J/MB where the operations are in MB."""
+    figure = FIGURES[key]
+    if ops_unit and key in ("ops", "ops_per_j"):
+        return ops_unit + (figure.unit or "").removeprefix("1")
+    return f"{figure.unit}/{ops_unit}" if ops_unit and figure.per == "ops" else figure.unit

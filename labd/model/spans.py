@@ -1,7 +1,7 @@
 """The result for one span on one meter, and the summary of a cell's spans."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import Field, WithJsonSchema, computed_field
 from pydantic.json_schema import SkipJsonSchema
@@ -81,6 +81,20 @@ class PrintedValue(Distribution, _InOneUnit):
     """The figures as they were printed, where cycles were turned into seconds."""
 
 
+class MetricValue(Result):
+    """Holds what one of the experiment's `metrics` comes to for a span."""
+
+    value: float | None
+    unit: str | None
+    """It follows from the formula."""
+    reason: AbsentIfEmpty[str | None] = None
+    """Why there is no value."""
+    doubt: AbsentIfEmpty[FigureDoubt | None] = None
+    """The doubt of the energy, carried through the formula."""
+    of_trial: AbsentIfEmpty["MetricValue | None"] = None
+    """On the first call of a repeated span, the metric of the trial's mean call, which the summary uses."""
+
+
 class _BetweenPoints(Result):
     from_: str = Field(alias="from")
     to: str
@@ -100,6 +114,8 @@ class _Subject(Result):
     params: dict[str, str]
     name: str
     meter: str | None
+    ops_unit: AbsentIfEmpty[str | None] = None
+    """What one operation is, such as `MB`. `ops` is in this unit, and each figure per operation is for one of it."""
 
 
 class _OfTrial(Result):
@@ -129,6 +145,8 @@ class SpanResult(Figures[_Number, float | None], _Subject, _OfTrial):
     channels: dict[str, float | None] = Field(default_factory=dict)
     """The mean of each channel of the CPU's. None if no sample lies wholly inside the span."""
     values: dict[str, PrintedValue]
+    metrics: AbsentIfEmpty[dict[str, MetricValue]] = Field(default_factory=dict)
+    """The experiment's `metrics`, by name."""
     points: list[PointGap] = Field(default_factory=list)
     advice: dict[str, str]
     """For each flag, what was seen and what to do."""
@@ -140,6 +158,17 @@ class SpanResult(Figures[_Number, float | None], _Subject, _OfTrial):
     """What the figures were worked out from, with `batch` or `ops_variable`."""
     doubts: AbsentIfEmpty[dict[str, FigureDoubt]] = Field(default_factory=dict)
     """With `parts`, the doubt of each figure that `uncertainty` does not cover."""
+
+    def with_quotients(self) -> Self:
+        """Fills in the figures that follow from its others, which a span that was stored earlier lacks."""
+        net_j, gross_j = self.net_energy_j, self.gross_energy_j
+        # Past pydantic's bookkeeping, since spans come by the 100,000.
+        vars(self).update(
+            time_per_op_s=self.duration_s / self.ops,
+            gross_energy_per_op_j=gross_j and gross_j / self.ops,
+            ops_per_j=self.ops / net_j if net_j and net_j > 0 else None,
+        )
+        return self
 
     @property
     def stretches(self) -> list[tuple[float, float]]:
@@ -181,6 +210,13 @@ class ValueStatistics(Statistics):
     count: int
 
 
+class MetricStatistics(Statistics):
+    """Sums up one of the experiment's `metrics`."""
+
+    reason: AbsentIfEmpty[str | None] = None
+    """Why a trial gave no number."""
+
+
 class PointGapSummary(_BetweenPoints):
     """Sums up the time and energy between two trace points, across a cell's trials."""
 
@@ -210,6 +246,8 @@ class Summary(ActivityFigures[Statistics], Figures[Statistics, Statistics], _Sub
     channels: dict[str, float | None] = Field(default_factory=dict)
     """The mean of those spans that have one."""
     values: dict[str, ValueStatistics]
+    metrics: dict[str, MetricStatistics] = Field(default_factory=dict)
+    """The experiment's `metrics`, by name."""
     points: list[PointGapSummary]
     advice: dict[str, str]
 

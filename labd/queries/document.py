@@ -9,6 +9,7 @@ from itertools import groupby, islice
 from operator import attrgetter
 
 from labd.analysis.functions.summary import summarize_profiles
+from labd.analysis.metrics import RunMetrics
 from labd.analysis.statistics.budgets import judge_run
 from labd.analysis.statistics.summary import observed, summarize_cell
 from labd.model import clock
@@ -53,6 +54,16 @@ def document(
             spans += own
             spans_by_cell[trial.cell] += observed(own, activities_among(own))
     activities = activities_among(spans)
+    each_span = [*_with_bursts(spans, most_bursts)]
+    summarised = [span for own in spans_by_cell.values() for span in own]
+    for span in (*summarised, *each_span):
+        span.with_quotients()
+    # A large experiment takes long to read.
+    source, experiment = runs.source(tx, run.id), None
+    if any(key in source.experiment.lower() for key in ("budgets", "metrics")):
+        experiment = parse_experiment(source.experiment, source.file_name, source.overrides)
+    if experiment and experiment.metrics:
+        RunMetrics(experiment, {trial.number: trial.variables for trial in planned}).add(summarised, each_span)
     whole = RunDocument(
         **dict(heading(run if recomputed is None else replace(run, method=METHOD))),
         meter=rig.meter if rig else None,
@@ -64,13 +75,11 @@ def document(
         warnings=[*(event.message for event in happened if event.kind == "warning"), *_unlisted(spans)],
         events=[_event(event, run.origin) for event in happened if event.kind != "warning"],
         trials=[_trial(trial, attempts[trial.number], run.origin, activities.get(trial.number)) for trial in planned],
-        spans=[*_with_bursts(spans, most_bursts)],
+        spans=each_span,
         summary=[entry for cell in sorted(spans_by_cell) for entry in summarize_cell(spans_by_cell[cell], activities)],
     )
     whole.functions, whole.profiles = summarize_profiles(spans_by_cell[cell] for cell in sorted(spans_by_cell))
-    # A large experiment takes long to read.
-    if "budgets" in (source := runs.source(tx, run.id)).experiment.lower():
-        experiment = parse_experiment(source.experiment, source.file_name, source.overrides)
+    if experiment and experiment.budgets:
         whole.budgets = judge_run(whole, listed(experiment.budgets))
     return whole
 

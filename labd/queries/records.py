@@ -54,9 +54,8 @@ class BenchRecords:
         self._baseline = baseline or experiment.baseline
 
     def of(self, trial: PlannedTrial, rig: BenchSnapshot, timeline: Timeline, markers: Sequence[Marker]) -> TrialRecord:
-        asked = {
-            key: getattr(self._experiment, key) for key in ("window", "ops", "bursts", "battery", "asks_for_activity")
-        }
+        keys = "window", "ops", "counted_in", "ops_unit", "bursts", "battery", "asks_for_activity"
+        asked = {key: getattr(self._experiment, key) for key in keys}
         return TrialRecord(trial, rig, timeline, markers, self._samples, self._origin, self._baseline, **asked)
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from labd.model.comparison import CellRatio, Comparison
 from labd.model.figures import FIGURES
 from labd.model.spans import Statistics
-from labd.report.numbers import SCALED_UNITS, UNKNOWN, prefixed_unit, with_interval
+from labd.report.numbers import UNKNOWN, prefixed_unit, takes_prefix, with_interval
 from labd.report.table import SIMULATED, Column, Table
 
 
 def verdict(entry: CellRatio, metric: str) -> str:
-    what = FIGURES[metric].words if metric in FIGURES else metric.removeprefix("values.")
+    what = FIGURES[metric].words if metric in FIGURES else metric.partition(".")[2]
     ratio = with_interval(entry.ratio, entry.ci95)
     gate = ": a regression" if entry.regression else ""
     if entry.different is None:
@@ -45,7 +45,7 @@ def comparison_table(comparison: Comparison) -> Table:
     unit, scale = entries[0].reference.unit, 1.0
     if any(entry.reference.unit != unit for entry in entries):
         unit = None
-    elif unit in SCALED_UNITS:
+    elif unit and takes_prefix(unit):
         unit, scale = prefixed_unit((side.mean for entry in entries for side in (entry.reference, entry.other)), unit)
 
     def figures(title: str, sides: list[Statistics]) -> Column:

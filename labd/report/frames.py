@@ -22,12 +22,13 @@ _SPANS = {
     "trial": _WHOLE,
     "name": _TEXT,
     "meter": _TEXT,
+    "ops_unit": _TEXT,
     **dict.fromkeys(_SPAN_FIGURES, _REAL),
     "rule": _TEXT,
     "sample_kind": _TEXT,
 }
 _SUMMARISED = (*FIGURES, "calls", "total_duration_s", "total_net_energy_j")
-_SUMMARY = {"name": _TEXT, "meter": _TEXT, "n": _WHOLE} | {
+_SUMMARY = {"name": _TEXT, "meter": _TEXT, "ops_unit": _TEXT, "n": _WHOLE} | {
     f"{name}{suffix}": _WHOLE if key == "n" else _REAL for name in _SUMMARISED for key, suffix in _STATISTICS.items()
 }
 _TRIALS = {
@@ -118,6 +119,7 @@ def _without_unknown(kinds: Mapping[str, str], document: RunDocument) -> dict[st
     if not (document.activities or any(span.mean_current_a is not None for span in document.spans)):
         unknown += [key for key, figure in SPAN_FIGURES.items() if figure.is_electric]
     unknown += ["fixed_energy_j"] * all(span.fixed_energy_j is None for span in document.spans)
+    unknown += ["ops_unit"] * all(entry.ops_unit is None for entry in document.summary)
     left_out = {key + suffix for key in unknown for suffix in _STATISTICS.values()}
     return {key: kind for key, kind in kinds.items() if key not in left_out}
 
@@ -156,6 +158,9 @@ def _named_figures(result: SpanResult | Summary) -> Row:
             own = figures.model_dump()
             own |= {f"cycles_{key}": figure for key, figure in own.pop("cycles", {}).items()}
             flat |= {f"{group}.{name}.{key}": figure for key, figure in own.items()}
+    for name, metric in result.metrics.items():
+        own = {key: figure for key, figure in metric if key not in ("reason", "doubt", "of_trial")}
+        flat |= {f"metrics.{name}.{key}": figure for key, figure in own.items()}
     return flat
 
 

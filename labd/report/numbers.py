@@ -1,6 +1,7 @@
 """Numbers for people: one unit to a column, and no more digits than the interval supports."""
 
 import math
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -16,10 +17,15 @@ _LONG_S = {"days": 86400, "h": 3600}
 _MOST_DIGITS = 7
 
 
+def takes_prefix(unit: str | None) -> bool:
+    """Whether it begins with one of `SCALED_UNITS`, as J/MB and J·s do."""
+    return re.split("[/·]", unit or "")[0] in SCALED_UNITS
+
+
 def prefixed_unit(figures: Iterable[float | None], unit: str) -> tuple[str, float]:
     """The unit that suits the largest figure, and what a figure is multiplied by to be in it."""
     largest = max((abs(figure) for figure in figures if figure), default=1.0)
-    thousands = min(max(math.floor(math.log10(largest) / 3), min(_PREFIXES)), 0 if unit == "s" else max(_PREFIXES))
+    thousands = min(max(math.floor(math.log10(largest) / 3), min(_PREFIXES)), 0 if unit[:1] == "s" else max(_PREFIXES))
     if unit == "s" and (long := next((name for name, size in _LONG_S.items() if largest >= 2 * size), None)):
         return long, 1 / _LONG_S[long]
     return _PREFIXES[thousands] + unit, 1000.0**-thousands

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from labd.analysis.statistics.summary import observed, with_own_interval
 from labd.model.activity import BURST_RULE
@@ -16,7 +16,7 @@ from labd.model.spans import Statistics, Summary, Temperature, ValueStatistics
 from labd.model.text import count
 from labd.report.activity_notes import activity_notes, budget_notes
 from labd.report.functions import function_columns, function_notes
-from labd.report.numbers import UNKNOWN, column_unit, prefixed_unit, with_interval
+from labd.report.numbers import UNKNOWN, column_unit, prefixed_unit, takes_prefix, with_interval
 from labd.report.repeating_notes import repeating_notes
 
 SIMULATED = "Simulated: these figures come from a model of a board, not from hardware."
@@ -136,12 +136,13 @@ def notes(run: RunDocument) -> list[str]:
     ):
         lines.append("With one trial, ± is the measurement's own 95 % uncertainty, and says nothing of the next trial.")
     if any(span.idle_power_w is not None for span in marked):
-        lines.append("The idle power has been subtracted from net energy and from energy per op.")
+        per = marked[0].ops_unit or "op"
+        lines.append(f"The idle power has been subtracted from net energy and from energy per {per}.")
     lines += _repeats(run) if marked else []
     if any(0 < entry.net_energy_j.n < entry.n for entry in run.summary):
         lines.append("A cell has no energy unless all its trials have one, since a mean of only some would be biased.")
     lines += [*repeating_notes(run), *_cycle_rate(run), *averaging_notes(run), *activity_notes(run)]
-    lines += function_notes(run)
+    lines += [*function_notes(run), *_missing_metrics(run)]
     for meter, accuracy in {span.meter: span.rated_accuracy for span in observed(marked, run.activities)}.items():
         if accuracy:
             lines.append(f"The meter {meter} is rated to {100 * accuracy:g} %, which no interval includes.")
@@ -198,6 +199,8 @@ def naming_columns(entries: Sequence[Summary]) -> list[Column]:
 def _columns(entries: Sequence[Summary], energy_unit: str | None) -> list[Column]:
     columns = [*naming_columns(entries), Column("n", None, [str(entry.n) for entry in entries])]
     has_ops = any(entry.ops.min != 1 or entry.ops.max != 1 or entry.fixed_energy_j.n for entry in entries)
+    ops_unit = entries[0].ops_unit
+    has_ops |= bool(ops_unit)
     currents = [each for entry in entries if (each := entry.idle_current_a.mean or entry.mean_current_a.mean)]
     has_energy = entries[0].meter and (not currents or any(entry.mean_power_w.n for entry in entries))
     has_charge = currents and (not has_energy or shows_charge(min(currents), energy_unit))
@@ -206,22 +209,42 @@ def _columns(entries: Sequence[Summary], energy_unit: str | None) -> list[Column
         is_known = is_known and (key != "fixed_energy_j" or any(entry.fixed_energy_j.n for entry in entries))
         if figure.column and is_known and (has_ops or figure.per != "ops"):
             figures = [with_own_interval(entry, key) for entry in entries]
-            columns.append(figure_column(figure.column, figures, entries, energy_unit))
+            column = figure_column(figure.column, figures, entries, energy_unit)
+            if ops_unit and figure.per == "ops":
+                column = replace(column, title=f"{figure.words}/{ops_unit}", unit=f"{column.unit}/{ops_unit}")
+            columns.append(column)
     if any(entry.calls.max != 1 for entry in entries):
         columns.append(Column("calls", None, [f"{round(entry.calls.mean or 0, 1):,.10g}" for entry in entries]))
         title, key = ("total energy", "total_net_energy_j") if has_energy else ("total time", "total_duration_s")
         columns.append(figure_column(title, [getattr(entry, key) for entry in entries], entries, energy_unit))
     if has_ops and not entries[0].meter:
-        columns.append(Column("ops", None, [_figure(entry.ops, entry) for entry in entries]))
+        columns.append(Column("ops", ops_unit, [_figure(entry.ops, entry) for entry in entries]))
     for name, unit in dict.fromkeys((name, value.unit) for entry in entries for name, value in entry.values.items()):
         own = [value if (value := entry.values.get(name)) and value.unit == unit else None for entry in entries]
         shown, scale = prefixed_unit((value.mean for value in own if value), "s") if unit == "s" else (unit, 1.0)
         cells = [_value(value, entry, scale) if value else UNKNOWN for value, entry in zip(own, entries, strict=True)]
         columns.append(Column(name, shown, cells))
+    columns += [_metric_column(name, entries) for name in entries[0].metrics]
     for name in dict.fromkeys(name for entry in entries for name in entry.temperatures):
         highest = [entry.temperatures.get(name, Temperature()).max_c for entry in entries]
         columns.append(Column(name, "max °C", [UNKNOWN if each is None else f"{each:.1f}" for each in highest]))
     return [*columns, *flag_columns(entries)]
+
+
+def _metric_column(name: str, entries: Sequence[Summary]) -> Column:
+    figures = [entry.metrics[name] for entry in entries]
+    unit, scale = max(figures, key=lambda each: each.n).unit, 1.0
+    if unit and takes_prefix(unit):
+        unit, scale = prefixed_unit((each.mean for each in figures), unit)
+    return Column(name, unit, [_figure(own, entry, scale) for own, entry in zip(figures, entries, strict=True)])
+
+
+def _missing_metrics(run: RunDocument) -> list[str]:
+    lacks = Counter((name, own.reason) for entry in run.summary for name, own in entry.metrics.items() if own.reason)
+    total = count(len(run.summary), "row")
+    return [
+        f"{name} has no figure in {rows:,} of {total}: {why}." for (name, why), rows in lacks.most_common(_MOST_NAMED)
+    ]
 
 
 def flag_columns(entries: Sequence[Summary]) -> list[Column]:

@@ -1,20 +1,19 @@
 """Reads budgets: the bounds that a figure of the summary must keep."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Self
 
 from pydantic import BeforeValidator, model_validator
 
-from labd.model import quantities
+from labd.model import quantities, units
 from labd.model.errors import InputError
-from labd.model.figures import ACTIVITY_FIGURES, FIGURES
+from labd.model.figures import ACTIVITY_FIGURES, FIGURES, METRIC, PRINTED
 from labd.model.section import Section
 from labd.spec.document import one_line
 from labd.spec.problems import FileProblem, FileProblems, validate
 from labd.spec.spelling import suggest
-
-PRINTED = "values."
 
 
 class Bounds(Section):
@@ -61,6 +60,8 @@ def _amount(typed: str, unit: str | None) -> float:
     if not typed_unit or typed_unit == unit:
         return value
     if unit:
+        with suppress(ValueError):
+            return units.converted(value, typed_unit, unit)
         return quantities.parse(typed, unit)
     if typed_unit != "%":
         raise ValueError(f'this figure has no unit. Write "{typed}" as a plain number.')
@@ -75,7 +76,7 @@ def _budget(figure: str, bounds: Bounds) -> Budget:
             raise ValueError(
                 "a value alone is a maximum. Write the least life as {min: 1 year}, or in --budget as 1year:"
             )
-    elif figure.startswith(PRINTED):
+    elif figure.startswith((PRINTED, METRIC)):
         # Its unit is known only once it has been printed.
         for typed in filter(None, (bounds.min, bounds.max)):
             quantities.split(typed)

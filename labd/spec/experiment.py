@@ -18,6 +18,8 @@ from labd.spec.budgets import Bounds, Budgets, listed, need_bursts
 from labd.spec.campaign import MOST_TRIALS, Count, Precision, TypedCooldown, Until, Window
 from labd.spec.document import Document
 from labd.spec.matrix import MOST_COMBINATIONS, Matrix
+from labd.spec.metrics import Metrics, metric_problems
+from labd.spec.ops import Ops, OpsUnit, take_unit
 from labd.spec.patterns import MarkerPatterns, ValuePattern
 from labd.spec.problems import FileProblem, Keys, known_keys, validate
 from labd.spec.profiler import TypedProfiler
@@ -25,7 +27,7 @@ from labd.spec.repeating import Batch, OpsVariable, repeating_problems
 from labd.spec.services import Service
 from labd.spec.sleeping import Battery, Burst, Bursts
 from labd.spec.spelling import nearest
-from labd.spec.variables import CpuVariable, Paths, Text, Variables
+from labd.spec.variables import SETTINGS, CpuVariable, Paths, Text, Variables
 
 _ANY_CASE = BeforeValidator(lambda typed: typed.lower() if isinstance(typed, str) else typed)
 
@@ -72,19 +74,6 @@ def _baseline(typed: object) -> object:
         return {key: quantities.convert(value, unit, si_unit)}
     except ValueError:
         raise ValueError(f'"{typed}" has the wrong unit. Use ms, s, min, h, uW, mW, W, uA or mA.') from None
-
-
-def _ops(typed: object) -> object:
-    if not isinstance(typed, str):
-        raise ValueError("expected a number, or the name of a variable or a value.")
-    if typed.startswith("$"):
-        raise ValueError("expected a number, or a name with no $ before it.")
-    if re.match(r"[^\W\d]", typed):
-        return typed
-    count = quantities.number(typed)
-    if count <= 0:
-        raise ValueError("must be more than 0.")
-    return count
 
 
 def _value_name(name: str) -> str:
@@ -159,8 +148,14 @@ class Experiment(Section):
     """Finds spans in a program's own output. See docs/markers.md#programs-that-print-their-own-words."""
     values: dict[Annotated[str, AfterValidator(_value_name)], ValuePattern] = Field(default_factory=dict)
     """Figures to read from the output, each under its name."""
-    ops: Annotated[float | str | None, BeforeValidator(_ops)] = None
-    """The operations in a span: a positive number, or the name of a variable or of a value."""
+    metrics: Metrics = Field(default_factory=dict)
+    """Figures of your own, each a formula such as `net_energy_j * duration_s`. See docs/figures.md#metrics."""
+    ops: Ops = None
+    """The operations in a span: a positive number, or the name of a variable or of a value. A unit may follow, as in
+    `2 MB` or `$size B`. See docs/figures.md#operations-with-a-unit.
+    """
+    ops_unit: OpsUnit | None = None
+    """The unit that the results count operations in, such as `MB` or `frames`. Without it, that of `ops`."""
     ops_variable: OpsVariable | None = None
     """The variable that tells `run` how many operations to do. labd chooses its values, and takes the slope of the
     energy over them. See docs/repeating.md.
@@ -185,6 +180,7 @@ class Experiment(Section):
     """Upper limits on channels. They may be lower than the bench's, but not higher. See docs/recovery.md#the-guard."""
 
     _precision: Precision | None = PrivateAttr(None)
+    _counted_in: str | None = PrivateAttr(None)
     _source: str = PrivateAttr("experiment")
     _places: dict[str, str] = PrivateAttr({})
 
@@ -192,6 +188,18 @@ class Experiment(Section):
     def precision(self) -> Precision | None:
         """`repeat`, where it is a mapping."""
         return self._precision
+
+    @property
+    def counted_in(self) -> str | None:
+        """The unit of a count that states none: the one typed after `ops`, or else `ops_unit`."""
+        return self._counted_in or self.ops_unit
+
+    def variables_of(self, params: Mapping[str, str]) -> dict[str, str]:
+        """Gives a cell's variables: `vars`, overridden by its parameters and by what its named cases set."""
+        variables = {name: value for name in SETTINGS if (value := getattr(self, name))} | self.vars | dict(params)
+        for name, value in params.items():
+            variables |= self.matrix[name][value]
+        return variables
 
     @property
     def asks_for_activity(self) -> bool:
@@ -232,6 +240,7 @@ def experiment_in(document: Document, overrides: Mapping[str, Sequence[str]]) ->
     if isinstance(typed.get("repeat"), dict):
         precision = validate(Precision, typed["repeat"], problems, "repeat")
         typed["repeat"] = precision and precision.min
+    counted_in = take_unit(typed, problems)
     experiment = validate(Experiment, typed, problems)
     if typed.get("run") is None and typed.get("until") is None and not nearest("run", typed.keys() - {"run"}):
         problems.append(FileProblem((), 'the key "run" is missing or empty. Give it a value.'))
@@ -254,6 +263,8 @@ def experiment_in(document: Document, overrides: Mapping[str, Sequence[str]]) ->
         experiment = experiment.model_copy(update={"baseline": Baseline(is_between=True)})
     experiment._source, experiment._precision = source, precision
     experiment._places = {key: document.place(key) for key in document.content}
+    experiment._counted_in = counted_in
+    document.refuse([*metric_problems(experiment)])
     return experiment
 
 

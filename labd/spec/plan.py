@@ -16,7 +16,7 @@ from labd.spec.links import Abilities
 from labd.spec.matrix import list_cells
 from labd.spec.services import ON_THE_DEVICE
 from labd.spec.spelling import nearest, suggest
-from labd.spec.variables import CPU_VARIABLES, SETTINGS, UNCHANGED, cpu_frequency, fillable, governor
+from labd.spec.variables import CPU_VARIABLES, UNCHANGED, cpu_frequency, fillable, governor
 
 _NO_MACHINES = 'Add it under "machines" in the lab file.'
 
@@ -40,11 +40,11 @@ def cells(experiment: Experiment) -> list[dict[str, str]]:
 
 
 def cell_variables(experiment: Experiment) -> list[dict[str, str]]:
-    return [_variables(experiment, params) for params in cells(experiment)]
+    return [experiment.variables_of(params) for params in cells(experiment)]
 
 
 def plan(experiment: Experiment, seed: int) -> list[Trial]:
-    states = [(params, _variables(experiment, params)) for params in cells(experiment)]
+    states = [(params, experiment.variables_of(params)) for params in cells(experiment)]
     rounds = [(repetition + 1, True) for repetition in range(experiment.warmup)]
     rounds += [(repetition + 1, False) for repetition in range(experiment.repeat)]
     if experiment.order == "listed":
@@ -126,7 +126,7 @@ def check_ops(experiment: Experiment, bench_vars: Mapping[str, str]) -> None:
     name = experiment.ops
     if not isinstance(name, str):
         return
-    every_cell = [(params, _variables(experiment, params)) for params in cells(experiment)]
+    every_cell = [(params, experiment.variables_of(params)) for params in cells(experiment)]
     known = {*bench_vars, *experiment.values, *(variable for _, own in every_cell for variable in own)}
     if name not in known and not nearest(name, known):
         return
@@ -151,14 +151,6 @@ def _filled(experiment: Experiment, key: str, typed: str, variables: Mapping[str
         name = error.args[0]
         cause = f'"{typed}" needs the variable "{name}", which is not set. {_variable_mend(name, variables)}'
         raise _error(experiment, key, cause) from None
-
-
-def _variables(experiment: Experiment, params: dict[str, str]) -> dict[str, str]:
-    keys = {name: value for name in SETTINGS if (value := getattr(experiment, name))}
-    variables = keys | experiment.vars | params
-    for name, value in params.items():
-        variables |= experiment.matrix[name][value]
-    return variables
 
 
 def _is_positive(typed: str) -> bool:

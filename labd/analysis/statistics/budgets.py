@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from labd.analysis.statistics.summary import across_activities, with_own_interval
+from labd.analysis.statistics.summary import across_activities, statistics_of
 from labd.model.activity import Activity
 from labd.model.document import BudgetVerdict, RunDocument
 from labd.model.figures import ACTIVITY_FIGURES, FIGURES
 from labd.model.grouping import grouped
 from labd.model.spans import Statistics, Summary
-from labd.spec.budgets import PRINTED, Budget
+from labd.spec.budgets import Budget
 
 
 def judge_run(run: RunDocument, budgets: Sequence[Budget]) -> list[BudgetVerdict]:
@@ -33,12 +33,7 @@ def judge_cell(
     if figure in ACTIVITY_FIGURES and span is None:
         yield _verdict(budget, params, None, across_activities(activities, figure))
         return
-    name = figure.removeprefix(PRINTED)
-    found = {
-        row.name: with_own_interval(row, figure) if figure in FIGURES else row.values[name]
-        for row in rows
-        if span in (None, row.name) and (figure in FIGURES or name in row.values)
-    }
+    found = {row.name: own for row in rows if span in (None, row.name) and (own := statistics_of(row, figure))}
     nothing = Statistics(n=0, unit=FIGURES[figure].unit if figure in FIGURES else None)
     for judged, statistics in found.items() if found else [(span, nothing)]:
         yield _verdict(budget, params, judged, statistics)

@@ -10,11 +10,11 @@ from labd.analysis.statistics.comparability import doubts_about
 from labd.analysis.statistics.ratios import Ratio, ratio_of
 from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, CommonDoubt, summarize
 from labd.analysis.statistics.significance import BY_CHANCE, hedges_g, holm, rank_p_value
-from labd.analysis.statistics.summary import common_doubt, headline_cells, of_trial, values_of_trial
+from labd.analysis.statistics.summary import common_doubt, headline_cells, metric_of_trial, of_trial, statistics_of, values_of_trial
 from labd.model.comparison import CellRatio, ComparedRun, Comparison, Correction, GrossRatio
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
-from labd.model.figures import FIGURES
+from labd.model.figures import FIGURES, METRIC, PRINTED, unit_with_ops
 from labd.model.grouping import grouped
 from labd.model.quantities import convert
 from labd.model.spans import SpanResult
@@ -152,6 +152,7 @@ def _metric(runs: Mapping[str, RunDocument], metric: str | None, *, is_gate: boo
         metric = "charge_per_op_coulomb"
     metric = metric or ("duration_s" if unmetered else DEFAULT_METRIC)
     printed = {f"values.{name}": None for entry in entries for name in entry.values}
+    printed |= {METRIC + name: None for entry in entries for name in entry.metrics}
     if metric not in (known := [*FIGURES, *printed]):
         raise InputError(f'--metric: there is no figure "{metric}". {suggest(metric, known)}')
     return metric
@@ -178,7 +179,7 @@ def _sides(
         series = params.pop(by, "none") if is_parameter else _series_of(run, label, by)
         own, pairing = sides.setdefault(series, {}), (frozenset(params.items()), entry.name)
         ran[series].add(pairing)
-        if metric in FIGURES and entry.figure(metric).mean is None:
+        if (own_statistics := statistics_of(entry, metric)) and own_statistics.mean is None:
             continue
         for spans in trials:
             unit, figure = _figure(spans, metric)
@@ -193,7 +194,9 @@ def _sides(
 
 def _figure(spans: list[SpanResult], metric: str) -> tuple[str | None, float | None]:
     if metric in FIGURES:
-        return FIGURES[metric].unit, of_trial(spans, metric)
+        return unit_with_ops(metric, spans[0].ops_unit), of_trial(spans, metric)
+    if metric.startswith(METRIC):
+        return metric_of_trial(spans, metric).unit, of_trial(spans, metric)
     return values_of_trial(spans).get(metric.removeprefix("values."), (None, None))
 
 
@@ -201,12 +204,15 @@ def _in_unit(figure: float, unit: str | None, wanted: str | None) -> float:
     try:
         return convert(figure, unit or "", wanted or "")
     except ValueError:
-        raise InputError(f'--metric: the value is in both "{unit}" and "{wanted}". Print it in one unit.') from None
+        mend = "Print it in one unit, or give the runs the same `ops_unit`."
+        raise InputError(f'--metric: the value is in both "{unit}" and "{wanted}". {mend}') from None
 
 
 def _ratio(series: tuple[str, str], name: str, sides: tuple[_Side, _Side], metric: str) -> tuple[CellRatio, Ratio]:
     first, other = sides
-    before, after = (common_doubt(side.trials, metric) if metric in FIGURES else NOTHING_IN_COMMON for side in sides)
+    before, after = (
+        NOTHING_IN_COMMON if metric.startswith(PRINTED) else common_doubt(side.trials, metric) for side in sides
+    )
     share_a_clock = len({*first.runs, *other.runs}) == 1
     times = [[spans[0].start_s for spans in side.trials] for side in sides] if share_a_clock else None
     references = first.observed(first.figures)

@@ -11,11 +11,22 @@ from labd.analysis.statistics.cell_checks import campaign_doubts
 from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, CommonDoubt, summarize
 from labd.model.activity import BURST_RULE, Activity, BurstKind
 from labd.model.document import RunDocument
-from labd.model.figures import ACTIVITY_FIGURES, FIGURES
+from labd.model.figures import ACTIVITY_FIGURES, FIGURES, METRIC, PRINTED
 from labd.model.flags import advice_by_flag
 from labd.model.grouping import grouped
 from labd.model.pooled import POOLED_RULE
-from labd.model.spans import PointGap, PointGapSummary, SpanResult, Statistics, Summary, Temperature, ValueStatistics
+from labd.model.repeating import FigureDoubt
+from labd.model.spans import (
+    MetricStatistics,
+    MetricValue,
+    PointGap,
+    PointGapSummary,
+    SpanResult,
+    Statistics,
+    Summary,
+    Temperature,
+    ValueStatistics,
+)
 
 _OF_A_CURRENT = {key for key, figure in FIGURES.items() if figure.is_electric or key in ACTIVITY_FIGURES}
 
@@ -89,6 +100,7 @@ def _summary(trials: list[list[SpanResult]]) -> Summary:
         params=spans[0].params,
         name=spans[0].name,
         meter=spans[0].meter,
+        ops_unit=spans[0].ops_unit,
         n=len(trials),
         batch=max(span.batch or 0 for span in spans) or None,
         rule=rules.pop() if len(rules) == 1 else None,
@@ -99,6 +111,7 @@ def _summary(trials: list[list[SpanResult]]) -> Summary:
         temperatures={name: _temperature(spans, name) for name in thermometers},
         channels={name: _channel_mean(spans, name) for name in channels},
         values=_values(trials),
+        metrics={name: _metric(trials, METRIC + name) for name in spans[0].metrics},
         points=_points(trials, figures["duration_s"], figures["net_energy_j"]),
         advice={flag: text for each in doubted for flag, text in each.advice.items()} | _campaign_advice(trials),
     )
@@ -136,6 +149,10 @@ def _campaign_advice(trials: list[list[SpanResult]]) -> dict[str, str]:
 
 def of_trial(spans: list[SpanResult], key: str) -> float | None:
     """Gives one trial's figure. One per operation or per second is a ratio of totals, so a short span weighs less."""
+    if key.startswith(METRIC):
+        return metric_of_trial(spans, key).value
+    if inverse := FIGURES[key].inverse_of:
+        return 1 / other if (other := of_trial(spans, inverse)) and other > 0 else None
     if key in ACTIVITY_FIGURES:
         return getattr(spans.kind, key) if isinstance(spans, _Bursts) else None
     figures = [figure for span in spans if (figure := span.figure(key)) is not None]
@@ -147,11 +164,35 @@ def of_trial(spans: list[SpanResult], key: str) -> float | None:
     return fmean(figures, [span.figure(per) or 0.0 for span in spans] if per else None)
 
 
+def metric_of_trial(spans: list[SpanResult], key: str) -> MetricValue:
+    """`key` is `metrics.NAME`."""
+    first = spans[0].metrics.get(key.removeprefix(METRIC))
+    return first.of_trial or first if first else MetricValue(value=None, unit=None, reason="the run has no such metric")
+
+
+def _metric(trials: list[list[SpanResult]], key: str) -> MetricStatistics:
+    own = [metric_of_trial(spans, key) for spans in trials]
+    unit = next((each for each in own if each.value is not None), own[0]).unit
+    found = _statistics([each.value for each in own], unit, common_doubt(trials, key))
+    if len(own) == 1 and own[0].doubt:
+        found.ci95 = own[0].doubt.whole or None
+    return MetricStatistics(**dict(found), reason=next((each.reason for each in own if each.reason), None))
+
+
+def _doubt_of(spans: list[SpanResult], key: str) -> FigureDoubt | None:
+    """Gives the doubt of a figure that a span's `uncertainty` does not cover."""
+    if key.startswith(METRIC):
+        return metric_of_trial(spans, key).doubt
+    if key == "time_per_op_s" and (doubt := spans[0].doubts.get("duration_s")):
+        return FigureDoubt(**{part: seconds / spans[0].ops for part, seconds in doubt})
+    return spans[0].doubts.get(key)
+
+
 def across_trials(trials: list[list[SpanResult]], key: str) -> Statistics:
     if key in ACTIVITY_FIGURES:
         return across_activities([own.kind if isinstance(own, _Bursts) else None for own in trials], key)
     found = _statistics([of_trial(own, key) for own in trials], FIGURES[key].unit, common_doubt(trials, key))
-    if len(trials) == 1 and (doubt := trials[0][0].doubts.get(key)):
+    if len(trials) == 1 and (doubt := _doubt_of(trials[0], key)):
         found.ci95 = doubt.whole
     return found
 
@@ -167,6 +208,9 @@ def across_activities(trials: Sequence[Activity | BurstKind | None], key: str) -
 def with_own_interval(entry: Summary, key: str) -> Statistics:
     """A net energy or charge that one trial gave takes the measurement's own uncertainty for its interval."""
     figure, statistics = FIGURES[key], entry.figure(key)
+    if figure.inverse_of and statistics.n == 1 and statistics.mean and not statistics.ci95:
+        doubt = with_own_interval(entry, figure.inverse_of).ci95
+        return statistics.model_copy(update={"ci95": doubt and doubt * statistics.mean**2})
     own = entry.uncertainty_coulomb if figure.is_electric else entry.uncertainty_j
     if figure.energy != "net" or statistics.n != 1 or statistics.ci95 or not own.mean:
         return statistics
@@ -174,11 +218,25 @@ def with_own_interval(entry: Summary, key: str) -> Statistics:
     return statistics.model_copy(update={"ci95": own.mean / (divisor or 1)})
 
 
+def statistics_of(entry: Summary, key: str) -> Statistics | None:
+    """`key` is a figure's, `values.NAME` or `metrics.NAME`."""
+    if key in FIGURES:
+        return with_own_interval(entry, key)
+    if key.startswith(METRIC):
+        return entry.metrics.get(key.removeprefix(METRIC))
+    return entry.values.get(key.removeprefix(PRINTED))
+
+
 def common_doubt(trials: list[list[SpanResult]], key: str) -> CommonDoubt:
     """Gives the error that the trials share in a figure, in that figure's unit."""
-    if own := [doubt for spans in trials if (doubt := spans[0].doubts.get(key))]:
+    if own := [doubt for spans in trials if (doubt := _doubt_of(spans, key))]:
         return CommonDoubt(fmean(each.shared for each in own), fmean(each.disputed for each in own))
+    if key.startswith(METRIC):
+        return NOTHING_IN_COMMON
     figure, bounds, disputes = FIGURES[key], [], []
+    if figure.inverse_of:
+        other, slope = common_doubt(trials, figure.inverse_of), fmean((of_trial(own, key) or 0) ** 2 for own in trials)
+        return CommonDoubt(slope * other.bound, slope * other.disputed)
     for spans in trials if figure.energy else ():
         shared = [span.shared_uncertainty for span in spans if span.shared_uncertainty]
         divisor = sum(span.figure(figure.per) or 0.0 for span in spans) if figure.per else len(spans)

@@ -39,6 +39,7 @@ class Catalogue:
         self._runs, self._cells, self._comparison = runs, cells, comparison
         self._unit, every = unit, cells.all
         per_op = " per op" * any({cell.entry.ops.min, cell.entry.ops.max} - {1, None} for cell in every)
+        per_op = next((f" per {cell.entry.ops_unit}" for cell in every if cell.entry.ops_unit), per_op)
         self._energy = Measure.of(every, "energy_per_op_j", f"Net energy{per_op}", "J", unit)
         self._charge = Measure.of(every, "charge_per_op_coulomb", f"Net charge{per_op}", "C", unit)
         self._time = Measure.of(every, "duration_s", "Time", "s")
