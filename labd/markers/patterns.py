@@ -14,8 +14,8 @@ class PatternReader:
     """Makes markers of what a program prints in its own words, through an experiment's patterns."""
 
     def __init__(self, experiment: Experiment) -> None:
-        self._values = experiment.values
-        typed = {f"values.{name}": value.pattern for name, value in experiment.values.items()}
+        self._values = {name: value for name, value in experiment.values.items() if value.pattern}
+        typed = {f"values.{name}": value.pattern or "" for name, value in self._values.items()}
         if experiment.markers:
             typed |= {"markers.start": experiment.markers.start, "markers.stop": experiment.markers.stop}
         if experiment.until and experiment.until.pattern:
@@ -49,6 +49,9 @@ class PatternReader:
         yield from self.values(line)
         if stop:
             yield from self._stop(stop, line.ended)
+
+    def keep_to_unmatched_values(self) -> None:
+        self._values = {name: value for name, value in self._values.items() if f"values.{name}" in self.unmatched}
 
     def values(self, line: Line) -> Iterator[Marker]:
         for name, value in self._values.items():

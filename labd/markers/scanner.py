@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from labd.markers.json_values import JsonReader
 from labd.markers.lines import Line, LineSplitter
 from labd.markers.patterns import PatternReader
 from labd.model.errors import LabdError, SpoiledError, TrialError
@@ -40,6 +41,9 @@ class MarkerScanner:
         """A figure came over a serial line with no checksum."""
         self.warnings: set[str] = set()
         self._reader = PatternReader(experiment)
+        self._values, self._json = experiment.values, JsonReader(experiment.values)
+        self._has_teardown = bool(experiment.teardown)
+        self._is_after_run = False
         self._secrets = secrets or Secrets()
         # The experiment finds these markers by their names, and is stored as typed.
         self._typed_names = {*experiment.values, *experiment.limits, experiment.ops}
@@ -52,16 +56,44 @@ class MarkerScanner:
     def feed(self, source: str, time: int, data: bytes) -> None:
         self._last_arrival[source] = time
         for line in self._splitters.setdefault(source, LineSplitter()).feed(time, data):
-            self._scan(source, line)
+            if not self._is_after_run:
+                self._scan(source, line)
+            elif not _SHELL_TRACE.match(line.text):
+                self.take_values(source, line)
 
-    def take_values(self, line: Line) -> None:
-        """From a service, which is not what is measured and keeps another clock."""
+    def end_run(self) -> None:
+        """From now on only values count, and a pattern or a path only if `run` gave it nothing."""
+        self._splitters, self._last_arrival = {}, {}
+        self._is_after_run, self._json.wanted = True, [*self._json.unmatched]
+        self._reader.keep_to_unmatched_values()
+
+    def files_wanted(self) -> list[str]:
+        return [*dict.fromkeys(file for name in self._json.unmatched if (file := self._values[name].file))]
+
+    def take_file(self, file: str, documents: Iterable[object], time: int) -> None:
+        for document in documents:
+            self._add(self._json.of_document(document, file, time))
+        if len(self.markers) > MOST_MARKERS:
+            del self.markers[MOST_MARKERS:]
+            raise ValueError(f"values: {file} gives over {MOST_MARKERS:,} figures. Narrow the path")
+
+    def unmatched_paths(self) -> dict[str, str]:
+        """Gives the cause and the mend, by the value's name."""
+        return {
+            name: self._secrets.console(self._json.why_unmatched(name).encode(errors="replace")).decode(
+                errors="replace"
+            )
+            for name in self._json.unmatched
+        }
+
+    def take_values(self, source: str, line: Line) -> None:
+        """From a service or from `teardown`, which are not what is measured and may keep another clock."""
         opening = OPENING.search(line.text)
         try:
             marker = opening and parse_marker(line.text[opening.start() :], line.ended)
             if marker and marker.kind == "value":
                 self._add([replace(marker, device_time=None)])
-            self._add(self._reader.values(line))
+            self._add([*self._reader.values(line), *self._json.of_line(source, line)])
         except ValueError as error:
             self._fail(TrialError, line.text, str(error))
         self._keep_to_the_limit(line)
@@ -74,8 +106,10 @@ class MarkerScanner:
             self.feed(source, time, b"\r\n\n")
         if self.problem:
             raise self.problem
+        self.warnings |= self._json.warnings
         for key in self._reader.unmatched:
-            if not (cut_short and key == "markers.stop"):
+            may_come = key.startswith("values.") and self._has_teardown and not self._is_after_run
+            if not (may_come or (key == "markers.stop" and (cut_short or self._is_after_run))):
                 pattern = self._reader.patterns[key].pattern
                 raise TrialError(f"the pattern {key} ({pattern}) matched no line of the output")
 
@@ -84,7 +118,7 @@ class MarkerScanner:
         self._notice_torn_marker(line.text, is_marker=bool(opening))
         if line.text.startswith(HIDDEN_FAILURE.encode()):
             self.warnings.add(_WENT_ON)
-        if not (opening or self._reader.patterns) or _SHELL_TRACE.match(line.text):
+        if not (opening or self._reader.patterns or self._json.wanted) or _SHELL_TRACE.match(line.text):
             return
         known = len(self.markers)
         try:
@@ -100,6 +134,7 @@ class MarkerScanner:
         try:
             if self._reader.patterns and not self.problem:
                 self._add(self._reader.read(line))
+            self._add(self._json.of_line(source, line))
         except ValueError as error:
             self._fail(TrialError, line.text, str(error))
         if source == NOISY_CONSOLE and self.baud and not _CHECKSUM.search(line.text):

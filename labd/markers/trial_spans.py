@@ -20,12 +20,15 @@ def spans_of(markers: Sequence[Marker], timeline: Timeline) -> tuple[PlacedMarke
     """Raises TrialError if the markers make no sense."""
     placed = place(markers, timeline.earliest(timeline.command_start), timeline.earliest)
     if timeline.parts:
-        return placed, [_span_of(part, placed.markers) for part in timeline.parts]
+        return placed, [_span_of(part, placed.markers, timeline) for part in timeline.parts]
     return placed, find_spans(placed.markers, timeline.command_start, timeline.command_end, timeline.cut_short)
 
 
-def _span_of(part: CommandPart, markers: Sequence[Marker]) -> Span:
+def _span_of(part: CommandPart, markers: Sequence[Marker], timeline: Timeline) -> Span:
+    """What `teardown` prints is about any one call of a batch, but about no one count of `ops_variable`."""
     printed = [each for each in markers if each.kind in ("value", "sample") and part.start <= each.time <= part.end]
+    if part.kind in ("batch", "once"):
+        printed += [each for each in markers if each.kind == "value" and each.time > timeline.command_end]
     return replace(find_spans(printed, part.start, part.end)[0], name=part.name)
 
 

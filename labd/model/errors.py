@@ -29,6 +29,14 @@ class TrialError(LabdError):
     """The trial failed by itself, and the bench is still fit for the next one."""
 
 
+class UnmatchedPath(TrialError):
+    """A value's path picked nothing. Unless it has in another trial, the path is wrong, and the run stops."""
+
+
+class NotPrepared(TrialError):
+    """`prepare` failed, so no trial can be made, and the run stops."""
+
+
 class LimitError(LabdError):
     """A guarded channel passed its limit, or can no longer be watched."""
 

@@ -9,7 +9,7 @@ from labd.spec.definition import BUILT_IN
 from labd.spec.document import Document
 from labd.spec.experiment import Experiment, experiment_in
 from labd.spec.experiment_doubts import doubts_about, refuse_unread_count, refuse_unused_settings
-from labd.spec.plan import cells, check_ops, download_patterns, plan, upload_paths
+from labd.spec.plan import cells, check_ops, download_patterns, plan, upload_paths, value_files
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ class RunRequest:
         check_ops(experiment, bench_vars)
         cell_numbers = {tuple(params.values()): number for number, params in enumerate(cells(experiment))}
         planned = plan(experiment, seed)
-        for trial in planned if experiment.download else ():
+        for trial in planned if experiment.download or experiment.values else ():
+            value_files(experiment, {**bench_vars, **trial.variables})
             download_patterns(experiment, {**bench_vars, **trial.variables})
         return [
             PlannedTrial(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from labd.analysis.witnesses.damaged_counts import OpCount, damaged_counts
 from labd.model import clock
-from labd.model.errors import BenchError, DisputedError, SpoiledError, TrialError
+from labd.model.errors import BenchError, DisputedError, NotPrepared, SpoiledError, TrialError, UnmatchedPath
 from labd.model.records import Attempt, AttemptKey, PlannedTrial
 from labd.runner.attempt.attempts import Attempts
 from labd.runner.figures import RunFigures
@@ -99,7 +99,15 @@ class Trials:
         try:
             timeline, spans = await self._attempts.make(trial, number, is_last=is_last)
         except TrialError as error:
-            return replace(attempt, status="failed", error=self._journal.explain(error)), None
+            attempt = replace(attempt, status="failed", error=self._journal.explain(error))
+            if isinstance(error, NotPrepared) or (
+                isinstance(error, UnmatchedPath) and self.failed == len(self._latest)
+            ):
+                self._writer.put(trials.end_attempt, self._run, replace(attempt, ended_at=clock.now()))
+                raise TrialError(
+                    f"the run was stopped, since every trial would fail as trial {trial.number:,} did"
+                ) from None
+            return attempt, None
         except BenchError as error:
             return replace(attempt, status="spoiled", error=self._journal.explain(error)), error
         return replace(attempt, status="done", timeline=timeline, spans=spans), None

@@ -20,7 +20,8 @@ from labd.spec.document import Document
 from labd.spec.matrix import MOST_COMBINATIONS, Matrix
 from labd.spec.metrics import Metrics, metric_problems
 from labd.spec.ops import Ops, OpsUnit, take_unit
-from labd.spec.patterns import MarkerPatterns, ValuePattern
+from labd.spec.patterns import MarkerPatterns, ValueSource
+from labd.spec.preparation import prepare_problems
 from labd.spec.problems import FileProblem, Keys, known_keys, validate
 from labd.spec.profiler import TypedProfiler
 from labd.spec.repeating import Batch, OpsVariable, repeating_problems
@@ -134,6 +135,8 @@ class Experiment(Section):
     """
     download: Paths = ()
     """The files to keep from each trial, such as `out/*.json`. See docs/campaigns.md#which-part-and-for-how-long."""
+    prepare: str | None = None
+    """A command that runs once for a run, and again after a reboot or a resume. See docs/figures.md#prepare."""
     setup: str | None = None
     """A command that runs before each trial, and is not measured."""
     run: Text | None = None
@@ -146,8 +149,8 @@ class Experiment(Section):
     """How long each command may take before its trial fails."""
     markers: MarkerPatterns | None = None
     """Finds spans in a program's own output. See docs/markers.md#programs-that-print-their-own-words."""
-    values: dict[Annotated[str, AfterValidator(_value_name)], ValuePattern] = Field(default_factory=dict)
-    """Figures to read from the output, each under its name."""
+    values: dict[Annotated[str, AfterValidator(_value_name)], ValueSource] = Field(default_factory=dict)
+    """Figures to read from the output or from JSON, each under its name. See docs/figures.md#values-from-json."""
     metrics: Metrics = Field(default_factory=dict)
     """Figures of your own, each a formula such as `net_energy_j * duration_s`. See docs/figures.md#metrics."""
     ops: Ops = None
@@ -264,7 +267,7 @@ def experiment_in(document: Document, overrides: Mapping[str, Sequence[str]]) ->
     experiment._source, experiment._precision = source, precision
     experiment._places = {key: document.place(key) for key in document.content}
     experiment._counted_in = counted_in
-    document.refuse([*metric_problems(experiment)])
+    document.refuse([*metric_problems(experiment), *prepare_problems(experiment)])
     return experiment
 
 

@@ -33,6 +33,7 @@ _NEAR, _MOST_COMPARED = 0.75, 100
 
 def doubts_about(experiment: Experiment) -> list[str]:
     texts = [experiment.run, experiment.setup, experiment.teardown, experiment.ops, *experiment.upload]
+    texts += [experiment.prepare, *(value.file for value in experiment.values.values())]
     texts += [text for own in experiment.services.values() for text in (own.run, own.machine, *own.upload)]
     used = {*SETTINGS, *re.findall(r"\w+", " ".join(map(str, [*texts, *experiment.download])))}
     doubts = [
@@ -97,7 +98,7 @@ def refuse_unread_count(experiment: Experiment, uploads: Sequence[bytes]) -> Non
     if not any(name.encode() in text and reading.search(text) for text in (*typed, *uploads)):
         mend = f"Pass it as ${name}. If a program reads it from the environment, run it as: {name}=${name} PROGRAM"
         raise InputError(f'{place}: `run` never reads "{name}". {mend}')
-    others = [("setup", experiment.setup), ("teardown", experiment.teardown)]
+    others = [("prepare", experiment.prepare), ("setup", experiment.setup), ("teardown", experiment.teardown)]
     for key, text in [*others, *(("services", own.run) for own in experiment.services.values())]:
         if text and reading.search(text.encode(errors="replace")):
             raise InputError(f'{place}: `{key}` reads "{name}", which only `run` gets. Make it work for any count.')

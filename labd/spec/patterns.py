@@ -1,13 +1,15 @@
 """The regular expressions that find markers and values in a program's output."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Self
 
 import regex
 from pydantic import AfterValidator, model_validator
 
 from labd.model.section import Section
+from labd.spec.json_paths import JsonPath
 from labd.spec.spelling import suggest
+from labd.spec.variables import Fillable
 
 _LONGEST = 4096
 _MOST_REPEATS = 100_000
@@ -66,11 +68,15 @@ class MarkerPatterns(Section):
     """Matches the line at which it stops."""
 
 
-class ValuePattern(Section):
-    """Reads a figure from a program's output."""
+class ValueSource(Section):
+    """Reads a figure from a program's output by a `pattern`, or from its JSON by a `path`."""
 
-    pattern: Annotated[str, AfterValidator(_value_pattern)]
+    pattern: Annotated[str, AfterValidator(_value_pattern)] | None = None
     """Matches the figure. It has one group, none, or one named `value`."""
+    path: JsonPath | None = None
+    """A JMESPath expression that picks the figure, or several by name. See docs/figures.md#values-from-json."""
+    file: Fillable | None = None
+    """The JSON file that the trial writes on the device. Without it, `path` is tried on JSON that was printed."""
     unit: str | None = None
     """The figure's unit, such as `us`."""
 
@@ -78,3 +84,11 @@ class ValuePattern(Section):
     @classmethod
     def _bare_pattern(cls, typed: object) -> object:
         return typed if isinstance(typed, dict | cls) else {"pattern": typed}
+
+    @model_validator(mode="after")
+    def _has_one_way(self) -> Self:
+        if self.pattern and (self.path or self.file):
+            raise ValueError('a "pattern" reads the output, and takes no "path" or "file". Remove one or the other.')
+        if not (self.pattern or self.path):
+            raise ValueError('the key "pattern" is missing or empty. Give it a value, or give a "path" into JSON.')
+        return self

@@ -60,6 +60,13 @@ def download_patterns(experiment: Experiment, variables: Mapping[str, str]) -> l
     return [_filled(experiment, "download", typed, variables) for typed in experiment.download]
 
 
+def value_files(experiment: Experiment, variables: Mapping[str, str]) -> dict[str, str]:
+    """Gives the path of each file that values are read from, by its spelling in the experiment."""
+    return {
+        own.file: _filled(experiment, "values", own.file, variables) for own in experiment.values.values() if own.file
+    }
+
+
 def upload_paths(experiment: Experiment, variables: Mapping[str, str]) -> list[str]:
     """Gives the paths of the experiment's uploads, and then those of each service."""
     typed = [("upload", path) for path in experiment.upload]
@@ -196,9 +203,10 @@ def _lack(able: Abilities) -> str:
 def _firmware_problems(
     experiment: Experiment, able: Abilities, cells: list[dict[str, str]]
 ) -> Iterator[tuple[str, str]]:
-    for key in ("setup", "teardown", "download", "ops_variable", "profiler"):
-        if getattr(experiment, key):
-            yield key, f"{_lack(able)}. Remove it."
+    of_a_shell = "prepare", "setup", "teardown", "download", "ops_variable", "profiler"
+    yield from ((key, f"{_lack(able)}. Remove it.") for key in of_a_shell if getattr(experiment, key))
+    if any(value.file for value in experiment.values.values()):
+        yield "values", f"{_lack(able)}, so no `file` can be read. Have it print its JSON."
     if any(any(cpu_settings(variables)) for variables in cells):
         key = next(
             (key for key in CPU_VARIABLES if getattr(experiment, key)), "matrix" if experiment.matrix else "vars"

@@ -62,6 +62,8 @@ def repeating_problems(experiment: "Experiment", variables: set[str]) -> Iterato
         causes.append("it is the count of operations, and so is `ops`. Remove one of the two.")
     if experiment.batch != 1:
         causes.append("it makes the command long enough, so there is nothing to batch. Remove `batch`.")
+    if any(value.file for value in experiment.values.values()):
+        causes.append("each count's command would write over the `file` of a value. Have it print its JSON instead.")
     if name in variables:
         causes.append(f'labd chooses the values of "{name}". Take it out of vars, the matrix and --set.')
     if key := key_for_one_call(experiment, reads_output=False):

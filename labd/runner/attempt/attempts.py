@@ -62,6 +62,7 @@ class Attempts:
         self._experiment = experiment
         self._uploads = Uploads(db, recording.bench, experiment, journal)
         self._is_newly_opened = True
+        self._is_prepared = False
         self.had_unchecked_figures = False
         """In the last attempt, a figure came over a serial line with no checksum."""
         self.rig, self._rig_since = self._bench.rig, clock.now()
@@ -78,6 +79,7 @@ class Attempts:
     async def make(self, trial: PlannedTrial, number: int, *, is_last: bool) -> tuple[Timeline, list[SpanResult]]:
         """Raises TrialError if the trial failed by itself, and BenchError if the bench spoiled it."""
         follows_boot, self._bench.just_booted = self._bench.just_booted, False
+        self._is_prepared &= not follows_boot
         follows_boot &= not await self._boot_has_ended()
         await self._set_supply(trial)
         with self._steps(trial, number) as steps:
@@ -104,8 +106,8 @@ class Attempts:
         return timeline, spans
 
     def forget_device(self) -> None:
-        """After a fault, it may have lost its uploads, and its idle power may be another."""
-        self._is_newly_opened = True
+        """After a fault, it may have lost its uploads and what `prepare` made, and its idle power may be another."""
+        self._is_newly_opened, self._is_prepared = True, False
         self._uploads.forget()
         self._resting.forget()
 
@@ -157,6 +159,10 @@ class Attempts:
         for warning in self._bench.cpu.take_warnings():
             self._journal.warn(warning)
         if await self._uploads.put_in_place(trial, steps.variables):
+            self._resting.forget()
+        if self._experiment.prepare and not self._is_prepared:
+            await steps.prepare(self._experiment.prepare)
+            self._is_prepared = True
             self._resting.forget()
         await steps.perform(cpu_settings(steps.variables))
 

@@ -79,7 +79,7 @@ class _Running:
         self._transcript.keep(f"service {self._name}", data)
         lines = self._lines.feed(time, data)
         for line in lines:
-            self._transcript.scanner.take_values(line)
+            self._transcript.scanner.take_values(f"service {self._name}", line)
             self._tail.append(self._secrets.console(line.text, last=200).decode(errors="replace"))
         if self.service.ready and not self._ready.done():
             # A prompt has no line ending.

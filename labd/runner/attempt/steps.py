@@ -1,12 +1,12 @@
 import asyncio
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from labd.bench.connected import ConnectedBench
 from labd.markers.trial_spans import spans_of
 from labd.model import clock
-from labd.model.errors import LabdError, SpoiledError, TrialError
+from labd.model.errors import LabdError, NotPrepared, SpoiledError, TrialError, UnmatchedPath
 from labd.model.flags import Flag
 from labd.model.records import BenchSnapshot, Holdup, Timeline
 from labd.runner.attempt.firmware import FirmwareSteps
@@ -19,9 +19,11 @@ from labd.runner.attempt.services import Services
 from labd.runner.attempt.stalls import noting_stalls
 from labd.runner.attempt.transcript import Transcript
 from labd.runner.attempt.trial_files import Downloads
+from labd.runner.attempt.value_files import ValueFiles
 from labd.runner.emergency import LOOK_EVERY_S
 from labd.spec.experiment import Experiment
 from labd.spec.plan import cpu_settings, download_patterns
+from labd.spec.preparation import varying
 from labd.spec.services import ON_THE_DEVICE
 from labd.target.firmware import Firmware
 from labd.target.shell.invocation import Exports
@@ -53,6 +55,7 @@ class AttemptSteps:
         counts: CellCounts,
     ) -> None:
         self.downloads = Downloads(bench, download_patterns(experiment, variables))
+        self._value_files = ValueFiles(bench, experiment, variables)
         self.warnings: list[str] = []
         self.profiling = Profiling(bench, experiment.profiler, self.warnings)
         self._bench = bench
@@ -71,6 +74,15 @@ class AttemptSteps:
             FirmwareSteps(device, experiment, variables, transcript) if isinstance(device, Firmware) else None
         )
 
+    async def prepare(self, command: str) -> None:
+        """Runs `prepare`, with the variables that all cells share."""
+        of_cells = varying(self._experiment)
+        shared = {name: value for name, value in self.variables.items() if name not in of_cells}
+        try:
+            await self._command("prepare", command, self._experiment.timeout, "none", variables=shared)
+        except TrialError as error:
+            raise NotPrepared(str(error)) from None
+
     async def perform(self, state: Hashable) -> None:
         """Raises TrialError, with the end of the command's output, if the trial fails by itself.
 
@@ -80,6 +92,7 @@ class AttemptSteps:
         changes_state = any((experiment.setup, experiment.teardown, experiment.services, experiment.cooldown))
         changes_state |= bool(self._firmware or experiment.profiler)
         await self.downloads.note_what_is_there()
+        await self._value_files.note_what_is_there()
         try:
             if experiment.setup:
                 await self._command("setup", experiment.setup, experiment.timeout, "keep")
@@ -90,13 +103,14 @@ class AttemptSteps:
             finally:
                 await self.services.stop()
             await self.downloads.fetch()
+            await self._value_files.read(self.transcript.scanner)
         except BaseException as error:
             if self._bench.has_device and not self._bench.busy:
                 await self._clear_up_after(error, leftovers)
             raise
+        tail_of_run = self.transcript.tail()
         try:
-            if experiment.teardown:
-                await self._command("teardown", experiment.teardown, experiment.timeout, self._exports)
+            await self._tear_down()
         except TrialError:
             if not leftovers.were_ended:
                 raise
@@ -106,6 +120,30 @@ class AttemptSteps:
                 self._resting.forget()
         if leftovers.names:
             self.warnings.append(leftovers.warning)
+        await self._check_values(tail_of_run)
+
+    async def _tear_down(self) -> None:
+        experiment, transcript = self._experiment, self.transcript
+        transcript.scanner.end_run()
+        if experiment.teardown:
+            transcript.reads_values = True
+            try:
+                await self._command("teardown", experiment.teardown, experiment.timeout, self._exports)
+                await self._let_serial_catch_up()
+            finally:
+                transcript.reads_values = False
+
+    async def _check_values(self, tail_of_run: list[str]) -> None:
+        experiment, scanner = self._experiment, self.transcript.scanner
+        if experiment.teardown:
+            await self._value_files.read(scanner)
+        try:
+            scanner.conclude()
+        except TrialError as error:
+            raise self._failure(f"{'teardown' if scanner.problem else 'run'}: {error}", tail_of_run) from None
+        for name, cause in scanner.unmatched_paths().items():
+            said = self._value_files.why_unread(experiment.values[name].file) or cause
+            raise UnmatchedPath(f"{experiment.place('values')}: values.{name}: {said}" + "." * (said[-1] != "?"))
 
     async def _clear_up_after(self, error: BaseException, leftovers: Leftovers) -> None:
         # A run that stops ends all its processes anyway.
@@ -243,11 +281,12 @@ class AttemptSteps:
         *,
         calls: int = 0,
         size: int = 0,
+        variables: Mapping[str, str] | None = None,
     ) -> Completed:
         self.transcript.forget_tail()
         device = self._bench.shell_on(ON_THE_DEVICE)
         cpus = cpu_settings(self.variables).cpus if key == "run" else None
-        variables = self.variables
+        variables = self.variables if variables is None else variables
         if size and (name := self._experiment.ops_variable):
             key, variables = f"{key}, with {name}={size}", {**variables, name: str(size)}
         try:
@@ -260,8 +299,8 @@ class AttemptSteps:
             raise self._failure(f"{key}: the command failed with exit status {completed.status}")
         return completed
 
-    def _failure(self, cause: str) -> TrialError:
-        tail = self.transcript.tail()
+    def _failure(self, cause: str, earlier: Sequence[str] = ()) -> TrialError:
+        tail = [*earlier, *self.transcript.tail()] if self._experiment.teardown else self.transcript.tail()
         abilities = self._bench.definition.abilities
         if not (abilities.shell or abilities.console):
             return TrialError(f"{cause.removesuffix('.')}.")

@@ -24,6 +24,8 @@ class Transcript:
         self.scanner = scanner
         self.scanning = False
         """Only `run` is measured: a marker printed by `setup` or `teardown` opens no span."""
+        self.reads_values = False
+        """`teardown` may print values."""
         self.last_heard = 0
         self.enough: asyncio.Future[int] = asyncio.get_running_loop().create_future()
         """When `until` was reached."""
@@ -60,6 +62,8 @@ class Transcript:
             self._arrivals[source].note(time, data, has_marker=any(each.kind in ("start", "stop") for each in found))
             if self.scanner.until_seen:
                 self.have_enough(self.scanner.until_seen)
+        elif self.reads_values:
+            self.scanner.feed(source, time, data)
         self._tail = (self._tail + data)[-_TAIL_BYTES - self._secrets.reach :]
         self.keep(source, data)
 

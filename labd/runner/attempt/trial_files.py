@@ -120,6 +120,9 @@ class Downloads:
         if any(map(is_coarse, self._before.values())):
             await asyncio.sleep(COARSEST_S)
 
+    async def what_was_there(self) -> dict[str, bytes]:
+        return await self._bench.shell_on(ON_THE_DEVICE).download([*self._before], MOST_BYTES) if self._before else {}
+
     async def fetch(self) -> None:
         for pattern in self._patterns:
             device = self._bench.shell_on(ON_THE_DEVICE)
