@@ -67,7 +67,7 @@ class Names:
         if name.removeprefix(METRIC) in metrics:
             raise ValueError(f'"{name}" is not worked out yet. A formula may use only the metrics above it.')
         near = suggest(name, known if "." in name else [key.partition(".")[2] or key for key in known])
-        marker = f" For a value that a program prints with `@labd value`, write values.{name}." * ("." not in name)
+        marker = " For a value that a program prints with `@labd value`, write values.NAME." * ("." not in name)
         raise ValueError(f'there is no figure, value or parameter "{name}". {near}{marker}')
 
     def variable(self, key: str, variables: Mapping[str, str]) -> Amount:
