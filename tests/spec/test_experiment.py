@@ -68,10 +68,11 @@ def test_reads_every_key_and_keeps_spellings():
         "timeout": 120,
         "markers": {"start": r"^go (?P<name>\w+)", "stop": "^done"},
         "values": {
-            "rate": {"pattern": r"(\d+) ops/s", "unit": None},
-            "latency": {"pattern": r"(min|max) (?P<value>\S+)", "unit": "us"},
+            "rate": {"pattern": r"(\d+) ops/s", "unit": None, "path": None, "file": None},
+            "latency": {"pattern": r"(min|max) (?P<value>\S+)", "unit": "us", "path": None, "file": None},
         },
         "ops": "rate",
+        **{"ops_unit": None, "metrics": {}, "prepare": None},
         **{"batch": 1, "ops_variable": None},
         **{"download": (), "window": None, "until": None, "cooldown": None, "tail": 0, "retries": 2, "limits": {}},
     }

@@ -1,0 +1,58 @@
+"""The doubt of an energy, carried through formulas whose derivatives are known."""
+
+import math
+
+import pytest
+
+from labd.analysis.metrics import RunMetrics
+from labd.analysis.statistics.summary import of_trial, statistics_of, summarize_cell
+from labd.model.pooled import CallColumns, PooledCalls
+from labd.model.spans import SharedDoubt, SpanResult
+from labd.spec.experiment import parse_experiment
+
+EXPERIMENT = "run: x\nops: 4 MB\nmetrics: {edp: net_energy_j * duration_s, square: edp ** 2, rate: ops / duration_s}"
+
+
+def span(trial, net_j):
+    plain = {"params": {}, "name": "work", "meter": "m", "window": None, "cut_short": False, "values": {}, "advice": {}}
+    return SpanResult(
+        **plain,
+        **{"trial": trial, "start_s": trial, "samples": 9, "duration_s": 2.0, "ops": 4, "ops_unit": "MB"},
+        **{"net_energy_j": net_j, "gross_energy_j": net_j + 6, "energy_per_op_j": net_j / 4, "uncertainty_j": 0.5},
+        shared_uncertainty=SharedDoubt(samples_j=0.3, baseline_j=0, disputed_j=0.1),
+    ).with_quotients()
+
+
+def summary(observed, listed=None):
+    RunMetrics(parse_experiment(EXPERIMENT, "e.yaml"), {1: {}, 2: {}, 3: {}}).add(observed, listed or observed)
+    return summarize_cell(observed)[0]
+
+
+def figure(entry, key):
+    found = statistics_of(entry, key)
+    return pytest.approx((found.mean, found.ci95), rel=1e-4)
+
+
+def test_one_trial_has_its_own_uncertainty_carried_through():
+    entry = summary([span(1, 10.0)])
+    assert figure(entry, "metrics.edp") == (20, 2 * 0.5)
+    assert figure(entry, "metrics.square") == (400, 2 * 20 * 2 * 0.5)
+    assert figure(entry, "ops_per_j") == (0.4, 4 / 10**2 * 0.5)
+    assert (entry.metrics["rate"].mean, entry.metrics["rate"].unit, entry.metrics["rate"].ci95) == (2, "MB/s", None)
+    assert (entry.time_per_op_s.mean, entry.gross_energy_per_op_j.mean) == (0.5, 4)
+
+
+def test_several_trials_have_students_interval_and_the_doubt_that_they_share():
+    entry = summary([span(1, 9.0), span(2, 10.0), span(3, 11.0)])
+    # 18, 20 and 22 have a standard deviation of 2, and t(0.975, 2) is 4.3027.
+    assert figure(entry, "metrics.edp") == (20, math.hypot(4.3027 * 2 / 3**0.5, 2 * 0.3) + 2 * 0.1)
+    assert figure(summary([span(1, 10.0), span(2, 10.0)]), "ops_per_j") == (0.4, 4 / 10**2 * (0.3 + 0.1))
+    assert summary([span(1, 10.0), span(2, -1.0)]).ops_per_j.mean is None
+
+
+def test_each_pooled_call_has_its_own_metric_and_the_trial_that_of_the_mean_call():
+    pooled = PooledCalls(**dict(span(1, 10.0)), columns=CallColumns([0, 1, 2], [1.0, 5.0, 0.0], [4, 4, 4]), own={})
+    calls = [*pooled.each_call()]
+    entry = summary([pooled], calls)
+    assert [call.metrics["rate"].value for call in calls] == [4, 0.8, None]
+    assert entry.metrics["rate"].mean == of_trial(calls, "metrics.rate") == 2
