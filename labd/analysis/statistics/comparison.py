@@ -10,7 +10,14 @@ from labd.analysis.statistics.comparability import doubts_about
 from labd.analysis.statistics.ratios import Ratio, ratio_of
 from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, CommonDoubt, summarize
 from labd.analysis.statistics.significance import BY_CHANCE, hedges_g, holm, rank_p_value
-from labd.analysis.statistics.summary import common_doubt, headline_cells, metric_of_trial, of_trial, statistics_of, values_of_trial
+from labd.analysis.statistics.summary import (
+    common_doubt,
+    headline_cells,
+    metric_of_trial,
+    of_trial,
+    statistics_of,
+    values_of_trial,
+)
 from labd.model.comparison import CellRatio, ComparedRun, Comparison, Correction, GrossRatio
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
