@@ -23,6 +23,7 @@ class RunMetrics:
     def __init__(self, experiment: Experiment, variables: Mapping[int, Mapping[str, str]]) -> None:
         """`variables` are those of each trial."""
         self._names, self._variables = Names(experiment), variables
+        self._ops = experiment.ops
         self._formulas = {metric: Formula(text) for metric, text in experiment.metrics.items()}
         self._keys = {
             metric: {name: self._names.key(name, metric) for name in formula.names}
@@ -70,8 +71,9 @@ class RunMetrics:
         printed = values_of_trial(spans) if any(span.values for span in spans) else {}
         for key in self._inputs:
             name = key.removeprefix(PRINTED)
-            if key.startswith(PARAMETER):
-                amounts[key] = self._names.variable(key, variables)
+            # A bench's variable is kept with the trials only if it is their `ops`.
+            if key.startswith(PARAMETER) or (key == f"{PRINTED}{self._ops}" and name in variables):
+                amounts[key] = self._names.variable(name, variables)
             elif key in SPAN_FIGURES and (figure := of_trial(spans, key)) is not None:
                 amounts[key] = Amount.of(figure, unit_with_ops(key, spans[0].ops_unit))
             elif key not in SPAN_FIGURES and name in printed:

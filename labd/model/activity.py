@@ -89,7 +89,8 @@ class RecordedActivity(SpanResult):
             amounts = own.duration_s[at], own.charge_coulomb[at], own.energy_j[at] if own.energy_j else None
             place = {"start_s": self.start_s + start_s, "samples": round(amounts[0] / self.interval_s)}
             peak = {"peak_current_a": own.peak_a[at] if own.peak_a else None}
-            yield kinds[name].model_copy(update=place | peak | burst_figures(kinds[name], *amounts))
+            figures = burst_figures(kinds[name], *amounts)
+            yield kinds[name].model_copy(update={**place, **peak, **figures, "metrics": {}}).with_quotients()
 
 
 def burst_figures(like: SpanResult, duration_s: float, charge: float, joules: float | None) -> dict[str, float]:

@@ -85,6 +85,7 @@ class MetricValue(Result):
     """Holds what one of the experiment's `metrics` comes to for a span."""
 
     value: float | None
+    """What the formula gives."""
     unit: str | None
     """It follows from the formula."""
     reason: AbsentIfEmpty[str | None] = None
@@ -213,6 +214,8 @@ class ValueStatistics(Statistics):
 class MetricStatistics(Statistics):
     """Sums up one of the experiment's `metrics`."""
 
+    formula: str = ""
+    """As the experiment has it."""
     reason: AbsentIfEmpty[str | None] = None
     """Why a trial gave no number."""
 

@@ -79,6 +79,9 @@ def document(
         summary=[entry for cell in sorted(spans_by_cell) for entry in summarize_cell(spans_by_cell[cell], activities)],
     )
     whole.functions, whole.profiles = summarize_profiles(spans_by_cell[cell] for cell in sorted(spans_by_cell))
+    for name, formula in experiment.metrics.items() if experiment else ():
+        for entry in whole.summary:
+            entry.metrics[name].formula = formula
     if experiment and experiment.budgets:
         whole.budgets = judge_run(whole, listed(experiment.budgets))
     return whole

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from labd.analysis.statistics.comparison import compare
 from labd.model.comparison import Comparison
+from labd.model.activity import BURST_RULE
 from labd.model.errors import InputError, NotFound
 from labd.model.result import serialised
 from labd.queries.stored_run import StoredRun
@@ -30,6 +31,20 @@ class Publication:
         for run in runs.values() if len(runs) > 1 else ():
             run.bring_up_to_date()
         self._documents = {label: run.document for label, run in runs.items()}
+        if (
+            len(
+                {
+                    entry.ops_unit
+                    for run in self._documents.values()
+                    for entry in run.summary
+                    if entry.rule != BURST_RULE
+                }
+            )
+            > 1
+        ):
+            raise InputError(
+                "the runs differ in `ops_unit`, so their figures cannot share an axis. Report on each alone."
+            )
         self.simulated = any(run.run.simulated for run in runs.values())
         self.warnings = [
             f"{label} is {run.run.status}, so some of its trials are missing."

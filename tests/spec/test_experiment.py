@@ -153,7 +153,7 @@ def test_unreadable_files(tmp_path, content, cause):
         ("baseline: 860 MW", "860 mW"),
         ("ops: 0", "more than 0"),
         ("ops: 1,000", "ambiguous"),
-        ("ops: $n", "no $"),
+        ("ops: $n * 2", "one number or one name"),
         ("upload: a$", "$$"),
         ("upload: [${arch}/a]", 'Write "${NAME}"'),
         ("values: {a: '('}", "not a valid regular expression"),

@@ -19,6 +19,8 @@ def doubts_about(runs: Mapping[str, RunDocument], by: str) -> Iterator[str]:
             yield f"{first_label} and {label} were not measured alike: they differ in window, until or baseline."
         if differing := _other_vars(first, run):
             yield f"{first_label} and {label} ran with different `vars`: {', '.join(differing)}."
+        if redefined := sorted({name for name, _ in _formulas(run) - _formulas(first)} & dict(_formulas(first)).keys()):
+            yield f"{first_label} and {label} have different formulas for {', '.join(redefined)}."
         if run.bench != first.bench:
             unsettled = "their meters' errors do not cancel" if by == "bench" else "that may explain a difference"
             yield f"{first_label} and {label} ran on different benches ({first.bench}, {run.bench}): {unsettled}."
@@ -38,6 +40,10 @@ def _other_vars(first: RunDocument, second: RunDocument) -> list[str]:
         for name in sorted(names)
         if first.vars.get(name) != second.vars.get(name)
     ]
+
+
+def _formulas(run: RunDocument) -> set[tuple[str, str]]:
+    return {(name, "".join(own.formula.split())) for entry in run.summary[:1] for name, own in entry.metrics.items()}
 
 
 def _methods(run: RunDocument) -> set[tuple[str, bool, bool]]:

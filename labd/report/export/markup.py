@@ -16,6 +16,7 @@ _LATEX = str.maketrans(
     # At the start of a row these would be read as arguments of the \\ before it.
     | {"[": "{[}", "]": "{]}", "*": "{*}"}
     | {"±": r"$\pm$", "µ": r"$\mu$", "μ": r"$\mu$", "°": r"$^\circ$", "−": "$-$", "–": r"\textendash{}"}
+    | {"·": r"$\cdot$", "²": "$^2$", "³": "$^3$"}
 )
 _LIGATURE = re.compile(r"([-',])(?=\1)")
 # A float cannot break across pages.

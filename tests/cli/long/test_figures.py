@@ -54,6 +54,17 @@ def test_a_failed_prepare_stops_the_run_and_runs_again_on_resume(user):
     assert user.json("resume", run["id"])["status"] == "done"
 
 
+def test_prepare_runs_again_after_a_reboot(user):
+    counted = user.folder / "prepared"
+    run = user.run(
+        bench="virtual",
+        baseline="none",
+        prepare=f"touch input; echo >> {counted}",
+        run=f"cat input; [ $(wc -l < {counted}) = 2 ] || {{ labd-fault reboot; sleep 20; }}",
+    )
+    assert (run["status"], run["trials"][0]["attempts"], counted.read_text()) == ("done", 2, "\n\n")
+
+
 def test_a_batch_has_the_metric_of_one_call_and_the_values_of_teardown(user):
     keys = {"ops": "2 frames", "metrics": {"rate": "ops / duration_s", "twice": "2 * v"}}
     (span,) = user.run(run="sleep 0.02", batch=5, teardown="echo @labd value v 3", **keys)["spans"]
