@@ -159,7 +159,7 @@ def _named_figures(result: SpanResult | Summary) -> Row:
             own |= {f"cycles_{key}": figure for key, figure in own.pop("cycles", {}).items()}
             flat |= {f"{group}.{name}.{key}": figure for key, figure in own.items()}
     for name, metric in result.metrics.items():
-        own = {key: figure for key, figure in metric if key not in ("reason", "doubt", "of_trial")}
+        own = {key: figure for key, figure in metric if key in ("value", "unit", *_STATISTICS)}
         flat |= {f"metrics.{name}.{key}": figure for key, figure in own.items()}
     return flat
 

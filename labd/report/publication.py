@@ -6,8 +6,8 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from labd.analysis.statistics.comparison import compare
-from labd.model.comparison import Comparison
 from labd.model.activity import BURST_RULE
+from labd.model.comparison import Comparison
 from labd.model.errors import InputError, NotFound
 from labd.model.result import serialised
 from labd.queries.stored_run import StoredRun

@@ -1,5 +1,7 @@
 """`prepare`, `ops` with a unit, values from files and from `teardown`, and metrics, on a local device."""
 
+import csv
+
 import pytest
 
 
@@ -31,6 +33,10 @@ def test_a_study_from_its_input_to_its_metrics(user):
     assert [each["verdict"] for each in run["budgets"]] == ["kept", "kept"]
     assert user.json("analyze", "last")["summary"] == run["summary"]
     assert user.json("compare", "last", "--metric=metrics.ratio")["comparisons"][0]["ratio"] == pytest.approx(4)
+    user.labd("export", "last", "--output=out", "--format=csv")
+    for sheet, column, ratios in (("summary", "mean", [4, 16]), ("spans", "value", [4, 4, 16, 16])):
+        rows = csv.DictReader((user.folder / "out" / f"{sheet}.csv").read_text().splitlines())
+        assert sorted(float(row[f"metrics.ratio.{column}"]) for row in rows) == ratios
 
 
 def test_a_file_from_an_earlier_trial_is_not_read(user):
