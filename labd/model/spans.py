@@ -81,8 +81,8 @@ class PrintedValue(Distribution, _InOneUnit):
     """The figures as they were printed, where cycles were turned into seconds."""
 
 
-class MetricValue(Result):
-    """Holds what one of the experiment's `metrics` comes to for a span."""
+class FormulaResult(Result):
+    """Holds what one of the experiment's `metrics` comes to."""
 
     value: float | None
     """What the formula gives."""
@@ -92,7 +92,12 @@ class MetricValue(Result):
     """Why there is no value."""
     doubt: AbsentIfEmpty[FigureDoubt | None] = None
     """The doubt of the energy, carried through the formula."""
-    of_trial: AbsentIfEmpty["MetricValue | None"] = None
+
+
+class MetricValue(FormulaResult):
+    """Holds a span's own result for a metric."""
+
+    of_trial: AbsentIfEmpty[FormulaResult | None] = None
     """On the first call of a repeated span, the metric of the trial's mean call, which the summary uses."""
 
 

@@ -17,8 +17,8 @@ from labd.model.grouping import grouped
 from labd.model.pooled import POOLED_RULE
 from labd.model.repeating import FigureDoubt
 from labd.model.spans import (
+    FormulaResult,
     MetricStatistics,
-    MetricValue,
     PointGap,
     PointGapSummary,
     SpanResult,
@@ -164,10 +164,12 @@ def of_trial(spans: list[SpanResult], key: str) -> float | None:
     return fmean(figures, [span.figure(per) or 0.0 for span in spans] if per else None)
 
 
-def metric_of_trial(spans: list[SpanResult], key: str) -> MetricValue:
+def metric_of_trial(spans: list[SpanResult], key: str) -> FormulaResult:
     """`key` is `metrics.NAME`."""
     first = spans[0].metrics.get(key.removeprefix(METRIC))
-    return first.of_trial or first if first else MetricValue(value=None, unit=None, reason="the run has no such metric")
+    if not first:
+        return FormulaResult(value=None, unit=None, reason="the run has no such metric")
+    return first.of_trial or first
 
 
 def _metric(trials: list[list[SpanResult]], key: str) -> MetricStatistics:
