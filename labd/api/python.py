@@ -20,7 +20,11 @@ from labd.model.errors import InputError
 from labd.model.import_options import ImportOptions
 from labd.model.live import Progress
 from labd.queries.stored_run import StoredRun
+from labd.report.chosen_frame import chosen_frame
+from labd.report.chosen_table import TableChoice
+from labd.report.export import markup
 from labd.report.frames import spans_frame, summary_frame, trials_frame
+from labd.report.plot_choice import PlotChoice
 
 _COLUMNS = {"power": "power_w", "voltage": "voltage_v", "current": "current_a", "temperature": "temperature_c"}
 _COLUMNS |= {"frequency": "frequency_hz", "utilisation": "utilisation"}
@@ -61,6 +65,36 @@ class Run:
     @cached_property
     def trials(self) -> pd.DataFrame:
         return trials_frame(self._result)
+
+    def table(self, columns: str | Iterable[str] | None = None, *, pivot: str | None = None) -> pd.DataFrame:
+        """The `table.csv` that `labd export --columns` writes."""
+        return chosen_frame(self._result, TableChoice.typed(columns, pivot) or TableChoice())
+
+    def latex(self, columns: str | Iterable[str] | None = None, *, pivot: str | None = None) -> str:
+        """The `tables.tex` that `labd export` writes."""
+        return markup.latex(self._result, None, TableChoice.typed(columns, pivot))
+
+    def plot(
+        self,
+        file: str | os.PathLike[str],
+        *,
+        x: str,
+        y: str,
+        pareto: bool = False,
+        panels: str | None = None,
+        by: str | None = None,
+        figure: str | None = None,
+    ) -> list[dict[str, Any]]:
+        """Writes the figure that `labd report --x --y` does. With `pareto`, gives the cells on the front."""
+        from labd.report.publication import Publication
+
+        if (kind := Path(file).suffix.lower().removeprefix(".")) not in ("svg", "pdf", "png"):
+            raise InputError(f"{file}: a figure's file ends in .svg, .pdf or .png.")
+        publication = Publication({f"run {self.id}": self._stored}, by, plot=PlotChoice(x, y, pareto, panels))
+        Path(file).write_bytes(publication.figure(figure, kind))
+        for warning in publication.warnings:
+            warnings.warn(warning, stacklevel=2)
+        return [cell.model_dump(mode="json") for cell in publication.front]
 
     def samples(self, channel: str | None = None) -> pd.DataFrame:
         """Calibrated, against seconds from the start of the run. The default is the headline meter."""

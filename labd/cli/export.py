@@ -17,6 +17,8 @@ def export(
             help="What to write: csv, json, parquet, md, tex, folded, downloads, db. Default: all.",
         ),
     ] = None,
+    columns: options.Columns = None,
+    pivot: options.Pivot = None,
     force: Annotated[bool, Option("--force", help="Replace another run's export, or files in the way.")] = False,
     db: options.Db = None,
     url: options.Url = None,
@@ -27,12 +29,13 @@ def export(
     from labd.api.runs.sources import RunSources
     from labd.cli.output import WrittenExport, print_json, print_warnings
     from labd.model.text import count, printable
+    from labd.report.chosen_table import TableChoice
     from labd.report.export import folder
     from labd.report.titles import run_state, run_title
 
     chosen = folder.choose_formats(formats or [])
     stored = RunSources(db, url).stored(run)
-    written = folder.export(stored, output, chosen, unit, force=force)
+    written = folder.export(stored, output, chosen, unit, force=force, choice=TableChoice.typed(columns, pivot))
     if as_json:
         print_json(WrittenExport(id=stored.run.id, simulated=stored.run.simulated, folder=str(output), files=written))
     else:

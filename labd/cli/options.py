@@ -71,6 +71,11 @@ Unit = Annotated[
         "--unit", metavar="UNIT", callback=_energy_unit, help="The table's unit of energy or charge, such as mJ or uAh."
     ),
 ]
+Columns = Annotated[
+    list[str] | None,
+    Option(metavar="A,B", help="The table's columns: figures, values.NAME, metrics.NAME, parameters, span or n."),
+]
+Pivot = Annotated[str | None, Option(metavar="PARAM", help="Give each value of this parameter its own columns.")]
 Budget = Annotated[
     list[str] | None,
     Option(metavar="KEY=MAX", help="Exit with 3 if a figure is over MAX, or outside MIN:MAX. May repeat."),

@@ -11,6 +11,8 @@ from labd.model.document import BudgetVerdict, RunDocument, RunHeading
 from labd.model.result import Result, serialised
 from labd.model.text import printable
 from labd.report.activity_notes import budget_notes
+from labd.report.chosen_table import TableChoice
+from labd.report.plot_choice import FrontCell
 from labd.report.terminal import print_failures, print_run
 from labd.report.titles import ChartEntry
 
@@ -30,6 +32,8 @@ class WrittenReport(Result):
     simulated: bool
     figures: list[ChartEntry]
     """The figures that suit the data."""
+    front: list[FrontCell]
+    """With `--pareto`, the cells on the front of each panel."""
 
 
 class WrittenExport(Result):
@@ -62,12 +66,12 @@ def print_warnings(warnings: Iterable[str]) -> None:
         print(printable(f"warning: {warning}"), file=sys.stderr)
 
 
-def print_result(run: RunDocument, as_json: bool, unit: str | None) -> None:
+def print_result(run: RunDocument, as_json: bool, unit: str | None, choice: TableChoice | None = None) -> None:
     if as_json:
         print_json(run)
         print_warnings(budget_notes(run.budgets))
     else:
-        print_run(run, unit)
+        print_run(run, unit, choice)
     sys.stdout.flush()
     print_failures(run)
 

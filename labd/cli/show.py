@@ -11,6 +11,8 @@ def show(
     run: options.RunReference,
     console: Annotated[bool, Option("--console", help="Print what the device printed, not the results.")] = False,
     trial: Annotated[int | None, Option(metavar="N", help="With --console: print only this trial.")] = None,
+    columns: options.Columns = None,
+    pivot: options.Pivot = None,
     budget: options.Budget = None,
     db: options.Db = None,
     url: options.Url = None,
@@ -20,17 +22,23 @@ def show(
     """Print a stored run's results."""
     from labd.api.runs.sources import RunSources, is_file
     from labd.cli.output import exit_as, print_result, print_waiting, with_budgets
+    from labd.report.chosen_table import TableChoice
     from labd.spec.budgets import typed_budgets
 
     if trial is not None and not console:
         raise InputError("--trial goes with --console. Add that, or leave it out.")
     if console and as_json:
         raise InputError("--console prints text, not JSON. Leave one of the two out.")
+    if (choice := TableChoice.typed(columns, pivot)) and (console or as_json):
+        other = "--console" if console else "--json"
+        raise InputError(
+            f'--columns and --pivot shape a table, and {other} prints none. For a file, use "labd export".'
+        )
     sources, budgets = RunSources(db, url), typed_budgets(budget)
     if console:
         sys.stdout.writelines(sources.stored(run).console(trial) if is_file(run) else sources.runs.console(run, trial))
     else:
-        print_result(found := with_budgets(sources.document(run), budgets), as_json, unit)
+        print_result(found := with_budgets(sources.document(run), budgets), as_json, unit, choice)
         if not is_file(run):
             print_waiting(sources.runs, [found])
         if budgets:

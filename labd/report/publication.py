@@ -14,8 +14,10 @@ from labd.queries.stored_run import StoredRun
 from labd.report.figures.canvas import Canvas, Chart, image
 from labd.report.figures.catalogue import Catalogue
 from labd.report.figures.cells import MOST_SERIES, Cells
+from labd.report.figures.tradeoff import Tradeoff
 from labd.report.figures.typeface import Typeface, typeface
 from labd.report.pages.contents import contents, html, simulated_notes
+from labd.report.plot_choice import PlotChoice
 from labd.report.titles import ChartEntry
 
 _METRICS = ("energy_per_op_j", "charge_per_op_coulomb")
@@ -24,7 +26,13 @@ _METRICS = ("energy_per_op_j", "charge_per_op_coulomb")
 class Publication:
     """Writes the report and the figures of one run or several. Importing it imports matplotlib, which is slow."""
 
-    def __init__(self, runs: Mapping[str, StoredRun], by: str | None = None, energy_unit: str | None = None) -> None:
+    def __init__(
+        self,
+        runs: Mapping[str, StoredRun],
+        by: str | None = None,
+        energy_unit: str | None = None,
+        plot: PlotChoice | None = None,
+    ) -> None:
         # Nothing here needs a span for each burst, and an hour may have 100,000.
         runs = {label: StoredRun(run.db, run.run, most_bursts=0) for label, run in runs.items()}
         self._runs, self._unit = runs, energy_unit
@@ -52,8 +60,13 @@ class Publication:
             if run.run.status != "done"
         ]
         cells = Cells(self._documents, by)
+        tradeoff = Tradeoff.asked(cells, plot, energy_unit) if plot else None
+        self.front = tradeoff.front() if tradeoff and plot and plot.pareto else []
         self._comparison = self._compare(cells, by)
-        self.charts = Catalogue(runs, cells, self._comparison, energy_unit).charts()
+        asked = {chart.name: chart for chart in tradeoff.charts()} if tradeoff else {}
+        if len(asked) > 1:
+            self.warnings.append(f"The panels fill {len(asked)} figures, which --figure draws: {', '.join(asked)}.")
+        self.charts = asked | Catalogue(runs, cells, self._comparison, energy_unit).charts()
 
     def listing(self) -> list[ChartEntry]:
         return [ChartEntry(name=chart.name, caption=chart.caption) for chart in self.charts.values()]

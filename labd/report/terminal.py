@@ -14,6 +14,7 @@ from labd.model.comparison import Comparison
 from labd.model.document import RunDocument
 from labd.model.text import count, printable
 from labd.report.activity_tables import result_tables
+from labd.report.chosen_table import TableChoice, chosen_tables
 from labd.report.comparison import comparison_notes, comparison_table, comparison_title
 from labd.report.table import Table, detail_tables, notes, timeline_table
 from labd.report.titles import failures, run_subject
@@ -22,16 +23,16 @@ _SHOWN_FAILURES = 5
 _SHOWN_EVENTS = 30
 
 
-def print_run(run: RunDocument, energy_unit: str | None) -> None:
+def print_run(run: RunDocument, energy_unit: str | None, choice: TableChoice | None = None) -> None:
+    tables = chosen_tables(run, choice, energy_unit) if choice else result_tables(run, energy_unit)
     counted = sum(trial.status == "done" for trial in run.trials)
     trials = count(len(run.trials), "trial")
     state = f"{run.status}, {trials if counted == len(run.trials) else f'{counted:,} of {trials}'}"
     print(printable(f"Run {run.id}: {run_subject(run)}: {state}"))
-    tables = result_tables(run, energy_unit)
     for table in tables:
         print(f"\nMeter {table.meter}" if not table.title and len({each.meter for each in tables}) > 1 else "")
         print_table(table)
-    for table in detail_tables(run, energy_unit):
+    for table in () if choice else detail_tables(run, energy_unit):
         print()
         print_table(table)
     if tables:
@@ -54,6 +55,8 @@ def print_table(table: Table) -> None:
     has_units = any(column.unit for column in table.columns)
     for column in table.columns:
         header = _text(column.title)
+        if any(each.level for each in table.columns):
+            header = Text("\n").join([header, _text(column.level or "")])
         if has_units:
             header = Text("\n").join([header, _text(f"({column.unit})" if column.unit else "")])
         laid_out.add_column(header, justify="right" if column.numeric else "left")

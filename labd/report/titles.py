@@ -6,6 +6,7 @@ from labd.model.imports import IMPORTED
 from labd.model.result import Result
 from labd.model.text import cell_name, count
 from labd.report.activity_tables import result_tables
+from labd.report.chosen_table import TableChoice, chosen_tables
 from labd.report.table import Column, Table, detail_tables
 
 
@@ -46,13 +47,15 @@ def _named(first: TrialResult, *others: TrialResult) -> str:
     return f"{first.trial}{where}{also}"
 
 
-def titled_tables(run: RunDocument, energy_unit: str | None) -> list[tuple[str, Table]]:
+def titled_tables(
+    run: RunDocument, energy_unit: str | None, choice: TableChoice | None = None
+) -> list[tuple[str, Table]]:
     summaries = [
         (table.title or (f"Summary, meter {table.meter}" if table.meter else "Summary"), table)
-        for table in result_tables(run, energy_unit)
+        for table in (chosen_tables(run, choice, energy_unit) if choice else result_tables(run, energy_unit))
     ]
     details = [(table.title or "", _with_flags(table, run)) for table in detail_tables(run, energy_unit)]
-    return summaries + details
+    return summaries if choice else summaries + details
 
 
 def _with_flags(table: Table, run: RunDocument) -> Table:

@@ -6,15 +6,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from labd.model.records import RunRecord
 from labd.model.result import serialised
 from labd.queries.stored_run import StoredRun
+from labd.report.export import markup
+from labd.report.plot_choice import FrontCell, PlotChoice
 from labd.report.titles import ChartEntry
 from labd.service.context import NamedRun, ServiceContext, Shared
-from labd.service.run_routes import attachment
+from labd.service.run_routes import ChosenTable, attachment
 
 if TYPE_CHECKING:
     from labd.report.publication import Publication
@@ -26,10 +28,31 @@ _TYPES = {
     "pdf": "application/pdf",
     "svg": "image/svg+xml",
     "png": "image/png",
+    "md": "text/markdown",
+    "tex": "application/x-tex",
     "zip": "application/zip",
     "db": "application/vnd.sqlite3",
 }
 _By = Annotated[str | None, Query(max_length=200, description="The parameter whose values are the series.")]
+
+
+_X = Query(max_length=200, description="The figure along the bottom. It ends in `:max` if higher is better.")
+_Y = Query(max_length=200, description="The figure up the side, written as `x` is.")
+_Panels = Annotated[
+    str | None, Query(max_length=1000, description="The parameters whose values each get a panel, or `none`.")
+]
+
+
+def _plot(
+    x: Annotated[str | None, _X] = None,
+    y: Annotated[str | None, _Y] = None,
+    pareto: Annotated[bool, Query(description="Whether to mark the Pareto front.")] = False,
+    panels: _Panels = None,
+) -> PlotChoice | None:
+    return PlotChoice.typed(x, y, pareto, panels)
+
+
+_Plot = Annotated[PlotChoice | None, Depends(_plot)]
 
 
 def _replies(*kinds: str) -> dict[int | str, dict[str, object]]:
@@ -37,28 +60,46 @@ def _replies(*kinds: str) -> dict[int | str, dict[str, object]]:
 
 
 @router.get("/report", response_class=Response, responses=_replies("html", "pdf"))
-def get_report(shared: Shared, run: NamedRun, format: Literal["html", "pdf"] = "html", by: _By = None) -> Response:
+def get_report(
+    shared: Shared, run: NamedRun, plot: _Plot, format: Literal["html", "pdf"] = "html", by: _By = None
+) -> Response:
     """Gives the report that `labd report` writes."""
-    content = _publication(shared, run, by).report(format)
+    content = _publication(shared, run, by, plot).report(format)
     return Response(content, media_type=_TYPES[format], headers=attachment(f"run-{run.id}.{format}"))
 
 
 @router.get("/figures", response_model=list[ChartEntry])
-def list_figures(shared: Shared, run: NamedRun, by: _By = None) -> Response:
+def list_figures(shared: Shared, run: NamedRun, plot: _Plot, by: _By = None) -> Response:
     """Lists the figures that suit the run's data, the most wanted first."""
-    return JSONResponse(serialised(_publication(shared, run, by).listing()))
+    return JSONResponse(serialised(_publication(shared, run, by, plot).listing()))
 
 
 @router.get("/figures/{name}", response_class=Response, responses=_replies("svg", "pdf", "png"))
 def get_figure(
-    shared: Shared, run: NamedRun, name: str, format: Literal["svg", "pdf", "png"] = "svg", by: _By = None
+    shared: Shared, run: NamedRun, name: str, plot: _Plot, format: Literal["svg", "pdf", "png"] = "svg", by: _By = None
 ) -> Response:
-    content = _publication(shared, run, by).figure(name, format)
+    """Gives one figure. That of `x` and `y` is named `xy`."""
+    content = _publication(shared, run, by, plot).figure(name, format)
     return Response(content, media_type=_TYPES[format], headers=attachment(f"run-{run.id}-{name}.{format}"))
 
 
+@router.get("/front", response_model=list[FrontCell])
+def get_front(
+    shared: Shared, run: NamedRun, x: Annotated[str, _X], y: Annotated[str, _Y], panels: _Panels = None, by: _By = None
+) -> Response:
+    """Lists the cells on the Pareto front of two figures."""
+    return JSONResponse(serialised(_publication(shared, run, by, PlotChoice(x, y, True, panels)).front))
+
+
+@router.get("/markup", response_class=Response, responses=_replies("md", "tex"))
+def get_markup(shared: Shared, run: NamedRun, choice: ChosenTable, format: Literal["md", "tex"] = "md") -> Response:
+    """Gives an export's `tables.md` or `tables.tex` alone."""
+    text = (markup.latex if format == "tex" else markup.markdown)(StoredRun(shared.db, run).document, None, choice)
+    return Response(text, media_type=_TYPES[format], headers=attachment(f"run-{run.id}.{format}"))
+
+
 @router.get("/export", response_class=Response, responses=_replies("zip", "db"))
-def get_export(shared: Shared, run: NamedRun, format: Literal["zip", "db"] = "zip") -> Response:
+def get_export(shared: Shared, run: NamedRun, choice: ChosenTable, format: Literal["zip", "db"] = "zip") -> Response:
     """Gives all that `labd export` writes as a zip, or its `run.db` alone."""
     stored = StoredRun(shared.db, run)
     with TemporaryDirectory(prefix="labd-") as scratch:
@@ -68,17 +109,17 @@ def get_export(shared: Shared, run: NamedRun, format: Literal["zip", "db"] = "zi
         else:
             from labd.report.export.folder import choose_formats, export
 
-            export(stored, path.with_suffix(""), choose_formats([]))
+            export(stored, path.with_suffix(""), choose_formats([]), choice=choice)
             shutil.make_archive(str(path.with_suffix("")), "zip", scratch, path.stem)
         headers = attachment(path.name) | {"Content-Length": str(path.stat().st_size)}
         # Open, it outlives its folder, so nothing is left behind however the download ends.
         return StreamingResponse(_pieces(path.open("rb")), media_type=_TYPES[format], headers=headers)
 
 
-def _publication(shared: ServiceContext, run: RunRecord, by: str | None) -> "Publication":
+def _publication(shared: ServiceContext, run: RunRecord, by: str | None, plot: PlotChoice | None) -> "Publication":
     from labd.report.publication import Publication
 
-    return Publication({f"run {run.id}": StoredRun(shared.db, run)}, by)
+    return Publication({f"run {run.id}": StoredRun(shared.db, run)}, by, plot=plot)
 
 
 def _pieces(file: BinaryIO) -> Iterator[bytes]:

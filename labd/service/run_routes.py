@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse, StreamingResponse
 
 from labd.model.document import RunDocument, RunHeading
@@ -20,6 +20,7 @@ from labd.queries.lookup import find_run, matching
 from labd.queries.progress import progress
 from labd.queries.stored_run import StoredRun, asked_baseline
 from labd.report.activity_tables import result_tables
+from labd.report.chosen_table import TableChoice, chosen_tables
 from labd.report.table import notes
 from labd.service import replies
 from labd.service.context import NamedRun, ServiceContext, Shared
@@ -131,12 +132,23 @@ def get_progress(shared: Shared, run: NamedRun) -> Response:
         return reply(progress(tx, run))
 
 
+def _table_choice(
+    columns: Annotated[str | None, Query(max_length=2000, description="The table's columns, as `A,B`.")] = None,
+    pivot: Annotated[str | None, Query(max_length=200, description="The parameter whose values are columns.")] = None,
+) -> TableChoice | None:
+    return TableChoice.typed(columns, pivot)
+
+
+ChosenTable = Annotated[TableChoice | None, Depends(_table_choice)]
+
+
 @router.get("/runs/{id}/table", response_model=replies.Tables)
-def get_table(shared: Shared, run: NamedRun) -> Response:
+def get_table(shared: Shared, run: NamedRun, choice: ChosenTable) -> Response:
     """Gives the summary as `labd show` rounds it."""
     with shared.db.reading() as tx:
         whole = document(tx, run, most_bursts=0)
-    return reply(replies.Tables(tables=result_tables(whole), notes=notes(whole)))
+    tables = chosen_tables(whole, choice, None) if choice else result_tables(whole)
+    return reply(replies.Tables(tables=tables, notes=notes(whole)))
 
 
 @router.get("/runs/{id}/samples", response_model=Buckets)

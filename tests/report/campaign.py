@@ -35,6 +35,7 @@ class Work:
     """Each name's figures, in seconds."""
     download: dict = field(default_factory=dict)
     error: str | None = None
+    ops: int = OPS
 
 
 def store_run(path, work=lambda params: Work(), *, metered=True, kind="mean", lab=None, seed=1, **keys):
@@ -111,7 +112,7 @@ def _act(work, origin, random):
             Marker(int(at(start + seconds * share)), "point", name)
             for name, share in zip(work.points, shares, strict=True)
         ),
-        Marker(finishes, "stop", work.name, OPS),
+        Marker(finishes, "stop", work.name, work.ops),
     ]
     baseline = origin, int(at(IDLE_S))
     return Timeline(origin, baseline, baseline[1], finishes, last, dict.fromkeys(readings, last)), markers, blocks

@@ -13,6 +13,7 @@ from labd.model.errors import InputError
 from labd.model.result import Result, serialised
 from labd.model.upload_names import sent_name, stays_inside
 from labd.queries.stored_run import StoredRun
+from labd.report.chosen_table import TableChoice
 from labd.report.export import markup
 from labd.report.export.sheets import Batches, sheets, write_csv, write_parquet
 from labd.report.functions import folded_stacks
@@ -49,10 +50,16 @@ def choose_formats(typed: Sequence[str]) -> list[str]:
 
 
 def export(
-    run: StoredRun, folder: Path, formats: Collection[str], energy_unit: str | None = None, *, force: bool = False
+    run: StoredRun,
+    folder: Path,
+    formats: Collection[str],
+    energy_unit: str | None = None,
+    *,
+    force: bool = False,
+    choice: TableChoice | None = None,
 ) -> list[str]:
     """Gives the paths written. Nothing in the folder changes until all of them are ready."""
-    writers = _writers(run, formats, energy_unit)
+    writers = _writers(run, formats, energy_unit, choice)
     now = _Manifest(**vars(run.run), created_at_ns=run.run.created_at, span_count=len(run.document.spans), files=[])
     before = _manifest(folder)
     is_same_run = before and (before.id, before.created_at_ns) == (now.id, now.created_at_ns)
@@ -79,7 +86,9 @@ def export(
     return list(writers)
 
 
-def _writers(run: StoredRun, formats: Collection[str], energy_unit: str | None) -> dict[str, Writer]:
+def _writers(
+    run: StoredRun, formats: Collection[str], energy_unit: str | None, choice: TableChoice | None
+) -> dict[str, Writer]:
     def sheet(write: Callable[[Batches, Path], None], batches: Callable[[], Batches]) -> Writer:
         return lambda path: write(batches(), path)
 
@@ -88,11 +97,11 @@ def _writers(run: StoredRun, formats: Collection[str], energy_unit: str | None) 
 
     document, folded = run.document, folded_stacks(run.document)
     by_format: dict[str, dict[str, Writer]] = {
-        "csv": {f"{name}.csv": sheet(write_csv, batches) for name, batches in sheets(run).items()},
-        "parquet": {f"{name}.parquet": sheet(write_parquet, batches) for name, batches in sheets(run).items()},
+        "csv": {f"{name}.csv": sheet(write_csv, batches) for name, batches in sheets(run, choice).items()},
+        "parquet": {f"{name}.parquet": sheet(write_parquet, batches) for name, batches in sheets(run, choice).items()},
         "json": {"run.json": partial(_write_json, document)},
-        "md": {"tables.md": lambda path: path.write_text(markup.markdown(document, energy_unit), "utf-8")},
-        "tex": {"tables.tex": lambda path: path.write_text(markup.latex(document, energy_unit), "utf-8")},
+        "md": {"tables.md": lambda path: path.write_text(markup.markdown(document, energy_unit, choice), "utf-8")},
+        "tex": {"tables.tex": lambda path: path.write_text(markup.latex(document, energy_unit, choice), "utf-8")},
         "folded": {"stacks.folded": lambda path: path.write_text(folded, "utf-8")} if folded else {},
         "downloads": {
             f"downloads/{sent_name(file.path)}": download(file.path)

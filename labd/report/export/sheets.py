@@ -13,6 +13,8 @@ from labd.model.samples import UNITS, Channel, Floats
 from labd.queries.bursts import recorded_activities
 from labd.queries.stored_run import StoredRun
 from labd.report import frames
+from labd.report.chosen_frame import chosen_frame
+from labd.report.chosen_table import TableChoice
 
 Batches = Iterable[pd.DataFrame]
 """At least one, which may be empty, and all with the same columns."""
@@ -22,7 +24,7 @@ _FORMULA = re.compile(r"[\t\r]|\s*[-=+@]")
 _NEGATIVE_NUMBER = re.compile(r"-(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
-def sheets(run: StoredRun) -> dict[str, Callable[[], Batches]]:
+def sheets(run: StoredRun, choice: TableChoice | None = None) -> dict[str, Callable[[], Batches]]:
     """Those that the run has data for, by name."""
     document = run.document
     found: dict[str, Callable[[], Batches]] = {
@@ -30,6 +32,10 @@ def sheets(run: StoredRun) -> dict[str, Callable[[], Batches]]:
         "spans": lambda: _spans(run),
         "trials": lambda: [frames.trials_frame(document)],
     }
+    if choice:
+        # Made at once, so that an unknown column is refused before anything is written.
+        chosen = chosen_frame(document, choice)
+        found["table"] = lambda: [chosen.copy()]
     if any(span.points for span in document.spans):
         found["points"] = lambda: [frames.points_frame(document)]
     if any(span.values for span in document.spans):

@@ -13,6 +13,7 @@ from labd.model.grouping import grouped
 from labd.model.quantities import convert
 from labd.model.samples import Floats
 from labd.queries.stored_run import StoredRun
+from labd.report.figure_keys import figure_keys, title_of, units_of
 from labd.report.figures import curves, marks
 from labd.report.figures.battery import battery_charts
 from labd.report.figures.canvas import Canvas, Chart
@@ -22,7 +23,9 @@ from labd.report.figures.overlay import overlay_charts
 from labd.report.figures.rows import MOST_MARKS, Mark, part_name, part_note, row_charts
 from labd.report.figures.shares import share_charts
 from labd.report.figures.sleepers import sleepers
+from labd.report.figures.symbols import Symbols
 from labd.report.figures.traces import current_charts, trace_charts
+from labd.report.figures.tradeoff import MOST_PANELS, Axis, Tradeoff, default_panels, trial_symbols
 
 _FEWEST_IN_A_BOX = 3
 _MOST_LINES = 4 * MOST_SERIES
@@ -53,6 +56,11 @@ class Catalogue:
             self._rates["current"] = Measure.of(every, "mean_current_a", "Mean current", "A")
         printed = dict.fromkeys((name, own.unit) for cell in every for name, own in cell.entry.values.items())
         self._values = [Measure.of(every, f"values.{name}", name, unit) for name, unit in printed]
+        entries = [cell.entry for cell in every]
+        metrics = [key for key in figure_keys(entries) if key.startswith("metrics.")]
+        self._metrics = [
+            Measure.of(every, key, title_of(key), base, unit) for key in metrics for base in units_of(entries, key)
+        ]
 
     def charts(self) -> dict[str, Chart]:
         """By name, the most wanted first."""
@@ -67,8 +75,9 @@ class Catalogue:
     def _all(self) -> Iterator[Chart]:
         headline, asleep = self._headline, sleepers({label: run.document for label, run in self._runs.items()})
         suffixes = {label: f"-{at}" if len(self._runs) > 1 else "" for at, label in enumerate(self._runs, 1)}
+        symbols = {label: trial_symbols(self._cells, label) for label in self._runs}
         for label, own in grouped(asleep, lambda cell: cell.run).items():
-            yield from current_charts(self._runs[label], label, suffixes[label])
+            yield from current_charts(self._runs[label], label, suffixes[label], symbols[label])
             yield from overlay_charts(self._runs[label], label, suffixes[label], own)
         yield from share_charts(asleep)
         yield from battery_charts(asleep)
@@ -82,13 +91,16 @@ class Catalogue:
         for name, measure in self._nets.items():
             yield from self._against_time(name, measure)
         for label, run in self._runs.items():
-            yield from () if run.document.activities else current_charts(run, label, suffixes[label])
-            yield from trace_charts(run, label, suffixes[label])
+            yield from () if run.document.activities else current_charts(run, label, suffixes[label], symbols[label])
+            yield from trace_charts(run, label, suffixes[label], symbols[label])
         yield from self._stacks()
         for name, measure in (headline | self._rates).items():
             if any(len(measure.of_trials(cell)) >= _FEWEST_IN_A_BOX for cell in self._having(measure)):
                 caption = f"{measure.title}: the spread of the trials."
                 yield from self._rows(f"{name}-box", caption, measure, self._cells.all, marks.boxes)
+        for measure in self._metrics:
+            yield from self._per_cell(f"metric-{measure.title}", measure, self._having(measure))
+            yield from self._lines(f"metric-{measure.title}", measure)
         for measure in self._values:
             yield from self._per_cell(f"value-{measure.title}", measure, self._having(measure))
             yield from self._lines(f"value-{measure.title}", measure)
@@ -136,9 +148,10 @@ class Catalogue:
     def _against_time(self, name: str, net: Measure) -> Iterator[Chart]:
         cells = self._cells
         if len(self._having(net)) > 1:
-            label = cells.name_of if len(cells.all) <= MOST_SERIES else cells.series_of
-            draw = partial(curves.scatter, self._time, net, grouped(cells.all, label))
-            yield Chart(f"{name}-time", f"{net.title} against time, a point for each cell.", draw)
+            apart = default_panels(cells)
+            while len({cell.label(apart) for cell in self._having(net)}) > MOST_PANELS:
+                apart.pop()
+            yield from Tradeoff(cells, Axis(self._time), Axis(net), apart).charts(f"{name}-time")
 
     def _ratios(self) -> Iterator[Chart]:
         if not self._comparison or len(entries := self._comparison.comparisons) > MOST_MARKS:
@@ -161,8 +174,12 @@ class Catalogue:
     def _stacks(self) -> Iterator[Chart]:
         cells = [cell for cell in self._cells.all if cell.entry.points]
         if 0 < len(cells) <= MOST_MARKS:
-            items = [(self._cells.name_of(cell), "", cell) for cell in cells]
-            yield from row_charts("points", "The time between trace points.", items, partial(marks.stacks, cells))
+            has_energy = any(gap.share_of_energy is not None for cell in cells for gap in cell.entry.points)
+            wholes = ["time", "energy"] if has_energy else ["time"]
+            shares = [marks.Shares(cell, whole) for cell in cells for whole in wholes]
+            items = [(self._cells.name_of(own.cell), "", own) for own in shares]
+            caption = f"The {' and the '.join(wholes)} between trace points."
+            yield from row_charts("points", caption, items, partial(marks.stacks, shares))
 
     def _distributions(self, measure: Measure) -> Iterator[Chart]:
         cells = self._having(measure)
@@ -173,7 +190,10 @@ class Catalogue:
             yield from self._rows(name, caption, measure, cells, marks.ranges)
         else:
             named = {self._cells.name_of(cell): cell for cell in cells}
-            yield Chart(name, caption, partial(curves.distributions, measure, named, partial(self._figures, measure)))
+            symbols = Symbols([cell.place for cell in cells], self._cells.ranked_keys)
+            yield Chart(
+                name, caption, partial(curves.distributions, measure, named, symbols, partial(self._figures, measure))
+            )
 
     def _figures(self, measure: Measure, cell: Cell) -> Floats:
         """In the measure's base unit. Those in a unit of another kind are a measure of their own."""

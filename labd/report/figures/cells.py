@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from labd.analysis.statistics.summary import headline_cells, of_trial, with_own_interval
+from labd.analysis.statistics.summary import headline_cells, of_trial
 from labd.model import quantities
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
-from labd.model.figures import FIGURES
 from labd.model.spans import SpanResult, Statistics, Summary
+from labd.report.figure_keys import statistics_of
 from labd.report.numbers import SCALED_UNITS, column_unit
 from labd.spec.spelling import suggest
 
@@ -35,7 +35,7 @@ class Measure:
     """A `Measure` is a quantity to plot, with its title and the unit that suits the cells."""
 
     key: str
-    """Of the summary, or `values.NAME`."""
+    """One that `statistics_of` knows, or a parameter whose values are numbers."""
     title: str
     base_unit: str | None
     unit: str | None
@@ -54,8 +54,9 @@ class Measure:
 
     def statistics(self, cell: Cell) -> Statistics | None:
         """They are not scaled."""
-        printed = cell.entry.values.get(self.key.removeprefix("values."))
-        own = with_own_interval(cell.entry, self.key) if self.key in FIGURES else printed
+        own = statistics_of(cell.entry, self.key)
+        if own is None and self.key in cell.entry.params:
+            own = Statistics(mean=number_in(cell.entry.params[self.key]), n=cell.entry.n, unit=None)
         return own if own and own.unit == self.base_unit and own.mean is not None else None
 
     def mean(self, cell: Cell) -> float | None:
@@ -80,9 +81,12 @@ class Cells:
         names = list(dict.fromkeys(name for run in runs.values() for each in run.trials for name in each.params))
         if by is not None and by not in (known := [*names, "bench", "run"]):
             raise InputError(f'--by: there is no parameter "{by}". {suggest(by, known)}')
+        self.names = names
+        self.asked = (by if by in names else f"({by})") if by else None
+        """The key that `--by` names."""
         self.parameters = [name for name in names if len(self.levels(name)) > 1]
         """Those that vary."""
-        self.by = (by if by in names else f"({by})") if by else self._default_series()
+        self.by = self.asked or self._default_series()
         self.keys = [key for key in (*self.parameters, SPAN) if len(self.levels(key)) > 1]
         """All that it takes to tell the cells apart."""
         if self.by and self.by not in self.keys and len(self.levels(self.by)) > 1:
@@ -98,6 +102,11 @@ class Cells:
     def is_numeric(self, name: str) -> bool:
         numbers = [number_in(level) for level in self.levels(name)]
         return None not in numbers and len(set(numbers)) == len(numbers)
+
+    @property
+    def ranked_keys(self) -> list[str]:
+        """In the order in which they claim colour and shape: the series, the runs, then the matrix's own."""
+        return sorted(self.keys, key=lambda key: (key != self.by, key != RUN))
 
     def series_of(self, cell: Cell) -> str:
         return (cell.label([self.by]) or f"no {self.by}") if self.by else ""

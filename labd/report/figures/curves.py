@@ -9,10 +9,12 @@ import numpy as np
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
+from labd.model.grouping import grouped
 from labd.model.samples import Floats
 from labd.report.figures.canvas import COLOURS, FLAGGED, Canvas, Style, line_style, point_style, spans_decades
 from labd.report.figures.cells import Cell, Measure, number_in
 from labd.report.figures.marks import note_intervals
+from labd.report.figures.symbols import Symbols
 
 Groups = Mapping[str, Sequence[Cell]]
 """By their label in the legend."""
@@ -20,6 +22,7 @@ Groups = Mapping[str, Sequence[Cell]]
 _TICK_ROOM = 170.0
 _MOST_DAGGERS = 100
 _STEPS = 500
+_CLEAR_OF_WHISKERS = (4, 4)
 
 
 def is_geometric(numbers: Sequence[float]) -> bool:
@@ -36,41 +39,40 @@ def lines(measure: Measure, parameter: str, groups: Groups, canvas: Canvas) -> N
         ordered = sorted(own, key=lambda cell: _level(cell, parameter))
         xs = [_level(cell, parameter) for cell in ordered]
         style = line_style(at) | point_style(at)
-        canvas.axes.errorbar(xs, _means(measure, ordered), _halves(measure, ordered), elinewidth=0.7, **style)
+        canvas.axes.errorbar(xs, means(measure, ordered), _halves(measure, ordered), elinewidth=0.7, **style)
         canvas.legend += [(Line2D([], [], **style), label)] if label else []
-    _flag(canvas, cells, [_level(cell, parameter) for cell in cells], _means(measure, cells))
+    _flag(canvas, cells, [_level(cell, parameter) for cell in cells], means(measure, cells))
     levels = dict(sorted({_level(cell, parameter): cell.place[parameter] for cell in cells}.items()))
     log = is_geometric(list(levels))
     canvas.label("x", parameter, log=log)
     if log or len(levels) <= 8:
         _tick_levels(canvas, levels, math.log if log else float)
-    _label_measure(canvas, "y", measure, cells, from_zero=True)
+    label_measure(canvas, "y", measure, cells, from_zero=True)
 
 
-def scatter(across: Measure, up: Measure, groups: Groups, canvas: Canvas) -> None:
-    cells = [cell for own in groups.values() for cell in own]
-    for at, (label, own) in enumerate(groups.items()):
+def scatter(across: Measure, up: Measure, points: Sequence[tuple[Style, Cell]], canvas: Canvas) -> None:
+    for alike in grouped(points, lambda point: tuple(point[0].values())).values():
+        own, style = [cell for _, cell in alike], alike[0][0]
         halves: Style = {"xerr": _halves(across, own), "yerr": _halves(up, own)}
-        style: Style = point_style(at) | {"linestyle": ""}
-        canvas.axes.errorbar(_means(across, own), _means(up, own), elinewidth=0.7, **halves, **style)
-        canvas.legend += [(Line2D([], [], **style), label)] if label else []
-    _flag(canvas, cells, _means(across, cells), _means(up, cells))
-    _label_measure(canvas, "x", across, cells)
-    _label_measure(canvas, "y", up, cells)
+        canvas.axes.errorbar(means(across, own), means(up, own), elinewidth=0.7, **halves, **style)
+    cells = [cell for _, cell in points]
+    _flag(canvas, cells, means(across, cells), means(up, cells), _CLEAR_OF_WHISKERS)
 
 
 def overview(measure: Measure, cells: Sequence[Cell], canvas: Canvas) -> None:
     """For more cells than can be named."""
-    places, means = np.arange(1.0, len(cells) + 1), _means(measure, cells)
+    places, heights = np.arange(1.0, len(cells) + 1), means(measure, cells)
     canvas.axes.errorbar(
-        places, means, _halves(measure, cells), fmt=".", markersize=2, elinewidth=0.4, color=COLOURS[0]
+        places, heights, _halves(measure, cells), fmt=".", markersize=2, elinewidth=0.4, color=COLOURS[0]
     )
-    _flag(canvas, cells, places.tolist(), means)
+    _flag(canvas, cells, places.tolist(), heights)
     canvas.label("x", "Cell, in the order of the summary")
-    _label_measure(canvas, "y", measure, cells, from_zero=True)
+    label_measure(canvas, "y", measure, cells, from_zero=True)
 
 
-def distributions(measure: Measure, cells: Mapping[str, Cell], read: Callable[[Cell], Floats], canvas: Canvas) -> None:
+def distributions(
+    measure: Measure, cells: Mapping[str, Cell], symbols: Symbols, read: Callable[[Cell], Floats], canvas: Canvas
+) -> None:
     ends = []
     for at, (label, cell) in enumerate(cells.items()):
         ordered = np.sort(read(cell)) * measure.scale
@@ -78,8 +80,8 @@ def distributions(measure: Measure, cells: Mapping[str, Cell], read: Callable[[C
         evenly = np.linspace(0, len(ordered) - 1, _STEPS).astype(int)
         kept = np.union1d(evenly, np.arange(len(ordered))[-_STEPS:])
         xs, shares = ordered[np.r_[0, kept]], np.r_[0, 100 * (kept + 1) / len(ordered)]
-        (line,) = canvas.axes.step(xs, shares, where="post", **line_style(at))
-        canvas.axes.plot(xs[-1], 100, **point_style(at))
+        style: Style = line_style(at) | point_style(at) if symbols.unshown else symbols.line(cell.place)
+        (line,) = canvas.axes.step(xs, shares, where="post", markevery=[len(xs) - 1], **style)
         canvas.legend.append((line, label + (f" {FLAGGED}" if cell.entry.flags else "")))
         canvas.flags.update(cell.entry.flags)
         ends += [xs[0], xs[-1]]
@@ -88,7 +90,7 @@ def distributions(measure: Measure, cells: Mapping[str, Cell], read: Callable[[C
     canvas.notes.append("Points: the worst case.")
 
 
-def _means(measure: Measure, cells: Sequence[Cell]) -> list[float]:
+def means(measure: Measure, cells: Sequence[Cell]) -> list[float]:
     return [math.nan if (mean := measure.mean(cell)) is None else mean for cell in cells]
 
 
@@ -96,25 +98,37 @@ def _halves(measure: Measure, cells: Sequence[Cell]) -> list[float]:
     return [measure.half_width(cell) or 0.0 for cell in cells]
 
 
-def _label_measure(
-    canvas: Canvas, which: Literal["x", "y"], measure: Measure, cells: Sequence[Cell], *, from_zero: bool = False
+def label_measure(
+    canvas: Canvas,
+    which: Literal["x", "y"],
+    measure: Measure,
+    cells: Sequence[Cell],
+    *,
+    from_zero: bool = False,
+    title: str = "",
 ) -> None:
-    means = [mean for cell in cells if (mean := measure.mean(cell)) is not None]
-    log = spans_decades(means)
-    if from_zero and not log and means and min(means) >= 0:
+    known = [mean for cell in cells if (mean := measure.mean(cell)) is not None]
+    log = spans_decades(known)
+    if from_zero and not log and known and min(known) >= 0:
         canvas.axes.set_ylim(0, 1.05 * canvas.axes.get_ylim()[1])
-    canvas.label(which, measure.axis, log=log)
+    canvas.label(which, title or measure.axis, log=log)
     note_intervals(canvas, measure, cells)
-    if len(means) < len(cells):
-        canvas.notes.append(f"No figure for {len(cells) - len(means):,} of {len(cells):,} cells.")
+    if len(known) < len(cells):
+        canvas.notes.append(f"No figure for {len(cells) - len(known):,} of {len(cells):,} cells.")
 
 
-def _flag(canvas: Canvas, cells: Sequence[Cell], xs: Sequence[float], ys: Sequence[float]) -> None:
+def _flag(
+    canvas: Canvas,
+    cells: Sequence[Cell],
+    xs: Sequence[float],
+    ys: Sequence[float],
+    offset: tuple[float, float] = (3, 0),
+) -> None:
     flagged = [(cell.entry.flags, x, y) for cell, x, y in zip(cells, xs, ys, strict=True) if cell.entry.flags]
     for flags, x, y in flagged:
         canvas.flags.update(flags)
         if len(flagged) <= _MOST_DAGGERS and not math.isnan(x + y):
-            canvas.flag(flags, x, y)
+            canvas.flag(flags, x, y, offset)
     if len(flagged) > _MOST_DAGGERS:
         canvas.notes.append(f"{len(flagged):,} of {len(cells):,} cells are flagged, too many to mark.")
 

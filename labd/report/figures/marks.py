@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 
 from labd.model.comparison import CellRatio
@@ -56,11 +58,28 @@ def boxes(measure: Measure, cells: Sequence[Cell], canvas: Canvas, marks: Sequen
             _no_figure(canvas, mark, mark.item.entry.flags)
             continue
         low, first, median, third, high = np.quantile(own, [0, 0.25, 0.5, 0.75, 1])
-        canvas.axes.barh(mark.y, third - first, 0.8 * mark.thickness, first, **fill_style(mark.series))
-        canvas.axes.plot([low, high], [mark.y] * 2, color=COLOURS[mark.series])
-        canvas.axes.plot(median, mark.y, markerfacecolor="white", markeredgewidth=0.8, **point_style(mark.series))
+        colour, half = COLOURS[mark.series], 0.36 * mark.thickness
+        box: Style = {"facecolor": to_rgba(colour, 0.3), "edgecolor": colour, "linewidth": 0.7, "zorder": 3}
+        canvas.axes.barh(mark.y, third - first, 2 * half, first, **box)
+        canvas.axes.hlines([mark.y] * 2, [low, third], [first, high], color=colour, linewidth=0.8)
+        # Under the box and a little taller, so that even the narrowest box stays in sight.
+        canvas.axes.vlines(median, mark.y - 1.3 * half, mark.y + 1.3 * half, color="black", linewidth=0.6)
+        if any(other.series for other in marks):
+            _lead_from_axis(canvas, mark, low)
         canvas.flag(mark.item.entry.flags, high, mark.y)
-    canvas.notes.append("Boxes: the trials' quartiles. Points: median. Lines: least to greatest.")
+    canvas.notes.append("Boxes: the trials' quartiles. Black ticks: median. Solid lines: least to greatest.")
+
+
+def _lead_from_axis(canvas: Canvas, mark: Mark[Cell], to: float) -> None:
+    """A narrow box shows too little colour to name its series, so the series' symbol stands on the axis."""
+    canvas.axes.tick_params(axis="y", pad=6)
+    style: Style = point_style(mark.series) | {
+        "linestyle": (0, (1, 3)),
+        "linewidth": 0.5,
+        "clip_on": False,
+        "zorder": 2.6,
+    }
+    canvas.axes.plot([canvas.axes.get_xlim()[0], to], [mark.y] * 2, markevery=[0], **style)
 
 
 def ranges(measure: Measure, cells: Sequence[Cell], canvas: Canvas, marks: Sequence[Mark[Cell]]) -> None:
@@ -78,26 +97,46 @@ def ranges(measure: Measure, cells: Sequence[Cell], canvas: Canvas, marks: Seque
     canvas.notes.append("Lines: least to worst. Points: median. Ticks: 99th percentile.")
 
 
-def stacks(cells: Sequence[Cell], canvas: Canvas, marks: Sequence[Mark[Cell]]) -> None:
+@dataclass(frozen=True)
+class Shares:
+    """`Shares` split a cell's time or energy between its trace points."""
+
+    cell: Cell
+    whole: str
+
+    def per_cent(self) -> dict[str, float]:
+        """Empty unless all are known."""
+        shares = {f"{gap.from_} → {gap.to}": getattr(gap, f"share_of_{self.whole}") for gap in self.cell.entry.points}
+        return {} if None in shares.values() else {name: 100 * share for name, share in shares.items()}
+
+
+def stacks(every: Sequence[Shares], canvas: Canvas, marks: Sequence[Mark[Shares]]) -> None:
     totals: Counter[str] = Counter()
-    for cell in cells:
-        totals.update(_shares(cell))
+    for each in every:
+        totals.update(each.per_cent())
     largest = dict(totals.most_common(_MOST_SEGMENTS))
     named = [name for name in totals if name in largest]
-    shares = [_shares(mark.item) for mark in marks]
-    ys, left = [mark.y for mark in marks], np.zeros(len(marks))
-    for at, name in enumerate(named):
-        widths = [own.get(name, 0) for own in shares]
-        canvas.axes.barh(ys, widths, 0.8, left, **fill_style(at))
-        canvas.legend.append((Patch(**fill_style(at)), name))
-        left = left + widths
+    shares, wholes = [mark.item.per_cent() for mark in marks], list(dict.fromkeys(each.whole for each in every))
+    segments = [(name, fill_style(at), [own.get(name, 0) for own in shares]) for at, name in enumerate(named)]
     if len(named) < len(totals):
-        canvas.axes.barh(ys, [sum(own.values()) for own in shares] - left, 0.8, left, color="0.85")
-        canvas.legend.append((Patch(color="0.85"), f"{len(totals) - len(named)} others"))
-    canvas.axes.set_xlim(0, 108)
-    canvas.label("x", "Share of the time (%)", room=_TITLE_WIDTH)
-    for mark in marks:
-        canvas.flag(mark.item.entry.flags, 100, mark.y)
+        rest = [sum(share for name, share in own.items() if name not in largest) for own in shares]
+        segments.append((f"{len(totals) - len(named)} others", {"color": "0.85"}, rest))
+    ys, right, left = [mark.y for mark in marks], np.zeros(len(marks)), np.zeros(len(marks))
+    for name, style, own in segments:
+        # A stretch that drew less than idle has a negative share of the net energy.
+        widths = np.array(own)
+        canvas.axes.barh(ys, widths, 0.9 * marks[0].thickness, np.where(widths < 0, left, right), **style)
+        canvas.legend.append((Patch(**style), name))
+        right, left = right + widths.clip(min=0), left + widths.clip(max=0)
+    canvas.axes.set_xlim(left.min(), max(right.max(), 100))
+    canvas.label("x", f"Share of the {' or '.join(wholes)} (%)", room=_TITLE_WIDTH)
+    for mark, known in zip(marks, shares, strict=True):
+        canvas.flags.update(flags := mark.item.cell.entry.flags)
+        words = " ".join([mark.item.whole] * (len(wholes) > 1) + [FLAGGED] * bool(flags))
+        beside: Style = {"xycoords": canvas.axes.get_yaxis_transform(), "textcoords": "offset points"}
+        canvas.axes.annotate(words, (1, mark.y), (2, 0), va="center", size=6, **beside)
+        if not known:
+            _no_figure(canvas, mark, ())
 
 
 def ratios(title: str, entries: Sequence[CellRatio], canvas: Canvas, marks: Sequence[Mark[CellRatio]]) -> None:
@@ -115,11 +154,6 @@ def ratios(title: str, entries: Sequence[CellRatio], canvas: Canvas, marks: Sequ
         canvas.axes.plot(ratio, mark.y, **point_style(mark.series), **hollow)
         canvas.flag(mark.item.flags, ratio if high is None else high, mark.y)
     canvas.notes += [_INTERVALS, "A hollow point means that no difference was shown."]
-
-
-def _shares(cell: Cell) -> dict[str, float]:
-    whole = cell.entry.duration_s.mean or 1
-    return {f"{gap.from_} → {gap.to}": 100 * (gap.duration_s.mean or 0) / whole for gap in cell.entry.points}
 
 
 def _set_axis(canvas: Canvas, title: str, reach: Sequence[float], *, log: bool) -> None:

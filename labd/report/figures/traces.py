@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 from matplotlib.patches import Patch
+from matplotlib.transforms import offset_copy
 
 from labd.model.activity import BURST_RULE, Activity
 from labd.model.document import RunDocument, TrialResult
@@ -18,7 +19,8 @@ from labd.model.text import cell_name
 from labd.queries.stored_run import StoredRun
 from labd.report.figures.amperes import draw_current
 from labd.report.figures.canvas import FLAGGED, Canvas, Chart, Style, line_style
-from labd.report.figures.cells import MOST_SERIES, label_of
+from labd.report.figures.cells import MOST_SERIES
+from labd.report.figures.symbols import Symbols
 from labd.report.numbers import prefixed_unit
 from labd.report.table import shows_charge
 from labd.spec.bench import Limit
@@ -26,7 +28,7 @@ from labd.spec.yaml_tree import TreeReader
 
 _POINTS = 600
 _MOST_SHADED = 60
-_MOST_NAMED = 6
+_SYMBOL_ROOM, _PLOT_WIDTH, _MOST_SYMBOL_ROWS = 5.5, 190.0, 3
 _MOST_TOLD_APART, _PERIODS_IN_DETAIL = 20, 3
 SHADE = "0.88"
 
@@ -36,7 +38,7 @@ _Views = dict[str, tuple[str, Sequence[SpanResult], _Stretch]]
 """By the ending of a figure's name: its caption's words, its spans and its stretch."""
 
 
-def trace_charts(run: StoredRun, label: str, suffix: str) -> Iterator[Chart]:
+def trace_charts(run: StoredRun, label: str, suffix: str, symbols: Symbols) -> Iterator[Chart]:
     if not run.rig:
         return
     rig, document = run.rig, run.document
@@ -44,20 +46,20 @@ def trace_charts(run: StoredRun, label: str, suffix: str) -> Iterator[Chart]:
     meters = rig.meters | {each.name: each for each in rig.channels if each.in_band}
     if meters := _with_samples(run, {name: each for name, each in meters.items() if each.quantity == "power"}):
         for name, (where, own, between) in _views(document).items():
-            draw = partial(_linear, run, meters, own, between)
+            draw = partial(_linear, run, symbols, meters, own, between)
             yield Chart(f"power{name}{suffix}", f"Power {where}{of_run}.", draw, [label])
     if (origin := origin_of(document)) and origin.rails:
         rails = {name: run.channel(f"{METER}.{name}") for name in origin.rails}
         for quantity, pairs in grouped(rails.items(), lambda pair: pair[1].quantity).items():
-            draw = partial(_linear, run, dict(pairs), spans, (None, None))
+            draw = partial(_linear, run, symbols, dict(pairs), spans, (None, None))
             yield Chart(f"rails{suffix}", f"{quantity.capitalize()} of each rail of the log{of_run}.", draw, [label])
     thermometers = {rig.label(each): each for each in rig.channels if each.quantity == "temperature"}
     if thermometers := _with_samples(run, thermometers):
-        draw = partial(_temperature, run, thermometers, spans)
+        draw = partial(_temperature, run, symbols, thermometers, spans)
         yield Chart(f"temperature{suffix}", f"Temperature over the whole run{of_run}.", draw, [label])
 
 
-def current_charts(run: StoredRun, label: str, suffix: str) -> Iterator[Chart]:
+def current_charts(run: StoredRun, label: str, suffix: str, symbols: Symbols) -> Iterator[Chart]:
     """For a device that sleeps or draws little, and for a log of current alone."""
     rig, document = run.rig, run.document
     if not (rig and rig.meter and (channel := rig.current_of(main := rig.meters[rig.meter]))):
@@ -67,7 +69,7 @@ def current_charts(run: StoredRun, label: str, suffix: str) -> Iterator[Chart]:
     if not (sleeps or main is channel) or not (channels := _with_samples(run, {rig.meter: channel})):
         return
     for name, (where, own, between) in (_views(document) | _detail(document)).items():
-        draw = partial(_logarithmic if sleeps else _linear, run, channels, own, between)
+        draw = partial(_logarithmic if sleeps else _linear, run, symbols, channels, own, between)
         yield Chart(f"current{name}{suffix}", f"Current {where}{f' ({label})' * bool(suffix)}.", draw, [label])
 
 
@@ -124,23 +126,35 @@ def _around(trial: TrialResult, spans: Sequence[SpanResult]) -> tuple[float, flo
 
 
 def _linear(
-    run: StoredRun, channels: _Channels, spans: Sequence[SpanResult], between: _Stretch, canvas: Canvas
+    run: StoredRun,
+    symbols: Symbols,
+    channels: _Channels,
+    spans: Sequence[SpanResult],
+    between: _Stretch,
+    canvas: Canvas,
 ) -> None:
     found = {name: run.buckets(channel, _POINTS, *between) for name, channel in channels.items()}
     quantity = next(iter(channels.values())).quantity
     unit, scale = prefixed_unit((figure for own in found.values() for figure in own.max), UNITS[quantity])
-    _draw(canvas, channels, found, spans, scale)
+    _draw(canvas, symbols, channels, found, spans, scale)
     canvas.flags.update(flag for own in _activities(run, between) for flag in own.advice)
     canvas.axes.set_ylim(bottom=min(canvas.axes.get_ylim()[0], 0))
     canvas.label("y", f"{quantity.capitalize()} ({unit})")
 
 
 def _logarithmic(
-    run: StoredRun, channels: _Channels, spans: Sequence[SpanResult], between: _Stretch, canvas: Canvas
+    run: StoredRun,
+    symbols: Symbols,
+    channels: _Channels,
+    spans: Sequence[SpanResult],
+    between: _Stretch,
+    canvas: Canvas,
 ) -> None:
     ((name, channel),) = channels.items()
     found, activities = run.buckets(channel, _POINTS, *between), _activities(run, between)
-    draw_current(canvas, found, activities, lambda own, scale: _draw(canvas, channels, {name: own}, spans, scale))
+    draw_current(
+        canvas, found, activities, lambda own, scale: _draw(canvas, symbols, channels, {name: own}, spans, scale)
+    )
     canvas.flags.update(flag for own in activities for flag in own.advice)
 
 
@@ -149,8 +163,17 @@ def _activities(run: StoredRun, between: _Stretch) -> list[Activity]:
     return [own for own in every if start is None or stop is None or (own.to_s > start and own.from_s < stop)]
 
 
-def _temperature(run: StoredRun, channels: _Channels, spans: Sequence[SpanResult], canvas: Canvas) -> None:
-    _draw(canvas, channels, {name: run.buckets(channel, _POINTS) for name, channel in channels.items()}, spans, 1.0)
+def _temperature(
+    run: StoredRun, symbols: Symbols, channels: _Channels, spans: Sequence[SpanResult], canvas: Canvas
+) -> None:
+    _draw(
+        canvas,
+        symbols,
+        channels,
+        {name: run.buckets(channel, _POINTS) for name, channel in channels.items()},
+        spans,
+        1.0,
+    )
     for name, limit in temperature_limits(run).items():
         line = canvas.axes.axhline(limit, color="black", linewidth=0.7, linestyle=(0, (6, 2)))
         canvas.legend.append((line, f"{name} limit, {limit:g} °C"))
@@ -160,7 +183,12 @@ def _temperature(run: StoredRun, channels: _Channels, spans: Sequence[SpanResult
 
 
 def _draw(
-    canvas: Canvas, channels: _Channels, found: Mapping[str, Buckets], spans: Sequence[SpanResult], scale: float
+    canvas: Canvas,
+    symbols: Symbols,
+    channels: _Channels,
+    found: Mapping[str, Buckets],
+    spans: Sequence[SpanResult],
+    scale: float,
 ) -> int:
     """Gives the seconds in a unit of the time axis."""
     length = max((own.time_s[-1] - own.time_s[0] for own in found.values() if own.time_s), default=0)
@@ -175,7 +203,7 @@ def _draw(
         for start, stop in (stretch for span in spans for stretch in span.stretches):
             canvas.axes.axvspan(start / seconds, stop / seconds, color=SHADE, linewidth=0, zorder=0)
         canvas.legend.append((Patch(color=SHADE), f"span {FLAGGED}" if flags else "span"))
-        _name_spans(canvas, spans, seconds)
+        _name_spans(canvas, symbols, spans, seconds)
     canvas.label("x", f"Time from the start of the run ({unit})")
     return seconds
 
@@ -197,12 +225,24 @@ def draw_buckets(
         canvas.notes.append("Lines: the mean of neighbouring samples. Bands: their range.")
 
 
-def _name_spans(canvas: Canvas, spans: Sequence[SpanResult], seconds: int) -> None:
-    """Where a few trials of one span each follow each other, says which cell is which."""
-    varying = [name for name in spans[0].params if len({span.params.get(name) for span in spans}) > 1]
-    if not varying or len(spans) > _MOST_NAMED or len({span.trial for span in spans}) < len(spans):
+def _name_spans(canvas: Canvas, symbols: Symbols, spans: Sequence[SpanResult], seconds: int) -> None:
+    """Says which trial is of which cell, by a symbol above the plot, where it crosses no curve."""
+    spans = [span for span in spans if symbols.knows(span.params)]
+    if not symbols or all(span.params == spans[0].params for span in spans):
         return
-    for span in spans:
-        label = canvas.face.fit(label_of({name: span.params[name] for name in varying}), canvas.height / 2, 1)
-        style: Style = {"rotation": 90, "ha": "left", "va": "top", "color": "0.35", "in_layout": False}
-        canvas.axes.text(span.start_s / seconds, 0.9, label, transform=canvas.axes.get_xaxis_transform(), **style)
+    low, high = canvas.axes.get_xlim()
+    trials = grouped(spans, lambda span: span.trial).values()
+    middles = [(own[0].start_s + own[-1].stretches[-1][1]) / 2 / seconds for own in trials]
+    rows, last = [], [-np.inf] * _MOST_SYMBOL_ROWS
+    for middle in middles:
+        free = (at for at, x in enumerate(last) if (middle - x) / (high - low) * _PLOT_WIDTH >= _SYMBOL_ROOM)
+        if (row := next(free, None)) is None:
+            canvas.notes.append("The trials are too close together to be marked with their cells.")
+            return
+        rows.append(row)
+        last[row] = middle
+    for own, middle, row in zip(trials, middles, rows, strict=True):
+        above = offset_copy(canvas.axes.get_xaxis_transform(), canvas.figure, y=4 + 6 * row, units="points")
+        canvas.axes.plot(middle, 1, transform=above, clip_on=False, scaley=False, **symbols.style(own[0].params))
+    canvas.height += 6 * (max(rows) + 1)
+    symbols.explain(canvas)

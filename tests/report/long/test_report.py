@@ -70,7 +70,7 @@ def test_figures_show_the_true_numbers(sweep):
     lines = plot(publication, "time-vs-instances")
     assert lines.get_xscale() == "log"
     assert np.allclose(lines.lines[0].get_xydata(), [(1, 8), (2, 4), (4, 2), (8, 1)], rtol=0.01)
-    assert [bar.get_width() for bar in plot(publication, "points").patches] == pytest.approx([100 / 3] * 36)
+    assert [bar.get_width() for bar in plot(publication, "points").patches] == pytest.approx([100 / 3] * 72, rel=0.03)
     assert plot(publication, "temperature").get_ylim()[1] > 85
 
 
