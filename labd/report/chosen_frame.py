@@ -17,12 +17,14 @@ def chosen_frame(run: RunDocument, choice: TableChoice) -> pd.DataFrame:
 
 def _of_meter(run: RunDocument, meter: str | None, layout: Layout) -> pd.DataFrame:
     columns: dict[str, object] = {"run": run.id, "simulated": run.simulated, "meter": meter}
+    if layout.entries and (ops_unit := layout.entries[0].ops_unit):
+        columns["ops_unit"] = ops_unit
     renamed, sides = parameter_columns(run), layout.sides()
     for key in layout.keys:
         if layout.is_name(key):
             columns[renamed.get(key, key)] = [layout.name(row[0], key) for row in layout.rows]
             continue
-        units = units_of(layout.entries, key) or [None]
+        units = units_of(layout.entries, key)
         for unit in units:
             name = f"{key} ({unit or 'no unit'})" if len(units) > 1 else key
             for suffix, part in {"": "mean"}.items() if key == TRIALS else {"": "mean", "_ci95": "ci95"}.items():

@@ -7,9 +7,9 @@ from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.grouping import grouped
 from labd.model.spans import Summary
-from labd.report.figure_keys import check_key, figure_keys, statistics_of, title_of, units_of
+from labd.report.figure_keys import check_key, figure_keys, shown_unit, statistics_of, title_of, units_of
 from labd.report.numbers import UNKNOWN
-from labd.report.table import Column, Table, key_column
+from labd.report.table import Column, Table, figure_text
 
 SPAN, TRIALS = "span", "n"
 # Where a parameter is called "span".
@@ -111,6 +111,11 @@ def _whole_columns(entries: Sequence[Summary], key: str, energy_unit: str | None
     if key == TRIALS:
         yield Column(key, None, [str(entry.n) for entry in entries])
         return
-    for unit in units_of(entries, key) or [None]:
-        figures = [own if (own := statistics_of(entry, key)) and own.unit == unit else None for entry in entries]
-        yield key_column(title_of(key), figures, entries, energy_unit)
+    ops_unit = entries[0].ops_unit
+    for base in units_of(entries, key):
+        figures = [own if (own := statistics_of(entry, key)) and own.unit == base else None for entry in entries]
+        # A mean of nearly nothing must not put its interval into picojoules.
+        sizes = (each.mean and max(abs(each.mean), (each.ci95 or 0) / 100) for each in figures if each)
+        unit, scale = shown_unit(key, base, ops_unit, sizes, energy_unit)
+        cells = [figure_text(own, entry, scale) for own, entry in zip(figures, entries, strict=True)]
+        yield Column(title_of(key, ops_unit), unit, cells)

@@ -269,22 +269,11 @@ def figure_column(
     return Column(title, unit, [_figure(own, entry, scale) for own, entry in zip(figures, entries, strict=True)])
 
 
-def key_column(
-    title: str, figures: Sequence[Statistics | None], entries: Sequence[Summary], unit: str | None
-) -> Column:
-    """For a figure of any kind, which some rows may lack. Those that have it share a unit."""
-    base = next((each.unit for each in figures if each), None)
-    sizes = (each.mean and max(abs(each.mean), (each.ci95 or 0) / 100) for each in figures if each)
-    shown, scale = column_unit(sizes, base, unit) if base and base in SCALED_UNITS else (base, 1.0)
-    cells = [
-        _value(own, entry, scale)
-        if isinstance(own, ValueStatistics)
-        else _figure(own, entry, scale)
-        if own
-        else UNKNOWN
-        for own, entry in zip(figures, entries, strict=True)
-    ]
-    return Column(title, shown, cells)
+def figure_text(figure: Statistics | None, entry: Summary, scale: float) -> str:
+    """For a figure of any kind, which the row may lack."""
+    if isinstance(figure, ValueStatistics):
+        return _value(figure, entry, scale)
+    return _figure(figure, entry, scale) if figure else UNKNOWN
 
 
 def _value(value: ValueStatistics, entry: Summary, scale: float) -> str:

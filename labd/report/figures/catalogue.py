@@ -8,7 +8,9 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from labd.analysis.statistics.comparison import Comparison
 from labd.model.comparison import Comparison
+from labd.model.figures import METRIC
 from labd.model.grouping import grouped
 from labd.model.quantities import convert
 from labd.model.samples import Floats
@@ -57,7 +59,7 @@ class Catalogue:
         printed = dict.fromkeys((name, own.unit) for cell in every for name, own in cell.entry.values.items())
         self._values = [Measure.of(every, f"values.{name}", name, unit) for name, unit in printed]
         entries = [cell.entry for cell in every]
-        metrics = [key for key in figure_keys(entries) if key.startswith("metrics.")]
+        metrics = [key for key in figure_keys(entries) if key.startswith(METRIC)]
         self._metrics = [
             Measure.of(every, key, title_of(key), base, unit) for key in metrics for base in units_of(entries, key)
         ]

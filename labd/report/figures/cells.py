@@ -9,8 +9,7 @@ from labd.model import quantities
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.spans import SpanResult, Statistics, Summary
-from labd.report.figure_keys import statistics_of
-from labd.report.numbers import SCALED_UNITS, column_unit
+from labd.report.figure_keys import shown_unit, statistics_of
 from labd.spec.spelling import suggest
 
 MOST_SERIES = 8
@@ -42,11 +41,17 @@ class Measure:
     scale: float
 
     @classmethod
-    def of(cls, cells: Sequence[Cell], key: str, title: str, base: str | None, unit: str | None = None) -> "Measure":
+    def of(
+        cls,
+        cells: Sequence[Cell],
+        key: str,
+        title: str,
+        base: str | None,
+        unit: str | None = None,
+        ops_unit: str | None = None,
+    ) -> "Measure":
         unscaled = cls(key, title, base, base, 1.0)
-        if base not in SCALED_UNITS:
-            return unscaled
-        return cls(key, title, base, *column_unit(map(unscaled.mean, cells), base, unit))
+        return cls(key, title, base, *shown_unit(key, base, ops_unit, map(unscaled.mean, cells), unit))
 
     @property
     def axis(self) -> str:

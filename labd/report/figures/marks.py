@@ -31,7 +31,7 @@ def bars(measure: Measure, cells: Sequence[Cell], canvas: Canvas, marks: Sequenc
             _no_figure(canvas, mark, mark.item.entry.flags)
             continue
         if log:
-            canvas.axes.plot(mean, mark.y, **point_style(mark.series))
+            canvas.axes.plot(mean, mark.y, zorder=3, **point_style(mark.series))
         else:
             canvas.axes.barh(mark.y, mean, 0.92 * mark.thickness, **fill_style(mark.series))
         whiskers += [(mean, mark.y, half)] if half else []

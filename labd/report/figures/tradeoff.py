@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 
 from labd.analysis.statistics.pareto import pareto_front
 from labd.model.errors import InputError
+from labd.model.figures import FIGURES, unit_with_ops
 from labd.model.grouping import grouped
 from labd.report.figure_keys import check_key, figure_keys, title_of, units_of
 from labd.report.figures import curves
@@ -70,7 +71,8 @@ class Tradeoff:
     def charts(self, name: str = XY) -> Iterator[Chart]:
         titles = list(self._panels)
         parts = math.ceil(len(titles) / MOST_PANELS)
-        what = f"{self._y.measure.title} against {self._x.measure.title[:1].lower()}{self._x.measure.title[1:]}"
+        across = self._x.measure
+        what = f"{self._y.measure.title} against {title_of(across.key, self._cells.all[0].entry.ops_unit)}"
         caption = f"{what}, a point for each cell{', with the Pareto front' * self._pareto}."
         for at in range(parts):
             size = math.ceil(len(titles) / parts)
@@ -121,7 +123,7 @@ class Tradeoff:
 
 
 def default_panels(cells: Cells, *, ranked: bool = False) -> list[str]:
-    """Spans, and the parameters that colour and shape have no room for. One that sets the work always leaves a front."""
+    """Spans, and what colour and shape have no room for. If cells are `ranked`, also whatever sets the work."""
     keys = [key for key in cells.ranked_keys if key != SPAN]
     free = [key for key in keys if key in cells.parameters and key != cells.asked]
     work = [key for key in free if _sets_the_work(cells, key)]
@@ -158,12 +160,16 @@ def _axis(cells: Cells, flag: str, typed: str, unit: str | None, *, pareto: bool
         raise InputError(f'{flag}: "{way}" is no direction. Write {key}:max if higher is better, or {key}:min.')
     if key in cells.names and not cells.is_numeric(key):
         raise InputError(f'{flag}: the values of "{key}" are not numbers. Give it colours instead, with --by {key}.')
-    base, *others = units_of(entries, key) or [None]
+    base, *others = units_of(entries, key)
     if others:
         units = ", ".join(each or "none" for each in (base, *others))
         raise InputError(f"{flag}: the cells give {key} in different units ({units}). Print it in one unit.")
-    title = title_of(key) if "." in key or key in cells.names else title_of(key).capitalize()
-    measure = Measure.of(cells.all, key, title, base, unit)
+    ops_unit, *unlike = dict.fromkeys(entry.ops_unit for entry in entries) or [None]
+    if unlike and key in FIGURES and unit_with_ops(key, ops_unit) != unit_with_ops(key, unlike[0]):
+        raise InputError(f"{flag}: the runs count operations in different units. Plot another figure, or one run.")
+    title = title_of(key, ops_unit)
+    title = title if "." in key or key in cells.names else title[0].upper() + title[1:]
+    measure = Measure.of(cells.all, key, title, base, unit, ops_unit)
     if not any(map(measure.statistics, cells.all)):
         raise InputError(f'{flag}: no cell has a figure for {key}. "labd show" prints those that were measured.')
     return Axis(measure, way == "max" if way else key in _HIGHER_IS_BETTER if pareto else None)

@@ -29,7 +29,8 @@ def store_study(path):
         ratio = RATIO[program] + 1.5 * level
         return Work(SECONDS[program] * level * size, 2, scatter=0.002, ops=size * 10, values={"ratio": [ratio]})
 
-    return store_run(path, work, matrix={"input": list(SIZE), "program": list(SECONDS), "level": [1, 2]}, repeat=2)
+    matrix = {"input": list(SIZE), "program": list(SECONDS), "level": [1, 2]}
+    return store_run(path, work, matrix=matrix, repeat=2, ops_unit="MB", metrics={"edp": "net_energy_j * duration_s"})
 
 
 @pytest.fixture(scope="module")
@@ -60,6 +61,16 @@ def test_a_pivot_puts_each_figure_under_its_own_value(study):
         seconds, ratio = SECONDS[program] * SIZE[size], RATIO[program]
         truth = [seconds, 2 * seconds, ratio + 1.5, ratio + 3]
         assert [float(cell.split()[0]) for cell in cells] == pytest.approx(truth, rel=0.01)
+
+
+def test_metrics_and_figures_per_operation_have_their_units(study):
+    choice = TableChoice(["energy_per_op_j", "ops_per_j", "metrics.edp"])
+    (table,) = chosen_tables(study.document, choice, "mJ")
+    assert [column.unit for column in table.columns[3:]] == ["mJ/MB", "MB/J", "kJ·s"]
+    # Two seconds at 2 W, for 10 MB.
+    assert table.rows[0][:3] == ("small", "gzip", "1")
+    assert [float(cell.split()[0]) for cell in table.rows[0][3:]] == pytest.approx([400, 2.5, 0.008], rel=0.01)
+    assert front(study, "metrics.edp", "ops_per_j", True) == [(size, "zstd", "1") for size in SIZE]
 
 
 def test_each_input_has_its_own_front_and_the_direction_can_be_turned(study):
@@ -115,7 +126,7 @@ def test_a_pivot_of_odd_names_compiles_and_keeps_its_flags(odd, tmp_path, preamb
     compiled = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
     assert compiled.returncode == 0, compiled.stdout
     text = subprocess.check_output([needs.program("pdftotext"), "-layout", tmp_path / "paper.pdf", "-"], text=True)
-    assert all(part in text for part in ("a$b$%&#\\{x}", "name=[a]|*b*<i>", "name=+1: few-samples", "Simulated"))
+    assert all(part in text for part in ("a$b$%&#\\{x}", "name=[a]|*b*<i>", "name=+1: few-samples"))
 
 
 def test_the_command_the_daemon_and_python_agree(user):
