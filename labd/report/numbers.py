@@ -15,6 +15,8 @@ _PREFIXES = {-4: "p", -3: "n", -2: "µ", -1: "m", 0: "", 1: "k", 2: "M", 3: "G"}
 _DIGITS = 4
 _LONG_S = {"days": 86400, "h": 3600}
 _MOST_DIGITS = 7
+# Arithmetic leaves about so much of an interval where all trials gave the same number.
+_ROUNDING = 1e-13
 
 
 def takes_prefix(unit: str | None) -> bool:
@@ -44,7 +46,7 @@ def with_interval(mean: float | None, half_width: float | None = None, scale: fl
     if mean is None:
         return UNKNOWN
     mean *= scale
-    if not half_width:
+    if not half_width or half_width * scale < _ROUNDING * abs(mean):
         return _fixed(mean, _decimals(mean, _DIGITS))
     half_width *= scale
     decimals = min(_decimals(half_width, 2), _decimals(mean or half_width, _MOST_DIGITS))

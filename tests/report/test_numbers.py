@@ -23,3 +23,7 @@ def test_a_column_takes_the_prefix_of_its_largest_figure():
     assert prefixed_unit([3.59e-4, None, -2e-5], "J") == ("µJ", pytest.approx(1e6))
     assert prefixed_unit([5400.0], "s") == ("s", 1)
     assert prefixed_unit([None, 0.0], "W") == ("W", 1)
+
+
+def test_trials_that_all_gave_one_number_show_no_interval():
+    assert with_interval(3.05, 1.4e-15) == "3.050"

@@ -59,7 +59,7 @@ def _floats(caption: str, table: Table) -> Iterator[str]:
         yield r"\begin{table}[htbp]"
         yield r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"
         yield _WITHOUT_BOOKTABS
-        yield rf"\caption{{{_latex(caption)}{', continued' if first else ''}.}}"
+        yield rf"\caption{{{_latex(caption)}{', continued' if first else ''}.}}\smallskip"
         yield rf"\begin{{tabular}}{{{''.join('r' if column.numeric else 'l' for column in table.columns)}}}"
         yield from (r"\toprule", *_heading(table.columns), r"\midrule")
         for row in rows[first : first + _ROWS_IN_A_FLOAT]:
