@@ -8,7 +8,6 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from labd.analysis.statistics.comparison import Comparison
 from labd.model.comparison import Comparison
 from labd.model.figures import METRIC
 from labd.model.grouping import grouped
@@ -100,6 +99,9 @@ class Catalogue:
             if any(len(measure.of_trials(cell)) >= _FEWEST_IN_A_BOX for cell in self._having(measure)):
                 caption = f"{measure.title}: the spread of the trials."
                 yield from self._rows(f"{name}-box", caption, measure, self._cells.all, marks.boxes)
+        yield from self._of_the_user()
+
+    def _of_the_user(self) -> Iterator[Chart]:
         for measure in self._metrics:
             yield from self._per_cell(f"metric-{measure.title}", measure, self._having(measure))
             yield from self._lines(f"metric-{measure.title}", measure)
