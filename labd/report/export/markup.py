@@ -17,7 +17,7 @@ _LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}"}
     # At the start of a row these would be read as arguments of the \\ before it.
     | {"[": "{[}", "]": "{]}", "*": "{*}"}
-    | {"·": r"$\cdot$", "×": r"$\times$", "²": "$^2$", "³": "$^3$", "Ω": r"$\Omega$", "→": r"$\rightarrow$"}
+    | {"×": r"$\times$", "Ω": r"$\Omega$", "→": r"$\rightarrow$"}
     | {"±": r"$\pm$", "µ": r"$\mu$", "μ": r"$\mu$", "°": r"$^\circ$", "−": "$-$", "–": r"\textendash{}"}
     | {"·": r"$\cdot$", "²": "$^2$", "³": "$^3$"}
 )

@@ -9,7 +9,6 @@ from matplotlib.lines import Line2D
 
 from labd.analysis.statistics.pareto import pareto_front
 from labd.model.errors import InputError
-from labd.model.figures import FIGURES, unit_with_ops
 from labd.model.grouping import grouped
 from labd.report.figure_keys import check_key, figure_keys, title_of, units_of
 from labd.report.figures import curves
@@ -164,9 +163,7 @@ def _axis(cells: Cells, flag: str, typed: str, unit: str | None, *, pareto: bool
     if others:
         units = ", ".join(each or "none" for each in (base, *others))
         raise InputError(f"{flag}: the cells give {key} in different units ({units}). Print it in one unit.")
-    ops_unit, *unlike = dict.fromkeys(entry.ops_unit for entry in entries) or [None]
-    if unlike and key in FIGURES and unit_with_ops(key, ops_unit) != unit_with_ops(key, unlike[0]):
-        raise InputError(f"{flag}: the runs count operations in different units. Plot another figure, or one run.")
+    ops_unit = next((entry.ops_unit for entry in entries if entry.ops_unit), None)
     title = title_of(key, ops_unit)
     title = title if "." in key or key in cells.names else title[0].upper() + title[1:]
     measure = Measure.of(cells.all, key, title, base, unit, ops_unit)
