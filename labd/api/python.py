@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from labd.api import importing
 from labd.api.experiments.from_file import read_request
+from labd.api.runs import studies
 from labd.api.runs.launch import launch
 from labd.api.runs.sources import RunSources, is_file
 from labd.model.document import RunDocument
@@ -22,9 +23,11 @@ from labd.model.live import Progress
 from labd.queries.stored_run import StoredRun
 from labd.report.chosen_frame import chosen_frame
 from labd.report.chosen_table import TableChoice
+from labd.report.comparison import with_verdicts
 from labd.report.export import markup
 from labd.report.frames import spans_frame, summary_frame, trials_frame
 from labd.report.plot_choice import PlotChoice
+from labd.runner.annotating import reason_asked
 
 _COLUMNS = {"power": "power_w", "voltage": "voltage_v", "current": "current_a", "temperature": "temperature_c"}
 _COLUMNS |= {"frequency": "frequency_hz", "utilisation": "utilisation"}
@@ -41,6 +44,8 @@ class Run:
         self.bench: str = self._result.bench
         self.status: str = self._result.status
         self.simulated: bool = self._result.simulated
+        self.comparison: dict[str, Any] | None = None
+        """For a run that `rerun` gave, what `labd compare --json` prints of the original and it."""
         self._reference = str(Path(reference).absolute()) if is_file(reference) else str(self.id)
         if self.status != "done":
             cause = f": {self._result.error}" if self._result.error else ""
@@ -107,6 +112,55 @@ class Run:
         """As `labd analyze` does."""
         return Run(self._sources, self._reference, self._sources.analyzed(self._reference, baseline, meter, save=save))
 
+    def extend(
+        self,
+        *,
+        set: Mapping[str, object] | None = None,
+        repeat: int = 0,
+        folder: str | os.PathLike[str] | None = None,
+        lab: str | os.PathLike[str] | None = None,
+    ) -> "Run":
+        """As `labd extend` does. This and the next three give the run as it then is, in a new object."""
+        watcher, uploads = _Quiet(), Path(folder) if folder else None
+        studies.extend(self._sources, self._reference, _rows(set), repeat, uploads, _lab(lab), watcher)
+        watcher.check(self.id)
+        return Run(self._sources, self._reference)
+
+    def discard(self, trial: int | Iterable[int], reason: str | None = None, *, undo: bool = False) -> "Run":
+        """As `labd discard` does."""
+        trials = [int(each) for each in (trial if isinstance(trial, Iterable) else [trial])]
+        return self._as(self._sources.runs.discard(self._reference, trials, reason_asked(reason, undo=undo)))
+
+    def note(self, text: str) -> "Run":
+        """As `labd note` does."""
+        return self._as(self._sources.runs.note(self._reference, text))
+
+    def tag(self, tags: Mapping[str, object] | None = None, /, **more: object) -> "Run":
+        """As `labd tag` does."""
+        return self._as(self._sources.runs.tag(self._reference, _labels({**(tags or {}), **more})))
+
+    def rerun(
+        self,
+        *,
+        bench: str | None = None,
+        tags: Mapping[str, object] | None = None,
+        lab: str | os.PathLike[str] | None = None,
+    ) -> "Run":
+        """As `labd rerun` does. Gives the new run, whose `comparison` is that with this one."""
+        watcher = _Quiet()
+        original, run_id = studies.rerun(self._sources, self._reference, bench, _lab(lab), _labels(tags), watcher)
+        watcher.check(run_id)
+        new = Run(self._sources, str(run_id))
+        try:
+            found = studies.compare_with_original(self._sources, original, run_id)
+            new.comparison = with_verdicts(found).model_dump(mode="json")
+        except InputError as error:
+            warnings.warn(f"run {run_id} is not compared with the original: {error}", stacklevel=2)
+        return new
+
+    def _as(self, result: RunDocument) -> "Run":
+        return Run(self._sources, self._reference, result)
+
     @cached_property
     def _stored(self) -> StoredRun:
         return self._sources.stored(self._reference)
@@ -128,19 +182,12 @@ def run(
     url: str | None = None,
 ) -> Run:
     """As `labd run` does. A run that failed is returned too, with a warning."""
-    overrides = {
-        name: [str(each) for each in row] if isinstance(row, Iterable) and not isinstance(row, str) else [str(row)]
-        for name, row in (set or {}).items()
-    }
-    request = read_request(Path(file), bench, overrides)
+    request = read_request(Path(file), bench, _rows(set))
     for doubt in request.doubts:
         warnings.warn(doubt, stacklevel=2)
-    lab = lab or os.environ.get("LABD_LAB")
-    labels = {key: str(value) for key, value in (tags or {}).items()}
     sources, watcher = _sources(db, url), _Quiet()
-    run_id = launch(sources.runs, request, Path(file).parent, Path(lab) if lab else None, labels, watcher)
-    if watcher.interrupted:
-        raise KeyboardInterrupt(f"run {run_id} was stopped. labd.load({run_id}) has its finished trials.")
+    run_id = launch(sources.runs, request, Path(file).parent, _lab(lab), _labels(tags), watcher)
+    watcher.check(run_id)
     return Run(sources, str(run_id))
 
 
@@ -171,6 +218,25 @@ class _Quiet:
 
     def stopping(self) -> None:
         self.interrupted = True
+
+    def check(self, run_id: int) -> None:
+        if self.interrupted:
+            raise KeyboardInterrupt(f"run {run_id} was stopped. labd.load({run_id}) has its finished trials.")
+
+
+def _rows(given: Mapping[str, object] | None) -> dict[str, list[str]]:
+    return {
+        name: [str(each) for each in row] if isinstance(row, Iterable) and not isinstance(row, str) else [str(row)]
+        for name, row in (given or {}).items()
+    }
+
+
+def _labels(tags: Mapping[str, object] | None) -> dict[str, str]:
+    return {key: str(value) for key, value in (tags or {}).items()}
+
+
+def _lab(given: str | os.PathLike[str] | None) -> Path | None:
+    return Path(lab) if (lab := given or os.environ.get("LABD_LAB")) else None
 
 
 def _sources(db: str | None, url: str | None) -> RunSources:

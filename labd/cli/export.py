@@ -14,7 +14,7 @@ def export(
         Option(
             "--format",
             metavar="A,B",
-            help="What to write: csv, json, parquet, md, tex, folded, downloads, db. Default: all.",
+            help="What to write: csv, json, parquet, md, tex, folded, downloads, db, package. Default: all.",
         ),
     ] = None,
     columns: options.Columns = None,
@@ -25,10 +25,11 @@ def export(
     unit: options.Unit = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Write a run's tables, raw data and downloads, and a run.db that holds it whole."""
+    """Write a run's tables, raw data and downloads, and a replication package with a run.db that holds it whole."""
     from labd.api.runs.sources import RunSources
     from labd.cli.output import WrittenExport, print_json, print_warnings
     from labd.model.text import count, printable
+    from labd.queries.sittings import discards_in_words
     from labd.report.chosen_table import TableChoice
     from labd.report.export import folder
     from labd.report.titles import run_state, run_title
@@ -41,3 +42,4 @@ def export(
     else:
         print(printable(f"{run_title(stored.document)}: {count(len(written), 'file')} in {output}"))
     print_warnings([] if stored.run.status == "done" else [run_state(stored.document)])
+    print_warnings(discards_in_words(stored.document.trials))

@@ -38,11 +38,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-_MEASURING = "init", "check", "run", "measure", "resume"
+_MEASURING = "init", "check", "run", "measure", "resume", "extend", "rerun"
+_REMARKS = "discard", "note", "tag"
 _RESULTS = "list_runs", "show", "compare", "report", "export", "analyze", "energy", "import_log", "delete"
 _DAEMON = "serve", "submit", "cancel"
 _SETTING_UP = "monitor", "power", "calibrate", "scan"
-for name in (*_MEASURING, *_RESULTS, *_DAEMON, *_SETTING_UP):
+for name in (*_MEASURING, *_RESULTS, *_REMARKS, *_DAEMON, *_SETTING_UP):
     command = getattr(import_module(f"labd.cli.{name}"), name)
     # Python keeps `list` and `import` for itself, so those two functions have a second word.
     app.command(name.partition("_")[0], cls=_EachOptionOnce)(command)
@@ -66,7 +67,7 @@ def _labd(
 def _may_measure_here(words: list[str]) -> bool:
     """A guess, made before the slower work of parsing. A wrong one costs only time."""
     is_elsewhere = "LABD_URL" in os.environ or any(word.startswith(("--url", "--help")) for word in words)
-    return words[:1] in (["run"], ["measure"], ["resume"]) and not is_elsewhere
+    return words[:1] in (["run"], ["measure"], ["resume"], ["extend"], ["rerun"]) and not is_elsewhere
 
 
 def _restart_unless_utf8() -> None:

@@ -66,7 +66,7 @@ def _bar(state: Progress) -> Table:
 
 
 def _trial(state: Progress) -> str:
-    warmup = " (warm-up)" if state.warmup else ""
+    warmup = " (warm-up)" if state.warmup else " (reference)" if state.reference else ""
     return printable(f"trial {state.trial}/{state.trial_count}{warmup} {cell_name(state.params)}".rstrip())
 
 

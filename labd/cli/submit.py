@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 from typer import Option
@@ -20,6 +21,7 @@ def submit(
     """Queue an experiment at a daemon."""
     request = options.request(file, bench, set_, with_)
 
+    from labd.api.experiments.inputs import read_upload
     from labd.api.runs.interface import follow
     from labd.api.runs.remote import RemoteRuns
     from labd.cli.output import finish, print_json, print_waiting
@@ -27,7 +29,7 @@ def submit(
     from labd.model.text import printable
 
     daemon = RemoteRuns(url)
-    run = daemon.submit(request, file.parent, options.pairs("--tag", tag), priority)
+    run = daemon.submit(request, partial(read_upload, file.parent), options.pairs("--tag", tag), priority)
     if follow_:
         with ProgressDisplay() as display:
             follow(daemon, run.id, display)

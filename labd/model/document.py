@@ -11,6 +11,7 @@ from labd.model.live import LatestReading
 from labd.model.records import METHOD, AttemptStatus, EventKind, RunStatus
 from labd.model.result import AbsentIfEmpty, Result
 from labd.model.samples import Channel
+from labd.model.sittings import Note, Sitting
 from labd.model.spans import SpanResult, Summary
 
 
@@ -48,6 +49,10 @@ class InstrumentFacts(Result):
     of: AbsentIfEmpty[tuple[str, ...]] = ()
     """The meters that it adds up."""
 
+    @property
+    def serial_number(self) -> str | None:
+        return str(serial) if (serial := dict(self).get("serial")) else None
+
 
 class FileEntry(Result):
     """Describes an upload, or a file that a `trial` downloaded."""
@@ -83,6 +88,13 @@ class TrialResult(Result):
     params: dict[str, str]
     repetition: int
     warmup: bool
+    """It was planned not to count: it is a warm-up, or a `reference` trial."""
+    sitting: int = 1
+    """The sitting that it belongs to."""
+    reference: bool = False
+    """It ran only to show whether the bench has moved since the first sitting."""
+    discarded: str | None = None
+    """Why a user set it aside. It then has no spans, and is in no figure. Null for any other trial."""
     status: Literal[AttemptStatus, "pending"]
     attempts: int
     error: str | None
@@ -97,6 +109,10 @@ class TrialResult(Result):
     """Why its command ran once in spite of `batch`."""
     activity: Activity | None = None
     """Its bursts, sleep and battery life. None unless it has `bursts`, a `battery`, or a pin's spans and a current."""
+
+    @property
+    def counts(self) -> bool:
+        return self.status == "done" and not (self.warmup or self.discarded)
 
 
 class BudgetVerdict(Result):
@@ -139,7 +155,7 @@ class RunDocument(RunHeading):
     events: list[TimelineEvent]
     trials: list[TrialResult]
     spans: list[SpanResult]
-    """One entry for each span and power meter. Warm-ups are left out."""
+    """One entry for each span and power meter. Warm-ups, reference trials and discarded trials are left out."""
     summary: list[Summary]
     """One entry for each cell, span name and meter, in the order of the matrix."""
     budgets: list[BudgetVerdict] = Field(default_factory=list)
@@ -148,6 +164,12 @@ class RunDocument(RunHeading):
     """With a `profiler`, one entry for each cell, span name and function. See docs/profiling.md."""
     profiles: list[Profile] = Field(default_factory=list)
     """With a `profiler`, one entry for each cell and span name."""
+    discarded_trials: int = 0
+    """How many trials are discarded. Each has its reason, and one of the `warnings` gives them all."""
+    sittings: list[Sitting] = Field(default_factory=list)
+    """The first sitting, and one for each `labd extend`."""
+    notes: list[Note] = Field(default_factory=list)
+    """What `labd note` added, oldest first."""
 
     @property
     def activities(self) -> dict[int, Activity]:

@@ -37,6 +37,8 @@ class Progress(Result):
     trial: int | None = None
     params: dict[str, str] = Field(default_factory=dict)
     warmup: bool = False
+    reference: bool = False
+    """The trial only shows whether the bench has moved since the first sitting."""
     remaining_s: float | None = None
     readings: dict[str, LatestReading] = Field(default_factory=dict)
 
@@ -47,6 +49,8 @@ class InstrumentHealth(Result):
     driver: str
     state: InstrumentState
     error: str | None
+    serial: str | None = None
+    """Its serial number, if it tells one."""
 
 
 class WatchedChannel(Result):

@@ -57,7 +57,7 @@ class RunRecord:
 
 @dataclass(frozen=True)
 class ExperimentSource:
-    """Holds an experiment's text and overrides, as they were submitted."""
+    """Holds an experiment's text and overrides, as they were submitted. An extension adds its values to these."""
 
     file_name: str
     experiment: str
@@ -85,6 +85,37 @@ class PlannedTrial:
     uploads: list[str]
     repetition: int
     warmup: bool
+    sitting: int = 1
+    reference: bool = False
+    """It only shows whether the bench has moved since the first sitting."""
+    discarded: str | None = None
+    """Why a user set it aside."""
+
+    @property
+    def counts(self) -> bool:
+        return not (self.warmup or self.reference or self.discarded)
+
+
+@dataclass(frozen=True)
+class Extension:
+    """Says what a later sitting added to a run."""
+
+    sitting: int
+    added: dict[str, list[str]]
+    repeat: int
+
+
+@dataclass(frozen=True)
+class NewSitting:
+    """Holds all that the store needs to extend a run."""
+
+    extension: Extension
+    overrides: dict[str, list[str]]
+    """The run's own, with the new values."""
+    earlier_cells: dict[int, int]
+    """The cell of each earlier trial, in the matrix as it now is."""
+    trials: list[PlannedTrial]
+    files: list[UploadedFile]
 
 
 @dataclass(frozen=True)

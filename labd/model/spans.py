@@ -44,6 +44,15 @@ class SharedDoubt(Result):
     """Energy that may or may not belong to the span. The other two add in quadrature, and this is added whole."""
 
 
+class MoveDoubt(Result):
+    """Holds the doubt about one figure that a later sitting's trials share, in that figure's unit."""
+
+    shared: float
+    """The half-width of a 95 % interval, which adds in quadrature."""
+    disputed: float
+    """The move that the reference cell showed, which is added whole."""
+
+
 class AppliedWindow(Result):
     """Says which part of a span was measured: `length_s` of it, or all, after its first `skip_s`."""
 
@@ -164,6 +173,10 @@ class SpanResult(Figures[_Number, float | None], _Subject, _OfTrial):
     """What the figures were worked out from, with `batch` or `ops_variable`."""
     doubts: AbsentIfEmpty[dict[str, FigureDoubt]] = Field(default_factory=dict)
     """With `parts`, the doubt of each figure that `uncertainty` does not cover."""
+    sitting: AbsentIfEmpty[int | None] = None
+    """In a run that was extended, the sitting that measured it."""
+    sitting_doubts: AbsentIfEmpty[dict[str, MoveDoubt] | None] = None
+    """For each figure of its trial, the doubt from a move of the bench since the first sitting."""
 
     def with_quotients(self) -> Self:
         """Fills in the figures that follow from its others, which a span that was stored earlier lacks."""

@@ -40,7 +40,7 @@ class BurstsInStretch(Result):
 def recorded_activities(tx: Transaction, run: RunRecord) -> list[RecordedActivity]:
     """Of the trials that count."""
     last = {attempt.trial: attempt for attempt in trials.attempts_of(tx, run)}
-    counted = (last[each.number] for each in trials.planned(tx, run.id) if each.number in last and not each.warmup)
+    counted = (last[each.number] for each in trials.planned(tx, run.id) if each.number in last and each.counts)
     return [span for attempt in counted for span in attempt.spans if isinstance(span, RecordedActivity)]
 
 

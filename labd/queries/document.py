@@ -11,6 +11,7 @@ from operator import attrgetter
 from labd.analysis.functions.summary import summarize_profiles
 from labd.analysis.metrics import RunMetrics
 from labd.analysis.statistics.budgets import judge_run
+from labd.analysis.statistics.moves import allow_for_moves
 from labd.analysis.statistics.summary import observed, summarize_cell
 from labd.model import clock
 from labd.model.activity import Activity, RecordedActivity, activities_among
@@ -19,11 +20,13 @@ from labd.model.errors import InputError
 from labd.model.grouping import grouped
 from labd.model.pooled import PooledCalls
 from labd.model.records import METHOD, Attempt, AttemptKey, Event, PlannedTrial, RunRecord
+from labd.model.sittings import Note
 from labd.model.spans import SpanResult
 from labd.model.text import printable, without_escapes
+from labd.queries.sittings import describe_sittings, discards_in_words, move_in_words
 from labd.spec.budgets import listed
-from labd.spec.experiment import parse_experiment
-from labd.store import console, events, files, runs, trials
+from labd.spec.experiment import Experiment, parse_experiment
+from labd.store import annotations, console, events, extensions, files, runs, trials
 from labd.store.database import Database, Transaction
 
 MOST_BURSTS_LISTED = 100_000
@@ -48,9 +51,16 @@ def document(
     again = grouped(recomputed or (), lambda span: span.trial)
     spans: list[SpanResult] = []
     spans_by_cell: dict[int, list[SpanResult]] = defaultdict(list)
+    measured = {
+        trial.number: attempts[trial.number][-1].spans if recomputed is None else again[trial.number]
+        for trial in planned
+        if attempts[trial.number] and not (trial.warmup or trial.discarded)
+    }
+    extended = extensions.of_run(tx, run.id)
+    moves = allow_for_moves(planned, measured, rig.meter if rig else None) if extended else {}
+    sittings = [*describe_sittings(extended, planned, attempts, moves, timestamp)]
     for trial in planned:
-        if attempts[trial.number] and not trial.warmup:
-            own = attempts[trial.number][-1].spans if recomputed is None else again[trial.number]
+        if trial.counts and (own := measured.get(trial.number)):
             spans += own
             spans_by_cell[trial.cell] += observed(own, activities_among(own))
     activities = activities_among(spans)
@@ -58,10 +68,7 @@ def document(
     summarised = [span for own in spans_by_cell.values() for span in own]
     for span in (*summarised, *each_span):
         span.with_quotients()
-    # A large experiment takes long to read.
-    source, experiment = runs.source(tx, run.id), None
-    if any(key in source.experiment.lower() for key in ("budgets", "metrics")):
-        experiment = parse_experiment(source.experiment, source.file_name, source.overrides)
+    experiment = _experiment_if_needed(tx, run)
     if experiment and experiment.metrics:
         RunMetrics(experiment, {trial.number: trial.variables for trial in planned}).add(summarised, each_span)
     whole = RunDocument(
@@ -72,19 +79,35 @@ def document(
         channels=rig.channels if rig else [],
         vars=_constant_variables(planned),
         files=files.listing(tx, run.id),
-        warnings=[*(event.message for event in happened if event.kind == "warning"), *_unlisted(spans)],
+        warnings=[
+            *(event.message for event in happened if event.kind == "warning"),
+            *_unlisted(spans),
+            *(move_in_words(each) for each in sittings[1:] if each.ended_at and each.has_moved is not False),
+        ],
+        discarded_trials=sum(bool(trial.discarded) for trial in planned),
+        sittings=sittings,
+        notes=[Note(at=str(timestamp(time)), text=text) for time, text in annotations.notes_of(tx, run.id)],
         events=[_event(event, run.origin) for event in happened if event.kind != "warning"],
         trials=[_trial(trial, attempts[trial.number], run.origin, activities.get(trial.number)) for trial in planned],
         spans=each_span,
         summary=[entry for cell in sorted(spans_by_cell) for entry in summarize_cell(spans_by_cell[cell], activities)],
     )
     whole.functions, whole.profiles = summarize_profiles(spans_by_cell[cell] for cell in sorted(spans_by_cell))
+    whole.warnings += discards_in_words(whole.trials)
     for name, formula in experiment.metrics.items() if experiment else ():
         for entry in whole.summary:
             entry.metrics[name].formula = formula
     if experiment and experiment.budgets:
         whole.budgets = judge_run(whole, listed(experiment.budgets))
     return whole
+
+
+def _experiment_if_needed(tx: Transaction, run: RunRecord) -> Experiment | None:
+    """A large experiment takes long to read."""
+    source = runs.source(tx, run.id)
+    if not any(key in source.experiment.lower() for key in ("budgets", "metrics")):
+        return None
+    return parse_experiment(source.experiment, source.file_name, source.overrides)
 
 
 def _constant_variables(planned: Sequence[PlannedTrial]) -> dict[str, str]:
@@ -136,7 +159,10 @@ def _trial(trial: PlannedTrial, attempts: list[Attempt], origin: int, activity: 
         trial=trial.number,
         params=trial.params,
         repetition=trial.repetition,
-        warmup=trial.warmup,
+        warmup=trial.warmup or trial.reference,
+        sitting=trial.sitting,
+        reference=trial.reference,
+        discarded=trial.discarded,
         status=last.status if last else "pending",
         attempts=len(attempts),
         error=last.error if last else None,

@@ -21,6 +21,7 @@ def progress(tx: Transaction, run: RunRecord) -> Progress:
         number, began, ended = recent[0]
         (trial,) = trials.planned(tx, run.id, number)
         state.trial, state.params, state.warmup = number, trial.params, trial.warmup
+        state.reference = trial.reference
         if durations := [end - start for _, start, end in recent[1:] if end]:
             each = median(durations)
             remaining = each * (run.trial_count - number) + (0 if ended else max(each - (clock.now() - began), 0))

@@ -21,7 +21,7 @@ from labd.queries.document import MOST_BURSTS_LISTED, console_text, document
 from labd.queries.records import BenchRecords, ImportedRecords
 from labd.spec.experiment import Baseline, Experiment, parse_baseline, parse_experiment
 from labd.spec.spelling import suggest
-from labd.store import events, files, runs, samples, trials
+from labd.store import console, events, files, runs, samples, trials
 from labd.store.database import Database
 from labd.store.exported import copy_run
 
@@ -77,7 +77,9 @@ class StoredRun:
                 yield (block.times - origin) / clock.SECOND - then.lag_s, then.gain * block.values + then.offset
 
     def values(self) -> Iterator[SpanValues]:
-        for trial, timeline, markers in self._counted():
+        for trial, timeline, markers in self._measured():
+            if not trial.counts:
+                continue
             rate = self._rig_at(timeline.quiet_from).cycle_rate_hz
             for span in spans_of(markers, timeline)[1]:
                 for name, (unit, figures) in figures_of(span.values, rate).items():
@@ -90,6 +92,11 @@ class StoredRun:
 
     def console(self, trial: int | None = None) -> Iterator[str]:
         return console_text(self.db, self.run, trial)
+
+    def with_console(self) -> list[int]:
+        """The trials in which the device printed something."""
+        with self.db.reading() as tx:
+            return console.trials_with_any(tx, self.run.id)
 
     def write_database(self, path: Path) -> None:
         copy_run(self.db, self.run.id, path)
@@ -134,7 +141,7 @@ class StoredRun:
             self.document.warnings.append(said)
 
     def records(self, baseline: Baseline | None = None) -> Iterator[TrialRecord]:
-        """Of the trials that count. A `baseline` replaces the one that the run was made with."""
+        """Of all trials but the warm-ups. A `baseline` replaces the one that the run was made with."""
         if self.rig is None:
             return
         maker = (
@@ -142,7 +149,7 @@ class StoredRun:
             if self.run.bench == IMPORTED
             else BenchRecords(self.db, self.run, self.experiment, baseline)
         )
-        for trial, timeline, markers in self._counted():
+        for trial, timeline, markers in self._measured():
             rig = self._rig_at(timeline.quiet_from)
             record = maker.of(trial, rig, _with_baseline(timeline, baseline) if rig.meters else timeline, markers)
             if self.run.bench != IMPORTED and self.experiment.profiler:
@@ -155,7 +162,7 @@ class StoredRun:
         # The idle power that was given at the import is the whole's.
         maker = ImportedRecords(self.db, self.run, alone, baseline or parse_baseline("none"))
         records = []
-        for trial, timeline, markers in self._counted():
+        for trial, timeline, markers in self._measured():
             doubted = replace(timeline, doubts={**timeline.doubts, **origin.rails[rail].advice})
             records.append(maker.of(trial, alone, _with_baseline(doubted, baseline), markers))
         spans = [span.model_copy(update={"meter": rail}) for span in analyze(records)]
@@ -169,7 +176,8 @@ class StoredRun:
     def _rig_at(self, time: int) -> BenchSnapshot:
         return self._rigs[max((since for since in self._rigs if since <= time), default=min(self._rigs))]
 
-    def _counted(self) -> Iterator[tuple[PlannedTrial, Timeline, list[Marker]]]:
+    def _measured(self) -> Iterator[tuple[PlannedTrial, Timeline, list[Marker]]]:
+        """Discarded trials are worked out with the others, so that a discard can be undone at once."""
         with self.db.reading() as tx:
             planned = trials.planned(tx, self.run.id)
             last = {attempt.trial: attempt for attempt in trials.attempts_of(tx, self.run)}

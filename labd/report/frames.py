@@ -6,7 +6,9 @@ import pandas as pd
 
 from labd.model.document import RunDocument
 from labd.model.figures import ACTIVITY_FIGURES, FIGURES, SPAN_FIGURES
+from labd.model.grouping import grouped
 from labd.model.spans import SpanResult, Summary, Uncertainty
+from labd.model.text import cell_name
 
 Row = dict[str, object]
 """One row, by column."""
@@ -34,6 +36,7 @@ _SUMMARY = {"name": _TEXT, "meter": _TEXT, "ops_unit": _TEXT, "n": _WHOLE} | {
 _TRIALS = {
     **{"trial": _WHOLE, "repetition": _WHOLE, "warmup": _TRUTH, "status": _TEXT, "attempts": _WHOLE, "error": _TEXT},
     **{"baseline_from_s": _REAL, "baseline_to_s": _REAL},
+    **{"sitting": _WHOLE, "reference": _TRUTH, "discarded": _TEXT},
 }
 _POINTS = {
     **{"trial": _WHOLE, "name": _TEXT, "meter": _TEXT, "from": _TEXT, "to": _TEXT},
@@ -45,7 +48,8 @@ _FUNCTIONS = {
     **{form + key: _REAL for form in ("", "self_") for key in ("time_s", "net_energy_j", "uncertainty_j")},
     "is_separable": _TRUTH,
 }
-_TAKEN = {"run", "simulated", "flags", *_SPANS, *_SUMMARY, *_TRIALS, *_POINTS, *_VALUES}
+_DISCARDS = {"discarded_trials": _WHOLE, "discarded": _TEXT}
+_TAKEN = {*_DISCARDS, "run", "simulated", "flags", *_SPANS, *_SUMMARY, *_TRIALS, *_POINTS, *_VALUES}
 
 
 def spans_frame(document: RunDocument) -> pd.DataFrame:
@@ -67,8 +71,16 @@ def summary_frame(document: RunDocument) -> pd.DataFrame:
             for key, suffix in _STATISTICS.items()
         }
 
-    rows = [(entry.params, _cells(entry) | statistics(entry)) for entry in document.summary]
-    return _frame(document, rows, _without_unknown(_SUMMARY, document), [*map(_named_figures, document.summary)])
+    set_aside = grouped((each for each in document.trials if each.discarded), lambda each: cell_name(each.params))
+
+    def discards(entry: Summary) -> Row:
+        reasons = [str(each.discarded) for each in set_aside[cell_name(entry.params)]]
+        return {"discarded_trials": len(reasons), "discarded": "; ".join(dict.fromkeys(reasons)) or None}
+
+    rows = [(entry.params, _cells(entry) | statistics(entry) | discards(entry)) for entry in document.summary]
+    return _frame(
+        document, rows, _without_unknown(_SUMMARY | _DISCARDS, document), [*map(_named_figures, document.summary)]
+    )
 
 
 def trials_frame(document: RunDocument) -> pd.DataFrame:

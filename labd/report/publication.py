@@ -18,6 +18,7 @@ from labd.report.figures.tradeoff import Tradeoff
 from labd.report.figures.typeface import Typeface, typeface
 from labd.report.pages.contents import contents, html, simulated_notes
 from labd.report.plot_choice import PlotChoice
+from labd.report.study_notes import discards_under_a_figure
 from labd.report.titles import ChartEntry
 
 _METRICS = ("energy_per_op_j", "charge_per_op_coulomb")
@@ -124,4 +125,6 @@ class Publication:
         canvas = Canvas(face)
         chart.draw(canvas)
         shown = {label: self._documents[label] for label in chart.runs or self._documents}
-        return canvas.finish(simulated_notes(shown, "Simulated, not from hardware."))
+        return canvas.finish(
+            [*simulated_notes(shown, "Simulated, not from hardware."), *discards_under_a_figure(shown)]
+        )

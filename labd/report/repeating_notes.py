@@ -40,7 +40,7 @@ def _of_each_cell(run: RunDocument) -> Iterator[tuple[str, str]]:
             cost = _loop_cost(parts["empty loop"])
             calls = _sizes(parts["batch"], " or ")
             yield cell, f"batched, {calls} calls a trial. The loop's cost, {cost} a call, is taken off."
-    alone = (trial for trial in run.trials if trial.not_batched and not trial.warmup)
+    alone = (trial for trial in run.trials if trial.not_batched and trial.counts)
     batched = {cell_name(span.params) for span in run.spans if span.batch}
     for (cell, why), trials in grouped(alone, lambda trial: (cell_name(trial.params), trial.not_batched)).items():
         which = f" in trial {', '.join(str(trial.trial) for trial in trials)}" * (cell in batched)

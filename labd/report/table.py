@@ -18,6 +18,7 @@ from labd.report.activity_notes import activity_notes, budget_notes
 from labd.report.functions import function_columns, function_notes
 from labd.report.numbers import UNKNOWN, column_unit, prefixed_unit, takes_prefix, with_interval
 from labd.report.repeating_notes import repeating_notes
+from labd.report.study_notes import study_notes
 
 SIMULATED = "Simulated: these figures come from a model of a board, not from hardware."
 
@@ -153,7 +154,7 @@ def notes(run: RunDocument) -> list[str]:
     for flag, advice in {flag: text for entry in run.summary for flag, text in entry.advice.items()}.items():
         total = count(len(marked), "span") if flagged[flag] else count(len(run.summary), "row")
         lines.append(f"{flag} ({flagged[flag] or cells[flag]:,} of {total}): {advice}")
-    return [*lines, *run.warnings, *budget_notes(run.budgets)]
+    return [*lines, *study_notes(run), *run.warnings, *budget_notes(run.budgets)]
 
 
 def _repeats(run: RunDocument) -> list[str]:

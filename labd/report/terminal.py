@@ -28,6 +28,7 @@ def print_run(run: RunDocument, energy_unit: str | None, choice: TableChoice | N
     counted = sum(trial.status == "done" for trial in run.trials)
     trials = count(len(run.trials), "trial")
     state = f"{run.status}, {trials if counted == len(run.trials) else f'{counted:,} of {trials}'}"
+    state += f", {run.discarded_trials:,} discarded" if run.discarded_trials else ""
     print(printable(f"Run {run.id}: {run_subject(run)}: {state}"))
     for table in tables:
         print(f"\nMeter {table.meter}" if not table.title and len({each.meter for each in tables}) > 1 else "")
@@ -35,7 +36,7 @@ def print_run(run: RunDocument, energy_unit: str | None, choice: TableChoice | N
     for table in () if choice else detail_tables(run, energy_unit):
         print()
         print_table(table)
-    if tables:
+    if tables or run.discarded_trials or run.notes:
         print("", *map(printable, notes(run)), sep="\n")
     if timeline := timeline_table(run):
         shown = f", its last {_SHOWN_EVENTS} events; --json has all" if len(timeline.rows) > _SHOWN_EVENTS else ""

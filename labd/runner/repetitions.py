@@ -22,12 +22,15 @@ class Repetitions:
         self._latest: dict[int, PlannedTrial] = {}
         self._cell_of: dict[int, int] = {}
         self._hopeless: set[int] = set()
+        self._sitting = 1
 
     def note(self, trial: PlannedTrial, attempt: Attempt) -> None:
-        if trial.warmup:
+        self._sitting = trial.sitting
+        if trial.warmup or trial.reference:
             return
         self._latest[trial.cell] = trial
-        self._cell_of[trial.number] = trial.cell
+        if trial.counts:
+            self._cell_of[trial.number] = trial.cell
         if attempt.status != "done":
             self._hopeless.add(trial.cell)
 
@@ -39,7 +42,7 @@ class Repetitions:
             draw = random.Random(self._seed + first_number).random
             wanting.sort(key=lambda _: draw())
         return [
-            replace(trial, number=number, repetition=trial.repetition + 1)
+            replace(trial, number=number, repetition=trial.repetition + 1, sitting=self._sitting, discarded=None)
             for number, trial in enumerate(wanting, first_number)
         ]
 
@@ -47,7 +50,7 @@ class Repetitions:
         """Each one's latest trial, its widest interval, and how much of that its trials share, as parts of the mean."""
         by_cell: dict[int, list[SpanResult]] = defaultdict(list)
         for span in observed(spans, activities := activities_among(spans)):
-            if span.meter == self._meter:
+            if span.meter == self._meter and span.trial in self._cell_of:
                 by_cell[self._cell_of[span.trial]].append(span)
         for cell, trial in self._latest.items():
             rows = by_name_and_meter(by_cell[cell], activities).values()

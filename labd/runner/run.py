@@ -16,6 +16,7 @@ from labd.runner.journal import Journal
 from labd.runner.recording import Recording
 from labd.runner.recovery import Recovery
 from labd.runner.repetitions import Repetitions
+from labd.runner.same_meter import check_opened
 from labd.runner.tasks import uninterrupted
 from labd.runner.trial import Trials
 from labd.spec.experiment import parse_experiment
@@ -67,6 +68,8 @@ class RunExecution:
             bench.own_limits = experiment.limits
             await self._figures.take_up()
             await self._open()
+            if self._earlier_rig and self._trials[-1].sitting > 1:
+                check_opened(self._run, self._earlier_rig, bench.rig)
             attempts = Attempts(self._db, self._recording, self._journal, experiment, self._figures)
             check_has_current(experiment, bench.rig)
             if experiment.cooldown:

@@ -32,7 +32,7 @@ class Trials:
         self._attempts, self._recovery, self._latest = attempts, recovery, latest
         self._journal, self._figures, self._retries = journal, figures, retries
         self._writer, self._bench, self._run = recording.writer, recording.bench, journal.run
-        self._recount = _Recount()
+        self._recount, self._sitting = _Recount(), max((trial.sitting for trial in planned), default=1)
         self._warmups: dict[int, list[PlannedTrial]] = defaultdict(list)
         for trial in filter(lambda each: each.warmup, planned):
             self._warmups[trial.cell].append(trial)
@@ -46,7 +46,9 @@ class Trials:
     async def perform(self, trial: PlannedTrial) -> Attempt:
         """Gives its last attempt. A trial that is done already is passed over."""
         if (attempt := self._latest.get(trial.number)) and attempt.status == "done":
-            self._recount.note(trial, attempt, may_be_damaged=bool(self._bench.definition.settings.device.console_link))
+            is_serial = bool(self._bench.definition.settings.device.console_link)
+            # An earlier sitting's trial is never measured again.
+            self._recount.note(trial, attempt, may_be_damaged=is_serial and trial.sitting == self._sitting)
             return attempt
         return await self._until_unspoiled(trial)
 
@@ -134,7 +136,7 @@ class _Recount:
         self._picked: set[int] = set()
 
     def note(self, trial: PlannedTrial, attempt: Attempt, *, may_be_damaged: bool) -> None:
-        if trial.warmup:
+        if trial.warmup or trial.discarded:
             return
         spans = [span for span in attempt.spans if span.meter == attempt.spans[0].meter]
         self._counts[trial.cell][trial.number] = [

@@ -60,7 +60,15 @@ def _storable(text: str) -> str:
 
 
 Text = Annotated[str, AfterValidator(_storable)]
-_Line = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_storable)]
+Line = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_storable)]
+Rows = dict[Line, list[Text | int | float] | Text | int | float]
+
+
+def as_rows(sent: Rows) -> dict[str, list[str]]:
+    return {
+        name: [str(value) for value in (row if isinstance(row, list) else str(row).split(","))]
+        for name, row in sent.items()
+    }
 
 
 class Submission(BaseModel):
@@ -69,26 +77,22 @@ class Submission(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     experiment: Text = Field(description="The experiment's YAML.", examples=["bench: virtual\nrun: labd-load 4 1"])
-    file_name: _Line = Field("experiment.yaml", description="Names it in errors, and if it has no `name`.")
-    bench: _Line | None = Field(None, description="Overrides the experiment's.")
+    file_name: Line = Field("experiment.yaml", description="Names it in errors, and if it has no `name`.")
+    bench: Line | None = Field(None, description="Overrides the experiment's.")
     priority: int = Field(0, ge=-(10**9), le=10**9, description="Higher goes first.")
-    set: dict[_Line, list[Text | int | float] | Text | int | float] = Field({}, description="Rows, as `--set` gives.")
-    tags: dict[_Line, Text] = {}
-    files: dict[_Line, str] = Field({}, description="The uploads by path, in base64.")
+    set: Rows = Field({}, description="Rows, as `--set` gives.")
+    tags: dict[Line, Text] = {}
+    files: dict[Line, str] = Field({}, description="The uploads by path, in base64.")
 
     def request(self) -> RunRequest:
-        overrides = {
-            name: [str(value) for value in (row if isinstance(row, list) else str(row).split(","))]
-            for name, row in self.set.items()
-        }
         # An error's line is read from its "NAME:LINE: ".
         file_name = one_line(self.file_name).replace(": ", ":")
-        return RunRequest.read(ExperimentSource(file_name, self.experiment, overrides), self.bench)
+        return RunRequest.read(ExperimentSource(file_name, self.experiment, as_rows(self.set)), self.bench)
 
 
 def prepare(context: ServiceContext, submission: Submission) -> tuple[NewRun, HostPlacement]:
     """Validates a submission and plans its run, or raises InputError with all that is wrong."""
-    sent = _decoded(submission.files)
+    sent = decoded(submission.files)
     request = submission.request()
     bench = accepted_bench(context, request.bench, request.bench_place)
 
@@ -139,7 +143,7 @@ def size_in_base64(text: str) -> int:
     return (len(text) - sum(map(text.count, "= \t\r\n"))) * 3 // 4
 
 
-def _decoded(files: dict[str, str]) -> dict[str, bytes]:
+def decoded(files: dict[str, str]) -> dict[str, bytes]:
     # Before any is decoded, which would take as much memory again.
     if sum(map(size_in_base64, files.values())) > MOST_SENT_BYTES:
         raise HTTPException(413, TOO_LARGE)

@@ -16,6 +16,10 @@ def add(tx: Transaction, key: AttemptKey, time: int, source: str, content: bytes
     tx.execute(insert(console), {**vars(key), "time": time, "source": source, "content": zlib.compress(content, 1)})
 
 
+def trials_with_any(tx: Transaction, run_id: int) -> list[int]:
+    return list(tx.scalars(select(console.c.trial).filter_by(run_id=run_id).distinct().order_by(console.c.trial)))
+
+
 def read(db: Database, run_id: int, trial: int | None = None) -> Iterator[tuple[AttemptKey, bytes]]:
     """A page at a time, so that a slow reader holds no transaction open."""
     order = console.c.trial, console.c.attempt, console.c.id

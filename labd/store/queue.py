@@ -35,6 +35,14 @@ def add_again(tx: Transaction, run_id: int, placement: HostPlacement) -> int:
     return run_id
 
 
+def add_for_a_sitting(tx: Transaction, run_id: int, sitting: int, placement: HostPlacement) -> None:
+    """Queues a run that was done, and has been given more trials."""
+    _check_room(tx)
+    afresh = {"status": "queued", "ended_at": None, "stop_as": None, **vars(placement)}
+    tx.execute(update(runs).where(runs.c.id == run_id).values(afresh))
+    events.add(tx, run_id, Event(clock.now(), "resume", None, f"Extended by sitting {sitting}."))
+
+
 def _check_room(tx: Transaction) -> None:
     if sum(lengths(tx).values()) >= MOST_QUEUED:
         raise QueueFull(f"the queue is at its limit of {MOST_QUEUED:,} runs. Wait, or cancel some.")

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0002"
+REVISION = "0003"
 VERSION_TABLE = "labd_version"
 
 metadata = sa.MetaData()
@@ -127,6 +127,27 @@ trials = sa.Table(
     sa.Column("uploads", sa.JSON, nullable=False),
     sa.Column("repetition", sa.Integer, nullable=False),
     sa.Column("warmup", sa.Boolean, nullable=False),
+    sa.Column("sitting", sa.Integer, nullable=False, server_default="1"),
+    sa.Column("reference", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("discarded", sa.Text),
+)
+
+extensions = sa.Table(
+    "extensions",
+    metadata,
+    _run_id(primary_key=True),
+    sa.Column("sitting", sa.Integer, primary_key=True),
+    sa.Column("added", sa.JSON, nullable=False),
+    sa.Column("repeat", sa.Integer, nullable=False),
+)
+
+notes = sa.Table(
+    "notes",
+    metadata,
+    _run_id(primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("time", sa.BigInteger, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),
 )
 
 attempts = sa.Table(

@@ -63,7 +63,7 @@ def replace_spans(tx: Transaction, run: RunRecord, spans: Sequence[SpanResult]) 
 
 def _as_stored(spans: Iterable[SpanResult], run: RunRecord) -> list[object]:
     return [
-        span.model_dump(mode="json", exclude={"trial", "params", "start_s"})
+        span.model_dump(mode="json", exclude={"trial", "params", "start_s", "sitting", "sitting_doubts"})
         | {"start": run.origin + nanoseconds(span.start_s)}
         | ({"profile": serialised(span.profile)} if span.profile else {})
         for span in spans

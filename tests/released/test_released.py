@@ -7,6 +7,8 @@ simulated or made up, and the facts about the host were taken out.
 import gzip
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -151,3 +153,18 @@ def test_the_same_rows_in_postgresql_are_migrated_whole(owner, postgresql_server
     for run in "1234":
         assert owner.json("show", run, "--db", address) == owner.json("show", run)
     assert owner.json("analyze", "1", "--save", "--db", address)["spans"] == owner.json("analyze", "1")["spans"]
+    discarded = owner.json(
+        "discard", "1", "--trial", PRINTED["show 1"]["spans"][0]["trial"], "--reason=odd", "--db", address
+    )
+    assert (discarded["discarded_trials"], len(discarded["sittings"])) == (1, 1)
+
+
+def test_an_older_export_opens_whole_and_is_not_changed(owner):
+    with closing(sqlite3.connect(owner.store)) as store, closing(sqlite3.connect(owner.folder / "run.db")) as export:
+        store.backup(export)
+        export.executescript("PRAGMA journal_mode=DELETE; PRAGMA foreign_keys=ON; DELETE FROM runs WHERE id != 1")
+    before = (owner.folder / "run.db").read_bytes()
+    now = owner.json("show", "run.db")
+    assert now == owner.json("show", "1")
+    assert {(each["sitting"], each["discarded"]) for each in now["trials"]} == {(1, None)}
+    assert (owner.folder / "run.db").read_bytes() == before

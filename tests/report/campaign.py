@@ -8,12 +8,13 @@ import numpy as np
 from labd.analysis.cell_stage import analyze
 from labd.model.document import InstrumentFacts
 from labd.model.markers import Marker
-from labd.model.records import Attempt, AttemptKey, BenchSnapshot, ExperimentSource, Timeline, UploadedFile
+from labd.model.records import NOWHERE, Attempt, AttemptKey, BenchSnapshot, ExperimentSource, Timeline, UploadedFile
 from labd.model.samples import Block, Channel
 from labd.queries.records import BenchRecords
 from labd.queries.stored_run import StoredRun
+from labd.runner.extension import ExtensionRequest
 from labd.runner.request import RunRequest
-from labd.store import files, runs, samples, trials
+from labd.store import extensions, files, runs, samples, trials
 from labd.store.database import Database
 
 IDLE_W, OPS = 0.8, 1000
@@ -44,7 +45,7 @@ def store_run(path, work=lambda params: Work(), *, metered=True, kind="mean", la
     experiment = {"name": "made-up", "run": "./work", "baseline": f"{IDLE_S}s", "seed": seed, **keys}
     source = ExperimentSource("experiment.yaml", json.dumps(experiment, ensure_ascii=False), {})
     request = RunRequest.read(source, "pi3" if lab else "virtual")
-    new = request.new_run({}, {"branch": "main"}, None)
+    new = request.new_run({}, {"branch": "main"}, lambda path: UploadedFile(path, path.encode(), False))
     instruments = (
         {"wall": InstrumentFacts(driver="powerspy2"), "chip": InstrumentFacts(driver="lm35")} if metered else {}
     )
@@ -60,16 +61,29 @@ def store_run(path, work=lambda params: Work(), *, metered=True, kind="mean", la
         runs.start(tx, run_id)
         runs.save_rig(tx, run_id, rig)
         run = runs.get(tx, run_id)
-    now = run.started_at
-    records, stored = BenchRecords(db, run, request.experiment), []
-    for trial in new.trials:
+    return _measure(StoredRun(db, run), new.trials, work, run.started_at, random)
+
+
+def extend_run(stored, values, repeat=0, work=lambda params: Work(), seed=2):
+    """Adds a sitting, a day later."""
+    new = ExtensionRequest(stored, values, repeat).new_sitting({}, lambda path: None)
+    with stored.db.writing() as tx:
+        runs.start(tx, extensions.add(tx, stored.run.id, new, NOWHERE))
+    later = stored.run.started_at + (new.extension.sitting - 1) * 86_400 * 10**9
+    return _measure(StoredRun(stored.db, stored.run), new.trials, work, later, np.random.default_rng(seed))
+
+
+def _measure(begun, planned, work, now, random):
+    db, run, run_id, rig = begun.db, begun.run, begun.run.id, begun.rig
+    records, stored = BenchRecords(db, run, begun.experiment), []
+    for trial in planned:
         own, key = work(trial.params), AttemptKey(run_id, trial.number, 1)
         timeline, markers, blocks = _act(own, now, random)
         with db.writing() as tx:
             trials.begin_attempt(tx, key, now)
-            trials.add_markers(tx, new.bench, key, markers)
-            if metered:
-                samples.add(tx, new.bench, run_id, blocks)
+            trials.add_markers(tx, run.bench, key, markers)
+            if rig.meter:
+                samples.add(tx, run.bench, run_id, blocks)
         stored += [] if own.error else [records.of(trial, rig, timeline, markers)]
         status = "failed" if own.error else "done"
         with db.writing() as tx:
@@ -82,7 +96,7 @@ def store_run(path, work=lambda params: Work(), *, metered=True, kind="mean", la
     spans = analyze(stored)
     with db.writing() as tx:
         trials.replace_spans(tx, run, spans)
-        runs.end(tx, run_id, "failed" if any(work(trial.params).error for trial in new.trials) else "done", None)
+        runs.end(tx, run_id, "failed" if any(work(trial.params).error for trial in planned) else "done", None)
         return StoredRun(db, runs.get(tx, run_id))
 
 

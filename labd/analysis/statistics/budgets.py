@@ -15,7 +15,7 @@ from labd.spec.budgets import Budget
 def judge_run(run: RunDocument, budgets: Sequence[Budget]) -> list[BudgetVerdict]:
     """Every cell that has a counted trial is judged, on the headline meter."""
     rows = grouped((each for each in run.summary if each.meter == run.meter), lambda each: tuple(each.params.items()))
-    done = (each for each in run.trials if each.status == "done" and not each.warmup)
+    done = (each for each in run.trials if each.counts)
     trials = grouped(done, lambda each: tuple(each.params.items()))
     return [
         verdict

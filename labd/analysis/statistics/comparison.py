@@ -8,7 +8,7 @@ from statistics import fmean
 
 from labd.analysis.statistics.comparability import doubts_about
 from labd.analysis.statistics.ratios import Ratio, ratio_of
-from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, CommonDoubt, summarize
+from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, CommonDoubt, summarize, with_moves
 from labd.analysis.statistics.significance import BY_CHANCE, hedges_g, holm, rank_p_value
 from labd.analysis.statistics.summary import (
     common_doubt,
@@ -218,9 +218,14 @@ def _in_unit(figure: float, unit: str | None, wanted: str | None) -> float:
 def _ratio(series: tuple[str, str], name: str, sides: tuple[_Side, _Side], metric: str) -> tuple[CellRatio, Ratio]:
     first, other = sides
     before, after = (
-        NOTHING_IN_COMMON if metric.startswith(PRINTED) else common_doubt(side.trials, metric) for side in sides
+        with_moves(NOTHING_IN_COMMON, side.trials, metric)
+        if metric.startswith(PRINTED)
+        else common_doubt(side.trials, metric)
+        for side in sides
     )
-    share_a_clock = len({*first.runs, *other.runs}) == 1
+    # A trend within a sitting says nothing of the days between two.
+    sittings = {spans[0].sitting for side in sides for spans in side.trials}
+    share_a_clock = len({*first.runs, *other.runs}) == 1 and len(sittings) == 1
     times = [[spans[0].start_s for spans in side.trials] for side in sides] if share_a_clock else None
     references = first.observed(first.figures)
     figures = other.observed([_in_unit(figure, other.unit, first.unit) for figure in other.figures])

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from labd.model.samples import Floats
-from labd.model.spans import Statistics
+from labd.model.spans import SpanResult, Statistics
 
 _MEDIAN_STEP = 0.954  # the median distance between two draws from a standard normal distribution
 
@@ -24,6 +24,15 @@ class CommonDoubt:
 
 
 NOTHING_IN_COMMON = CommonDoubt()
+
+
+def with_moves(common: CommonDoubt, trials: Sequence[Sequence[SpanResult]], key: str) -> CommonDoubt:
+    """Adds the doubt of later sittings, by the share of the trials that they gave."""
+    moved = [doubt for spans in trials if (doubts := spans[0].sitting_doubts) and (doubt := doubts.get(key))]
+    if not moved:
+        return common
+    bound, disputed = sum(each.shared for each in moved), sum(each.disputed for each in moved)
+    return CommonDoubt(math.hypot(common.bound, bound / len(trials)), common.disputed + disputed / len(trials))
 
 
 def summarize(values: Sequence[float], unit: str | None, common: CommonDoubt = NOTHING_IN_COMMON) -> Statistics:

@@ -8,7 +8,7 @@ from statistics import fmean, median
 
 from labd.analysis.printed_values import in_one_unit
 from labd.analysis.statistics.cell_checks import campaign_doubts
-from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, CommonDoubt, summarize
+from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, CommonDoubt, summarize, with_moves
 from labd.model.activity import BURST_RULE, Activity, BurstKind
 from labd.model.document import RunDocument
 from labd.model.figures import ACTIVITY_FIGURES, FIGURES, METRIC, PRINTED
@@ -120,6 +120,12 @@ def _summary(trials: list[list[SpanResult]]) -> Summary:
         setattr(entry, key, with_own_interval(entry, key))
     if len(trials) == 1 and (own_j := entry.uncertainty_j.mean):
         entry.total_net_energy_j = entry.total_net_energy_j.model_copy(update={"ci95": calls[0] * own_j})
+    # One trial's interval is its own measurement's, which knows of no other sitting.
+    for key, moved in (spans[0].sitting_doubts or {}).items() if len(trials) == 1 else ():
+        if key in FIGURES and (alone := with_own_interval(entry, key)).ci95:
+            setattr(
+                entry, key, alone.model_copy(update={"ci95": math.hypot(alone.ci95, moved.shared) + moved.disputed})
+            )
     return entry
 
 
@@ -192,16 +198,19 @@ def _doubt_of(spans: list[SpanResult], key: str) -> FigureDoubt | None:
 
 def across_trials(trials: list[list[SpanResult]], key: str) -> Statistics:
     if key in ACTIVITY_FIGURES:
-        return across_activities([own.kind if isinstance(own, _Bursts) else None for own in trials], key)
+        kinds = [own.kind if isinstance(own, _Bursts) else None for own in trials]
+        return across_activities(kinds, key, with_moves(NOTHING_IN_COMMON, trials, key))
     found = _statistics([of_trial(own, key) for own in trials], FIGURES[key].unit, common_doubt(trials, key))
     if len(trials) == 1 and (doubt := _doubt_of(trials[0], key)):
         found.ci95 = doubt.whole
     return found
 
 
-def across_activities(trials: Sequence[Activity | BurstKind | None], key: str) -> Statistics:
+def across_activities(
+    trials: Sequence[Activity | BurstKind | None], key: str, common: CommonDoubt = NOTHING_IN_COMMON
+) -> Statistics:
     """With one trial, the interval is that between its bursts."""
-    found = _statistics([getattr(own, key, None) for own in trials], FIGURES[key].unit)
+    found = _statistics([getattr(own, key, None) for own in trials], FIGURES[key].unit, common)
     if len(trials) == 1 and trials[0]:
         found.ci95 = trials[0].ci95.get(key)
     return found
@@ -231,13 +240,18 @@ def statistics_of(entry: Summary, key: str) -> Statistics | None:
 
 def common_doubt(trials: list[list[SpanResult]], key: str) -> CommonDoubt:
     """Gives the error that the trials share in a figure, in that figure's unit."""
+    return with_moves(_doubt_of_the_measurement(trials, key), trials, key)
+
+
+def _doubt_of_the_measurement(trials: list[list[SpanResult]], key: str) -> CommonDoubt:
     if own := [doubt for spans in trials if (doubt := _doubt_of(spans, key))]:
         return CommonDoubt(fmean(each.shared for each in own), fmean(each.disputed for each in own))
     if key.startswith(METRIC):
         return NOTHING_IN_COMMON
     figure, bounds, disputes = FIGURES[key], [], []
     if figure.inverse_of:
-        other, slope = common_doubt(trials, figure.inverse_of), fmean((of_trial(own, key) or 0) ** 2 for own in trials)
+        other = _doubt_of_the_measurement(trials, figure.inverse_of)
+        slope = fmean((of_trial(own, key) or 0) ** 2 for own in trials)
         return CommonDoubt(slope * other.bound, slope * other.disputed)
     for spans in trials if figure.energy else ():
         shared = [span.shared_uncertainty for span in spans if span.shared_uncertainty]
@@ -294,7 +308,7 @@ def _values(trials: list[list[SpanResult]]) -> dict[str, ValueStatistics]:
     )
     values = {}
     for name, (unit, figures) in means.items():
-        across = summarize(figures, unit)
+        across = summarize(figures, unit, with_moves(NOTHING_IN_COMMON, trials, f"values.{name}"))
         low, middle, p99, high = (each.get(name, (unit, figures))[1] for each in (lows, medians, p99s, highs))
         across.min, across.median, across.max = min(low), median(middle), max(high)
         count = sum(value.n for own, value in named if own == name)

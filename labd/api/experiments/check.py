@@ -2,17 +2,25 @@
 
 import asyncio
 import os
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from labd.api.experiments.inputs import find_bench, find_lab, read_upload
 from labd.model.document import BenchAnswers, CheckedPlan, ListedTrial
 from labd.model.errors import BenchError, LabdError
 from labd.model.live import LatestReading
+from labd.model.records import BenchSnapshot
 from labd.model.samples import UNITS
 from labd.runner.request import RunRequest
 from labd.runner.tasks import uninterrupted
 from labd.spec.plan import cpu_cells
 from labd.spec.services import ON_THE_DEVICE
+
+if TYPE_CHECKING:
+    from labd.bench.connected import ConnectedBench
 
 
 def check_request(request: RunRequest, folder: Path, lab: Path | None, *, connect: bool) -> CheckedPlan:
@@ -44,30 +52,46 @@ def check_request(request: RunRequest, folder: Path, lab: Path | None, *, connec
     )
 
 
-async def _try_bench(request: RunRequest, lab: Path | None, folder: Path, warnings: list[str]) -> BenchAnswers:
+def opened_rig(name: str, lab: Path | None, folder: Path) -> BenchSnapshot:
+    """Opens a bench for a moment, to hear what its device and its instruments say of themselves."""
+
+    async def ask() -> BenchSnapshot:
+        async with _opened(name, lab, folder) as bench:
+            return bench.rig
+
+    # A notebook's own thread has an event loop already.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, ask()).result()
+
+
+@asynccontextmanager
+async def _opened(name: str, lab: Path | None, folder: Path) -> AsyncIterator["ConnectedBench"]:
     from labd.bench.connected import reserve
     from labd.bench.lookup import define
     from labd.runner.emergency import guarded
-    from labd.target.profilers.recording import try_profiler
 
-    name = request.bench
     with define(name, lab, os.environ) as definition:
         try:
             async with reserve(definition) as bench:
                 await guarded(bench.open(folder.resolve()), bench, has_workloads=False)
-                try:
-                    await bench.cpu.try_each(cpu_cells(request.experiment, definition.settings.vars))
-                finally:
-                    await uninterrupted(bench.cpu.restore())
-                if profiler := request.experiment.profiler:
-                    await try_profiler(bench.shell_on(ON_THE_DEVICE), profiler)
-                warnings += bench.cpu.take_warnings()
-                rig = bench.rig
-                latest = {
-                    name: value for each in bench.recorders.values() for name, (_, value) in each.newest.copy().items()
-                }
+                yield bench
         except BenchError as error:
             raise LabdError(definition.explain(error)) from None
+
+
+async def _try_bench(request: RunRequest, lab: Path | None, folder: Path, warnings: list[str]) -> BenchAnswers:
+    from labd.target.profilers.recording import try_profiler
+
+    async with _opened(request.bench, lab, folder) as bench:
+        try:
+            await bench.cpu.try_each(cpu_cells(request.experiment, bench.definition.settings.vars))
+        finally:
+            await uninterrupted(bench.cpu.restore())
+        if profiler := request.experiment.profiler:
+            await try_profiler(bench.shell_on(ON_THE_DEVICE), profiler)
+        warnings += bench.cpu.take_warnings()
+        rig = bench.rig
+        latest = {name: value for each in bench.recorders.values() for name, (_, value) in each.newest.copy().items()}
     readings = {
         label: LatestReading(value=channel.calibrated(latest[channel.name]), unit=UNITS[channel.quantity])
         for channel in rig.channels

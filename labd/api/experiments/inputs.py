@@ -1,9 +1,8 @@
 """What a command needs from this host's disk: the lab file, a bench in it, and the uploads."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
 from labd.bench.lookup import define
@@ -59,10 +58,12 @@ def find_bench(request: RunRequest, lab_path: Path | None) -> BenchEntry | None:
     return entry
 
 
-def files_to_send(request: RunRequest, bench_vars: Mapping[str, str], folder: Path) -> dict[str, bytes]:
+def files_to_send(
+    request: RunRequest, bench_vars: Mapping[str, str], read_file: Callable[[str], UploadedFile]
+) -> dict[str, bytes]:
     sent: dict[str, bytes] = {}
     place = f"{request.experiment.place('upload')}: upload"
-    for file in request.new_run(bench_vars, {}, partial(read_upload, folder)).files:
+    for file in request.new_run(bench_vars, {}, read_file).files:
         if sent.setdefault(sent_name(file.path), file.content) != file.content:
             raise InputError(f'{place}: two files would be sent as "{sent_name(file.path)}". Rename one.')
     if sum(map(len, sent.values())) > MOST_SENT_BYTES:

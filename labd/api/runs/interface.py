@@ -1,7 +1,7 @@
 """Runs, wherever they are kept."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from labd.model.document import RunDocument, RunHeading
@@ -23,6 +23,13 @@ class Runs(Protocol):
     def delete(self, reference: str) -> RunHeading: ...
 
     def save_recomputed(self, reference: str) -> RunDocument: ...
+
+    def discard(self, reference: str, trials: Sequence[int], reason: str | None) -> RunDocument:
+        """With no `reason`, the trials count again."""
+
+    def note(self, reference: str, text: str) -> RunDocument: ...
+
+    def tag(self, reference: str, tags: dict[str, str]) -> RunDocument: ...
 
     def progress(self, run_id: int) -> Progress: ...
 

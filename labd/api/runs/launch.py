@@ -13,25 +13,37 @@ from labd.api.runs.interface import FOLLOW_EVERY_S, Runs, Watcher, follow, look_
 from labd.api.runs.stored import StoredRuns
 from labd.model.errors import BenchError, InputError, LabdError
 from labd.model.imports import check_resumable
-from labd.model.records import NOWHERE, HostPlacement, ServedBench
+from labd.model.records import NOWHERE, HostPlacement, RunRecord, ServedBench, UploadedFile
 from labd.queries.lookup import find_run
 from labd.queries.progress import progress
 from labd.runner.process.start import OWNED, TAKEN, Job, RunnerProcess
 from labd.runner.request import RunRequest
+from labd.spec.lab import BenchEntry
 from labd.store import benches, queue, runs
 from labd.store.database import StoreError, Transaction
 from labd.store.ownership import KILLED, owning
 
+Enqueue = Callable[[Transaction, HostPlacement], int]
+ReadFile = Callable[[str], UploadedFile]
+
 
 def launch(
-    runs: Runs, request: RunRequest, folder: Path, lab: Path | None, tags: dict[str, str], watcher: Watcher
+    runs: Runs,
+    request: RunRequest,
+    folder: Path,
+    lab: Path | None,
+    tags: dict[str, str],
+    watcher: Watcher,
+    read_file: ReadFile | None = None,
 ) -> int:
+    """The uploads come from the `folder`, unless `read_file` gives them."""
+    read_file = read_file or partial(read_upload, folder)
     if isinstance(runs, StoredRuns):
-        return _run_through_store(runs, request, folder, lab, tags, watcher)
+        return _run_through_store(runs, request, folder, lab, tags, watcher, read_file)
     from labd.api.runs.remote import RemoteRuns
 
     assert isinstance(runs, RemoteRuns)
-    run_id: int = runs.submit(request, folder, tags).id
+    run_id: int = runs.submit(request, read_file, tags).id
     follow(runs, run_id, watcher)
     return run_id
 
@@ -53,7 +65,13 @@ def resume(runs: Runs, reference: str, lab: Path | None, watcher: Watcher) -> in
 
 
 def _run_through_store(
-    stored: StoredRuns, request: RunRequest, folder: Path, lab: Path | None, tags: dict[str, str], watcher: Watcher
+    stored: StoredRuns,
+    request: RunRequest,
+    folder: Path,
+    lab: Path | None,
+    tags: dict[str, str],
+    watcher: Watcher,
+    read_file: ReadFile,
 ) -> int:
     """Gives the run's id once it has ended. After Ctrl-C, that is when the device has been restored."""
     stored.create()
@@ -64,12 +82,12 @@ def _run_through_store(
         entry = find_bench(request, lab)
         if entry:
             entry.resolve(os.environ)  # An unset variable is bad input, not a failed run.
-        new = request.new_run(entry.vars if entry else {}, tags, partial(read_upload, folder))
+        new = request.new_run(entry.vars if entry else {}, tags, read_file)
         job = Job(stored.db.address, request.bench, str(lab) if entry else None)
         if run_id := _measure_here(stored, job, lambda tx: runs.create(tx, new, _with_lab(here, job)), watcher):
             return run_id
         served = _daemon_that_owns(stored, request.bench)
-    new = request.new_run(served.vars, tags, partial(read_upload, folder))
+    new = request.new_run(served.vars, tags, read_file)
     with stored.db.writing() as tx:
         run_id = queue.add(tx, new, here if served.local else NOWHERE)
     follow(stored, run_id, watcher)
@@ -79,26 +97,45 @@ def _run_through_store(
 def _resume_through_store(stored: StoredRuns, reference: str, lab: Path | None, watcher: Watcher) -> int:
     with stored.db.reading() as tx:
         run = find_run(tx, reference)
-        before, source = queue.placement(tx, run.id), runs.source(tx, run.id)
+        source = runs.source(tx, run.id)
     check_resumable(run.id, run.bench)
-    if run.status == "done":
-        return run.id
+
+    def add_again(tx: Transaction, placement: HostPlacement) -> int:
+        return queue.add_again(tx, run.id, placement)
+
+    if run.status != "done":
+        request = replace(RunRequest.read(source, run.bench), bench_place=f"run {run.id}")
+        queue_again(stored, run, request, lab, lambda *_: add_again, watcher)
+    return run.id
+
+
+def queue_again(
+    stored: StoredRuns,
+    run: RunRecord,
+    request: RunRequest,
+    lab: Path | None,
+    plan: Callable[[BenchEntry | ServedBench | None, Path | None], Enqueue],
+    watcher: Watcher,
+) -> None:
+    """Takes a run to its bench again. `plan` sees that bench (None if built in) and its lab file, and may refuse."""
+    with stored.db.reading() as tx:
+        before = queue.placement(tx, run.id)
     here = before if before.local_host == socket.gethostname() else HostPlacement(socket.gethostname(), None)
     served = _served(stored, run.bench)
     if not served:
         remembered = Path(here.lab) if here.lab and Path(here.lab).exists() else None
         lab = find_lab(lab or remembered, Path(here.folder or "."))
-        entry = find_bench(replace(RunRequest.read(source, run.bench), bench_place=f"run {run.id}"), lab)
+        entry = find_bench(request, lab)
         if entry:
             entry.resolve(os.environ)
-        job = Job(stored.db.address, run.bench, str(lab) if entry else None)
-        if _measure_here(stored, job, lambda tx: queue.add_again(tx, run.id, _with_lab(here, job)), watcher):
-            return run.id
+        job, enqueue = Job(stored.db.address, run.bench, str(lab) if entry else None), plan(entry, lab)
+        if _measure_here(stored, job, lambda tx: enqueue(tx, _with_lab(here, job)), watcher):
+            return
         served = _daemon_that_owns(stored, run.bench)
+    enqueue = plan(served, None)
     with stored.db.writing() as tx:
-        queue.add_again(tx, run.id, here if served.local else NOWHERE)
+        enqueue(tx, here if served.local else NOWHERE)
     follow(stored, run.id, watcher)
-    return run.id
 
 
 def _with_lab(placement: HostPlacement, job: Job) -> HostPlacement:

@@ -2,7 +2,7 @@ import base64
 import os
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -14,8 +14,10 @@ from pydantic import ValidationError
 from labd.model.document import RunDocument, RunHeading
 from labd.model.errors import InputError, LabdError, NotFound, StoreAway
 from labd.model.live import Progress
+from labd.model.records import UploadedFile
 from labd.model.result import Result
 from labd.model.run_references import filters_of, missing
+from labd.model.upload_names import sent_name
 from labd.service.tokens import kept_token
 
 if TYPE_CHECKING:
@@ -70,6 +72,26 @@ class RemoteRuns:
         path = f"/runs/{self.resolve(reference)}/analyze"
         return self._as(RunDocument, self._ask("POST", path, params={"save": True}))
 
+    def discard(self, reference: str, trials: Sequence[int], reason: str | None) -> RunDocument:
+        return self._changed(reference, "discard", {"trial": list(trials), "reason": reason, "undo": reason is None})
+
+    def note(self, reference: str, text: str) -> RunDocument:
+        return self._changed(reference, "notes", {"text": text})
+
+    def tag(self, reference: str, tags: dict[str, str]) -> RunDocument:
+        return self._changed(reference, "tags", {"tags": tags})
+
+    def extend(
+        self, run_id: int, values: dict[str, list[str]], repeat: int, files: Sequence[UploadedFile], sitting: int
+    ) -> None:
+        sent = {sent_name(file.path): base64.b64encode(file.content).decode() for file in files}
+        body = {"set": values, "repeat": repeat, "files": sent, "sitting": sitting}
+        self._ask("POST", f"/runs/{run_id}/extend", json=body)
+
+    def bench_vars(self, name: str) -> dict[str, str] | None:
+        """None if the daemon has no such bench."""
+        return next((each["vars"] for each in self._ask("GET", "/benches") if each["name"] == name), None)
+
     def progress(self, run_id: int) -> Progress:
         return self._as(Progress, self._ask("GET", f"/runs/{run_id}/progress", outwaits_store=False))
 
@@ -82,11 +104,13 @@ class RemoteRuns:
     def interrupt(self, run_id: int) -> None:
         self._ask("POST", f"/runs/{run_id}/cancel", params={"status": "interrupted"})
 
-    def submit(self, request: "RunRequest", folder: Path, tags: dict[str, str], priority: int = 0) -> RunDocument:
+    def submit(
+        self, request: "RunRequest", read_file: Callable[[str], UploadedFile], tags: dict[str, str], priority: int = 0
+    ) -> RunDocument:
         from labd.api.experiments.inputs import files_to_send
 
-        bench = next((each for each in self._ask("GET", "/benches") if each["name"] == request.bench), None)
-        files = files_to_send(request, bench["vars"], folder) if bench else {}
+        bench_vars = self.bench_vars(request.bench)
+        files = {} if bench_vars is None else files_to_send(request, bench_vars, read_file)
         body = {
             "experiment": request.source.experiment,
             "file_name": request.source.file_name,
@@ -120,6 +144,9 @@ class RemoteRuns:
         for run in self._ask("GET", "/runs", params=filters | {"limit": "1"}):
             return int(run["id"])
         raise NotFound(missing(reference))
+
+    def _changed(self, reference: str, route: str, body: dict[str, Any]) -> RunDocument:
+        return self._as(RunDocument, self._ask("POST", f"/runs/{self.resolve(reference)}/{route}", json=body))
 
     def _as(self, kind: type[_Reply], reply: object) -> _Reply:
         try:

@@ -1,5 +1,5 @@
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from labd.model.document import RunDocument, RunHeading
@@ -10,7 +10,7 @@ from labd.queries.document import console_text, document, heading
 from labd.queries.lookup import find_run
 from labd.queries.progress import progress
 from labd.store import benches, queue, runs
-from labd.store.database import Database, StoreError
+from labd.store.database import Database, StoreError, Transaction
 from labd.store.deletion import delete_run
 from labd.store.ownership import mark_abandoned_runs
 
@@ -58,6 +58,21 @@ class StoredRuns:
 
         return StoredRun(self.db, self.find(reference)).save_recomputed()
 
+    def discard(self, reference: str, trials: Sequence[int], reason: str | None) -> RunDocument:
+        from labd.runner.annotating import discard
+
+        return self._changed(reference, lambda tx, run_id: discard(tx, run_id, trials, reason))
+
+    def note(self, reference: str, text: str) -> RunDocument:
+        from labd.runner.annotating import note
+
+        return self._changed(reference, lambda tx, run_id: note(tx, run_id, text))
+
+    def tag(self, reference: str, tags: dict[str, str]) -> RunDocument:
+        from labd.runner.annotating import tag
+
+        return self._changed(reference, lambda tx, run_id: tag(tx, run_id, tags))
+
     def progress(self, run_id: int) -> Progress:
         try:
             with self.db.reading() as tx:
@@ -74,6 +89,12 @@ class StoredRuns:
     def interrupt(self, run_id: int) -> None:
         with self.db.writing() as tx:
             queue.ask_to_stop(tx, run_id, "interrupted")
+
+    def _changed(self, reference: str, change: Callable[[Transaction, int], None]) -> RunDocument:
+        run_id = self.find(reference).id
+        with self.db.writing() as tx:
+            change(tx, run_id)
+        return self.document(str(run_id))
 
     def _find_abandoned_runs(self) -> None:
         for bench in mark_abandoned_runs(self.db):

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from labd.model.errors import InputError
 from labd.model.result import Result, serialised
@@ -15,11 +15,12 @@ from labd.model.upload_names import sent_name, stays_inside
 from labd.queries.stored_run import StoredRun
 from labd.report.chosen_table import TableChoice
 from labd.report.export import markup
+from labd.report.export.package import package_writers
 from labd.report.export.sheets import Batches, sheets, write_csv, write_parquet
 from labd.report.functions import folded_stacks
 from labd.spec.spelling import suggest
 
-FORMATS = ("csv", "json", "parquet", "md", "tex", "folded", "downloads", "db")
+FORMATS = ("csv", "json", "parquet", "md", "tex", "folded", "downloads", "db", "package")
 MANIFEST = "labd-export.json"
 
 _ALIASES = {"markdown": "md", "latex": "tex"}
@@ -34,6 +35,8 @@ class _Manifest(Result):
     span_count: int
     simulated: bool
     files: list[str]
+    remarks: list[str] = Field(default_factory=list)
+    """Its discards and notes. Files that were written before one of them are out of date."""
 
 
 def choose_formats(typed: Sequence[str]) -> list[str]:
@@ -61,6 +64,8 @@ def export(
     """Gives the paths written. Nothing in the folder changes until all of them are ready."""
     writers = _writers(run, formats, energy_unit, choice)
     now = _Manifest(**vars(run.run), created_at_ns=run.run.created_at, span_count=len(run.document.spans), files=[])
+    now.remarks = [f"trial {each.trial}: {each.discarded}" for each in run.document.trials if each.discarded]
+    now.remarks += [note.text for note in run.document.notes]
     before = _manifest(folder)
     is_same_run = before and (before.id, before.created_at_ns) == (now.id, now.created_at_ns)
     earlier = set(filter(stays_inside, before.files if before else ()))
@@ -109,6 +114,7 @@ def _writers(
             if file.trial is not None
         },
         "db": {"run.db": run.write_database},
+        "package": package_writers(run),
     }
     return {name: writer for each in FORMATS if each in formats for name, writer in by_format[each].items()}
 

@@ -31,16 +31,16 @@ _ROWS_IN_A_FLOAT = 40
 
 
 def markdown(run: RunDocument, energy_unit: str | None, choice: TableChoice | None = None) -> str:
-    parts = [f"# {_markdown(run_title(run))}"]
+    parts = [f"# {markdown_text(run_title(run))}"]
     for title, table in titled_tables(run, energy_unit, choice):
         rows = [
-            [_markdown(", ".join(filter(None, (_with_unit(column), column.level)))) for column in table.columns],
+            [markdown_text(", ".join(filter(None, (_with_unit(column), column.level)))) for column in table.columns],
             ["--:" if column.numeric else ":--" for column in table.columns],
-            *(map(_markdown, row) for row in table.rows),
+            *(map(markdown_text, row) for row in table.rows),
         ]
-        parts.append(f"## {_markdown(title)}" + (" (simulated)" if run.simulated else ""))
+        parts.append(f"## {markdown_text(title)}" + (" (simulated)" if run.simulated else ""))
         parts.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
-    parts.append("\n".join(f"- {_markdown(note)}" for note in (run_state(run), *notes(run))))
+    parts.append("\n".join(f"- {markdown_text(note)}" for note in (run_state(run), *notes(run))))
     return "\n\n".join(parts) + "\n"
 
 
@@ -89,7 +89,7 @@ def _with_unit(column: Column) -> str:
     return column.title + (f" ({column.unit})" if column.unit else "")
 
 
-def _markdown(text: str) -> str:
+def markdown_text(text: str) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", _one_line(text))
 
 

@@ -78,10 +78,12 @@ def _origin(run: StoredRun, label: str) -> Iterator[str]:
 def _campaign(run: StoredRun) -> Iterator[str]:
     experiment, trials = run.experiment, run.document.trials
     cells = {tuple(trial.params.values()) for trial in trials}
-    counted = sum(trial.status == "done" and not trial.warmup for trial in trials)
+    counted = sum(trial.counts for trial in trials)
     shuffled = f"in an order shuffled within each round (seed {run.run.seed})"
     order = shuffled if experiment.order == "shuffled" else "in order"
     yield f"The results rest on {count(counted, 'trial')} in {count(len(cells), 'cell')}, run {order}."
+    if len(run.document.sittings) > 1:
+        yield f"They were run in {len(run.document.sittings)} sittings, and a reference cell was measured in each."
     if experiment.warmup:
         yield f"Each cell first had {count(experiment.warmup, 'warm-up trial')}, not counted."
     if experiment.precision:

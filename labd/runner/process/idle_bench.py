@@ -67,6 +67,7 @@ class IdleBench:
                 recorder.name: InstrumentHealth(
                     driver=rig.instruments[recorder.name].driver,
                     state=_state(recorder),
+                    serial=rig.instruments[recorder.name].serial_number,
                     error=explain(recorder.failure) if recorder.failure else None,
                 )
                 for recorder in bench.recorders.values()

@@ -1,0 +1,33 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from labd.cli import options
+
+
+def extend(
+    run: options.RunReference,
+    set_: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=A,B", help="Add these values to a parameter. May repeat.")
+    ] = None,
+    repeat: Annotated[int, Option(metavar="N", help="Add N repetitions to every cell.", show_default=False)] = 0,
+    folder: Annotated[
+        Path | None, Option(metavar="DIR", help="Where the uploads' paths start. Default: where they did for the run.")
+    ] = None,
+    lab: options.Lab = None,
+    db: options.Db = None,
+    url: options.Url = None,
+    unit: options.Unit = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Add values or repetitions to a run, in a further sitting that checks whether the bench has moved."""
+    from labd.api.runs import studies
+    from labd.api.runs.sources import RunSources
+    from labd.cli.output import finish
+    from labd.cli.progress import ProgressDisplay
+
+    sources, values = RunSources(db, url), options.overrides(set_)
+    with ProgressDisplay() as display:
+        run_id = studies.extend(sources, run, values, repeat, folder, lab, display)
+    finish(sources.document(str(run_id)), as_json, unit)

@@ -1,0 +1,39 @@
+import sys
+from contextlib import redirect_stdout
+
+from labd.cli import options
+from labd.model.errors import InputError
+
+
+def rerun(
+    run: options.RunReference,
+    bench: options.Bench = None,
+    tag: options.Tag = None,
+    lab: options.Lab = None,
+    db: options.Db = None,
+    url: options.Url = None,
+    unit: options.Unit = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Run a run's stored experiment and uploads again, as a new run, and compare the two."""
+    from labd.api.runs import studies
+    from labd.api.runs.sources import RunSources
+    from labd.cli.output import exit_as, print_result, print_warnings
+    from labd.cli.progress import ProgressDisplay
+    from labd.report.terminal import print_comparison
+
+    sources, tags = RunSources(db, url), options.pairs("--tag", tag)
+    with ProgressDisplay() as display:
+        original, run_id = studies.rerun(sources, run, bench, lab, tags, display)
+    print_result(new := sources.document(str(run_id)), as_json, unit)
+    try:
+        comparison = studies.compare_with_original(sources, original, run_id)
+    except InputError as error:
+        print_warnings([f"Run {run_id} is not compared with the original: {error}"])
+    else:
+        with redirect_stdout(sys.stderr if as_json else sys.stdout):
+            print()
+            print_comparison(comparison)
+        sys.stdout.flush()
+        print_warnings(comparison.warnings)
+    exit_as(new)
