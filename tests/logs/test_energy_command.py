@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 from labd.cli.main import app
 from labd.model.errors import InputError
+from labd.model.spans import SpanResult
 from tests.logs.made_up import JOULES, RAMP, plain, table
 from tests.rigs.needs import ROOT
 
@@ -21,7 +22,8 @@ def test_the_json_is_one_span_and_the_plot_shows_its_window(user):
     assert span["columns"][1] == {"role": "power", "column": "power (W)", "unit": "W"}
     keys = (ROOT / "docs/reference/json.md").read_text().partition("## SpanResult")[2].split("\n\n")[2]
     documented = {key for row in keys.splitlines()[2:] for key in re.findall(r"`(\w+)`", row.split("|")[1])}
-    assert {"net_energy_j", "flags"} <= documented <= set(span)
+    only_if_filled = {key for key, field in SpanResult.model_fields.items() if field.exclude_if}
+    assert {"net_energy_j", "flags"} <= documented - only_if_filled <= set(span)
     drawn = (user.folder / "out/trace.svg").read_text()
     assert "window: 80.00 J" in drawn
     assert "a $b$.csv" in drawn
