@@ -43,7 +43,7 @@ def test_from_the_first_sweep_to_a_rerun(user):
     assert (user.folder / "front.pdf").read_bytes().startswith(b"%PDF")
     user.labd(*steps["export"])
     assert "a backup was running" in (user.folder / "package/tables.tex").read_text()
-    user.write("paper.tex", PAPER)
+    (user.folder / "paper.tex").write_text(PAPER)
     subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], cwd=user.folder, check=True, stdin=subprocess.DEVNULL)
 
     again = user.labd(*steps["rerun"], "--json")
