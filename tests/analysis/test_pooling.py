@@ -1,5 +1,6 @@
 """Operations that are shorter than a sample. The truth is each one's power times its time."""
 
+import json
 import re
 
 import numpy as np
@@ -173,3 +174,27 @@ def test_a_table_of_short_windows_is_pooled_too(tmp_path):
     run = imported(tmp_path, work, windows="start,stop,name\n" + "".join(f"{a:.6f},{b:.6f},{c}\n" for a, b, c in rows))
     found = {row["name"]: row["energy_per_op_j"]["mean"] for row in run["summary"]}
     assert found == pytest.approx({"aes": 0.020, "sha": 0.012}, rel=0.03)
+
+
+def odd_marks(rng):
+    """Spans of any length and number, nested, with points, with no time between them or a long one."""
+    marks, now = [], 8.5
+    lengths = rng.choice([0, 1e-6, 1e-4, 0.005, 0.03, 0.3], size=5) * rng.uniform(1, 1.5, 5)
+    scatter, names, has_inner, has_points = rng.choice([0, 1]), rng.choice([1, 2, 40]), *(rng.random(2) < 0.3)
+    for _ in range(rng.choice([2, 3, 9, 40, 300])):
+        name, (own, inner, gap) = f"op{rng.integers(names)}", lengths[:3] * (1 + scatter * rng.uniform(-1, 1, 3))
+        marks += [(now, "start", name), *[(now + own / 2, "point", "half")] * int(has_points)]
+        marks += [(now + own, "start", "inner"), (now + own + inner, "stop", "inner")] * int(has_inner)
+        marks.append((now := now + own + inner * has_inner, "stop", name))
+        if (now := now + gap + (rng.random() < 0.02)) > 11:
+            break
+    return marks
+
+
+def test_any_train_gives_finite_figures_or_a_flag():
+    work = made(length_s=4)
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        for row in work.on_a_bench(odd_marks(rng), rng.choice(["mean", "instant", "unknown"])).values():
+            json.dumps(row.model_dump(), allow_nan=False)
+            assert row.flags or row.net_energy_j.mean is not None, seed

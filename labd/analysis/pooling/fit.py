@@ -131,9 +131,7 @@ class Fitter:
         middles, half = (seen.opens + seen.closes) / 2, _INSTANT * seen.interval_s
         ends = (middles - half, middles + half) if timing.is_instant else (seen.opens, seen.closes)
         # These add up to nothing over the train, and so leave each kind's mean power alone.
-        per_call = (self._counted.of(seen.opens, seen.closes) - self._believed.of(seen.opens, seen.closes))[
-            :, self._with_counts
-        ]
-        shapes = np.hstack((self._believed.shapes(*ends, self._waves), per_call))
+        per_call = self._counted.of(seen.opens, seen.closes) - self._believed.of(seen.opens, seen.closes)
+        shapes = np.hstack((self._believed.shapes(*ends, self._waves), per_call[:, self._with_counts]))
         believed = columns(self._believed, seen.opens, seen.closes)
         return fit_powers(seen.watts, columns(times, *ends), believed, shapes, timing.width)

@@ -22,7 +22,7 @@ SHORT, TOO_SHORT = 4, 2
 """In intervals. `MANY` spans that are `SHORT` are priced better together; those `TOO_SHORT` get no figure alone."""
 
 _MOST_RARE_NAMES = 200
-_SLIVER = 0.02  # of the commonest work's duration, and of all the time
+_SLIVER = 0.02  # of the other work's duration, and of its time
 _TOGETHER_NS, _MOST_TOGETHER = 50_000, 0.25
 _JITTERS_IN_BOUND = 7.5  # the bound on a span's duration is for a busy host, whose markers are mostly prompt
 
@@ -120,13 +120,14 @@ def lay_out(
             subjects[subject].append(number)
         maybe_idle += [number] * (not asked and not is_long)
     times = np.array([*edges, whole.stop - origin]) / SECOND
-    maybe_idle += [] if is_bunched else [kind for kind in _slivers(np.diff(times), kinds) if kind not in maybe_idle]
+    maybe_idle += [] if is_bunched else _slivers(np.diff(times), kinds, sorted(set().union(*subjects.values())))
     jitter_s = math.inf if is_bunched else max(trace.marker_jitter_s / _JITTERS_IN_BOUND, held_s)
     return Pieces(times, np.array(kinds), maybe_idle, jitter_s), subjects
 
 
-def _slivers(durations: Floats, kinds: list[int]) -> list[int]:
-    """Gives the kinds that are hardly more than the time between two markers, and so must not tie others together."""
-    seconds, counts = np.bincount(kinds, durations), np.bincount(kinds)
-    usual_s = np.median(durations[durations >= np.median(durations)])
-    return np.flatnonzero((seconds < _SLIVER * seconds.sum()) & (seconds < _SLIVER * usual_s * counts)).tolist()
+def _slivers(durations: Floats, kinds: list[int], work: list[int]) -> list[int]:
+    """Gives the kinds of work that are hardly more than the time between two markers, and must not tie others."""
+    seconds, counts = np.bincount(kinds, durations)[work], np.bincount(kinds)[work]
+    usual_s = (seconds / counts)[counts >= counts.max() / 4].max()
+    is_sliver = (seconds < _SLIVER * seconds.max()) & (seconds < _SLIVER * usual_s * counts)
+    return [kind for kind, is_one in zip(work, is_sliver, strict=True) if is_one]

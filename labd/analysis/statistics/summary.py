@@ -259,7 +259,7 @@ def _doubt_of_the_measurement(trials: list[list[SpanResult]], key: str) -> Commo
         if figure.is_electric:
             bounds.append(sum(span.shared_uncertainty_coulomb or 0.0 for span in spans) / (divisor or 1))
             disputes.append(0.0)
-        elif shared:
+        elif shared and divisor:
             is_net = figure.energy == "net"
             bounds.append(sum(math.hypot(each.samples_j, each.baseline_j * is_net) for each in shared) / divisor)
             disputes.append(sum(each.disputed_j for each in shared) / divisor)
