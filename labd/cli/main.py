@@ -1,5 +1,6 @@
 """The `labd` command."""
 
+import atexit
 import codecs
 import errno
 import gc
@@ -82,6 +83,8 @@ def main() -> None:
     _restart_unless_utf8()
     # At Python's usual 700, a tenth of the start and more of a large run's document go on searching for garbage.
     gc.set_threshold(50_000)
+    # A fifth of a short command would go on the same search at exit. Stores close without it.
+    atexit.register(gc.freeze)
     try:
         try:
             with runner_loading(wanted=_may_measure_here(sys.argv[1:])):

@@ -2,6 +2,7 @@ import fcntl
 import os
 import re
 import sqlite3
+import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.resources import files
@@ -60,6 +61,7 @@ class Database:
         """The process was told to stop, so the store is no longer waited for at length."""
         self.reserve: DiskReserve | None = None
         self._engine = _engine(self.url, **_SQLITE if self.is_sqlite else _POSTGRESQL)
+        weakref.finalize(self, self._engine.dispose)
         if self.is_sqlite and not is_private:
             path = Path(str(self.url.database))
             check_local(path)
