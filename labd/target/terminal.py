@@ -12,6 +12,7 @@ from labd.target.shell import wire
 from labd.target.shell.frames import without_kernel_lines
 
 PATIENCE_S = 30.0
+_LOGOUT_S = 1.0
 """For an answer that takes a healthy device milliseconds."""
 _KEPT_BYTES = 8192
 
@@ -92,6 +93,15 @@ class Terminal(ABC):
                     self._news.clear()
                     await self._news.wait()
         return bool(wanted())
+
+    async def log_out(self) -> None:
+        """Waits a moment for the login prompt, since the next Ctrl-C would wipe what a slow shell has not read."""
+        if self.farewell:
+            self.listener = None
+            self.forget()
+            self.write(self.farewell)
+            with suppress(BenchError):
+                await self.hear(lambda: b"login" in self.heard.lower(), _LOGOUT_S)
 
     def last_words(self) -> str:
         return " ".join(wire.readable(self.heard).split())[-200:]

@@ -35,7 +35,6 @@ class SerialTerminal(Terminal):
     async def close(self) -> None:
         if self._closing.is_set():
             return
-        self.write(self.farewell)
         self._closing.set()
         await asyncio.to_thread(self._release)
 

@@ -93,11 +93,11 @@ class Shell:
         try:
             if self.executor and not self.terminal.lost.done():
                 has_left = await self._liveness.wait_briefly(self._exchange.start(self._leave()))
+            if has_left:
+                await self.terminal.log_out()
         finally:
-            if not has_left:
-                self.terminal.farewell = b""
-                if not (self._liveness.is_gone or self._liveness.in_bootloader):
-                    self.terminal.write(b"\n" + wire.KNOCK + b"\n")
+            if not (has_left or self._liveness.is_gone or self._liveness.in_bootloader):
+                self.terminal.write(b"\n" + wire.KNOCK + b"\n")
             self.terminal.lose("the link is closed.")
             await self.terminal.close()
 
@@ -106,7 +106,7 @@ class Shell:
             await self._sender.send("exit")
             await self._exchange.answer(bye, _END_PATIENCE_S)
         self.busy &= not clear.done()
-        if self._sender.has_resent:
+        if self._sender.has_resent and self.terminal.farewell:
             # Garbled, it would be run as some other command.
             self.terminal.farewell = b"\x04"
 
