@@ -5,6 +5,9 @@ READY := .venv/ready
 # The tests start labd hundreds of times, and each start would compile it anew.
 unexport PYTHONDONTWRITEBYTECODE
 
+# NumPy's idle threads would take a tenth of each of those starts.
+test test-long test-staged test-outages test-optee soak: export OPENBLAS_NUM_THREADS = 1
+
 .PHONY: demo serve docs test test-long test-staged test-outages soak test-install lint bench lock clean
 
 $(READY): pyproject.toml requirements.lock
