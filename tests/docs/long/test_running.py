@@ -47,12 +47,19 @@ def shell(user, script):
 
 
 def figures(line):
-    return [float(mean) for mean in re.findall(r"([\d.]+) ± ", line)]
+    return [float(mean) for mean in re.findall(r"(-?[\d.]+) ± ", line)]
+
+
+def near(line):
+    """A difference that may be nothing is as far off as the two figures that it lies between."""
+    means, bounds = figures(line), map(float, re.findall(r"[\d.] ± +([\d.]+)", line))
+    pairs = zip(means, bounds, strict=True)
+    return [pytest.approx(mean, abs=0.2 * (abs(mean) if abs(mean) > bound else max(means))) for mean, bound in pairs]
 
 
 def words(line):
     """Without the figures, which differ from run to run, and the ruled lines."""
-    return " ".join(re.sub(r"─+|\d+\.\d+|±", "", line).split())
+    return " ".join(re.sub(r"─+|(-|< )?\d+\.\d+|±", "", line).split())
 
 
 def assert_printed(shown, printed):
@@ -61,8 +68,7 @@ def assert_printed(shown, printed):
         start = words(line).partition(" no difference")[0]
         alike = [each for each in printed.splitlines() if words(each).startswith(start)]
         # It also ends a load of 1 s late.
-        near = pytest.approx(figures(line), rel=0.2)
-        assert any(figures(each) == near for each in alike), f"{line}\nis not in\n{printed}"
+        assert any(figures(each) == near(line) for each in alike), f"{line}\nis not in\n{printed}"
 
 
 @claims("text", "Run 1: ", pages=[README])

@@ -64,7 +64,7 @@ def test_thermal_gives_both_thermometers_against_time_under_the_rating(user):
     run = run_simulated(user, "thermal", "--set", "governor=ondemand,powersave", baseline="2s", until="20s", tail="10s")
     text, axes = figure(user, "temperature")
     assert {"chip", "soc", "chip limit, 85 °C", "Temperature (°C)", "ondemand", "powersave"} <= set(text)
-    chip, soc, rating = axes.lines
+    chip, soc, rating = (line for line in axes.lines if line.get_linestyle() != "None")
     assert list(rating.get_ydata()) == [85, 85]
     assert axes.get_ylim()[1] > 85
 

@@ -49,7 +49,7 @@ def test_the_output_is_the_same_as_without_a_daemon(host, user):
     words = "import", "logs/power.csv.gz", "--console=logs/uart.log", "--offset=0", "--idle=0:8", "--tag=build=O2"
     here, there = user.json(*words), user.json(*words, f"--url={host.served.url}")
     assert there["summary"][0]["net_energy_j"]["mean"] == approx(2 * 10, rel=0.01)
-    own = dict.fromkeys(("id", "created_at", "started_at", "ended_at"))
+    own = dict.fromkeys(("id", "created_at", "started_at", "ended_at", "sittings"))
     assert there | own == here | own
     assert "@labd start" in host.served.get(f"/api/runs/{there['id']}/console").text
 
