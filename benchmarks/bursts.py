@@ -1,10 +1,8 @@
 """An hour of a sleeping radio at 100,000 samples a second: its analysis, from the store and from a `.ppk2` file."""
 
 import json
-import os
 import sys
 import tempfile
-import time
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.figures import Goals, figure, seconds
+from benchmarks.within_goals import run_within
 from labd.model.clock import SECOND
 from labd.model.document import InstrumentFacts
 from labd.model.records import Attempt, AttemptKey, BenchSnapshot, ExperimentSource, Timeline
@@ -72,12 +71,7 @@ def write_ppk2(path: Path, length_s: int) -> None:
 
 def measured(goals: Goals, user: User, *arguments: str) -> dict:
     """Runs one command with `--json`, against the goals."""
-    began, printed = time.perf_counter(), user.folder / "printed.json"
-    with printed.open("w") as file, user.start(*arguments, "--json", stdout=file) as process:
-        peak_mb = os.wait4(process.pid, 0)[2].ru_maxrss * 1024 / 1e6
-    print(f"labd {' '.join(arguments)} --json")
-    goals.under("its time", time.perf_counter() - began, MOST_S, "s")
-    goals.under("its peak memory", peak_mb, MOST_MB, "MB")
+    printed = run_within(goals, user, *arguments, "--json", most_s=MOST_S, most_mb=MOST_MB)
     return json.loads(printed.read_text())
 
 

@@ -1,29 +1,18 @@
 """A trial of 100,000 spans: whether reading their markers costs the meter samples, and what their analysis takes."""
 
-import os
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.figures import Goals
+from benchmarks.within_goals import run_within
 from labd.virtual.emulators.powerspy2 import PowerSpyEmulator
 from tests.rigs.train import staged_train
 from tests.rigs.user import User
 
 SPANS, STEP_S, KINDS = 100_000, 1e-4, {"short": (1, 4.0), "long": (3, 1.0)}
 MOST_S, MOST_MB = 15, 400
-
-
-def measured(goals: Goals, user: User, *arguments: str) -> None:
-    began = time.perf_counter()
-    with (user.folder / "printed").open("w") as file, user.start(*arguments, stdout=file) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    print(f"labd {' '.join(arguments)}")
-    goals.under("its time", time.perf_counter() - began, MOST_S, "s")
-    goals.under("its peak memory", usage.ru_maxrss * 1024 / 1e6, MOST_MB, "MB")
 
 
 def main() -> None:
@@ -34,8 +23,8 @@ def main() -> None:
             user.write_lab(None, {"wall": {"driver": "powerspy2", "port": wall.port, "interval": "100ms"}})
             user.write_experiment(run=command, retries=0)
             print(user.labd("run", "experiment.yaml").stdout)
-        measured(goals, user, "analyze", "last")
-        measured(goals, user, "analyze", "last", "--json")
+        run_within(goals, user, "analyze", "last", most_s=MOST_S, most_mb=MOST_MB)
+        run_within(goals, user, "analyze", "last", "--json", most_s=MOST_S, most_mb=MOST_MB)
         # A child's peak counts this process's memory too, so the large document is read last.
         run = user.json("show", "last")
         assert len(run["spans"]) == SPANS

@@ -109,7 +109,7 @@ class Comparison(Result):
     correction: Correction
     """How verdicts and gates allow for the number of comparisons."""
     regression: bool
-    """Some cell surely rose by more than that."""
+    """Some cell surely rose by more than `fail_above`."""
     lost_figure: bool
     """A cell that has a figure in the reference ran in another series, and gave none."""
     comparisons: list[CellRatio]

@@ -16,7 +16,7 @@ CPU_UNITS: dict[Quantity, str] = {"frequency": "Hz", "utilisation": ""}
 """Utilisation is a fraction."""
 UNITS = _PHYSICAL_UNITS | CPU_UNITS
 MAINS_V = 80.0
-"""Above this the current alternates, and current times time is no charge."""
+"""Above this the current alternates: current times time is no charge, and volts times amperes may exceed watts."""
 
 
 def in_channel_unit(value: float, typed_unit: str) -> tuple[float, str]:

@@ -24,3 +24,9 @@ def count(number: int, noun: str) -> str:
 
 def cell_name(params: Mapping[str, str]) -> str:
     return " ".join(f"{name}={value}" for name, value in params.items())
+
+
+def without_middle(text: str, longest: int) -> str:
+    """Shortens a name that is told from others by both its ends."""
+    half = longest // 2
+    return text if len(text) <= longest else f"{text[:half]}…{text[-half:]}"

@@ -6,7 +6,7 @@ from statistics import fmean
 from labd.model.document import RunDocument
 from labd.model.functions import NO_STACK, FunctionEnergy
 from labd.model.grouping import grouped
-from labd.model.text import cell_name, printable
+from labd.model.text import cell_name, printable, without_middle
 from labd.report.numbers import UNKNOWN, column_unit, with_interval
 
 _MOST_ROWS = 10
@@ -25,7 +25,7 @@ def function_columns(run: RunDocument, energy_unit: str | None = None) -> list[C
     if not shown:
         return []
     rows = [row for row, _ in shown]
-    names = [_shortened(row.function) + f" {_INSEPARABLE}" * (not row.is_separable) for row in rows]
+    names = [without_middle(row.function, _LONGEST_NAME) + f" {_INSEPARABLE}" * (not row.is_separable) for row in rows]
     columns: list[Cells] = [(name, None, [row.params[name] for row in rows], False) for name in rows[0].params]
     columns += [("span", None, [row.span for row in rows], False), ("function", None, names, False)]
     unit, scale = column_unit((row.time_s for row in rows), "s", None)
@@ -96,8 +96,3 @@ def _top(rows: Sequence[FunctionEnergy]) -> list[FunctionEnergy]:
     callers = [row for row in rows if row not in own and row.time_s > 2 * row.self_time_s]
     callers = [row for row in callers if weight(row.time_s, row.net_energy_j) >= 10 * _LEAST_SHARE]
     return own + sorted(callers, key=lambda row: -weight(row.time_s, row.net_energy_j))[: _MOST_ROWS // 2]
-
-
-def _shortened(name: str) -> str:
-    half = _LONGEST_NAME // 2
-    return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}"

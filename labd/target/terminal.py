@@ -12,8 +12,8 @@ from labd.target.shell import wire
 from labd.target.shell.frames import without_kernel_lines
 
 PATIENCE_S = 30.0
-_LOGOUT_S = 1.0
 """For an answer that takes a healthy device milliseconds."""
+_LOGOUT_S = 1.0
 _KEPT_BYTES = 8192
 
 

@@ -124,7 +124,7 @@ def find_shares(sampled: SampledStacks, trace: Trace | None, idle: Idle, zero: i
 def _sharing_moments(split: Split, together: NDArray[np.intp]) -> Callable[[Floats], Part]:
     """Kinds that run `together` follow each other, so what is wrong with those that cannot be told apart spreads."""
     longest = together[np.argsort(-split.seconds[together])[:_MOST_LOOKED_AT]]
-    alone = (split.part(split.seconds * (np.arange(len(split.seconds)) == kind)) for kind in longest)
+    alone = (split.part_of_kinds([kind]) for kind in longest)
     spread_j = max((part.steady_j for part in alone if not part.is_separable), default=0.0)
 
     def part_of(seconds: Floats) -> Part:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from labd.analysis.pooling.lumps import IDLE, told_apart, with_own_counts
+from labd.analysis.pooling.lumps import IDLE, by_group, told_apart, with_own_counts
 from labd.analysis.pooling.pieces import Labels, Pieces, Shares, believed_times
 from labd.analysis.pooling.regression import Powers, fit_powers
 from labd.analysis.pooling.windows import Timing, Windows, fit_timing
@@ -49,8 +49,6 @@ class Fitter:
         self._measured = Shares(pieces, pieces.durations, self._count)
         self._believed = Shares(pieces, self._times.durations, self._count)
         self._counted = Shares(pieces, self._times.usual, self._count)
-        self._with_counts: list[int] = []
-        """The kinds whose calls may each cost a fixed energy, besides that for their time."""
         self._waves = min(len(windows.between(*self._ends).watts) // (_SAMPLES_FOR_A_WAVE * self._count), _MOST_WAVES)
 
     def fit(self, clock_doubt_s: float, load_w: float) -> Fit:
@@ -64,20 +62,19 @@ class Fitter:
         doubts_w = map(self._powers(groups, timing, self._measured).doubt_j, np.eye(len(groups)))
         pairs = zip(groups, doubts_w, strict=True)
         groups = [group for group, doubt_w in pairs if group[0] not in self._pieces.maybe_idle or doubt_w < load_w]
-        self._with_counts, other_counts = self._counts_to_fit(bounds, shares, groups)
+        counts, other_counts = self._counts_to_fit(bounds, shares, groups)
         joined = np.full(self._count + 1, IDLE)
         for at, group in enumerate(groups):
             joined[group] = at
         rivals = [] if timing.is_instant else rivals[:: len(rivals) // _MOST_RIVALS + 1]
         rivals += [replace(timing, lag_s=timing.lag_s + by * _LAG_IN_TURNS * interval) for by in (-1, 1) if take_turns]
-        others = [self._powers(groups, each, self._measured).watts for each in rivals]
+        others = [self._powers(groups, each, self._measured, counts).watts for each in rivals]
         if self._times.jitter_s:
             # Markers keep their order, so lateness also lengthens the shortest kinds. Counts alone do not show that.
-            others.append(self._powers(groups, timing, self._believed).watts)
-        powers = self._powers(groups, timing, self._measured)
+            others.append(self._powers(groups, timing, self._believed, counts).watts)
+        powers = self._powers(groups, timing, self._measured, counts)
         # Where two kinds' calls always come together, a fixed energy may be either's.
-        self._with_counts = other_counts
-        others.append(self._powers(groups, timing, self._measured).watts)
+        others.append(self._powers(groups, timing, self._measured, other_counts).watts)
         return Fit(
             joined[self._lumps],
             powers,
@@ -96,7 +93,7 @@ class Fitter:
         """Picks them first to last, and last to first."""
         kinds, counts = [group[0] for group in groups], np.bincount(self._pieces.kinds)
         sizes = np.minimum(np.bincount(self._pieces.kinds, self._times.usual) / counts / np.ptp(bounds[:2]), 1.0)[kinds]
-        times = np.column_stack([shares[:, group].sum(axis=1) for group in groups]) / sizes
+        times = by_group(shares, groups) / sizes
         calls = self._counted.of(bounds[:-1], bounds[1:])[:, kinds] / sizes
         may = [
             at for at, kind in enumerate(kinds) if counts[kind] >= _FEWEST_CALLS and kind not in self._pieces.maybe_idle
@@ -121,17 +118,17 @@ class Fitter:
         tried = [timing, *(Timing(lag_s, is_instant=True) for lag_s in (self._instant.lag_s, *near))]
         return min(tried, key=lambda each: self._powers(groups, each, self._measured).misfit)
 
-    def _powers(self, groups: list[list[int]], timing: Timing, times: Shares) -> Powers:
+    def _powers(
+        self, groups: list[list[int]], timing: Timing, times: Shares, with_counts: Sequence[int] = ()
+    ) -> Powers:
+        """A call of the kinds `with_counts` may cost a fixed energy, besides that for its time."""
         seen = self._windows.seen_by(timing).between(*self._ends)
-
-        def columns(shares: Shares, opens: Floats, closes: Floats) -> Floats:
-            own = shares.of(opens, closes)
-            return np.column_stack([own[:, group].sum(axis=1) for group in groups])
-
         middles, half = (seen.opens + seen.closes) / 2, _INSTANT * seen.interval_s
         ends = (middles - half, middles + half) if timing.is_instant else (seen.opens, seen.closes)
+        believed = self._believed.of(seen.opens, seen.closes)
         # These add up to nothing over the train, and so leave each kind's mean power alone.
-        per_call = self._counted.of(seen.opens, seen.closes) - self._believed.of(seen.opens, seen.closes)
-        shapes = np.hstack((self._believed.shapes(*ends, self._waves), per_call[:, self._with_counts]))
-        believed = columns(self._believed, seen.opens, seen.closes)
-        return fit_powers(seen.watts, columns(times, *ends), believed, shapes, timing.width)
+        per_call = self._counted.of(seen.opens, seen.closes) - believed
+        shapes = np.hstack((self._believed.shapes(*ends, self._waves), per_call[:, list(with_counts)]))
+        return fit_powers(
+            seen.watts, by_group(times.of(*ends), groups), by_group(believed, groups), shapes, timing.width
+        )

@@ -28,6 +28,11 @@ def by_size(pieces: Pieces, samples: int) -> Labels:
     return lumps
 
 
+def by_group(shares: Floats, groups: list[list[int]]) -> Floats:
+    """Adds up the columns of each group's kinds."""
+    return np.column_stack([shares[:, group].sum(axis=1) for group in groups])
+
+
 def told_apart(shares: Floats, pieces: Pieces, durations: Floats, window_s: float) -> tuple[list[list[int]], bool]:
     """Joins kinds, which are the columns of `shares`, until each group varies by itself. Leaves out the idle ones.
 
@@ -46,7 +51,7 @@ def told_apart(shares: Floats, pieces: Pieces, durations: Floats, window_s: floa
     while len(groups) > 1:
         rounds = np.array([counts[group].max() for group in groups])
         of_a_round = np.minimum(np.array([sizes[group] @ counts[group] for group in groups]) / rounds, 1.0)
-        columns = np.column_stack([shares[:, group].sum(axis=1) for group in groups]) / of_a_round
+        columns = by_group(shares, groups) / of_a_round
         by_block = _beyond_the_cuts(columns, rounds)
         clearness = by_block.max(axis=0)
         if not (unclear := np.flatnonzero(clearness < _BEYOND_THE_CUTS).tolist()):

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-import numpy as np
-
 from labd.analysis.energy.advice import roughly
 from labd.analysis.idle.baseline import Idle
 from labd.analysis.pooling.split import Part, Split, split_energy
@@ -53,7 +51,7 @@ class Pool:
         return replace(trace, times=trace.times - self._split.fit.lag_s)
 
     def parts_of_points(self, name: str, gaps: Sequence[PointGap]) -> list[Part]:
-        return [self._part(self._kinds[name, gap.from_, gap.to]) for gap in gaps]
+        return [self._split.part_of_kinds(self._kinds[name, gap.from_, gap.to]) for gap in gaps]
 
     def portions(self, like: SpanResult, ops: Sequence[float], cycle_rate_hz: float | None) -> list[Portion]:
         """Gives one for each name, and one for each set of names that cannot be told apart. `like` is the whole's."""
@@ -83,7 +81,9 @@ class Pool:
                 "advice": dict(advice),
             }
             result = PooledCalls.model_validate(dict(like) | mean | place | {"columns": columns, "own": own})
-            found[name] = Portion(result, self._part(self._kinds[name,]), self.parts_of_points(name, result.points))
+            found[name] = Portion(
+                result, self._split.part_of_kinds(self._kinds[name,]), self.parts_of_points(name, result.points)
+            )
         return [*found.values(), *self._totals(like, found)]
 
     def _totals(self, like: SpanResult, portions: Mapping[str, Portion]) -> Iterator[Portion]:
@@ -95,7 +95,7 @@ class Pool:
             kinds = sorted({kind for name in names for kind in self._kinds[name,]})
             outer = next((name for name in names if sorted(self._kinds[name,]) == kinds), None)
             total = outer or "+".join(names[:_MOST_NAMED]) + "+…" * (len(names) > _MOST_NAMED)
-            part = self._part(kinds)
+            part = self._split.part_of_kinds(kinds)
             for result in mixed:
                 seen = f"The meter cannot tell {_listed(names)} apart, since {_WHY}"
                 mend = "run them in a random order, or each in a loop of its own"
@@ -106,11 +106,6 @@ class Pool:
                 rounds = min(calls) if max(calls) - min(calls) <= 1 else 1
                 figures = {"duration_s": float(self._split.seconds[kinds].sum()), "ops": rounds}
                 yield Portion(like.model_copy(update=figures | {"name": total, "start_s": mixed[0].start_s}), part)
-
-    def _part(self, kinds: Sequence[int]) -> Part:
-        seconds = np.zeros(len(self._split.seconds))
-        seconds[kinds] = self._split.seconds[kinds]
-        return self._split.part(seconds)
 
 
 def priced(portion: Portion, whole: SpanResult) -> SpanResult:

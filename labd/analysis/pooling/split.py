@@ -4,6 +4,7 @@ The total comes from the rule for a span. The regression only says how far each 
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -58,7 +59,6 @@ class Split:
     def part(self, seconds: Floats) -> Part:
         """`seconds` says how much of each kind's time belongs to it."""
         lumps, powers = self.fit.lumps, self.fit.powers
-        seconds = np.append(seconds, np.zeros(len(lumps)))[: len(lumps)]
         is_fitted = lumps != IDLE
         own, whole = (np.bincount(lumps[is_fitted], each[is_fitted]) for each in (seconds, self.seconds))
         share = float(own.sum() / whole.sum())
@@ -79,6 +79,10 @@ class Split:
             float(idle_s) * self.load_w,
             bool(cut_s.sum() <= _MOST_CUT * own.sum() and own.sum() >= seconds.sum() / 2),
         )
+
+    def part_of_kinds(self, kinds: Sequence[int]) -> Part:
+        """Gives the part that takes all the time of these kinds."""
+        return self.part(self.seconds * np.isin(np.arange(len(self.seconds)), kinds))
 
 
 def split_energy(trace: Trace, pieces: Pieces, clock_doubt_s: float = 0.0, idle: Idle | None = None) -> Split:

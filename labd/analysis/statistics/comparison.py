@@ -8,7 +8,7 @@ from statistics import fmean
 
 from labd.analysis.statistics.comparability import doubts_about
 from labd.analysis.statistics.ratios import Ratio, ratio_of
-from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, CommonDoubt, summarize, with_moves
+from labd.analysis.statistics.repetitions import CommonDoubt, summarize
 from labd.analysis.statistics.significance import BY_CHANCE, hedges_g, holm, rank_p_value
 from labd.analysis.statistics.summary import (
     common_doubt,
@@ -31,6 +31,7 @@ from labd.spec.spelling import suggest
 DEFAULT_METRIC = "energy_per_op_j"
 
 _MOST_IDLE_APART = 0.1
+_GROSS_OF = {"net_energy_j": "gross_energy_j", "energy_per_op_j": "gross_energy_per_op_j"}
 
 _Pairing = tuple[frozenset[tuple[str, str]], str]
 """The other parameters, and the span's name."""
@@ -135,9 +136,10 @@ def _series_key(runs: Mapping[str, RunDocument], by: str | None) -> str:
 
 
 def _series_of(run: RunDocument, label: str, by: str) -> str:
-    if not (series := (run.tags | {"bench": run.bench, "run": label}).get(by)) and by not in run.tags:
+    series = run.tags | {"bench": run.bench, "run": label}
+    if by not in series:
         raise InputError(f'--by: {label} has no tag "{by}". Leave it out, or tag it: labd tag {run.id} {by}=VALUE')
-    return series or ""
+    return series[by]
 
 
 def _reference_first(series: list[str], typed: str | None, by: str) -> list[str]:
@@ -158,7 +160,7 @@ def _metric(runs: Mapping[str, RunDocument], metric: str | None, *, is_gate: boo
     if metric is None and any(each.charge_per_op_coulomb.n and not each.energy_per_op_j.n for each in entries):
         metric = "charge_per_op_coulomb"
     metric = metric or ("duration_s" if unmetered else DEFAULT_METRIC)
-    printed = {f"values.{name}": None for entry in entries for name in entry.values}
+    printed = {PRINTED + name: None for entry in entries for name in entry.values}
     printed |= {METRIC + name: None for entry in entries for name in entry.metrics}
     if metric not in (known := [*FIGURES, *printed]):
         raise InputError(f'--metric: there is no figure "{metric}". {suggest(metric, known)}')
@@ -204,7 +206,7 @@ def _figure(spans: list[SpanResult], metric: str) -> tuple[str | None, float | N
         return unit_with_ops(metric, spans[0].ops_unit), of_trial(spans, metric)
     if metric.startswith(METRIC):
         return metric_of_trial(spans, metric).unit, of_trial(spans, metric)
-    return values_of_trial(spans).get(metric.removeprefix("values."), (None, None))
+    return values_of_trial(spans).get(metric.removeprefix(PRINTED), (None, None))
 
 
 def _in_unit(figure: float, unit: str | None, wanted: str | None) -> float:
@@ -217,12 +219,7 @@ def _in_unit(figure: float, unit: str | None, wanted: str | None) -> float:
 
 def _ratio(series: tuple[str, str], name: str, sides: tuple[_Side, _Side], metric: str) -> tuple[CellRatio, Ratio]:
     first, other = sides
-    before, after = (
-        with_moves(NOTHING_IN_COMMON, side.trials, metric)
-        if metric.startswith(PRINTED)
-        else common_doubt(side.trials, metric)
-        for side in sides
-    )
+    before, after = (common_doubt(side.trials, metric) for side in sides)
     # A trend within a sitting says nothing of the days between two.
     sittings = {spans[0].sitting for side in sides for spans in side.trials}
     share_a_clock = len({*first.runs, *other.runs}) == 1 and len(sittings) == 1
@@ -255,17 +252,12 @@ def _ratio(series: tuple[str, str], name: str, sides: tuple[_Side, _Side], metri
 def _gross(
     sides: tuple[_Side, _Side], metric: str, times: list[list[float]] | None, common: tuple[CommonDoubt, CommonDoubt]
 ) -> GrossRatio | None:
-    if metric not in ("net_energy_j", "energy_per_op_j"):
+    if not (gross := _GROSS_OF.get(metric)):
         return None
     first_w, other_w = (fmean(span.idle_power_w or 0.0 for spans in side.trials for span in spans) for side in sides)
     if abs(first_w - other_w) <= _MOST_IDLE_APART * max(first_w, other_w):
         return None
-
-    def of_spans(spans: list[SpanResult]) -> float:
-        divisor = sum(span.ops for span in spans) if FIGURES[metric].per else len(spans)
-        return sum(span.gross_energy_j or 0.0 for span in spans) / divisor
-
-    references, figures = (side.observed([*map(of_spans, side.trials)]) for side in sides)
+    references, figures = (side.observed([of_trial(spans, gross) or 0.0 for spans in side.trials]) for side in sides)
     ratio = ratio_of(references, figures, times, common)
     return GrossRatio(reference_idle_power_w=first_w, other_idle_power_w=other_w, ratio=ratio.value, ci95=ratio.ci95)
 

@@ -14,7 +14,7 @@ from labd.analysis.statistics.summary import (
     values_of_trial,
 )
 from labd.model.activity import activities_among
-from labd.model.figures import FIGURES
+from labd.model.figures import FIGURES, PRINTED
 from labd.model.grouping import grouped
 from labd.model.records import PlannedTrial
 from labd.model.sittings import Move
@@ -64,7 +64,7 @@ def _rows(spans: Sequence[SpanResult]) -> dict[_Row, list[list[SpanResult]]]:
 
 def _figures(spans: list[SpanResult]) -> dict[str, float]:
     own = {key: of_trial(spans, key) for key in FIGURES if key not in _NOT_OF_THE_BENCH}
-    own |= {f"values.{name}": mean for name, (_, mean) in values_of_trial(spans).items()}
+    own |= {PRINTED + name: mean for name, (_, mean) in values_of_trial(spans).items()}
     return {key: figure for key, figure in own.items() if figure is not None}
 
 

@@ -244,6 +244,8 @@ def common_doubt(trials: list[list[SpanResult]], key: str) -> CommonDoubt:
 
 
 def _doubt_of_the_measurement(trials: list[list[SpanResult]], key: str) -> CommonDoubt:
+    if key.startswith(PRINTED):
+        return NOTHING_IN_COMMON
     if own := [doubt for spans in trials if (doubt := _doubt_of(spans, key))]:
         return CommonDoubt(fmean(each.shared for each in own), fmean(each.disputed for each in own))
     if key.startswith(METRIC):
@@ -308,7 +310,7 @@ def _values(trials: list[list[SpanResult]]) -> dict[str, ValueStatistics]:
     )
     values = {}
     for name, (unit, figures) in means.items():
-        across = summarize(figures, unit, with_moves(NOTHING_IN_COMMON, trials, f"values.{name}"))
+        across = summarize(figures, unit, common_doubt(trials, PRINTED + name))
         low, middle, p99, high = (each.get(name, (unit, figures))[1] for each in (lows, medians, p99s, highs))
         across.min, across.median, across.max = min(low), median(middle), max(high)
         count = sum(value.n for own, value in named if own == name)

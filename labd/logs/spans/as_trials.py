@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from labd.analysis.pooling.trains import MANY, envelope, names_to_pool
 from labd.analysis.trace import make_trace
@@ -44,14 +44,17 @@ def as_trials(laid: MarkedSpans, channel: Channel, logged: tuple[int, int]) -> l
     alone = [each for each in laid.marked if id(each) not in taken]
     edges = sorted(time for each in alone for time in (each.span.start, each.span.stop))
     longest = nanoseconds(max(_LONGEST_PAUSE * channel.interval_s, _LONGEST_PAUSE_S))
-    numbers, number, busy_until = {}, 0, 0
+    trains: list[list[MarkedSpan]] = []
+    busy_until = 0
     for each in pooled:
         is_new = each.span.start - busy_until > longest
         is_new |= (
             bisect_right(edges, each.span.start) > bisect_right(edges, busy_until - 1) and each.span.start >= busy_until
         )
-        numbers[id(each)], busy_until = (number := number + is_new), max(busy_until, each.span.stop)
-    trains = ([*own] for _, own in groupby(pooled, lambda each: numbers[id(each)]))
+        if is_new or not trains:
+            trains.append([])
+        trains[-1].append(each)
+        busy_until = max(busy_until, each.span.stop)
     return sorted(map(_trial, [*([each] for each in alone), *trains]), key=lambda each: each.whole.span.start)
 
 

@@ -11,7 +11,6 @@ from labd.model.samples import MAINS_V, Floats
 
 _CLOSE, _APART, _FAR_APART = 0.01, 0.03, 0.25
 _AVERAGE = {"avg", "ave", "average", "averaged", "mean"}
-"""Above it, a supply is taken to alternate, so that volts times amperes may be more than watts."""
 _FEWEST_COUNTS = 3
 
 

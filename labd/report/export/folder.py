@@ -100,10 +100,10 @@ def _writers(
     def download(stored_path: str) -> Writer:
         return lambda path: path.write_bytes(run.file(stored_path).content)
 
-    document, folded = run.document, folded_stacks(run.document)
+    document, folded, tables = run.document, folded_stacks(run.document), sheets(run, choice)
     by_format: dict[str, dict[str, Writer]] = {
-        "csv": {f"{name}.csv": sheet(write_csv, batches) for name, batches in sheets(run, choice).items()},
-        "parquet": {f"{name}.parquet": sheet(write_parquet, batches) for name, batches in sheets(run, choice).items()},
+        "csv": {f"{name}.csv": sheet(write_csv, batches) for name, batches in tables.items()},
+        "parquet": {f"{name}.parquet": sheet(write_parquet, batches) for name, batches in tables.items()},
         "json": {"run.json": partial(_write_json, document)},
         "md": {"tables.md": lambda path: path.write_text(markup.markdown(document, energy_unit, choice), "utf-8")},
         "tex": {"tables.tex": lambda path: path.write_text(markup.latex(document, energy_unit, choice), "utf-8")},

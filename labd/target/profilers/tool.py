@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from labd.model.stacks import Stack
-from labd.model.text import printable
+from labd.model.text import printable, without_middle
 
 _LONGEST_NAME = 200
 
@@ -43,5 +43,4 @@ class Tool(Protocol):
 
 def function_name(text: str) -> str:
     """Folded stacks keep the semicolon for themselves. Long names, as of templates, differ at both ends."""
-    name, half = " ".join(printable(text).replace(";", ":").split()), _LONGEST_NAME // 2
-    return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}"
+    return without_middle(" ".join(printable(text).replace(";", ":").split()), _LONGEST_NAME)
