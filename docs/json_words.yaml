@@ -135,7 +135,6 @@ CellRatio:
   ci95: Half the distance from `low` to `high`.
   low: The lower end of the ratio's 95 % interval.
   high: Its upper end.
-  regression: Whether the whole interval lies above the limit of `--fail-above`.
 LogSpan:
   trial: A log has no trials.
   file: The log's path.

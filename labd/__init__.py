@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 from labd.model.errors import InputError, LabdError
 
 if TYPE_CHECKING:
-    from labd.api.python import Run, import_log, load, run
+    from labd.api.compared import Comparison
+    from labd.api.python import Run, compare, import_log, load, run
 
-__all__ = ["InputError", "LabdError", "Run", "import_log", "load", "run"]
+__all__ = ["Comparison", "InputError", "LabdError", "Run", "compare", "import_log", "load", "run"]
 
 
 def __getattr__(name: str) -> Any:

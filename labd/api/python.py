@@ -1,8 +1,9 @@
-"""`labd.run`, `labd.load` and `labd.import_log`."""
+"""`labd.run`, `labd.load`, `labd.compare` and `labd.import_log`."""
 
 import os
 import warnings
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,12 @@ import pandas as pd
 from pydantic import ValidationError
 
 from labd.api import importing
+from labd.api.compared import Comparison
 from labd.api.experiments.from_file import read_request
+from labd.api.experiments.from_mapping import mapping_request, without_lines
 from labd.api.runs import studies
 from labd.api.runs.launch import launch
-from labd.api.runs.sources import RunSources, is_file
+from labd.api.runs.sources import RunSources, is_file, labels
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.import_options import ImportOptions
@@ -24,6 +27,7 @@ from labd.queries.stored_run import StoredRun
 from labd.report.chosen_frame import chosen_frame
 from labd.report.chosen_table import TableChoice
 from labd.report.comparison import with_verdicts
+from labd.report.comparison_choice import ComparisonChoice
 from labd.report.export import markup
 from labd.report.frames import spans_frame, summary_frame, trials_frame
 from labd.report.plot_choice import PlotChoice
@@ -172,7 +176,7 @@ def load(run: int | str | os.PathLike[str] = "last", *, db: str | None = None, u
 
 
 def run(
-    file: str | os.PathLike[str],
+    file: str | os.PathLike[str] | Mapping[str, object],
     *,
     bench: str | None = None,
     set: Mapping[str, object] | None = None,
@@ -181,14 +185,53 @@ def run(
     db: str | None = None,
     url: str | None = None,
 ) -> Run:
-    """As `labd run` does. A run that failed is returned too, with a warning."""
-    request = read_request(Path(file), bench, _rows(set))
-    for doubt in request.doubts:
-        warnings.warn(doubt, stacklevel=2)
-    sources, watcher = _sources(db, url), _Quiet()
-    run_id = launch(sources.runs, request, Path(file).parent, _lab(lab), _labels(tags), watcher)
+    """As `labd run` does, with a file or a dict of its keys. A run that failed is returned too, with a warning."""
+    with without_lines() if isinstance(file, Mapping) else nullcontext():
+        if isinstance(file, Mapping):
+            request, folder = mapping_request(file, bench, _rows(set)), Path()
+        else:
+            request, folder = read_request(Path(file), bench, _rows(set)), Path(file).parent
+        for doubt in request.doubts:
+            warnings.warn(doubt, stacklevel=2)
+        sources, watcher = _sources(db, url), _Quiet()
+        run_id = launch(sources.runs, request, folder, _lab(lab), _labels(tags), watcher)
     watcher.check(run_id)
     return Run(sources, str(run_id))
+
+
+def compare(
+    *runs: Run | int | str | os.PathLike[str],
+    by: str | None = None,
+    metric: str | None = None,
+    fail_above: str | None = None,
+    fail_below: str | None = None,
+    reference: str | int | None = None,
+    all_pairs: bool = False,
+    equivalent: str | None = None,
+    no_correction: bool = False,
+    db: str | None = None,
+    url: str | None = None,
+) -> Comparison:
+    """As `labd compare` does. Each run is a `Run`, or what `load` takes. A limit is written as `"5%"`."""
+    choice = ComparisonChoice.typed(
+        by=by,
+        metric=metric,
+        fail_above=fail_above,
+        fail_below=fail_below,
+        reference=None if reference is None else str(reference),
+        all_pairs=all_pairs,
+        equivalent=equivalent,
+        no_correction=no_correction,
+    )
+    if not runs:
+        raise InputError("name the runs to compare, as in labd.compare(12, 15).")
+    loaded = [each if isinstance(each, Run) else load(each, db=db, url=url) for each in runs]
+    names = labels([each._reference for each in loaded], [each.id for each in loaded])
+    documents = (each._sources.comparable(each._reference, each._result) for each in loaded)
+    found = choice.compare(dict(zip(names, documents, strict=True)))
+    for warning in found.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return Comparison(found)
 
 
 def import_log(

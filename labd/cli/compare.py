@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from labd.cli import options
+from labd.cli.ci_files import CiFiles
 
 
 def compare(
@@ -20,6 +21,10 @@ def compare(
         str | None,
         Option(metavar="PERCENT", help="Exit with 3 if the data shows a rise of more than this, such as 5%."),
     ] = None,
+    fail_below: Annotated[
+        str | None,
+        Option(metavar="PERCENT", help="Exit with 3 if the data shows a fall of more than this, as in a throughput."),
+    ] = None,
     reference: Annotated[
         str | None,
         Option(metavar="VALUE", help="The value of --by that the others are compared with. Default: the first."),
@@ -33,32 +38,34 @@ def compare(
     ] = False,
     db: options.Db = None,
     url: options.Url = None,
+    junit: options.Junit = None,
+    markdown: options.Markdown = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Compare runs, or the cells of one. The first is the reference."""
-    from labd.analysis.statistics import comparison
     from labd.api.runs.sources import RunSources
     from labd.cli.output import FAILED, REGRESSION, print_json, print_warnings
-    from labd.model.quantities import percentage
-    from labd.report.comparison import with_verdicts
+    from labd.report.comparison_choice import ComparisonChoice
+    from labd.report.comparison_findings import comparison_findings
     from labd.report.terminal import print_comparison
 
-    with options.reading("--fail-above"):
-        limit = None if fail_above is None else percentage(fail_above)
-    with options.reading("--equivalent"):
-        margin = None if equivalent is None else percentage(equivalent)
-        if margin is not None and not 0 < margin < 1:
-            raise ValueError("give a margin between 0 and 100 %, such as 2%.")
-    asked = comparison.Question(reference, all_pairs, limit, margin, "none" if no_correction else "holm")
-    found = comparison.compare(RunSources(db, url).documents(runs), by, metric, asked)
-    if as_json:
-        print_json(with_verdicts(found))
-    else:
-        print_comparison(found)
-    sys.stdout.flush()
-    print_warnings(found.warnings)
-    if found.regression:
-        sys.exit(REGRESSION)
-    # A cell that failed outright, or lost its figure, must not slip through a gate.
-    if limit is not None and (found.lost_figure or any(run.status != "done" for run in found.runs)):
-        sys.exit(FAILED)
+    with CiFiles("compare", junit, markdown) as files:
+        choice = ComparisonChoice.typed(
+            by=by,
+            metric=metric,
+            fail_above=fail_above,
+            fail_below=fail_below,
+            reference=reference,
+            all_pairs=all_pairs,
+            equivalent=equivalent,
+            no_correction=no_correction,
+        )
+        found = choice.compare(RunSources(db, url).documents(runs))
+        if as_json:
+            print_json(found)
+        else:
+            print_comparison(found)
+        sys.stdout.flush()
+        print_warnings(found.warnings)
+        files.write(lambda: comparison_findings(found))
+        sys.exit({"regression": REGRESSION, "incomplete": FAILED}.get(found.gate or "", 0))

@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from labd.cli import options
+from labd.cli.ci_files import CiFiles
 
 
 def extend(
@@ -19,6 +20,8 @@ def extend(
     db: options.Db = None,
     url: options.Url = None,
     unit: options.Unit = None,
+    junit: options.Junit = None,
+    markdown: options.Markdown = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Add values or repetitions to a run, in a further sitting that checks whether the bench has moved."""
@@ -27,7 +30,8 @@ def extend(
     from labd.cli.output import finish
     from labd.cli.progress import ProgressDisplay
 
-    sources, values = RunSources(db, url), options.overrides(set_)
-    with ProgressDisplay() as display:
-        run_id = studies.extend(sources, run, values, repeat, folder, lab, display)
-    finish(sources.document(str(run_id)), as_json, unit)
+    with CiFiles("extend", junit, markdown) as files:
+        sources, values = RunSources(db, url), options.overrides(set_)
+        with ProgressDisplay() as display:
+            run_id = studies.extend(sources, run, values, repeat, folder, lab, display)
+        finish(sources.document(str(run_id)), as_json, unit, files)

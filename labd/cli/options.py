@@ -80,6 +80,13 @@ Budget = Annotated[
     list[str] | None,
     Option(metavar="KEY=MAX", help="Exit with 3 if a figure is over MAX, or outside MIN:MAX. May repeat."),
 ]
+Junit = Annotated[
+    Path | None,
+    Option("--junit", metavar="FILE", help="Write JUnit XML, with a test for each budget or gate and cell."),
+]
+Markdown = Annotated[
+    Path | None, Option("--markdown", metavar="FILE", help="Add a summary for a pull request to the end of this file.")
+]
 
 
 @contextmanager

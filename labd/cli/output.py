@@ -13,11 +13,13 @@ from labd.model.text import printable
 from labd.report.activity_notes import budget_notes
 from labd.report.chosen_table import TableChoice
 from labd.report.plot_choice import FrontCell
+from labd.report.run_findings import run_findings
 from labd.report.terminal import print_failures, print_run
 from labd.report.titles import ChartEntry
 
 if TYPE_CHECKING:
     from labd.api.runs.interface import Runs
+    from labd.cli.ci_files import CiFiles
     from labd.runner.request import RunRequest
     from labd.spec.budgets import Budget
 
@@ -102,8 +104,9 @@ def run_showing_progress(
     return runs.document(str(run_id))
 
 
-def finish(run: RunDocument, as_json: bool, unit: str | None) -> NoReturn:
+def finish(run: RunDocument, as_json: bool, unit: str | None, files: "CiFiles") -> NoReturn:
     print_result(run, as_json, unit)
+    files.write(lambda: run_findings(run, unit))
     exit_as(run)
 
 

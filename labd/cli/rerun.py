@@ -2,6 +2,7 @@ import sys
 from contextlib import redirect_stdout
 
 from labd.cli import options
+from labd.cli.ci_files import CiFiles
 from labd.model.errors import InputError
 
 
@@ -13,6 +14,8 @@ def rerun(
     db: options.Db = None,
     url: options.Url = None,
     unit: options.Unit = None,
+    junit: options.Junit = None,
+    markdown: options.Markdown = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Run a run's stored experiment and uploads again, as a new run, and compare the two."""
@@ -20,20 +23,23 @@ def rerun(
     from labd.api.runs.sources import RunSources
     from labd.cli.output import exit_as, print_result, print_warnings
     from labd.cli.progress import ProgressDisplay
+    from labd.report.run_findings import run_findings
     from labd.report.terminal import print_comparison
 
-    sources, tags = RunSources(db, url), options.pairs("--tag", tag)
-    with ProgressDisplay() as display:
-        original, run_id = studies.rerun(sources, run, bench, lab, tags, display)
-    print_result(new := sources.document(str(run_id)), as_json, unit)
-    try:
-        comparison = studies.compare_with_original(sources, original, run_id)
-    except InputError as error:
-        print_warnings([f"Run {run_id} is not compared with the original: {error}"])
-    else:
-        with redirect_stdout(sys.stderr if as_json else sys.stdout):
-            print()
-            print_comparison(comparison)
-        sys.stdout.flush()
-        print_warnings(comparison.warnings)
-    exit_as(new)
+    with CiFiles("rerun", junit, markdown) as files:
+        sources, tags = RunSources(db, url), options.pairs("--tag", tag)
+        with ProgressDisplay() as display:
+            original, run_id = studies.rerun(sources, run, bench, lab, tags, display)
+        print_result(new := sources.document(str(run_id)), as_json, unit)
+        try:
+            comparison = studies.compare_with_original(sources, original, run_id)
+        except InputError as error:
+            print_warnings([f"Run {run_id} is not compared with the original: {error}"])
+        else:
+            with redirect_stdout(sys.stderr if as_json else sys.stdout):
+                print()
+                print_comparison(comparison)
+            sys.stdout.flush()
+            print_warnings(comparison.warnings)
+        files.write(lambda: run_findings(new, unit))
+        exit_as(new)

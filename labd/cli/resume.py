@@ -1,4 +1,5 @@
 from labd.cli import options
+from labd.cli.ci_files import CiFiles
 
 
 def resume(
@@ -7,6 +8,8 @@ def resume(
     db: options.Db = None,
     url: options.Url = None,
     unit: options.Unit = None,
+    junit: options.Junit = None,
+    markdown: options.Markdown = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Run the trials that a run is missing, on its bench as the lab file now has it."""
@@ -15,7 +18,8 @@ def resume(
     from labd.cli.output import finish
     from labd.cli.progress import ProgressDisplay
 
-    runs = open_runs(db, url)
-    with ProgressDisplay() as display:
-        run_id = launch.resume(runs, run, lab, display)
-    finish(runs.document(str(run_id)), as_json, unit)
+    with CiFiles("resume", junit, markdown) as files:
+        runs = open_runs(db, url)
+        with ProgressDisplay() as display:
+            run_id = launch.resume(runs, run, lab, display)
+        finish(runs.document(str(run_id)), as_json, unit, files)

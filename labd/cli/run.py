@@ -1,4 +1,5 @@
 from labd.cli import options
+from labd.cli.ci_files import CiFiles
 
 
 def run(
@@ -12,14 +13,17 @@ def run(
     db: options.Db = None,
     url: options.Url = None,
     unit: options.Unit = None,
+    junit: options.Junit = None,
+    markdown: options.Markdown = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Run an experiment and print its results."""
-    request = options.request(file, bench, set_, with_)
+    with CiFiles("run", junit, markdown) as files:
+        request = options.request(file, bench, set_, with_)
 
-    from labd.cli.output import finish, run_showing_progress, with_budgets
-    from labd.spec.budgets import typed_budgets
+        from labd.cli.output import finish, run_showing_progress, with_budgets
+        from labd.spec.budgets import typed_budgets
 
-    budgets = typed_budgets(budget)
-    result = run_showing_progress(request, file.parent, lab, options.pairs("--tag", tag), db, url)
-    finish(with_budgets(result, budgets), as_json, unit)
+        budgets = typed_budgets(budget)
+        result = run_showing_progress(request, file.parent, lab, options.pairs("--tag", tag), db, url)
+        finish(with_budgets(result, budgets), as_json, unit, files)

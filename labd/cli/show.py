@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Option
 
 from labd.cli import options
+from labd.cli.ci_files import CiFiles
 from labd.model.errors import InputError
 
 
@@ -17,29 +18,38 @@ def show(
     db: options.Db = None,
     url: options.Url = None,
     unit: options.Unit = None,
+    junit: options.Junit = None,
+    markdown: options.Markdown = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Print a stored run's results."""
     from labd.api.runs.sources import RunSources, is_file
     from labd.cli.output import exit_as, print_result, print_waiting, with_budgets
     from labd.report.chosen_table import TableChoice
+    from labd.report.run_findings import run_findings
     from labd.spec.budgets import typed_budgets
 
     if trial is not None and not console:
         raise InputError("--trial goes with --console. Add that, or leave it out.")
     if console and as_json:
         raise InputError("--console prints text, not JSON. Leave one of the two out.")
+    if console and (junit or markdown):
+        raise InputError("--console prints no results, so there are none for --junit or --markdown. Leave it out.")
     if (choice := TableChoice.typed(columns, pivot)) and (console or as_json):
         other = "--console" if console else "--json"
         raise InputError(
             f'--columns and --pivot shape a table, and {other} prints none. For a file, use "labd export".'
         )
-    sources, budgets = RunSources(db, url), typed_budgets(budget)
-    if console:
-        sys.stdout.writelines(sources.stored(run).console(trial) if is_file(run) else sources.runs.console(run, trial))
-    else:
-        print_result(found := with_budgets(sources.document(run), budgets), as_json, unit, choice)
-        if not is_file(run):
-            print_waiting(sources.runs, [found])
-        if budgets:
-            exit_as(found)
+    with CiFiles("show", junit, markdown) as files:
+        sources, budgets = RunSources(db, url), typed_budgets(budget)
+        if console:
+            sys.stdout.writelines(
+                sources.stored(run).console(trial) if is_file(run) else sources.runs.console(run, trial)
+            )
+        else:
+            print_result(found := with_budgets(sources.document(run), budgets), as_json, unit, choice)
+            files.write(lambda: run_findings(found, unit, choice))
+            if not is_file(run):
+                print_waiting(sources.runs, [found])
+            if budgets:
+                exit_as(found)

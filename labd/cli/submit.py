@@ -4,6 +4,8 @@ from typing import Annotated
 from typer import Option
 
 from labd.cli import options
+from labd.cli.ci_files import CiFiles
+from labd.model.errors import InputError
 
 
 def submit(
@@ -16,26 +18,31 @@ def submit(
     tag: options.Tag = None,
     url: options.Url = None,
     unit: options.Unit = None,
+    junit: options.Junit = None,
+    markdown: options.Markdown = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Queue an experiment at a daemon."""
-    request = options.request(file, bench, set_, with_)
+    if (junit or markdown) and not follow_:
+        raise InputError("--junit and --markdown need the run's results. Add --follow.")
+    with CiFiles("submit", junit, markdown) as files:
+        request = options.request(file, bench, set_, with_)
 
-    from labd.api.experiments.inputs import read_upload
-    from labd.api.runs.interface import follow
-    from labd.api.runs.remote import RemoteRuns
-    from labd.cli.output import finish, print_json, print_waiting
-    from labd.cli.progress import ProgressDisplay
-    from labd.model.text import printable
+        from labd.api.experiments.inputs import read_upload
+        from labd.api.runs.interface import follow
+        from labd.api.runs.remote import RemoteRuns
+        from labd.cli.output import finish, print_json, print_waiting
+        from labd.cli.progress import ProgressDisplay
+        from labd.model.text import printable
 
-    daemon = RemoteRuns(url)
-    run = daemon.submit(request, partial(read_upload, file.parent), options.pairs("--tag", tag), priority)
-    if follow_:
-        with ProgressDisplay() as display:
-            follow(daemon, run.id, display)
-        finish(daemon.document(str(run.id)), as_json, unit)
-    elif as_json:
-        print_json(run)
-    else:
-        print(printable(f"Queued run {run.id} ({run.name}) on {run.bench}: {daemon.url}/#/runs/{run.id}"))
-        print_waiting(daemon, [run])
+        daemon = RemoteRuns(url)
+        run = daemon.submit(request, partial(read_upload, file.parent), options.pairs("--tag", tag), priority)
+        if follow_:
+            with ProgressDisplay() as display:
+                follow(daemon, run.id, display)
+            finish(daemon.document(str(run.id)), as_json, unit, files)
+        elif as_json:
+            print_json(run)
+        else:
+            print(printable(f"Queued run {run.id} ({run.name}) on {run.bench}: {daemon.url}/#/runs/{run.id}"))
+            print_waiting(daemon, [run])

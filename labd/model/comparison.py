@@ -8,6 +8,7 @@ from labd.model.result import Result
 from labd.model.spans import Statistics
 
 Correction = Literal["holm", "none"]
+GateResult = Literal["passed", "regression", "incomplete"]
 
 
 class ComparedRun(Result):
@@ -80,7 +81,7 @@ class CellRatio(Result):
     equivalence_p_value: float | None = None
     """The larger p-value of the two one-sided tests, after `correction`."""
     regression: bool = False
-    """The ratio is shown to lie above 1 + `fail_above`, after `correction`."""
+    """The ratio is shown to lie above 1 + `fail_above` or below 1 − `fail_below`, after `correction`."""
     gross: GrossRatio | None = None
     """The same comparison of gross figures, if the two idle powers differ by over a tenth."""
     flags: list[str]
@@ -104,12 +105,16 @@ class Comparison(Result):
     """One of those runs was simulated."""
     fail_above: float | None
     """The rise that `--fail-above` allows, as a fraction."""
+    fail_below: float | None
+    """The fall that `--fail-below` allows, as a fraction."""
     equivalent_within: float | None
     """The margin of `--equivalent`, as a fraction."""
     correction: Correction
     """How verdicts and gates allow for the number of comparisons."""
+    gate: GateResult | None
+    """Stands for the exit status: 0, 3, or 1 if a run is not done or a figure is lost. Null with neither limit."""
     regression: bool
-    """Some cell surely rose by more than `fail_above`."""
+    """Some cell surely rose by more than `fail_above`, or fell by more than `fail_below`."""
     lost_figure: bool
     """A cell that has a figure in the reference ran in another series, and gave none."""
     comparisons: list[CellRatio]

@@ -6,6 +6,7 @@ from pydantic import ConfigDict, Field
 
 from labd.model.activity import Activity
 from labd.model.cpu import ClusterState
+from labd.model.errors import InputError
 from labd.model.functions import FunctionEnergy, Profile
 from labd.model.live import LatestReading
 from labd.model.records import METHOD, AttemptStatus, EventKind, RunStatus
@@ -180,6 +181,10 @@ class RunDocument(RunHeading):
     def is_outdated(self) -> bool:
         """Whether it has energies that an older method gave."""
         return self.method < METHOD and any(entry.meter for entry in self.summary)
+
+    def check_comparable(self) -> None:
+        if self.method > METHOD:
+            raise InputError(f"run {self.id} was worked out by a newer labd's method. Upgrade labd to compare it.")
 
 
 class ListedTrial(Result):

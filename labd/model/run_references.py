@@ -1,6 +1,7 @@
 """How a user names a run: by its id, as `last`, or as `last:name=fw,branch=main`."""
 
 import re
+from collections.abc import Iterable
 
 from labd.model.errors import InputError
 
@@ -24,6 +25,14 @@ def filters_of(reference: str) -> dict[str, str] | None:
     if len(filters) < len(pairs):
         raise InputError(f"{reference!r} gives a key twice, but a run has one value for each. Give it once.")
     return {"status": "done"} | filters
+
+
+def labels_of(names: Iterable[str]) -> list[str]:
+    """Tells apart the mentions of a run that is named twice."""
+    labels: list[str] = []
+    for at, name in enumerate(names, 1):
+        labels.append(f"{name} (again, as {at})" if name in labels else name)
+    return labels
 
 
 def missing(reference: str) -> str:

@@ -69,7 +69,7 @@ def budget_notes(verdicts: Sequence[BudgetVerdict]) -> Iterator[str]:
     """Names the first of those that were not kept, or only just."""
     for state in ("exceeded", "no figure", "kept"):
         own = [each for each in verdicts if each.verdict == state and (each.is_close or state != "kept")]
-        yield from map(_sentence, own[:_MOST_SHOWN])
+        yield from map(budget_sentence, own[:_MOST_SHOWN])
 
 
 def bounds(verdict: BudgetVerdict) -> str:
@@ -85,11 +85,15 @@ def measured(verdict: BudgetVerdict) -> str:
     return with_interval(verdict.mean, verdict.ci95, scale) + (f" {unit}" if unit and verdict.mean is not None else "")
 
 
-def _sentence(verdict: BudgetVerdict) -> str:
+def budget_subject(verdict: BudgetVerdict) -> str:
     subject = verdict.figure + (f' of "{verdict.span}"' if verdict.span else "")
-    subject += f" at {cell_name(verdict.params)}" if verdict.params else ""
+    return subject + (f" at {cell_name(verdict.params)}" if verdict.params else "")
+
+
+def budget_sentence(verdict: BudgetVerdict) -> str:
+    subject = budget_subject(verdict)
     if verdict.verdict == "no figure":
-        mend = "Check the span's name, the bound's unit and the flags."
+        mend = "Check the span's name, the bound's unit, the flags and any discarded trials."
         if verdict.figure in ACTIVITY_FIGURES:
             mend = "It needs a battery." if verdict.figure == "battery_life_s" else "It needs bursts to be found."
         return f"Budget not judged: there is no figure for {subject}. {mend}"

@@ -1,12 +1,44 @@
 """A comparison in plain words."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 from labd.model.comparison import CellRatio, Comparison
 from labd.model.figures import FIGURES
 from labd.model.spans import Statistics
 from labd.report.numbers import UNKNOWN, prefixed_unit, takes_prefix, with_interval
 from labd.report.table import SIMULATED, Column, Table
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A `Gate` is the limit of `--fail-above` or of `--fail-below`."""
+
+    change: Literal["rise", "fall"]
+    limit: float
+
+    @property
+    def words(self) -> str:
+        return f"a {self.change} of over {100 * self.limit:g} %"
+
+    @property
+    def bound(self) -> str:
+        return f"at most {1 + self.limit:g}" if self.change == "rise" else f"at least {1 - self.limit:g}"
+
+    def is_failed_by(self, entry: CellRatio) -> bool:
+        return entry.regression and (entry.difference > 0) == (self.change == "rise")
+
+    def is_open_for(self, entry: CellRatio) -> bool:
+        """Whether the data neither shows such a change nor rules it out."""
+        if entry.regression or entry.low is None or entry.high is None:
+            return not entry.regression
+        return entry.high > 1 + self.limit if self.change == "rise" else entry.low < 1 - self.limit
+
+
+def gates(comparison: Comparison) -> list[Gate]:
+    rise, fall = comparison.fail_above, comparison.fail_below
+    return ([] if rise is None else [Gate("rise", rise)]) + ([] if fall is None else [Gate("fall", fall)])
 
 
 def verdict(entry: CellRatio, metric: str) -> str:
@@ -106,17 +138,13 @@ def _reading_notes(comparison: Comparison) -> Iterator[str]:
 def comparison_notes(comparison: Comparison) -> list[str]:
     lines = [SIMULATED] if comparison.simulated else []
     lines += _reading_notes(comparison)
-    if (limit := comparison.fail_above) is not None:
-        found = sum(entry.regression for entry in comparison.comparisons)
-        undecided = sum(
-            not each.regression and (each.high is None or each.high > 1 + limit) for each in comparison.comparisons
-        )
-        rise = f"a rise of over {100 * limit:g} %"
-        lines.append(
-            f"Regression: the data shows {rise} in {found:,} of the cells." if found else f"No cell shows {rise}."
-        )
-        if undecided:
-            lines.append(f"Such a rise is not ruled out in {undecided:,} of the cells. More repetitions would tell.")
-        if comparison.lost_figure:
-            lines.append("The comparison fails, because a cell gave no figure although its reference has one.")
+    for gate in gates(comparison):
+        found = sum(map(gate.is_failed_by, comparison.comparisons))
+        shown = f"Regression: the data shows {gate.words} in {found:,} of the cells."
+        lines.append(shown if found else f"No cell shows {gate.words}.")
+        if undecided := sum(map(gate.is_open_for, comparison.comparisons)):
+            mend = "More repetitions would tell."
+            lines.append(f"Such a {gate.change} is not ruled out in {undecided:,} of the cells. {mend}")
+    if comparison.gate and comparison.lost_figure:
+        lines.append("The comparison fails, because a cell gave no figure although its reference has one.")
     return lines

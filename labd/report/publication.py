@@ -33,7 +33,9 @@ class Publication:
         by: str | None = None,
         energy_unit: str | None = None,
         plot: PlotChoice | None = None,
+        comparison: Comparison | None = None,
     ) -> None:
+        """A `comparison` of these runs takes the place of the one that a report would make."""
         # Nothing here needs a span for each burst, and an hour may have 100,000.
         runs = {label: StoredRun(run.db, run.run, most_bursts=0) for label, run in runs.items()}
         self._runs, self._unit = runs, energy_unit
@@ -63,7 +65,7 @@ class Publication:
         cells = Cells(self._documents, by)
         tradeoff = Tradeoff.asked(cells, plot, energy_unit) if plot else None
         self.front = tradeoff.front() if tradeoff and plot and plot.pareto else []
-        self._comparison = self._compare(cells, by)
+        self._comparison = comparison or self._compare(cells, by)
         asked = {chart.name: chart for chart in tradeoff.charts()} if tradeoff else {}
         if len(asked) > 1:
             self.warnings.append(f"The panels fill {len(asked)} figures, which --figure draws: {', '.join(asked)}.")

@@ -124,11 +124,7 @@ def timeline_table(run: RunDocument) -> Table | None:
 def notes(run: RunDocument) -> list[str]:
     """What belongs under the tables."""
     lines = [SIMULATED] if run.simulated else []
-    if run.is_outdated:
-        lines.append(
-            f"The method has changed since these figures were worked out (it was {run.method}, and is now {METHOD}). "
-            f'They may be off, and their intervals too narrow: "labd analyze {run.id} --save" corrects them.'
-        )
+    lines += outdated_notes(run)
     if origin := origin_of(run):
         lines.append(describe_import(origin))
     if any(entry.n > 1 for entry in run.summary):
@@ -149,12 +145,25 @@ def notes(run: RunDocument) -> list[str]:
     for meter, accuracy in {span.meter: span.rated_accuracy for span in observed(marked, run.activities)}.items():
         if accuracy:
             lines.append(f"The meter {meter} is rated to {100 * accuracy:g} %, which no interval includes.")
+    return [*lines, *flag_notes(run), *study_notes(run), *run.warnings, *budget_notes(run.budgets)]
+
+
+def outdated_notes(run: RunDocument) -> list[str]:
+    return [
+        f"The method has changed since these figures were worked out (it was {run.method}, and is now {METHOD}). "
+        f'They may be off, and their intervals too narrow: "labd analyze {run.id} --save" corrects them.'
+    ] * run.is_outdated
+
+
+def flag_notes(run: RunDocument) -> list[str]:
+    marked = [span for span in run.spans if span.rule != BURST_RULE]
+    lines = []
     flagged = Counter(flag for span in marked for flag in span.flags)
     cells = Counter(flag for entry in run.summary for flag in entry.flags)
     for flag, advice in {flag: text for entry in run.summary for flag, text in entry.advice.items()}.items():
         total = count(len(marked), "span") if flagged[flag] else count(len(run.summary), "row")
         lines.append(f"{flag} ({flagged[flag] or cells[flag]:,} of {total}): {advice}")
-    return [*lines, *study_notes(run), *run.warnings, *budget_notes(run.budgets)]
+    return lines
 
 
 def _repeats(run: RunDocument) -> list[str]:

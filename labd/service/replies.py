@@ -8,6 +8,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
+from labd.model.comparison import GateResult
 from labd.model.errors import Conflict, InputError, LabdError, NotFound, QueueFull
 from labd.model.result import Result
 from labd.report.table import Table
@@ -37,6 +38,15 @@ class Tables(Result):
 
     tables: list[Table]
     notes: list[str]
+
+
+class ComparisonTables(Tables):
+    """Holds a comparison, worded and rounded as `labd compare` prints it."""
+
+    title: str
+    verdict: str
+    gate: GateResult | None
+    warnings: list[str]
 
 
 class Plan(Result):

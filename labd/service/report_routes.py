@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 router = APIRouter(prefix="/api/runs/{id}", tags=["reports"])
 
-_TYPES = {
+MEDIA_TYPES = {
     "html": "text/html",
     "pdf": "application/pdf",
     "svg": "image/svg+xml",
@@ -55,17 +55,17 @@ def _plot(
 _Plot = Annotated[PlotChoice | None, Depends(_plot)]
 
 
-def _replies(*kinds: str) -> dict[int | str, dict[str, object]]:
-    return {200: {"content": {_TYPES[kind]: {} for kind in kinds}}}
+def replies_of(*kinds: str) -> dict[int | str, dict[str, object]]:
+    return {200: {"content": {MEDIA_TYPES[kind]: {} for kind in kinds}}}
 
 
-@router.get("/report", response_class=Response, responses=_replies("html", "pdf"))
+@router.get("/report", response_class=Response, responses=replies_of("html", "pdf"))
 def get_report(
     shared: Shared, run: NamedRun, plot: _Plot, format: Literal["html", "pdf"] = "html", by: _By = None
 ) -> Response:
     """Gives the report that `labd report` writes."""
     content = _publication(shared, run, by, plot).report(format)
-    return Response(content, media_type=_TYPES[format], headers=attachment(f"run-{run.id}.{format}"))
+    return Response(content, media_type=MEDIA_TYPES[format], headers=attachment(f"run-{run.id}.{format}"))
 
 
 @router.get("/figures", response_model=list[ChartEntry])
@@ -74,13 +74,13 @@ def list_figures(shared: Shared, run: NamedRun, plot: _Plot, by: _By = None) -> 
     return JSONResponse(serialised(_publication(shared, run, by, plot).listing()))
 
 
-@router.get("/figures/{name}", response_class=Response, responses=_replies("svg", "pdf", "png"))
+@router.get("/figures/{name}", response_class=Response, responses=replies_of("svg", "pdf", "png"))
 def get_figure(
     shared: Shared, run: NamedRun, name: str, plot: _Plot, format: Literal["svg", "pdf", "png"] = "svg", by: _By = None
 ) -> Response:
     """Gives one figure. That of `x` and `y` is named `xy`."""
     content = _publication(shared, run, by, plot).figure(name, format)
-    return Response(content, media_type=_TYPES[format], headers=attachment(f"run-{run.id}-{name}.{format}"))
+    return Response(content, media_type=MEDIA_TYPES[format], headers=attachment(f"run-{run.id}-{name}.{format}"))
 
 
 @router.get("/front", response_model=list[FrontCell])
@@ -91,14 +91,14 @@ def get_front(
     return JSONResponse(serialised(_publication(shared, run, by, PlotChoice(x, y, True, panels)).front))
 
 
-@router.get("/markup", response_class=Response, responses=_replies("md", "tex"))
+@router.get("/markup", response_class=Response, responses=replies_of("md", "tex"))
 def get_markup(shared: Shared, run: NamedRun, choice: ChosenTable, format: Literal["md", "tex"] = "md") -> Response:
     """Gives an export's `tables.md` or `tables.tex` alone."""
     text = (markup.latex if format == "tex" else markup.markdown)(StoredRun(shared.db, run).document, None, choice)
-    return Response(text, media_type=_TYPES[format], headers=attachment(f"run-{run.id}.{format}"))
+    return Response(text, media_type=MEDIA_TYPES[format], headers=attachment(f"run-{run.id}.{format}"))
 
 
-@router.get("/export", response_class=Response, responses=_replies("zip", "db"))
+@router.get("/export", response_class=Response, responses=replies_of("zip", "db"))
 def get_export(shared: Shared, run: NamedRun, choice: ChosenTable, format: Literal["zip", "db"] = "zip") -> Response:
     """Gives all that `labd export` writes as a zip, or its `run.db` alone."""
     stored = StoredRun(shared.db, run)
@@ -113,7 +113,7 @@ def get_export(shared: Shared, run: NamedRun, choice: ChosenTable, format: Liter
             shutil.make_archive(str(path.with_suffix("")), "zip", scratch, path.stem)
         headers = attachment(path.name) | {"Content-Length": str(path.stat().st_size)}
         # Open, it outlives its folder, so nothing is left behind however the download ends.
-        return StreamingResponse(_pieces(path.open("rb")), media_type=_TYPES[format], headers=headers)
+        return StreamingResponse(_pieces(path.open("rb")), media_type=MEDIA_TYPES[format], headers=headers)
 
 
 def _publication(shared: ServiceContext, run: RunRecord, by: str | None, plot: PlotChoice | None) -> "Publication":

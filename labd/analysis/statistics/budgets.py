@@ -13,16 +13,18 @@ from labd.spec.budgets import Budget
 
 
 def judge_run(run: RunDocument, budgets: Sequence[Budget]) -> list[BudgetVerdict]:
-    """Every cell that has a counted trial is judged, on the headline meter."""
+    """Every cell that has a counted or a discarded trial is judged, on the headline meter."""
     rows = grouped((each for each in run.summary if each.meter == run.meter), lambda each: tuple(each.params.items()))
     done = (each for each in run.trials if each.counts)
     trials = grouped(done, lambda each: tuple(each.params.items()))
-    return [
-        verdict
-        for budget in budgets
-        for cell, own in rows.items()
-        for verdict in judge_cell(budget, own, [each.activity for each in trials[cell]])
-    ]
+    # A cell whose trials are all discarded has no row, and must not pass for that.
+    emptied = {cell: None for each in run.trials if each.discarded and (cell := tuple(each.params.items())) not in rows}
+    verdicts = []
+    for budget in budgets:
+        for cell, own in rows.items():
+            verdicts += judge_cell(budget, own, [each.activity for each in trials[cell]])
+        verdicts += [_verdict(budget, dict(cell), budget.bounds.span, _nothing(budget)) for cell in emptied]
+    return verdicts
 
 
 def judge_cell(
@@ -34,9 +36,12 @@ def judge_cell(
         yield _verdict(budget, params, None, across_activities(activities, figure))
         return
     found = {row.name: own for row in rows if span in (None, row.name) and (own := statistics_of(row, figure))}
-    nothing = Statistics(n=0, unit=FIGURES[figure].unit if figure in FIGURES else None)
-    for judged, statistics in found.items() if found else [(span, nothing)]:
+    for judged, statistics in found.items() if found else [(span, _nothing(budget))]:
         yield _verdict(budget, params, judged, statistics)
+
+
+def _nothing(budget: Budget) -> Statistics:
+    return Statistics(n=0, unit=FIGURES[budget.figure].unit if budget.figure in FIGURES else None)
 
 
 def _verdict(budget: Budget, params: dict[str, str], span: str | None, found: Statistics) -> BudgetVerdict:

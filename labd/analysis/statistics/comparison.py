@@ -1,7 +1,7 @@
 """Compares cells with each other, across runs or within one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, product
 from statistics import fmean
@@ -18,7 +18,7 @@ from labd.analysis.statistics.summary import (
     statistics_of,
     values_of_trial,
 )
-from labd.model.comparison import CellRatio, ComparedRun, Comparison, Correction, GrossRatio
+from labd.model.comparison import CellRatio, ComparedRun, Comparison, Correction, GateResult, GrossRatio
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.figures import FIGURES, METRIC, PRINTED, unit_with_ops
@@ -65,6 +65,11 @@ class Question:
     fail_above: float | None = None
     equivalent_within: float | None = None
     correction: Correction = "holm"
+    fail_below: float | None = None
+
+    @property
+    def is_gate(self) -> bool:
+        return self.fail_above is not None or self.fail_below is not None
 
 
 _PLAIN = Question()
@@ -75,11 +80,11 @@ def compare(
 ) -> Comparison:
     """Compares the runs, which are keyed by label, on their headline meters."""
     by = _series_key(runs, by)
-    metric = _metric(runs, metric, is_gate=asked.fail_above is not None)
+    is_default, metric = metric is None, _metric(runs, metric, asked)
     sides, without_figure = _sides(runs, by, metric)
     reference, *others = _reference_first([*sides] or [""], asked.reference, by)
     pairs = combinations([reference, *others], 2) if asked.all_pairs else product([reference], others)
-    found, warnings = [], list(doubts_about(runs, by))
+    found, warnings = [], [*doubts_about(runs, by), *_wrong_way(metric, asked, is_default=is_default)]
     lost_figure = False
     for against, series in pairs:
         for pairing, other in sides[series].items():
@@ -104,6 +109,10 @@ def compare(
         )
     if single := sum(entry.different is None for entry in entries):
         warnings.append(f"{count(single, 'ratio')} from one trial cannot show a difference. Set `repeat` to 5 or more.")
+    regression = any(entry.regression for entry in entries)
+    # A cell that failed outright, or lost its figure, must not slip through a gate.
+    is_incomplete = lost_figure or any(run.status != "done" for run in runs.values())
+    gate: GateResult = "regression" if regression else "incomplete" if is_incomplete else "passed"
     return Comparison(
         by=by,
         metric=metric,
@@ -111,9 +120,11 @@ def compare(
         runs=[ComparedRun(label=label, **dict(run)) for label, run in runs.items()],
         simulated=any(run.simulated for run in runs.values()),
         fail_above=asked.fail_above,
+        fail_below=asked.fail_below,
         equivalent_within=asked.equivalent_within,
         correction=asked.correction,
-        regression=any(entry.regression for entry in entries),
+        gate=gate if asked.is_gate else None,
+        regression=regression,
         lost_figure=lost_figure,
         comparisons=entries,
         warnings=warnings,
@@ -150,12 +161,13 @@ def _reference_first(series: list[str], typed: str | None, by: str) -> list[str]
     return sorted(series, key=lambda each: each != reference)
 
 
-def _metric(runs: Mapping[str, RunDocument], metric: str | None, *, is_gate: bool) -> str:
+def _metric(runs: Mapping[str, RunDocument], metric: str | None, asked: Question) -> str:
     unmetered = [label for label, run in runs.items() if run.spans and not run.meter]
-    if metric is None and unmetered and is_gate:
+    if metric is None and unmetered and asked.is_gate:
         raise InputError(f"{unmetered[0]} had no meter, and so has no energy. Add --metric duration_s.")
-    if metric == "battery_life_s" and is_gate:
-        raise InputError("--fail-above would fail a longer battery life. Gate on --metric average_current_a instead.")
+    if metric == "battery_life_s" and asked.fail_above is not None and asked.fail_below is None:
+        mend = "Use --fail-below, or gate on --metric average_current_a."
+        raise InputError(f"--fail-above would fail a longer battery life, and pass a shorter one. {mend}")
     entries = [entry for run in runs.values() for entry in run.summary]
     if metric is None and any(each.charge_per_op_coulomb.n and not each.energy_per_op_j.n for each in entries):
         metric = "charge_per_op_coulomb"
@@ -165,6 +177,13 @@ def _metric(runs: Mapping[str, RunDocument], metric: str | None, *, is_gate: boo
     if metric not in (known := [*FIGURES, *printed]):
         raise InputError(f'--metric: there is no figure "{metric}". {suggest(metric, known)}')
     return metric
+
+
+def _wrong_way(metric: str, asked: Question, *, is_default: bool) -> Iterator[str]:
+    if metric == "ops_per_j" and asked.is_gate and asked.fail_below is None:
+        yield "More ops_per_j is better, and --fail-above passes any fall. To fail a fall, use --fail-below."
+    if is_default and asked.is_gate and asked.fail_above is None:
+        yield f"Less {metric} is better, and --fail-below passes any rise. Use --fail-above, or name another --metric."
 
 
 def _cell_name(pairing: _Pairing) -> str:
@@ -263,7 +282,7 @@ def _gross(
 
 
 def _judged(found: Sequence[tuple[CellRatio, Ratio]], asked: Question) -> list[CellRatio]:
-    """Gives each its verdicts. Differences, rises and equivalences are each corrected for their own number."""
+    """Gives each its verdicts. Differences, rises, falls and equivalences are each corrected for their own number."""
 
     def corrected(p_values: Iterable[float | None]) -> list[float | None]:
         return holm([*p_values]) if asked.correction == "holm" else [*p_values]
@@ -271,11 +290,14 @@ def _judged(found: Sequence[tuple[CellRatio, Ratio]], asked: Question) -> list[C
     def shown(p_value: float | None) -> bool | None:
         return None if p_value is None else p_value < BY_CHANCE
 
-    limit, margin, ratios = asked.fail_above, asked.equivalent_within, [ratio for _, ratio in found]
+    rise, fall, margin = asked.fail_above, asked.fail_below, asked.equivalent_within
+    ratios = [ratio for _, ratio in found]
     apart = corrected(ratio.p_value for ratio in ratios)
-    above = corrected(None if limit is None else ratio.p_above(1 + limit) for ratio in ratios)
+    above = corrected(None if rise is None else ratio.p_above(1 + rise) for ratio in ratios)
+    below = corrected(None if fall is None else ratio.p_below(1 - fall) for ratio in ratios)
     within = corrected(None if margin is None else ratio.p_within(margin) for ratio in ratios)
-    for (entry, _), p_apart, p_above, p_within in zip(found, apart, above, within, strict=True):
-        entry.p_adjusted, entry.different, entry.regression = p_apart, shown(p_apart), bool(shown(p_above))
+    for (entry, _), p_apart, p_above, p_below, p_within in zip(found, apart, above, below, within, strict=True):
+        entry.p_adjusted, entry.different = p_apart, shown(p_apart)
+        entry.regression = bool(shown(p_above) or shown(p_below))
         entry.equivalence_p_value, entry.equivalent = p_within, shown(p_within)
     return [entry for entry, _ in found]

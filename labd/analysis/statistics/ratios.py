@@ -70,6 +70,12 @@ class Ratio:
             return None
         return min(2 * known.chance(limit if known.means[0] > 0 else 1, 1, known.freedom()), 1.0)
 
+    def p_below(self, limit: float) -> float | None:
+        """Is under 0.05 if the whole interval is under the limit."""
+        if not (known := self._known):
+            return None
+        return min(2 * known.chance(limit if known.means[0] > 0 else 1, -1, known.freedom()), 1.0)
+
     def p_within(self, margin: float) -> float | None:
         """Gives the larger p-value of two one-sided tests that the ratio lies within the margin of 1."""
         if not (known := self._known):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from labd.api.runs.interface import Runs, open_runs
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
-from labd.model.records import METHOD
+from labd.model.run_references import labels_of
 
 if TYPE_CHECKING:
     from labd.queries.stored_run import StoredRun
@@ -31,15 +31,17 @@ class RunSources:
 
     def documents(self, references: Sequence[str]) -> dict[str, RunDocument]:
         """All by the present method. An older run is worked out again from its raw data."""
-        found = [self.document(reference) for reference in references]
-        for at, run in enumerate(found):
-            if run.method > METHOD:
-                raise InputError(f"run {run.id} was worked out by a newer labd's method. Upgrade labd to compare it.")
-            if run.is_outdated:
-                stored = self.stored(references[at] if is_file(references[at]) else str(run.id))
-                stored.bring_up_to_date()
-                found[at] = stored.document
-        return dict(zip(_labels(references, [each.id for each in found]), found, strict=True))
+        found = [self.comparable(reference, self.document(reference)) for reference in references]
+        return dict(zip(labels(references, [each.id for each in found]), found, strict=True))
+
+    def comparable(self, reference: str, run: RunDocument) -> RunDocument:
+        """Gives the run, which `reference` named, by the present method."""
+        run.check_comparable()
+        if not run.is_outdated:
+            return run
+        stored = self.stored(reference if is_file(reference) else str(run.id))
+        stored.bring_up_to_date()
+        return stored.document
 
     def analyzed(self, reference: str, baseline: str | None, meter: str | None, *, save: bool) -> RunDocument:
         from labd.queries.stored_run import asked_baseline
@@ -77,7 +79,7 @@ class RunSources:
 
     def all_stored(self, references: Sequence[str]) -> dict[str, "StoredRun"]:
         found = [self.stored(reference) for reference in references]
-        return dict(zip(_labels(references, [each.run.id for each in found]), found, strict=True))
+        return dict(zip(labels(references, [each.run.id for each in found]), found, strict=True))
 
 
 def is_file(reference: str) -> bool:
@@ -86,12 +88,6 @@ def is_file(reference: str) -> bool:
     return "/" in reference or reference.endswith(".db") or os.path.exists(reference)  # noqa: PTH110 - it never raises
 
 
-def _labels(references: Sequence[str], ids: list[int]) -> list[str]:
+def labels(references: Sequence[str], ids: list[int]) -> list[str]:
     """Exports from different stores may share an id, so they go by their path."""
-    labels = [
-        reference if is_file(reference) else f"run {number}" for reference, number in zip(references, ids, strict=True)
-    ]
-    for at, label in enumerate(labels):
-        if label in labels[:at]:
-            labels[at] = f"{label} (again, as {at + 1})"
-    return labels
+    return labels_of(each if is_file(each) else f"run {number}" for each, number in zip(references, ids, strict=True))

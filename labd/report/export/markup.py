@@ -1,7 +1,7 @@
 """A run's tables in Markdown and LaTeX."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 from labd.model.document import RunDocument
@@ -33,15 +33,19 @@ _ROWS_IN_A_FLOAT = 40
 def markdown(run: RunDocument, energy_unit: str | None, choice: TableChoice | None = None) -> str:
     parts = [f"# {markdown_text(run_title(run))}"]
     for title, table in titled_tables(run, energy_unit, choice):
-        rows = [
-            [markdown_text(", ".join(filter(None, (_with_unit(column), column.level)))) for column in table.columns],
-            ["--:" if column.numeric else ":--" for column in table.columns],
-            *(map(markdown_text, row) for row in table.rows),
-        ]
         parts.append(f"## {markdown_text(title)}" + (" (simulated)" if run.simulated else ""))
-        parts.append("\n".join(f"| {' | '.join(row)} |" for row in rows))
+        parts.append(markdown_table(table, markdown_text))
     parts.append("\n".join(f"- {markdown_text(note)}" for note in (run_state(run), *notes(run))))
     return "\n\n".join(parts) + "\n"
+
+
+def markdown_table(table: Table, escaped: Callable[[str], str]) -> str:
+    rows = [
+        [escaped(", ".join(filter(None, (_with_unit(column), column.level)))) for column in table.columns],
+        ["--:" if column.numeric else ":--" for column in table.columns],
+        *(map(escaped, row) for row in table.rows),
+    ]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def latex(run: RunDocument, energy_unit: str | None, choice: TableChoice | None = None) -> str:

@@ -161,8 +161,12 @@ class Catalogue:
         if not self._comparison or len(entries := self._comparison.comparisons) > MOST_MARKS:
             return
         by, reference = self._comparison.by, self._comparison.reference
-        measure = {each.key: each for each in (self._energy, self._charge, self._time)}[self._comparison.metric]
-        in_legend = len({entry.series for entry in entries}) <= MOST_SERIES and any(e.params for e in entries)
+        metric = self._comparison.metric
+        what = {each.key: each.title for each in (self._energy, self._charge, self._time)}.get(metric, title_of(metric))
+        is_one = all(entry.reference_series == reference for entry in entries)
+        in_legend = len({(entry.series, entry.reference_series) for entry in entries}) <= MOST_SERIES and any(
+            e.params for e in entries
+        )
 
         def named(series: str) -> str:
             return series if by in ("run", "bench") else label_of({by: series})
@@ -170,9 +174,9 @@ class Catalogue:
         items = []
         for entry in entries:
             row = label_of(entry.params | ({SPAN: entry.name} if SPAN in self._cells.keys else {}))
-            series = named(entry.series)
+            series = named(entry.series) + ("" if is_one else f" to {named(entry.reference_series)}")
             items.append((row, series, entry) if in_legend else (", ".join(filter(None, (series, row))), "", entry))
-        title = f"{measure.title}, as a ratio to {named(reference)}"
+        title = f"{what}, as a ratio" + f" to {named(reference)}" * is_one
         yield from row_charts("comparison", f"{title}.", items, partial(marks.ratios, title, entries))
 
     def _stacks(self) -> Iterator[Chart]:
