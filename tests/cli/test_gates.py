@@ -33,7 +33,7 @@ def db(tmp_path_factory):
         def work(cell, own=own):
             return Work(seconds=2, scatter=0.002, **own if cell["cell"] == "b" else {})
 
-        store_run(path, work, matrix={"cell": ["a", "b"]}, repeat=3 if seed < 4 else 1, seed=seed)
+        store_run(path, work, run="work $cell", matrix={"cell": ["a", "b"]}, repeat=3 if seed < 4 else 1, seed=seed)
     return f"sqlite:///{path}"
 
 

@@ -19,7 +19,7 @@ def judge_run(run: RunDocument, budgets: Sequence[Budget]) -> list[BudgetVerdict
     trials = grouped(done, lambda each: tuple(each.params.items()))
     # A cell whose trials are all discarded has no row, and must not pass for that.
     emptied = {cell: None for each in run.trials if each.discarded and (cell := tuple(each.params.items())) not in rows}
-    verdicts = []
+    verdicts: list[BudgetVerdict] = []
     for budget in budgets:
         for cell, own in rows.items():
             verdicts += judge_cell(budget, own, [each.activity for each in trials[cell]])
