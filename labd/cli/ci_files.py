@@ -24,7 +24,7 @@ class CiFiles:
             raise InputError(f"--junit and --markdown both name {junit}. Give each a file of its own.")
         # With the file's name forgotten, the flag takes the next argument, which may be an exported run.
         if junit and (start := _start_of("--junit", junit)) is not None:
-            if start.strip() and not (b"<testsuite" in start or start.startswith(b"<?xml")):
+            if start.strip() and b"<testsuite" not in start:
                 raise InputError(f"--junit: {junit} is not a JUnit file, and would be overwritten. Name another.")
             self._write_junit(no_result(self._command, "labd has not ended, or was killed."))
         try:

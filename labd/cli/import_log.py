@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from labd.cli import log_options, options
+from labd.cli.ci_files import CiFiles
 
 
 def import_log(
@@ -53,12 +54,15 @@ def import_log(
     db: options.Db = None,
     url: options.Url = None,
     unit: options.Unit = None,
+    junit: options.Junit = None,
+    markdown: options.Markdown = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Keep another program's power log as a run. With no --console, --windows or --bursts, it is one span."""
     from labd.api import importing
     from labd.cli.output import exit_as, print_result, print_warnings, with_budgets
     from labd.model.import_options import ImportOptions
+    from labd.report.run_findings import run_findings
     from labd.spec.budgets import need_bursts, typed_budgets
 
     budgets = typed_budgets(budget)
@@ -90,8 +94,10 @@ def import_log(
         kind=kind,
         format=log_format,
     )
-    run = with_budgets(importing.import_log(file, console, windows, typed, db, url), budgets)
-    print_result(run, as_json, unit)
+    with CiFiles("import", junit, markdown) as files:
+        run = with_budgets(importing.import_log(file, console, windows, typed, db, url), budgets)
+        print_result(run, as_json, unit)
+        files.write(lambda: run_findings(run, unit))
     if as_json:
         flagged = {flag: advice for span in run.spans for flag, advice in span.advice.items()}
         print_warnings([*run.warnings, *(f"{flag}: {advice}" for flag, advice in flagged.items())])

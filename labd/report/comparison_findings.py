@@ -49,8 +49,8 @@ def _checks(comparison: Comparison) -> Iterator[Check]:
     states = " ".join(f"The status of {run.label} is {run.status}." for run in comparison.runs)
     are_done = all(run.status == "done" for run in comparison.runs)
     yield Check("the compared runs are done", "passed" if are_done else "error", states)
-    name = f"every cell has {comparison.metric}"
-    yield Check(name, "error", _LOST) if comparison.lost_figure else Check(name, "passed", "No cell lost its figure.")
+    name = f"no cell that ran lost its {comparison.metric}"
+    yield Check(name, "error", _LOST) if comparison.lost_figure else Check(name, "passed", "None did.")
     entries = comparison.comparisons
     # Which two runs or commits are compared changes with each job.
     is_one_pair = len({(entry.reference_series, entry.series) for entry in entries}) == 1

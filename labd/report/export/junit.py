@@ -19,7 +19,8 @@ def junit(findings: Findings) -> bytes:
     label = " (simulated)" * findings.simulated
     suite = TestSuite(_text(findings.suite + label))
     suite.add_property("title", _text(findings.title))
-    suite.add_property("simulated", str(findings.simulated).lower())
+    if findings.simulated:
+        suite.add_property("simulated", "true")
     seen: Counter[str] = Counter()
     cases = []
     for check in findings.checks:
