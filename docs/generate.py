@@ -29,6 +29,7 @@ from labd.model import quantities
 from labd.model.comparison import Comparison
 from labd.model.document import CheckedPlan, RunDocument, RunHeading
 from labd.model.flags import Flag
+from labd.model.history import History
 from labd.model.instrument import InstrumentSettings
 from labd.queries.calibration import MeterCalibration
 from labd.spec.bench import Bench, Machine
@@ -315,6 +316,7 @@ _PRINTED_BY = {
     RunHeading: "`list`, for each run",
     CheckedPlan: "`check`",
     Comparison: "`compare`",
+    History: "`history`",
     LogSpan: "`energy`, in a list if there are several files",
     MeterCalibration: "`calibrate`",
     Survey: "`scan`",

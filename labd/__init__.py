@@ -7,13 +7,16 @@ from labd.model.errors import InputError, LabdError
 
 if TYPE_CHECKING:
     from labd.api.compared import Comparison
+    from labd.api.history import History, history
     from labd.api.python import Run, compare, import_log, load, run
 
-__all__ = ["Comparison", "InputError", "LabdError", "Run", "compare", "import_log", "load", "run"]
+__all__ = ["Comparison", "History", "InputError", "LabdError", "Run", "compare", "history", "import_log", "load", "run"]
 
 
 def __getattr__(name: str) -> Any:
     # The command imports this package too, and must not wait for pandas.
+    if name in ("History", "history"):
+        return getattr(import_module("labd.api.history"), name)
     if name in __all__:
         return getattr(import_module("labd.api.python"), name)
     raise AttributeError(f"module 'labd' has no attribute {name!r}")

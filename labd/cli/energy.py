@@ -100,7 +100,6 @@ def energy(
 
 
 def _check_plot(plot: Path | None, files: list[Path]) -> None:
-    if plot and plot.suffix.lower() not in (".svg", ".pdf", ".png"):
-        raise InputError(f"--plot: {plot}: a figure's file ends in .svg, .pdf or .png.")
+    options.check_plot(plot)
     if plot and len(files) > 1:
         raise InputError("--plot draws one log. Name one file.")

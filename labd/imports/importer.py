@@ -36,6 +36,7 @@ from labd.queries.buckets import buckets
 from labd.queries.document import document
 from labd.queries.lookup import find_run
 from labd.queries.records import ImportedRecords
+from labd.queries.summaries import summarise
 from labd.spec.campaign import MOST_TRIALS
 from labd.spec.document import one_line
 from labd.store import console, events, exported, runs, samples, trials
@@ -65,7 +66,7 @@ def write_draft(request: ImportRequest, file: LogFile, path: Path) -> None:
     log = open_log(file, request.choices)
     spans = _read_spans(request, log)
     with closing(Database.at(path)) as draft:
-        _Draft(draft, request, file, log).write(spans)
+        summarise(draft, [_Draft(draft, request, file, log).write(spans)])
 
 
 def _read_spans(request: ImportRequest, log: Log) -> MarkedSpans | None:
@@ -83,7 +84,8 @@ class _Draft:
         self._db, self._request, self._file, self._log = db, request, file, log
         self._first = clock.nanoseconds(log.origin.seconds) if log.origin.absolute else clock.now()
 
-    def write(self, spans: MarkedSpans | None) -> None:
+    def write(self, spans: MarkedSpans | None) -> int:
+        """Gives the run's id in the draft."""
         request, log = self._request, self._log
         source = ExperimentSource(one_line(self._log.path.name), _NO_EXPERIMENT, {})
         with self._db.writing() as tx:
@@ -120,6 +122,7 @@ class _Draft:
                 events.add(tx, self._id, Event(self._first, "warning", None, one_line(warning)))
             for piece in _pieces(request.console):
                 console.add(tx, AttemptKey(self._id, 1, 1), self._first, "console", piece)
+        return self._id
 
     def _store(self, tx: Transaction, log: Log, names: Mapping[str, str], first: int) -> int:
         """Keeps the channels that have one of the `names`. Gives the time of the last sample."""

@@ -16,3 +16,7 @@ def now() -> int:
 
 def nanoseconds(seconds: float) -> int:
     return round(seconds * SECOND)
+
+
+def in_utc(moment: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment // SECOND))

@@ -4,7 +4,6 @@ import codecs
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from itertools import groupby, islice
 from operator import attrgetter
 
@@ -42,8 +41,10 @@ def document(
     run: RunRecord,
     recomputed: Sequence[SpanResult] | None = None,
     most_bursts: int = MOST_BURSTS_LISTED,
+    *,
+    lists_calls: bool = True,
 ) -> RunDocument:
-    """`recomputed` spans take the place of the stored ones. The summary has all bursts, listed or not."""
+    """`recomputed` spans take the place of the stored ones. The summary has all bursts and calls, listed or not."""
     rig = runs.rig(tx, run.id)
     attempts = grouped(trials.attempts_of(tx, run), lambda attempt: attempt.trial)
     happened = events.of_run(tx, run.id)
@@ -64,8 +65,8 @@ def document(
             spans += own
             spans_by_cell[trial.cell] += observed(own, activities_among(own))
     activities = activities_among(spans)
-    each_span = [*_with_bursts(spans, most_bursts)]
     summarised = [span for own in spans_by_cell.values() for span in own]
+    each_span = [*_with_bursts(spans, most_bursts)] if lists_calls else summarised
     for span in (*summarised, *each_span):
         span.with_quotients()
     experiment = _experiment_if_needed(tx, run)
@@ -143,7 +144,7 @@ def _unlisted(spans: Sequence[SpanResult]) -> Iterator[str]:
 
 
 def timestamp(time: int | None) -> str | None:
-    return None if time is None else f"{datetime.fromtimestamp(time // clock.SECOND, UTC):%Y-%m-%dT%H:%M:%SZ}"
+    return None if time is None else clock.in_utc(time)
 
 
 def _event(event: Event, origin: int) -> TimelineEvent:

@@ -14,7 +14,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from labd.queries.progress import describe_benches
-from labd.service import bench_routes, compare_routes, import_routes, replies, report_routes, run_routes, study_routes
+from labd.service import bench_routes, compare_routes, history_routes, import_routes, replies, report_routes, run_routes, study_routes
 from labd.service.context import ServiceContext, Shared
 from labd.service.gate import RequestGate
 from labd.service.tokens import Tokens
@@ -50,7 +50,7 @@ def create_app(context: ServiceContext, tokens: Tokens) -> FastAPI:
     app.state.context = context
     app.add_middleware(RequestGate, tokens=tokens)
     replies.explain_errors(app)
-    routes = (run_routes, study_routes, import_routes, report_routes, compare_routes, bench_routes)
+    routes = (run_routes, study_routes, import_routes, report_routes, compare_routes, history_routes, bench_routes)
     for router in (*(each.router for each in routes), _daemon):
         # The gate checks the token. This tells OpenAPI so.
         app.include_router(router, dependencies=[Depends(HTTPBearer(auto_error=False))], responses=_REFUSALS)

@@ -6,12 +6,14 @@ from sqlalchemy import func, insert, select, update
 
 from labd.model import clock
 from labd.store.database import Transaction, upsert
+from labd.store.runs import revise
 from labd.store.schema import notes, tags, trials
 
 
 def set_discarded(tx: Transaction, run_id: int, numbers: Collection[int], reason: str | None) -> None:
     """With no `reason`, the trials count again."""
     tx.execute(update(trials).where(trials.c.run_id == run_id, trials.c.number.in_(numbers)).values(discarded=reason))
+    revise(tx, run_id)
 
 
 def add_note(tx: Transaction, run_id: int, text: str) -> None:

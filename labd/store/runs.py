@@ -65,6 +65,12 @@ def end(tx: Transaction, run_id: int, status: RunStatus, error: str | None) -> N
     ending = {"status": status, "error": error, "ended_at": clock.now()}
     tx.execute(update(runs).where(runs.c.id == run_id, runs.c.status == "running").values(ending))
     tx.execute(update(attempts).where(attempts.c.run_id == run_id, attempts.c.status == "running").values(ending))
+    revise(tx, run_id)
+
+
+def revise(tx: Transaction, run_id: int) -> None:
+    """Whatever changes the figures of a run that is done calls this, so that its kept summary no longer counts."""
+    tx.execute(update(runs).filter_by(id=run_id).values(revision=runs.c.revision + 1))
 
 
 def mark_done(tx: Transaction, run_id: int, started_at: int, ended_at: int) -> None:
@@ -127,6 +133,7 @@ def source(tx: Transaction, run_id: int) -> records.ExperimentSource:
 
 def set_method(tx: Transaction, run_id: int, method: int) -> None:
     tx.execute(update(runs).filter_by(id=run_id).values(method=method))
+    revise(tx, run_id)
 
 
 def mark_simulated(tx: Transaction, run_id: int) -> None:

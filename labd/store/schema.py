@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0003"
+REVISION = "0004"
 VERSION_TABLE = "labd_version"
 
 metadata = sa.MetaData()
@@ -41,6 +41,7 @@ runs = sa.Table(
     sa.Column("idempotency_key", sa.Text),
     sa.Column("request_digest", sa.Text),
     sa.Column("method", sa.Integer, nullable=False, server_default="1"),
+    sa.Column("revision", sa.Integer, nullable=False, server_default="0"),
     sa.Index("runs_by_status", "status", "bench"),
     sa.Index("runs_by_key", "idempotency_key", unique=True),
     # The migration gives PostgreSQL the same condition. Naming that dialect here would load it at every start.
@@ -148,6 +149,23 @@ notes = sa.Table(
     sa.Column("number", sa.Integer, primary_key=True),
     sa.Column("time", sa.BigInteger, nullable=False),
     sa.Column("text", sa.Text, nullable=False),
+)
+
+summaries = sa.Table(
+    "summaries",
+    metadata,
+    _run_id(primary_key=True),
+    sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("edition", sa.Text, nullable=False),
+    sa.Column("outline", sa.Text, nullable=False),
+)
+
+summary_figures = sa.Table(
+    "summary_figures",
+    metadata,
+    _run_id(primary_key=True),
+    sa.Column("metric", sa.Text, primary_key=True),
+    sa.Column("figures", sa.Text, nullable=False),
 )
 
 attempts = sa.Table(

@@ -17,6 +17,7 @@ from labd.model.repeating import CommandPart
 from labd.model.result import serialised
 from labd.model.spans import SpanResult
 from labd.store.database import Transaction
+from labd.store.runs import revise
 from labd.store.schema import attempts, markers, trials
 
 _END_ATTEMPT = update(attempts).where(
@@ -59,6 +60,7 @@ def replace_spans(tx: Transaction, run: RunRecord, spans: Sequence[SpanResult]) 
     rows = [{"of_trial": trial, "spans": _as_stored(own, run)} for trial, own in groupby(spans, attrgetter("trial"))]
     if rows:
         tx.execute(its_attempt, rows)
+    revise(tx, run.id)
 
 
 def _as_stored(spans: Iterable[SpanResult], run: RunRecord) -> list[object]:

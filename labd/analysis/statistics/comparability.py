@@ -15,7 +15,7 @@ def doubts_about(runs: Mapping[str, RunDocument], by: str) -> Iterator[str]:
     for label, run in others:
         if run == first:
             yield f"{first_label} is compared with itself."
-        if _methods(run) != _methods(first):
+        if span_methods(run) != span_methods(first):
             yield f"{first_label} and {label} were not measured alike: they differ in window, until or baseline."
         if differing := _other_vars(first, run):
             yield f"{first_label} and {label} ran with different `vars`: {', '.join(differing)}."
@@ -46,17 +46,17 @@ def _formulas(run: RunDocument) -> set[tuple[str, str]]:
     return {(name, "".join(own.formula.split())) for entry in run.summary[:1] for name, own in entry.metrics.items()}
 
 
-def _methods(run: RunDocument) -> set[tuple[str, bool, bool]]:
+def span_methods(run: RunDocument) -> set[tuple[str, bool, bool]]:
     return {(str(span.window), span.cut_short, "no-baseline" in span.flags) for span in run.spans}
 
 
-def _changes(first: RunDocument, second: RunDocument) -> list[str]:
-    def facts(run: RunDocument) -> dict[str, object]:
-        meter = dict((run.instruments or {}).get(run.meter or "", {}))
-        channels = (own for own in run.channels if own.name.startswith(f"{run.meter}."))
-        settings = [(own.interval_s, own.gain, own.offset, own.lag_s) for own in channels]
-        identity = meter.get("driver"), meter.get("serial")
-        return {"meter": identity, "meter's settings": settings[:1], **(run.device or {})}
+def meter_facts(run: RunDocument) -> dict[str, object]:
+    meter = dict((run.instruments or {}).get(run.meter or "", {}))
+    channels = (own for own in run.channels if own.name.startswith(f"{run.meter}."))
+    settings = [(own.interval_s, own.gain, own.offset, own.lag_s) for own in channels]
+    return {"meter": (meter.get("driver"), meter.get("serial")), "meter's settings": settings[:1]}
 
-    before, after = facts(first), facts(second)
+
+def _changes(first: RunDocument, second: RunDocument) -> list[str]:
+    before, after = ({**meter_facts(run), **(run.device or {})} for run in (first, second))
     return [f"its {key}" for key in before if after.get(key, before[key]) != before[key]]

@@ -1,0 +1,1 @@
+"""Follows a figure over many runs."""
