@@ -22,14 +22,18 @@ OF_THE_STORE = ["/api/runs", "/api/runs?status=queued", "/api/runs?search=nowher
 
 
 def fill(user: User, count: int) -> None:
-    """With copies of one metered run, samples and all."""
     store_run(user.store, repeat=1)
+    copy_the_run(user, count)
+
+
+def copy_the_run(user: User, count: int, without: tuple[str, ...] = ()) -> None:
+    """Fills a store that has one run with copies of it, but for the tables that it can do `without`."""
     ids = f"WITH RECURSIVE ids(new) AS (SELECT 2 UNION ALL SELECT new + 1 FROM ids WHERE new < {count})"
     with closing(sqlite3.connect(user.store)) as db, db:
         for (table,) in db.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall():
             columns = [name for _, name, *_ in db.execute(f"PRAGMA table_info({table})")]
             key = "id" if table == "runs" else "run_id"
-            if key in columns:
+            if key in columns and table not in without:
                 rest = ", ".join(f'"{name}"' for name in columns if name not in (key, "id"))
                 db.execute(f"{ids} INSERT INTO {table} ({key}, {rest}) SELECT new, {rest} FROM ids CROSS JOIN {table}")
     assert len(user.json("list")) == count

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from labd.cli import options
+from labd.cli.ci_files import CiFiles
 from labd.host.garbage_collection import loading_for_good
 
 
@@ -44,32 +45,35 @@ def history(
     plot: Annotated[Path | None, Option(metavar="FILE", help="Draw the history: .svg, .pdf or .png.")] = None,
     db: options.Db = None,
     url: options.Url = None,
+    junit: options.Junit = None,
+    markdown: options.Markdown = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Follow a figure over an experiment's runs, and say where it stepped or crept."""
-    options.check_plot(plot)
-    with loading_for_good():
-        from labd.api.history import ask_history
-        from labd.cli.output import FAILED, REGRESSION, print_warnings
-        from labd.model.history import HistoryQuestion
-        from labd.report.history import gate_in_words, print_history
+    with CiFiles("history", junit, markdown) as files:
+        options.check_plot(plot)
+        with loading_for_good():
+            from labd.api.runs.histories import ask_history
+            from labd.cli.output import FAILED, REGRESSION, print_warnings
+            from labd.model.history import HistoryQuestion
+            from labd.report.history import gate_in_words, history_findings, print_history
 
-    params, tags = options.pairs("--cell", cell), options.pairs("--tag", tag)
-    asked = HistoryQuestion(name, by, metric, params, span, bench, tags, since, until, last, fail_above, fail_below)
-    found = ask_history(asked, db, url)
-    if as_json:
-        # `print_json` would take ten times as long over 10,000 points.
-        print(found.model_dump_json(indent=2, ensure_ascii=True))
-    else:
-        print_history(found)
-    sys.stdout.flush()
-    unpassed = [gate for gate in found.gates if gate.verdict != "passed"]
-    print_warnings([*found.warnings, *(gate_in_words(found, gate) for gate in unpassed if as_json)])
-    if plot:
-        from labd.report.figures.history import history_figure
+        params, tags = options.pairs("--cell", cell), options.pairs("--tag", tag)
+        asked = HistoryQuestion(name, by, metric, params, span, bench, tags, since, until, last, fail_above, fail_below)
+        found = ask_history(asked, db, url)
+        if as_json:
+            # `print_json` would take ten times as long over 10,000 points.
+            print(found.model_dump_json(indent=2, ensure_ascii=True))
+        else:
+            print_history(found)
+        sys.stdout.flush()
+        print_warnings(found.warnings)
+        print_warnings(gate_in_words(found, gate) for gate in found.gates if as_json and gate.verdict != "passed")
+        files.write(lambda: history_findings(found))
+        if plot:
+            from labd.report.figures.history import history_figure
 
-        plot.parent.mkdir(parents=True, exist_ok=True)
-        plot.write_bytes(history_figure(found, plot.suffix.lower()[1:]))
-        print(f"Wrote {plot}", file=sys.stderr)
-    if unpassed:
-        sys.exit(REGRESSION if found.regression else FAILED)
+            plot.parent.mkdir(parents=True, exist_ok=True)
+            plot.write_bytes(history_figure(found, plot.suffix.lower()[1:]))
+            print(f"Wrote {plot}", file=sys.stderr)
+        sys.exit({"regression": REGRESSION, "incomplete": FAILED}.get(found.gate or "", 0))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from labd.model.comparison import GateResult
 from labd.model.errors import InputError
 from labd.model.quantities import percentage
 from labd.model.result import Result
@@ -145,8 +146,8 @@ class HistoryGate(Result):
     """Whether it is that of `--fail-above` or of `--fail-below`."""
     limit: float
     """The rise or the fall that is allowed, as a fraction."""
-    verdict: Literal["passed", "regression", "no verdict"]
-    """It is a `regression` if the whole interval of `worst` is beyond the limit."""
+    verdict: GateResult
+    """It is a `regression` if the whole interval of `worst` is past the limit; `incomplete` if it cannot be judged."""
     worst: HistoryRatio | None
     """The present level, against the earlier one from which it has most surely moved that way."""
     reason: str | None
@@ -193,8 +194,8 @@ class History(Result):
     """The chosen runs that gave no point."""
     gates: list[HistoryGate]
     """One for each of `--fail-above` and `--fail-below` that was given."""
-    regression: bool
-    """A gate found one."""
+    gate: GateResult | None
+    """The worst of their verdicts, which stands for the exit status. Null with neither limit."""
     choices: HistoryChoices
     """What a menu can offer."""
     warnings: list[str]

@@ -40,7 +40,8 @@ def history(db: Database, asked: HistoryQuestion) -> History:
         figures = summaries.figures(tx, name, metric)
     figures |= {run_id: own.figures.get(metric, "") for run_id, own in made.items()}
     cells = cells_of(distinct)
-    cell, *others = [*matching_cells(cells, asked)] or [None]
+    matching = matching_cells(cells, asked)
+    cell = next(iter(matching), None)
 
     measured = []
     for run in fit:
@@ -60,8 +61,8 @@ def history(db: Database, asked: HistoryQuestion) -> History:
     limits = zip(_DIRECTIONS, asked.limits, strict=True)
     gates = [timeline.gate(direction, limit, obstacle) for direction, limit in limits if limit is not None]
     warnings = [*timeline.doubts()]
-    if others:
-        warnings.append(f"This is one of {count(len(others) + 1, 'cell')} and spans. --cell and --span pick another.")
+    if len(matching) > 1:
+        warnings.append(f"This is one of {count(len(matching), 'cell')} and spans. --cell and --span pick another.")
     return History(
         name=name,
         by=asked.by or EACH_RUN,
@@ -75,7 +76,7 @@ def history(db: Database, asked: HistoryQuestion) -> History:
         setup_changes=[*timeline.setup_changes()],
         left_out=left_out,
         gates=gates,
-        regression=any(gate.verdict == "regression" for gate in gates),
+        gate=max((gate.verdict for gate in gates), key=("passed", "incomplete", "regression").index, default=None),
         choices=HistoryChoices(
             names=names,
             benches=sorted({run.bench for run in listed}),

@@ -14,7 +14,16 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from labd.queries.progress import describe_benches
-from labd.service import bench_routes, compare_routes, history_routes, import_routes, replies, report_routes, run_routes, study_routes
+from labd.service import (
+    bench_routes,
+    compare_routes,
+    history_routes,
+    import_routes,
+    replies,
+    report_routes,
+    run_routes,
+    study_routes,
+)
 from labd.service.context import ServiceContext, Shared
 from labd.service.gate import RequestGate
 from labd.service.tokens import Tokens

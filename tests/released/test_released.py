@@ -129,6 +129,19 @@ def test_a_comparison_works_an_older_run_out_again(owner):
     assert [run["method"] for run in owner.json("list")] == [METHOD, METHOD, 1, 1]
 
 
+def test_older_runs_have_a_history_that_marks_a_change_of_method(owner):
+    def history():
+        return labd.history(PRINTED["show 3"]["name"], metric="net_energy_j", db=owner.env["LABD_DB"]).document
+
+    def energies():
+        return {point["run_id"]: point["mean"] for point in history()["points"]}
+
+    assert energies()[3] == pytest.approx(net_energy(PRINTED["show 3"]))
+    labd.load(3, db=owner.env["LABD_DB"]).analyze(save=True)
+    assert energies()[3] == pytest.approx(90, rel=0.01)
+    assert [each["what"] for each in history()["setup_changes"]] == [["the method's version"]]
+
+
 def test_an_older_run_that_is_resumed_has_one_method(owner):
     resumed = owner.json("resume", "2", status=1)
     assert resumed["method"] == METHOD

@@ -88,7 +88,7 @@ class Timeline:
             f"Nothing before {last[0].at} was measured as run {last[-1].id} was. "
             f"Measure an earlier value again in that way, or start anew with --since {last[0].at}."
         )
-        return HistoryGate(direction=direction, limit=limit, verdict="no verdict", worst=None, reason=reason)
+        return HistoryGate(direction=direction, limit=limit, verdict="incomplete", worst=None, reason=reason)
 
     def doubts(self) -> Iterator[str]:
         if self._present and 1 < len(self._present) < _FEW:

@@ -1,0 +1,68 @@
+"""The history of 10,000 stored runs, each of 10 trials, must take under 2 s."""
+
+import argparse
+import json
+import sqlite3
+import statistics
+from contextlib import closing
+from functools import partial
+
+import numpy as np
+
+from benchmarks.figures import Goals, interleave, seconds, show
+from benchmarks.links import new_user
+from benchmarks.scale import copy_the_run, reply_s
+from labd.queries.summaries import summarise
+from tests.report.campaign import store_run
+from tests.rigs.daemon import daemon
+from tests.rigs.user import User
+
+RUNS, TRIALS, STEP_AT, STEP, SCATTER = 10_000, 10, 7_000, 1.05, 0.01
+MOST_S = 2.0
+UNSUMMARISED = 500
+COMMAND = "history", "made-up", "--by=commit"
+
+
+def fill(user: User) -> None:
+    """With copies of one run, without its samples. Their summaries are then given a scatter and a step."""
+    summarise(store_run(user.store, repeat=TRIALS).db, [1])
+    copy_the_run(user, RUNS, without=("chunks",))
+    factors = np.random.default_rng(1).normal(1, SCATTER, RUNS + 1) * STEP ** (np.arange(RUNS + 1) >= STEP_AT)
+    with closing(sqlite3.connect(user.store)) as db, db:
+        db.execute("INSERT INTO tags SELECT id, 'commit', 'c' || id FROM runs")
+        scaled = "json_set(figures, '$[0][0]', json_extract(figures, '$[0][0]') * ?)"
+        db.executemany(
+            f"UPDATE summary_figures SET figures = {scaled} WHERE run_id = ? AND metric = 'energy_per_op_j'",
+            zip(factors.tolist(), range(RUNS + 1), strict=True),
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=5)
+    rounds = parser.parse_args().rounds
+    with Goals() as goals, new_user() as user:
+        fill(user)
+        found = user.json(*COMMAND)
+        places = [change["run_id"] for change in found["changes"]]
+        goals.check(f"all {RUNS:,} runs are points", len(found["points"]) == RUNS)
+        goals.check(f"the one step is found: {json.dumps(places)}", len(places) == 1 and abs(places[0] - STEP_AT) <= 1)
+        measures = {
+            "labd history": partial(seconds, partial(user.labd, *COMMAND)),
+            "with --json and a gate": partial(seconds, partial(user.labd, *COMMAND, "--json", "--fail-above=10%")),
+        }
+        taken = interleave(rounds, measures)
+        with daemon(user) as served:
+            taken |= interleave(rounds, {"GET /api/history": partial(reply_s, served, "/api/history?by=commit")})
+        show(f"The history of {RUNS:,} runs", taken, "s")
+        for name, own in taken.items():
+            goals.under(name, statistics.median(own), MOST_S, "s")
+
+        with closing(sqlite3.connect(user.store)) as db, db:
+            db.execute("DELETE FROM summaries WHERE run_id <= ?", [UNSUMMARISED])
+        more_s = measures["labd history"]() - statistics.median(taken["labd history"])
+        show("A run that has no summary yet, once", {"each": [more_s / UNSUMMARISED]}, "ms", 1000)
+
+
+if __name__ == "__main__":
+    main()
