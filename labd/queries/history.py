@@ -60,7 +60,7 @@ def history(db: Database, asked: HistoryQuestion) -> History:
     obstacle = _obstacle(runs, [*values][-1], asked.by, reasons)
     limits = zip(_DIRECTIONS, asked.limits, strict=True)
     gates = [timeline.gate(direction, limit, obstacle) for direction, limit in limits if limit is not None]
-    warnings = [*timeline.doubts()]
+    warnings = [*timeline.doubts(is_gate=asked.is_gate)]
     if len(matching) > 1:
         warnings.append(f"This is one of {count(len(matching), 'cell')} and spans. --cell and --span pick another.")
     return History(

@@ -48,11 +48,11 @@ def test_flat_histories_seldom_raise_any_alarm():
 
 
 def test_a_slow_fall_is_a_creep():
-    found = scattered(0.996**PLACES, 1)
-    (creep,) = found.changes()
-    assert (creep.kind, creep.since, creep.at) == ("creep", "0", "29")
-    assert creep.low < 0.996**29 < creep.high
-    assert (fails(found, "below"), fails(found)) == (True, False)
+    histories = [scattered(0.996**PLACES, seed) for seed in range(HISTORIES)]
+    whole = [own[0] for each in histories if [change.kind for change in (own := [*each.changes()])] == ["creep"]]
+    assert len(whole) >= 0.95 * HISTORIES
+    assert sum(creep.low < 0.996**29 < creep.high for creep in whole) >= 0.9 * len(whole)
+    assert all(fails(each, "below") and not fails(each) for each in histories)
 
 
 @pytest.mark.parametrize("factor", [0.7, 1.3])
@@ -70,6 +70,7 @@ def test_a_step_in_the_last_run_fails_until_more_runs_outvote_it():
     assert fails(again)
     assert [each.confirmed for each in again.changes()] == [True]
     assert not fails(course([*means, 1.0, 1.0], [*values, "k", "k"]))
+    assert (again.is_last_outvoted, course(means, [*values[:8], "k", "k", "k"]).is_last_outvoted) == (False, True)
 
 
 @pytest.mark.parametrize(

@@ -129,17 +129,15 @@ def test_a_comparison_works_an_older_run_out_again(owner):
     assert [run["method"] for run in owner.json("list")] == [METHOD, METHOD, 1, 1]
 
 
-def test_older_runs_have_a_history_that_marks_a_change_of_method(owner):
+def test_an_older_run_has_a_history_that_follows_its_analysis(owner):
     def history():
-        return labd.history(PRINTED["show 3"]["name"], metric="net_energy_j", db=owner.env["LABD_DB"]).document
+        return labd.history("power", metric="net_energy_j", db=owner.env["LABD_DB"])
 
-    def energies():
-        return {point["run_id"]: point["mean"] for point in history()["points"]}
-
-    assert energies()[3] == pytest.approx(net_energy(PRINTED["show 3"]))
+    assert [*history().points["mean"]] == [pytest.approx(net_energy(PRINTED["show 3"]))]
+    assert "labd analyze 3 --save" in history().warnings[0]
     labd.load(3, db=owner.env["LABD_DB"]).analyze(save=True)
-    assert energies()[3] == pytest.approx(90, rel=0.01)
-    assert [each["what"] for each in history()["setup_changes"]] == [["the method's version"]]
+    assert [*history().points["mean"]] == [pytest.approx(90, rel=0.01)]
+    assert not any("--save" in warning for warning in history().warnings)
 
 
 def test_an_older_run_that_is_resumed_has_one_method(owner):
@@ -165,6 +163,7 @@ def test_the_same_rows_in_postgresql_are_migrated_whole(owner, postgresql_server
     target.dispose()
     for run in "1234":
         assert owner.json("show", run, "--db", address) == owner.json("show", run)
+    assert labd.history("parts", db=address).document == labd.history("parts", db=owner.env["LABD_DB"]).document
     assert owner.json("analyze", "1", "--save", "--db", address)["spans"] == owner.json("analyze", "1")["spans"]
     discarded = owner.json(
         "discard", "1", "--trial", PRINTED["show 1"]["spans"][0]["trial"], "--reason=odd", "--db", address

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from labd.analysis.history.pieces import Piece, fit_pieces
+from labd.analysis.history.pieces import FAR, Piece, fit_pieces
 from labd.analysis.statistics.repetitions import student_t
 from labd.model.grouping import grouped
 from labd.model.history import HistoryChange, HistoryGate, HistoryRatio
@@ -49,6 +49,12 @@ class Course:
 
     def __len__(self) -> int:
         return len(self._groups)
+
+    @property
+    def is_last_outvoted(self) -> bool:
+        """Whether the last reading lies far from the others of its value, which hide it."""
+        middle, _ = _as_one(self._groups[-1])
+        return abs(self._groups[-1][-1].mean - middle) > FAR * self.scatter * (middle if self._is_log else self._size)
 
     def levels(self) -> dict[str, float]:
         """By the tag's value."""

@@ -37,6 +37,7 @@ def digest(run: RunDocument) -> tuple[Outline, dict[str, list[Figure | None]]]:
         circumstances=_fingerprints(software | {f"the variable {name}": value for name, value in run.vars.items()}),
         cells=[(entry.params, entry.name) for entry in entries],
         metrics=[*figures],
+        is_outdated=run.is_outdated,
     )
     return outline, figures
 

@@ -21,6 +21,7 @@ class Outline(NamedTuple):
     cells: list[tuple[dict[str, str], str]]
     """The parameters and the span's name."""
     metrics: list[str]
+    is_outdated: bool
 
 
 class Figure(NamedTuple):

@@ -16,7 +16,7 @@ _ASSUMED_FREEDOM = 3  # what that assumption weighs beside the series' own value
 _FALSE_STEP, _FALSE_SLOPE = 0.015, 0.005  # the chance of each in a flat series of any length
 _FEWEST_FOR_A_SLOPE = 4
 _LEAST_WEIGHT = 1e-4  # or it would be lost in the rounding of the running sums
-_FAR = 4.0  # standard deviations
+FAR = 4.0  # standard deviations
 _MEDIAN_STEP = 0.954  # the median distance between two draws from a standard normal distribution
 
 
@@ -57,7 +57,7 @@ def fit_pieces(values: Floats, errors: Floats, is_repeated: NDArray[np.bool_]) -
     # A value whose own error is larger than the scatter counts for less.
     weights = np.maximum((rough / np.maximum(errors, rough)) ** 2, _LEAST_WEIGHT)
     rises = np.diff(values)
-    stands_out = (rises[:-1] * rises[1:] < 0) & (np.minimum(abs(rises[:-1]), abs(rises[1:])) > _FAR * rough)
+    stands_out = (rises[:-1] * rises[1:] < 0) & (np.minimum(abs(rises[:-1]), abs(rises[1:])) > FAR * rough)
     outliers = {int(place) for place in np.flatnonzero(stands_out & ~is_repeated[1:-1]) + 1}
     while True:
         places = np.setdiff1d(np.arange(len(values)), [*outliers])
@@ -78,7 +78,7 @@ def _rough_scatter(values: Floats, assumed: float) -> float:
     """From the distances between neighbours, without those that are steps."""
     distances = np.abs(np.diff(values))
     usual = median_low([*distances.tolist(), assumed]) / _MEDIAN_STEP
-    kept = distances[distances < _FAR * math.sqrt(2) * max(usual, assumed / 2)]
+    kept = distances[distances < FAR * math.sqrt(2) * max(usual, assumed / 2)]
     return _with_assumed(float(kept @ kept) / 2, len(kept), assumed)
 
 

@@ -12,6 +12,7 @@ from labd.model import clock
 from labd.model.grouping import grouped
 from labd.model.history import HistoryChange, HistoryGate, HistoryPoint, SetupChange
 from labd.model.quantities import convert
+from labd.model.text import count
 
 _FEW = 8
 
@@ -90,7 +91,16 @@ class Timeline:
         )
         return HistoryGate(direction=direction, limit=limit, verdict="incomplete", worst=None, reason=reason)
 
-    def doubts(self) -> Iterator[str]:
+    def doubts(self, *, is_gate: bool) -> Iterator[str]:
+        if is_gate and len(self._courses) > 1:
+            yield "The setup has changed. The gate judges only runs that were measured as the last value was."
+        if self._present and self._present.is_last_outvoted:
+            yield f"Run {self._runs[-1].id} is far from the other runs at {self._runs[-1].at}. They count as one."
+        if outdated := [run.id for run in self._runs if run.outline.is_outdated]:
+            yield (
+                f"An older method gave the figures of {count(len(outdated), 'run')}, and they may be off. "
+                f'"labd analyze {outdated[-1]} --save" corrects the last.'
+            )
         if self._present and 1 < len(self._present) < _FEW:
             yield (
                 f"Only {len(self._present)} values were measured as the newest was, so the scatter between runs "
