@@ -11,13 +11,13 @@ from labd.analysis.energy.evidence import Evidence, weigh
 from labd.analysis.energy.integrate import mean_and_max, mean_inside
 from labd.analysis.energy.span_energy import for_rail
 from labd.analysis.idle.baseline import Idle, idle_between
-from labd.analysis.idle.rests import Rest, Rests, measure_rests
+from labd.analysis.idle.rests import Rests
 from labd.analysis.op_counts import count_ops, in_ops_unit
 from labd.analysis.pooling.pool import Pool
 from labd.analysis.pooling.trains import envelope, names_to_pool
 from labd.analysis.printed_values import with_in_band
 from labd.analysis.record import TrialRecord
-from labd.analysis.stretch import StretchRequest
+from labd.analysis.trial_traces import trace_of, trial_rests
 from labd.analysis.trace import Trace, margin_s
 from labd.analysis.trace_points import times_between_points
 from labd.analysis.weighed_span import WeighedSpan, result_without_energy, with_points
@@ -34,8 +34,6 @@ from labd.model.samples import Channel
 from labd.model.spans import SpanResult, Temperature
 from labd.spec.experiment import Baseline
 
-# A meter's true rate is fitted better with some frames from before the trial.
-_RATE_HISTORY_S = 20.0
 _HOLDUPS_SEEN = 1000
 _SETTLING_SAMPLES = 3  # a step in the load makes a meter change its range
 
@@ -141,7 +139,8 @@ class _BenchTrial:
         record, timeline, meter = self._record, self._timeline, self._meters[name]
         edges, around = _seconds(timeline, span.start, span.stop), _seconds(timeline, *subject.room)
         cut, middle = (span.start > subject.span.start, span.stop < subject.span.stop or span.cut_short), sum(edges) / 2
-        command = edges if timeline.parts else _seconds(timeline, timeline.command_start, timeline.command_end)
+        whole = edges if timeline.parts else _seconds(timeline, timeline.command_start, timeline.command_end)
+        command = whole if timeline.is_left_idle else None
         is_headline = name == record.rig.meter
         pool = self._pool(subject.pooled, meter.trace, meter.rests.at(middle)) if subject.pooled else None
         evidence: dict[str, Evidence] = {}
@@ -157,7 +156,7 @@ class _BenchTrial:
         idle = _total_idle(evidence) if self._sums[name] and is_measured else meter.rests.at(middle)
         result.meter, result.idle_power_w, result.rated_accuracy = name, idle.power_w, meter.trace.channel.accuracy
         result.advice = advice_by_flag(each.doubt for each in found) | result.advice
-        current = meter.current.during(*edges, timeline.baseline and _seconds(timeline, *timeline.baseline))
+        current = meter.current.during(*edges)
         weighed = WeighedSpan(
             result, record.trial.cell, evidence, idle, None, [*mistimed, *found], is_headline, current
         )
@@ -208,9 +207,8 @@ def _read(
             marked = _marked_by(spans[0], trace) if len(pin_edges) == 2 * len(spans) else trace
             rests = Rests(idle_between(marked, busy, (began, ended)))
         if timeline.baseline:
-            after = timeline.rest_after and Rest(trace, *_seconds(timeline, *timeline.rest_after))
-            rests = measure_rests(Rest(trace, *_seconds(timeline, *timeline.baseline)), after)
-        may_run_on = timeline.cut_short and not timeline.rest_after
+            rests, current.idle_amperes_per_watt = trial_rests(record, channel, trace, current)
+        may_run_on = (timeline.cut_short and not timeline.rest_after) or not timeline.is_left_idle
         freezes = find_freezes(trace, rests.before, began, math.inf if may_run_on else ended)
         trace = replace(trace, marker_jitter_s=TIMED_JITTER_S) if is_timed else trace
         trace = replace(trace, markers_late_s=placed.late_s, markers_early_s=placed.early_s)
@@ -234,15 +232,6 @@ def _rails_of(rig: BenchSnapshot, name: str) -> dict[str, Channel]:
         )
         for member, rail in rails.items()
     }
-
-
-def trace_of(record: TrialRecord, channel: Channel, pin_edges: Sequence[int] = ()) -> Trace:
-    timeline = record.timeline
-    start = min(timeline.quiet_from, timeline.baseline[0] if timeline.baseline else timeline.quiet_from)
-    start -= nanoseconds(margin_s(channel) + _RATE_HISTORY_S * channel.fixed_rate)
-    start = max(start, timeline.recorded_from.get(channel.name.partition(".")[0], start))
-    end = timeline.recorded_to.get(channel.name, start)
-    return record.samples.trace(StretchRequest(channel, start, end, timeline.quiet_from, pin_edges))
 
 
 def _marked_by(span: Span, trace: Trace) -> Trace:

@@ -38,19 +38,19 @@ class CurrentView:
         self._is_alone = channel.quantity == "current"
         self._volts = 1.0 if self._is_alone else channel.supply_v
         self._current: Trace | None = None
+        self.idle_amperes_per_watt: float | None = None
         if not self._volts and (current := rig.current_of(channel)):
             voltage = rig.beside(channel, "voltage")
             if not voltage or np.abs(read(voltage).values).max(initial=0) < MAINS_V:
                 self._current = read(current)
 
-    def during(self, start: float, stop: float, rest: tuple[float, float] | None = None) -> SpanCurrent | None:
+    def during(self, start: float, stop: float) -> SpanCurrent | None:
         if self._volts:
             peak = self._main.peak(start, stop)
             return SpanCurrent(1 / self._volts, 1 / self._volts, peak and peak / self._volts, self._is_alone)
         if not self._current or not (ratio := self.amperes_per_watt(start, stop)):
             return None
-        at_rest = self.amperes_per_watt(*rest) if rest else None
-        return SpanCurrent(ratio, at_rest or ratio, self._current.peak(start, stop), is_alone=False)
+        return SpanCurrent(ratio, self.idle_amperes_per_watt or ratio, self._current.peak(start, stop), is_alone=False)
 
     def amperes_per_watt(self, start: float = -math.inf, stop: float = math.inf) -> float | None:
         if self._volts or not self._current:

@@ -47,6 +47,8 @@ class ConnectedBench:
         self.supply_voltage = SupplyVoltage(instruments, self.recorders)
         self.just_booted = False
         """A device with a shell was reached as it came up, and nothing has been measured on it since."""
+        self.is_driven = False
+        """A user's own program gives the device its work, which labd cannot stop."""
         self._supply = Supply(definition, self.recorders.values())
         self._left_busy = False
         self._locks = Locks(holder)
@@ -93,7 +95,7 @@ class ConnectedBench:
     @property
     def busy(self) -> bool:
         """A command may be running on the device, reachable or not."""
-        return self._device.busy if self._device else self._left_busy
+        return self.is_driven or (self._device.busy if self._device else self._left_busy)
 
     @property
     def rig(self) -> BenchSnapshot:
@@ -163,6 +165,10 @@ class ConnectedBench:
         access, openings = await self._begin_opening(close_if_busy=True)
         device = self._open_device(folder, access, openings, booting)
         await open_all(device, *openings.values(), *self.machines.openings())
+        self.check_names()
+
+    def check_names(self) -> None:
+        """Raises unless the headline meter and the limits name what the open instruments have."""
         meter = self.definition.settings.meter
         if meter and meter not in self._power_meters():
             raise MisconfiguredError(
@@ -188,7 +194,7 @@ class ConnectedBench:
 
     async def close_device(self) -> None:
         """Ends all that was started on it, and so the instruments that are read there."""
-        self._left_busy = self.busy
+        self._left_busy = self._device.busy if self._device else self._left_busy
         device, self._device = self._device, None
         stopping = asyncio.gather(*(self.recorders[name].close() for name in self._read_on_device))
         # A moment for them to be told first, or they would take the end of their scripts for a fault.

@@ -18,7 +18,10 @@ TIMED_JITTER_S = 0.002  # some clocks count only milliseconds
 
 def spans_of(markers: Sequence[Marker], timeline: Timeline) -> tuple[PlacedMarkers, list[Span]]:
     """Raises TrialError if the markers make no sense."""
-    placed = place(markers, timeline.earliest(timeline.command_start), timeline.earliest)
+    if program := timeline.program:
+        placed = PlacedMarkers(list(markers), program.clock_doubt_s, program.clock_doubt_s)
+    else:
+        placed = place(markers, timeline.earliest(timeline.command_start), timeline.earliest)
     if timeline.parts:
         return placed, [_span_of(part, placed.markers, timeline) for part in timeline.parts]
     return placed, find_spans(placed.markers, timeline.command_start, timeline.command_end, timeline.cut_short)

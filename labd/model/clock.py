@@ -9,6 +9,11 @@ STEADY: int = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
 WALL_OFFSET = time.time_ns() - time.clock_gettime_ns(STEADY)
 
 
+def steady() -> int:
+    """Nanoseconds from a moment that all the processes of this host share."""
+    return time.clock_gettime_ns(STEADY)
+
+
 def now() -> int:
     """Unix nanoseconds. Tied to wall time once, so a step of the wall clock changes no result."""
     return time.clock_gettime_ns(STEADY) + WALL_OFFSET

@@ -108,6 +108,10 @@ class TrialResult(Result):
     """How the CPU was configured, and how fast it ran. None where the device does not show that."""
     not_batched: AbsentIfEmpty[str | None] = None
     """Why its command ran once in spite of `batch`."""
+    span_numbers: AbsentIfEmpty[list[int]] = Field(default_factory=list)
+    """With `labd.record`, the spans that it holds. The program numbers them as it opens them."""
+    clock_doubt_s: AbsentIfEmpty[float | None] = None
+    """With `labd.record` on another host, how far the two clocks may be apart. The intervals allow for it."""
     activity: Activity | None = None
     """Its bursts, sleep and battery life. None unless it has `bursts`, a `battery`, or a pin's spans and a current."""
 
@@ -142,6 +146,8 @@ class BudgetVerdict(Result):
 class RunDocument(RunHeading):
     """Holds a run with all its results. Every table, figure and export is made from it."""
 
+    is_driven: bool = False
+    """A program opened its spans, through `labd.record`. It cannot be resumed, extended or run again by labd."""
     meter: str | None
     """The headline meter, which tables and comparisons use unless told otherwise."""
     device: dict[str, str] | None

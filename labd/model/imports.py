@@ -5,7 +5,6 @@ from typing import Literal
 from pydantic import Field
 
 from labd.model.document import InstrumentFacts, RunDocument
-from labd.model.errors import Conflict
 from labd.model.import_options import BurstOptions
 from labd.model.result import AbsentIfEmpty, Result
 from labd.model.samples import SampleKind
@@ -75,10 +74,3 @@ class LogOrigin(Result):
 
 def origin_of(run: RunDocument) -> LogOrigin | None:
     return LogOrigin.of(run.instruments) if run.bench == IMPORTED and run.instruments else None
-
-
-def check_resumable(run_id: int, bench: str) -> None:
-    if bench == IMPORTED:
-        raise Conflict(
-            f"run {run_id} was imported from a log, so there is no trial to run. Import a longer log instead."
-        )

@@ -236,6 +236,17 @@ class Holdup(NamedTuple):
     last: int
 
 
+class ProgramTrial(NamedTuple):
+    """Holds what is particular to a trial whose spans a user's own program opened."""
+
+    span_numbers: Sequence[int]
+    """In the order of their starts."""
+    clock_doubt_s: float
+    """How far the program's clock may be from the bench's, after its offset has been taken off."""
+    stated_idle: str | None
+    """The `baseline`, if it is a fixed one or `none`."""
+
+
 @dataclass(frozen=True)
 class Timeline:
     """Says when the parts of a completed attempt happened."""
@@ -266,6 +277,13 @@ class Timeline:
     """What was measured, if `batch` or `ops_variable` made several commands of one."""
     not_batched: str | None = None
     """Why the command ran once in spite of `batch`."""
+    program: ProgramTrial | None = None
+    """With this, the spans stand for the command, no other span lies in the quiet time, and the rests may be far off."""
+
+    @property
+    def is_left_idle(self) -> bool:
+        """Whether the device is known to have had no work between the command and the rest after it."""
+        return not self.program or bool(self.rest_after and self.rest_after[0] <= self.quiet_to)
 
     def holdup_at(self, stamp: int) -> Holdup | None:
         """The longest that may have delayed what has this stamp."""

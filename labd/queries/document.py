@@ -18,7 +18,8 @@ from labd.model.document import RunDocument, RunHeading, TimelineEvent, TrialRes
 from labd.model.errors import InputError
 from labd.model.grouping import grouped
 from labd.model.pooled import PooledCalls
-from labd.model.records import METHOD, Attempt, AttemptKey, Event, PlannedTrial, RunRecord
+from labd.model.program_limits import PROGRAM
+from labd.model.records import METHOD, Attempt, AttemptKey, Event, ExperimentSource, PlannedTrial, RunRecord
 from labd.model.sittings import Note
 from labd.model.spans import SpanResult
 from labd.model.text import printable, without_escapes
@@ -69,11 +70,13 @@ def document(
     each_span = [*_with_bursts(spans, most_bursts)] if lists_calls else summarised
     for span in (*summarised, *each_span):
         span.with_quotients()
-    experiment = _experiment_if_needed(tx, run)
+    source = runs.source(tx, run.id)
+    experiment = _experiment_if_needed(source)
     if experiment and experiment.metrics:
         RunMetrics(experiment, {trial.number: trial.variables for trial in planned}).add(summarised, each_span)
     whole = RunDocument(
         **dict(heading(run if recomputed is None else replace(run, method=METHOD))),
+        is_driven=source.file_name == PROGRAM,
         meter=rig.meter if rig else None,
         device=rig.device if rig else None,
         instruments=rig.instruments if rig else None,
@@ -103,9 +106,8 @@ def document(
     return whole
 
 
-def _experiment_if_needed(tx: Transaction, run: RunRecord) -> Experiment | None:
+def _experiment_if_needed(source: ExperimentSource) -> Experiment | None:
     """A large experiment takes long to read."""
-    source = runs.source(tx, run.id)
     if not any(key in source.experiment.lower() for key in ("budgets", "metrics")):
         return None
     return parse_experiment(source.experiment, source.file_name, source.overrides)
@@ -156,6 +158,7 @@ def _trial(trial: PlannedTrial, attempts: list[Attempt], origin: int, activity: 
     last = attempts[-1] if attempts else None
     rests = (last.timeline.baseline, last.timeline.rest_after) if last and last.timeline else (None, None)
     before, after = (rest and ((rest[0] - origin) / clock.SECOND, (rest[1] - origin) / clock.SECOND) for rest in rests)
+    program = last.timeline.program if last and last.timeline else None
     return TrialResult(
         trial=trial.number,
         params=trial.params,
@@ -172,6 +175,8 @@ def _trial(trial: PlannedTrial, attempts: list[Attempt], origin: int, activity: 
         rest_after_s=after,
         cpu=list(last.timeline.cpu) if last and last.timeline and last.timeline.cpu else None,
         not_batched=last.timeline.not_batched if last and last.timeline else None,
+        span_numbers=list(program.span_numbers) if program else [],
+        clock_doubt_s=program.clock_doubt_s if program else None,
         activity=activity,
     )
 

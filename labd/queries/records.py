@@ -12,7 +12,7 @@ from labd.model.imports import METER, LogOrigin
 from labd.model.markers import Marker
 from labd.model.records import BenchSnapshot, PlannedTrial, RunRecord, Timeline
 from labd.model.samples import Block, Channel
-from labd.spec.experiment import Baseline, Experiment
+from labd.spec.experiment import Baseline, Experiment, parse_baseline
 from labd.spec.sleeping import LogBursts
 from labd.store import samples
 from labd.store.database import Database
@@ -51,12 +51,14 @@ class BenchRecords:
     def __init__(self, db: Database, run: RunRecord, experiment: Experiment, baseline: Baseline | None = None) -> None:
         """A `baseline` replaces the experiment's."""
         self._samples, self._origin, self._experiment = StoredSamples(db, run.id), run.origin, experiment
-        self._baseline = baseline or experiment.baseline
+        self._baseline = baseline
 
     def of(self, trial: PlannedTrial, rig: BenchSnapshot, timeline: Timeline, markers: Sequence[Marker]) -> TrialRecord:
+        stated = timeline.program and timeline.program.stated_idle
+        baseline = self._baseline or (parse_baseline(stated) if stated else self._experiment.baseline)
         keys = "window", "ops", "counted_in", "ops_unit", "bursts", "battery", "asks_for_activity"
         asked = {key: getattr(self._experiment, key) for key in keys}
-        return TrialRecord(trial, rig, timeline, markers, self._samples, self._origin, self._baseline, **asked)
+        return TrialRecord(trial, rig, timeline, markers, self._samples, self._origin, baseline, **asked)
 
 
 class ImportedRecords:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from labd.analysis.statistics.summary import with_own_interval
 from labd.model.errors import Conflict, InputError
-from labd.model.imports import check_resumable
+from labd.store import runs
 from labd.model.records import Extension, NewSitting, PlannedTrial, UploadedFile
 from labd.model.spans import Summary
 from labd.queries.stored_run import StoredRun
@@ -31,7 +31,8 @@ class ExtensionRequest:
     def __init__(self, stored: StoredRun, values: Mapping[str, Sequence[str]], repeat: int) -> None:
         """Raises InputError. Values that the run has already are passed over."""
         self.stored, self._repeat, run = stored, repeat, stored.run
-        check_resumable(run.id, run.bench)
+        with stored.db.reading() as tx:
+            runs.check_has_experiment(tx, run.id)
         if run.status != "done":
             mend = f'Finish it first with "labd resume {run.id}".' if run.ended else "Wait for it to end."
             raise Conflict(f"run {run.id} is {run.status}, and only a run that is done can be extended. {mend}")

@@ -8,15 +8,14 @@ from labd.model.records import UploadedFile
 from labd.queries.stored_run import StoredRun
 from labd.runner.request import RunRequest
 from labd.spec.document import one_line, with_keys
-from labd.store import extensions
+from labd.store import extensions, runs
 
 
 def rerun_request(stored: StoredRun, bench: str | None) -> RunRequest:
     """The stored overrides hold the values that were added. Added repetitions go into the experiment's text."""
     run, source = stored.run, stored.source
-    if run.bench == IMPORTED:
-        raise Conflict(f"run {run.id} was imported from a log, so it has no experiment to run. Import a new log.")
     with stored.db.reading() as tx:
+        runs.check_has_experiment(tx, run.id)
         more = sum(each.repeat for each in extensions.of_run(tx, run.id))
     if more:
         repeat = str(stored.experiment.repeat + more)

@@ -1,3 +1,5 @@
+from collections.abc import Coroutine
+from typing import Any
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -6,7 +8,7 @@ from labd.analysis.charge import check_has_current
 from labd.bench.connected import ConnectedBench
 from labd.bench.opening import may_pass
 from labd.model.errors import BenchError, LabdError, TrialError
-from labd.model.records import BenchSnapshot
+from labd.model.records import BenchSnapshot, RunStatus
 from labd.model.text import cell_name, count
 from labd.runner.attempt.attempts import Attempts
 from labd.runner.attempt.resting import watched_channels
@@ -34,6 +36,21 @@ class BenchAway(BenchError):
     def __init__(self, message: str, machines: list[str]) -> None:
         super().__init__(message)
         self.machines = machines
+
+
+class AskedToStop(Exception):
+    """The run is to end before its trials have."""
+
+    def __init__(self, status: RunStatus, cause: str | None = None) -> None:
+        self.status, self.cause = status, cause
+
+
+async def open_for_a_run(bench: ConnectedBench, opening: Coroutine[Any, Any, None]) -> None:
+    bench.guard.forget_breach()
+    try:
+        await guarded(opening, bench, has_workloads=False)
+    except BenchError as error:
+        raise BenchAway(str(error), bench.machines.wanted) if may_pass(error) else error from None
 
 
 class RunExecution:
@@ -67,7 +84,7 @@ class RunExecution:
                 self._journal.warn(_SIMULATED.format(simulator))
             bench.own_limits = experiment.limits
             await self._figures.take_up()
-            await self._open()
+            await open_for_a_run(bench, bench.open(self._folder))
             if self._earlier_rig and self._trials[-1].sitting > 1:
                 check_opened(self._run, self._earlier_rig, bench.rig)
             attempts = Attempts(self._db, self._recording, self._journal, experiment, self._figures)
@@ -80,14 +97,6 @@ class RunExecution:
         finally:
             bench.own_limits = {}
             await uninterrupted(self._finish())
-
-    async def _open(self) -> None:
-        bench = self._bench
-        bench.guard.forget_breach()
-        try:
-            await guarded(bench.open(self._folder), bench, has_workloads=False)
-        except BenchError as error:
-            raise BenchAway(str(error), bench.machines.wanted) if may_pass(error) else error from None
 
     def _keep_ops_variable(self, bench_vars: dict[str, str]) -> None:
         """Results are worked out again with no lab file, so the trials keep a bench's variable that is their `ops`."""

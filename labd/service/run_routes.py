@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse, PlainTextResponse, StreamingResponse
 
 from labd.model.document import RunDocument, RunHeading
 from labd.model.errors import Conflict, InputError, NotFound
-from labd.model.imports import check_resumable
+from labd.model.program import Letter, Reply
 from labd.model.live import Buckets, Progress
 from labd.model.records import RunStatus
 from labd.model.result import Result, serialised
@@ -25,7 +25,7 @@ from labd.report.table import notes
 from labd.service import replies
 from labd.service.context import NamedRun, ServiceContext, Shared
 from labd.service.submission import LeanRoute, Submission, accepted_bench, placement_on, prepare, submit
-from labd.store import files, queue, runs
+from labd.store import files, mailboxes, queue, runs
 from labd.store.deletion import delete_run
 
 router = APIRouter(prefix="/api", tags=["runs"], route_class=LeanRoute)
@@ -108,12 +108,19 @@ def cancel_run(
 @router.post("/runs/{id}/resume", status_code=202, response_model=RunDocument)
 def resume_run(shared: Shared, run: NamedRun, most_bursts: _MostBursts = MOST_BURSTS_LISTED) -> Response:
     """Queues a run that failed, or was cancelled or interrupted, for the trials that it is missing."""
-    check_resumable(run.id, run.bench)
+    with shared.db.reading() as tx:
+        runs.check_has_experiment(tx, run.id)
     placement = placement_on(accepted_bench(shared, run.bench, f"run {run.id}"))
     with shared.db.writing() as tx:
         before = queue.placement(tx, run.id)
         queue.add_again(tx, run.id, before if before.local_host == placement.local_host else placement)
     return document_reply(shared, run.id, 202, most_bursts)
+
+
+@router.post("/runs/{id}/letters", response_model=Reply)
+def send_letter(shared: Shared, run: NamedRun, letter: Letter) -> Response:
+    """Tells a run that `labd.record` began what its program has done, and gives the bench's reply."""
+    return reply(mailboxes.exchange(shared.db, run.id, letter))
 
 
 @router.post("/runs/{id}/analyze", response_model=RunDocument)

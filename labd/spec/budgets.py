@@ -68,7 +68,8 @@ def _amount(typed: str, unit: str | None) -> float:
     return value / 100
 
 
-def _budget(figure: str, bounds: Bounds) -> Budget:
+def checked_budget(figure: str, bounds: Bounds) -> Budget:
+    """Raises ValueError."""
     budget = Budget(figure, bounds)
     if figure in FIGURES:
         budget.in_unit(FIGURES[figure].unit)
@@ -94,7 +95,7 @@ def _checked(typed: object) -> object:
         for each in own if isinstance(own, list) else [own]:
             try:
                 if bounds := validate(Bounds, each, problems, figure):
-                    found.setdefault(figure, []).append(_budget(figure, bounds).bounds)
+                    found.setdefault(figure, []).append(checked_budget(figure, bounds).bounds)
             except ValueError as error:
                 problems.append(FileProblem((figure,), str(error)))
     if problems:
@@ -122,7 +123,7 @@ def typed_budgets(options: Iterable[str] | None) -> list[Budget]:
         try:
             if not (least or most):
                 raise ValueError("write it like sleep_current_a=5uA, or with a minimum as bursts=50:70 or bursts=50:.")
-            budgets.append(_budget(figure.strip(), Bounds(min=least or None, max=most or None)))
+            budgets.append(checked_budget(figure.strip(), Bounds(min=least or None, max=most or None)))
         except ValueError as error:
             raise InputError(one_line(f"--budget {typed}: {error}")) from None
     return budgets

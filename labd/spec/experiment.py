@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr
 from labd.model import quantities
 from labd.model.errors import InputError
 from labd.model.figures import FIGURES
+from labd.model.program_limits import PROGRAM
 from labd.model.quantities import Duration, PositiveDuration
 from labd.model.section import Section
 from labd.spec import matrix as matrices
@@ -30,6 +31,7 @@ from labd.spec.sleeping import Battery, Burst, Bursts
 from labd.spec.spelling import nearest
 from labd.spec.variables import SETTINGS, CpuVariable, Paths, Text, Variables
 
+_OF_A_PROGRAM = {"name", "bench", "baseline", "limits"}
 _ANY_CASE = BeforeValidator(lambda typed: typed.lower() if isinstance(typed, str) else typed)
 
 
@@ -193,6 +195,11 @@ class Experiment(Section):
         return self._precision
 
     @property
+    def is_driven(self) -> bool:
+        """A user's own program opens its spans, so it has no commands, and no trials are planned."""
+        return self._source == PROGRAM
+
+    @property
     def counted_in(self) -> str | None:
         """The unit of a count that states none: the one typed after `ops`, or else `ops_unit`."""
         return self._counted_in or self.ops_unit
@@ -245,7 +252,9 @@ def experiment_in(document: Document, overrides: Mapping[str, Sequence[str]]) ->
         typed["repeat"] = precision and precision.min
     counted_in = take_unit(typed, problems)
     experiment = validate(Experiment, typed, problems)
-    if typed.get("run") is None and typed.get("until") is None and not nearest("run", typed.keys() - {"run"}):
+    if source == PROGRAM:
+        problems += [FileProblem((key,), "a program's run takes no such key.") for key in typed.keys() - _OF_A_PROGRAM]
+    elif typed.get("run") is None and typed.get("until") is None and not nearest("run", typed.keys() - {"run"}):
         problems.append(FileProblem((), 'the key "run" is missing or empty. Give it a value.'))
     if matrix_is_sound:
         rounds = experiment.warmup + (precision.max if precision else experiment.repeat) if experiment else 1

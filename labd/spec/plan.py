@@ -44,6 +44,8 @@ def cell_variables(experiment: Experiment) -> list[dict[str, str]]:
 
 
 def plan(experiment: Experiment, seed: int) -> list[Trial]:
+    if experiment.is_driven:
+        return []
     states = [(params, experiment.variables_of(params)) for params in cells(experiment)]
     rounds = [(repetition + 1, True) for repetition in range(experiment.warmup)]
     rounds += [(repetition + 1, False) for repetition in range(experiment.repeat)]
@@ -179,6 +181,8 @@ def check_fit(
     experiment: Experiment, able: Abilities, bench_vars: Mapping[str, str], machines: Collection[str]
 ) -> set[str]:
     """Raises InputError, or gives the machines that it needs."""
+    if experiment.is_driven:
+        return set()
     cells = [{**bench_vars, **own} for own in cell_variables(experiment)]
     needed = {machine for variables in cells for machine in service_machines(experiment, variables).values()}
     problems = [

@@ -9,6 +9,9 @@ from sqlalchemy import Select, Text, cast, delete, func, insert, or_, select, up
 
 from labd.model import clock, records
 from labd.model.document import InstrumentFacts
+from labd.model.errors import Conflict
+from labd.model.imports import IMPORTED
+from labd.model.program_limits import PROGRAM
 from labd.model.records import BenchSnapshot, HostPlacement, NewRun, PlannedTrial, RunRecord, RunStatus
 from labd.model.result import serialised
 from labd.model.samples import Channel
@@ -129,6 +132,15 @@ def totals(tx: Transaction) -> dict[tuple[str, str], int]:
 def source(tx: Transaction, run_id: int) -> records.ExperimentSource:
     row = tx.execute(select(sources).where(sources.c.run_id == run_id)).one()
     return records.ExperimentSource(row.file_name, row.experiment, row.overrides)
+
+
+def check_has_experiment(tx: Transaction, run_id: int) -> None:
+    """Raises Conflict for a run that labd cannot resume, extend or run again."""
+    run = tx.execute(select(runs.c.bench, sources.c.file_name).join(sources).where(runs.c.id == run_id)).one()
+    if run.bench == IMPORTED:
+        raise Conflict(f"run {run_id} was imported from a log, so there is no trial to run. Import another log instead.")
+    if run.file_name == PROGRAM:
+        raise Conflict(f"run {run_id} was driven by a program of its own, so labd has no trial to run. Run the program.")
 
 
 def set_method(tx: Transaction, run_id: int, method: int) -> None:

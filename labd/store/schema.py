@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0004"
+REVISION = "0005"
 VERSION_TABLE = "labd_version"
 
 metadata = sa.MetaData()
@@ -166,6 +166,15 @@ summary_figures = sa.Table(
     _run_id(primary_key=True),
     sa.Column("metric", sa.Text, primary_key=True),
     sa.Column("figures", sa.Text, nullable=False),
+)
+
+mailboxes = sa.Table(
+    "mailboxes",
+    metadata,
+    _run_id(primary_key=True),
+    sa.Column("number", sa.Integer, nullable=False),
+    sa.Column("letter", sa.Text, nullable=False),
+    sa.Column("reply", sa.Text),
 )
 
 attempts = sa.Table(

@@ -12,7 +12,7 @@ from labd.model.clock import SECOND, nanoseconds
 from labd.model.cpu import ClusterState
 from labd.model.markers import Marker
 from labd.model.pooled import PooledCalls
-from labd.model.records import Attempt, AttemptKey, Holdup, PlannedTrial, RunRecord, Timeline
+from labd.model.records import Attempt, AttemptKey, Holdup, PlannedTrial, ProgramTrial, RunRecord, Timeline
 from labd.model.repeating import CommandPart
 from labd.model.result import serialised
 from labd.model.spans import SpanResult
@@ -37,6 +37,13 @@ def planned(tx: Transaction, run_id: int, number: int | None = None) -> list[Pla
 def save_variables(tx: Transaction, run_id: int, changed: Sequence[PlannedTrial]) -> None:
     each = update(trials).filter_by(run_id=run_id, number=bindparam("of_trial"))
     tx.execute(each, [{"of_trial": trial.number, "variables": trial.variables} for trial in changed])
+
+
+def add_parameters(tx: Transaction, run_id: int, names: Sequence[str]) -> None:
+    """All the trials of a run have the same parameters, so those that lack one get it with an empty value."""
+    blank = dict.fromkeys(names, "")
+    if rows := [{"of_trial": trial.number, "params": blank | trial.params} for trial in planned(tx, run_id)]:
+        tx.execute(update(trials).filter_by(run_id=run_id, number=bindparam("of_trial")), rows)
 
 
 def begin_attempt(tx: Transaction, key: AttemptKey, time: int) -> None:
@@ -98,7 +105,8 @@ def attempts_of(tx: Transaction, run: RunRecord) -> list[Attempt]:
 def _timeline(stored: Timeline) -> Timeline:
     cpu = [*map(ClusterState.model_validate, stored.cpu)]
     parts = [CommandPart(*each) for each in stored.parts]
-    return replace(stored, cpu=cpu, parts=parts, holdups=[Holdup(*each) for each in stored.holdups])
+    holdups, program = [Holdup(*each) for each in stored.holdups], stored.program and ProgramTrial(*stored.program)
+    return replace(stored, cpu=cpu, parts=parts, holdups=holdups, program=program)
 
 
 def recent(tx: Transaction, run_id: int, limit: int) -> list[tuple[int, int, int | None]]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from labd.analysis.bench_spans import trace_of
+from labd.analysis.trial_traces import trace_of
 from labd.analysis.functions.shares import find_shares
 from labd.analysis.record import TrialRecord
 from labd.analysis.weighed_span import WeighedSpan

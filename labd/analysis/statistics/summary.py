@@ -12,7 +12,7 @@ from labd.analysis.statistics.repetitions import NOTHING_IN_COMMON, CommonDoubt,
 from labd.model.activity import BURST_RULE, Activity, BurstKind
 from labd.model.document import RunDocument
 from labd.model.figures import ACTIVITY_FIGURES, FIGURES, METRIC, PRINTED
-from labd.model.flags import advice_by_flag
+from labd.model.flags import Flag, advice_by_flag
 from labd.model.grouping import grouped
 from labd.model.pooled import POOLED_RULE
 from labd.model.repeating import FigureDoubt
@@ -45,9 +45,9 @@ def summarize_cell(spans: Sequence[SpanResult], activities: Mapping[int, Activit
 
 
 def observed(spans: Sequence[SpanResult], activities: Mapping[int, Activity]) -> list[SpanResult]:
-    """Puts each kind's mean burst in place of its bursts, which may be very many."""
+    """Puts each kind's mean burst in place of its bursts, which may be very many. Leaves out spans that raised."""
     means = (kind.mean_burst for activity in activities.values() for kind in activity.kinds if kind.mean_burst)
-    return [*(span for span in spans if span.rule != BURST_RULE), *means]
+    return [*(span for span in spans if span.rule != BURST_RULE and Flag.RAISED not in span.advice), *means]
 
 
 def by_name_and_meter(

@@ -7,6 +7,7 @@ from typing import Protocol
 from labd.model.document import RunDocument, RunHeading
 from labd.model.errors import StoreAway
 from labd.model.live import Progress
+from labd.model.program import Letter, Reply
 
 FOLLOW_EVERY_S = 0.25
 
@@ -34,6 +35,8 @@ class Runs(Protocol):
     def progress(self, run_id: int) -> Progress: ...
 
     def interrupt(self, run_id: int) -> None: ...
+
+    def exchange(self, run_id: int, letter: Letter) -> Reply: ...
 
 
 class Watcher(Protocol):

@@ -12,7 +12,6 @@ from labd.api.experiments.inputs import find_bench, find_lab, read_upload
 from labd.api.runs.interface import FOLLOW_EVERY_S, Runs, Watcher, follow, look_again
 from labd.api.runs.stored import StoredRuns
 from labd.model.errors import BenchError, InputError, LabdError
-from labd.model.imports import check_resumable
 from labd.model.records import NOWHERE, HostPlacement, RunRecord, ServedBench, UploadedFile
 from labd.queries.lookup import find_run
 from labd.queries.progress import progress
@@ -56,9 +55,7 @@ def resume(runs: Runs, reference: str, lab: Path | None, watcher: Watcher) -> in
 
     assert isinstance(runs, RemoteRuns)
     run_id = runs.resolve(reference)
-    state = runs.progress(run_id)
-    check_resumable(run_id, state.bench)
-    if state.status != "done":
+    if runs.progress(run_id).status != "done":
         runs.resume(run_id)
         follow(runs, run_id, watcher)
     return run_id
@@ -98,7 +95,7 @@ def _resume_through_store(stored: StoredRuns, reference: str, lab: Path | None, 
     with stored.db.reading() as tx:
         run = find_run(tx, reference)
         source = runs.source(tx, run.id)
-    check_resumable(run.id, run.bench)
+        runs.check_has_experiment(tx, run.id)
 
     def add_again(tx: Transaction, placement: HostPlacement) -> int:
         return queue.add_again(tx, run.id, placement)

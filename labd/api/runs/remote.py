@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from labd.model.document import RunDocument, RunHeading
 from labd.model.errors import InputError, LabdError, NotFound, StoreAway
 from labd.model.live import Progress
+from labd.model.program import Letter, Reply
 from labd.model.records import UploadedFile
 from labd.model.result import Result
 from labd.model.run_references import filters_of, missing
@@ -103,6 +104,9 @@ class RemoteRuns:
 
     def interrupt(self, run_id: int) -> None:
         self._ask("POST", f"/runs/{run_id}/cancel", params={"status": "interrupted"})
+
+    def exchange(self, run_id: int, letter: Letter) -> Reply:
+        return self._as(Reply, self._ask("POST", f"/runs/{run_id}/letters", json=letter.model_dump(mode="json")))
 
     def submit(
         self, request: "RunRequest", read_file: Callable[[str], UploadedFile], tags: dict[str, str], priority: int = 0

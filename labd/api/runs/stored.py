@@ -5,11 +5,12 @@ from contextlib import suppress
 from labd.model.document import RunDocument, RunHeading
 from labd.model.errors import StoreAway
 from labd.model.live import Progress
+from labd.model.program import Letter, Reply
 from labd.model.records import RunRecord
 from labd.queries.document import console_text, document, heading
 from labd.queries.lookup import find_run
 from labd.queries.progress import progress
-from labd.store import benches, queue, runs
+from labd.store import benches, mailboxes, queue, runs
 from labd.store.database import Database, StoreError, Transaction
 from labd.store.deletion import delete_run
 from labd.store.ownership import mark_abandoned_runs
@@ -89,6 +90,9 @@ class StoredRuns:
     def interrupt(self, run_id: int) -> None:
         with self.db.writing() as tx:
             queue.ask_to_stop(tx, run_id, "interrupted")
+
+    def exchange(self, run_id: int, letter: Letter) -> Reply:
+        return mailboxes.exchange(self.db, run_id, letter)
 
     def _changed(self, reference: str, change: Callable[[Transaction, int], None]) -> RunDocument:
         run_id = self.find(reference).id

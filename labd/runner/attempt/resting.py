@@ -43,7 +43,13 @@ class Resting:
     """Leaves the device idle on both sides of each command, for no longer than its idle power needs."""
 
     def __init__(
-        self, recording: Recording, samples: SampleSource, baseline: Baseline, rig: BenchSnapshot, trials: int
+        self,
+        recording: Recording,
+        samples: SampleSource,
+        baseline: Baseline,
+        rig: BenchSnapshot,
+        trials: int,
+        longest_s: float = _LONGEST_S,
     ) -> None:
         self._recording, self._baseline, self._meters = recording, baseline, rig.meters
         self._review = RestReview(samples, rig, is_stated=not baseline.is_auto)
@@ -52,7 +58,7 @@ class Resting:
         # The review waits for a meter that lingers, so a rest need not.
         self._brief_margin_s = max((margin_s(replace(each, kind="mean")) for each in self._meters.values()), default=0)
         self._least_s = max(_LEAST_S, _LEAST_INTERVALS * self._interval_s)
-        self._longest_s = max(_LONGEST_S, 3 * self._least_s)
+        self._longest_s = max(longest_s, 3 * self._least_s)
         self._next_before_s = _LEAST_IN_A_RUN_S - trials * self._least_s
         self._latest: tuple[Hashable, _Stretch] | None = None
         self._first_phase: float | None = None

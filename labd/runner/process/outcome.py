@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import NoReturn
 
 from labd.model.errors import LabdError, LimitError
+from labd.model.program_limits import PROGRAM
 from labd.model.records import RunStatus
 from labd.queries.lookup import find_run
 from labd.runner.journal import Journal
 from labd.runner.recording import Recording
-from labd.runner.run import BenchAway, RunExecution
+from labd.runner.driven.run import DrivenRun
+from labd.runner.run import AskedToStop, BenchAway, RunExecution
 from labd.runner.tasks import first_of, uninterrupted
 from labd.store import events, queue, runs
 from labd.store.database import Database, StoreError
@@ -20,11 +22,6 @@ from labd.store.writer import Outage, patiently
 from labd.target.files.own_files import scratch_folder
 
 _ASK_EVERY_S = 0.25
-
-
-class _AskedToStop(Exception):
-    def __init__(self, status: RunStatus) -> None:
-        self.status = status
 
 
 def journal_of(db: Database, recording: Recording, run_id: int) -> Journal:
@@ -42,10 +39,11 @@ async def carry_out(db: Database, recording: Recording, run_id: int, *, may_wait
     status: RunStatus = "failed"
     message = None
 
-    def prepare() -> RunExecution:
+    def prepare() -> RunExecution | DrivenRun:
         with db.reading() as tx:
-            folder = queue.placement(tx, run_id).folder
-        return RunExecution(db, recording, journal, Path(folder) if folder else scratch_folder(journal.run.bench))
+            folder, is_driven = queue.placement(tx, run_id).folder, runs.source(tx, run_id).file_name == PROGRAM
+        kind = DrivenRun if is_driven else RunExecution
+        return kind(db, recording, journal, Path(folder) if folder else scratch_folder(journal.run.bench))
 
     def note_outage(outage: Outage) -> None:
         kept = "" if recording.lost_samples else ", with nothing lost"
@@ -72,8 +70,8 @@ async def carry_out(db: Database, recording: Recording, run_id: int, *, may_wait
         message = journal.explain(error)
         if isinstance(error, LimitError):
             journal.note("limit", message)
-    except _AskedToStop as stop:
-        status = stop.status
+    except AskedToStop as stop:
+        status, message = stop.status, stop.cause
     except asyncio.CancelledError:
         status = "interrupted"
         raise
@@ -123,4 +121,4 @@ async def _watch_for_stop(db: Database, run_id: int) -> NoReturn:
 
     while not (status := await asyncio.to_thread(asked)):
         await asyncio.sleep(_ASK_EVERY_S)
-    raise _AskedToStop(status)
+    raise AskedToStop(status)

@@ -1,0 +1,1 @@
+"""`labd.record`: the side of a user's own program."""

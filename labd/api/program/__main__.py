@@ -1,0 +1,15 @@
+"""The courier's process, which `labd.api.program.line` starts."""
+
+import json
+import sys
+
+from labd.host.garbage_collection import loading_for_good
+from labd.runner.process.start import runner_loading
+
+if __name__ == "__main__":
+    order = json.loads(sys.stdin.buffer.readline())
+    with runner_loading(wanted=not order["url"]):
+        with loading_for_good():
+            from labd.api.program.courier import main
+
+        main(order)

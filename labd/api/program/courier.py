@@ -1,0 +1,134 @@
+"""Carries a program's spans to its bench. In a process of its own, it keeps pace however busy the program is, and
+ends the run however the program dies.
+"""
+
+import json
+import os
+import re
+import socket
+import sys
+import threading
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from labd.api.runs.interface import Runs, open_runs
+from labd.api.runs.launch import launch
+from labd.api.runs.stored import StoredRuns
+from labd.model import clock
+from labd.model.errors import BenchError, InputError, LabdError, StoreAway
+from labd.model.live import Progress
+from labd.model.program import MOST_IN_A_LETTER, ClosedSpan, Letter, Question
+from labd.model.program_limits import PROGRAM
+from labd.model.records import ExperimentSource
+from labd.runner.request import RunRequest
+from labd.store.database import StoreError
+
+_DIED = {"kind": "end", "status": "interrupted", "error": "the program ended without closing its record"}
+_LINE_LATE = clock.nanoseconds(0.05)
+
+
+def main(order: dict[str, Any]) -> None:
+    """Its last line says how the run ended."""
+    try:
+        request = _request(order["experiment"])
+        runs = open_runs(order["db"], order["url"])
+        lab = Path(order["lab"]) if order["lab"] else None
+        run_id = launch(runs, request, Path(), lab, order["tags"], Courier(runs))
+        state = runs.progress(run_id)
+        error = None if state.status == "done" else runs.document(str(run_id)).error
+        # A relative path is resolved, since the program may have moved to another folder by now.
+        db = runs.db.address if isinstance(runs, StoredRuns) else None
+        _tell({"run": run_id, "status": state.status, "error": error, "db": db, "url": order["url"]})
+    except LabdError as error:
+        # The lines are those of a text that the user never saw.
+        said = re.sub(rf"(?m)^{re.escape(PROGRAM)}:\d+:", f"{PROGRAM}:", str(error))
+        kind = next(each for each in (InputError, BenchError, LabdError) if isinstance(error, each))
+        _tell({"failure": kind.__name__, "error": said})
+    # The thread that reads the program's lines would hold up the usual exit.
+    os._exit(0)
+
+
+def _request(keys: dict[str, object]) -> RunRequest:
+    text = yaml.safe_dump(keys, width=2**20, allow_unicode=True, sort_keys=False)
+    return RunRequest.read(ExperimentSource(PROGRAM, text, {}), None)
+
+
+def _tell(message: dict[str, object]) -> None:
+    with suppress(OSError):
+        sys.stdout.buffer.write(json.dumps(message).encode() + b"\n")
+        sys.stdout.buffer.flush()
+
+
+class Courier:
+    """Follows the run, and exchanges a letter with it at each look. Its pace is the same in spans and in rests."""
+
+    def __init__(self, runs: Runs) -> None:
+        self._runs, self._program_id = runs, os.getppid()
+        self._lines: deque[bytes] = deque()
+        self._open: dict[int, int] = {}
+        self._letter: Letter | None = None
+        self._sent = 0
+        self._reply_seen: int | None = None
+        self._is_ending, self._has_hung_up, self._awaited = False, False, ""
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def update(self, state: Progress) -> None:
+        # The processes that a program has forked keep its end of the line open.
+        is_gone = self._has_hung_up or os.getppid() != self._program_id
+        if state.status == "running":
+            self._exchange(state.id, is_gone)
+        if is_gone and not self._sent:
+            raise KeyboardInterrupt
+        if state.status == "queued" and state.waiting_for and state.waiting_for != self._awaited:
+            self._awaited = state.waiting_for
+            _tell({"note": f"Run {state.id} is waiting for {state.waiting_for}."})
+
+    def stopping(self) -> None:
+        pass
+
+    def _listen(self) -> None:
+        self._lines.extend(sys.stdin.buffer)
+        self._has_hung_up = True
+
+    def _exchange(self, run_id: int, is_gone: bool) -> None:
+        self._letter = letter = self._letter or self._next_letter(is_gone)
+        with suppress(StoreError, StoreAway):
+            if (reply := self._runs.exchange(run_id, letter)).is_read:
+                self._letter, self._sent, self._reply_seen = None, letter.number, clock.steady()
+                if reply.answer:
+                    _tell({"answer": reply.answer.model_dump(mode="json")})
+
+    def _next_letter(self, is_gone: bool) -> Letter:
+        closed: list[ClosedSpan] = []
+        question, known_until = None, clock.steady() - _LINE_LATE
+        while self._lines and len(closed) < MOST_IN_A_LETTER:
+            # A program that is killed may leave half a line.
+            if not (line := self._lines.popleft()).endswith(b"\n"):
+                break
+            kind, content = json.loads(line)
+            if kind == "open":
+                self._open[content["number"]] = content["start"]
+            elif kind == "close":
+                closed.append(ClosedSpan(**content))
+                self._open.pop(content["number"], None)
+            else:
+                question = Question(**content)
+        if self._lines and closed:
+            known_until = closed[-1].stop
+        elif is_gone and not (self._is_ending or (question and question.kind == "end")):
+            question = Question.model_validate({"number": 2**31, "at": clock.steady(), **_DIED})
+        self._is_ending |= bool(question and question.kind == "end")
+        return Letter(
+            number=self._sent + 1,
+            host=socket.gethostname(),
+            last_reply_seen=self._reply_seen,
+            closed=closed,
+            known_until=max(known_until, 0),
+            open_since=min(self._open.values(), default=None),
+            question=question,
+            sent=clock.steady(),
+        )

@@ -1,0 +1,1 @@
+"""A run whose spans a user's own program opens, through `labd.record`."""
