@@ -8,17 +8,23 @@ from labd.model.errors import InputError, LabdError
 if TYPE_CHECKING:
     from labd.api.compared import Comparison
     from labd.api.history import History, history
+    from labd.api.program.recording import RecordedBench, record
+    from labd.api.program.span import Span
     from labd.api.python import Run, compare, import_log, load, run
 
-__all__ = ["Comparison", "History", "InputError", "LabdError", "Run", "compare", "history", "import_log", "load", "run"]
+__all__ = ["Comparison", "History", "InputError", "LabdError", "RecordedBench", "Run", "Span"]
+__all__ += ["compare", "history", "import_log", "load", "record", "run"]
+
+_MODULES = {
+    **dict.fromkeys(("History", "history"), "history"),
+    **dict.fromkeys(("RecordedBench", "Span", "record"), "program.recording"),
+}
 
 
 def __getattr__(name: str) -> Any:
     # The command imports this package too, and must not wait for pandas.
-    if name in ("History", "history"):
-        return getattr(import_module("labd.api.history"), name)
     if name in __all__:
-        return getattr(import_module("labd.api.python"), name)
+        return getattr(import_module(f"labd.api.{_MODULES.get(name, 'python')}"), name)
     raise AttributeError(f"module 'labd' has no attribute {name!r}")
 
 

@@ -17,9 +17,9 @@ from labd.analysis.pooling.pool import Pool
 from labd.analysis.pooling.trains import envelope, names_to_pool
 from labd.analysis.printed_values import with_in_band
 from labd.analysis.record import TrialRecord
-from labd.analysis.trial_traces import trace_of, trial_rests
-from labd.analysis.trace import Trace, margin_s
+from labd.analysis.trace import Trace
 from labd.analysis.trace_points import times_between_points
+from labd.analysis.trial_traces import trace_of, trial_rests
 from labd.analysis.weighed_span import WeighedSpan, result_without_energy, with_points
 from labd.analysis.witnesses.agreement import Disagreement, Stall, about_the_markers, cross_examine
 from labd.analysis.witnesses.late_markers import Lateness, check_markers
@@ -27,7 +27,7 @@ from labd.analysis.witnesses.meter_checks import Freeze, find_freezes
 from labd.markers.device_clock import PlacedMarkers
 from labd.markers.pairing import WHOLE_COMMAND, Span, clear_stretches
 from labd.markers.trial_spans import TIMED_JITTER_S, marker_doubts, spans_of, windowed
-from labd.model.clock import SECOND, nanoseconds
+from labd.model.clock import SECOND
 from labd.model.flags import Doubt, advice_by_flag
 from labd.model.records import BenchSnapshot, Timeline
 from labd.model.samples import Channel

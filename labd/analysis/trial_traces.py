@@ -24,18 +24,20 @@ def trace_of(record: TrialRecord, channel: Channel, pin_edges: Sequence[int] = (
     return record.samples.trace(StretchRequest(channel, start, end, timeline.quiet_from, pin_edges))
 
 
-def trial_rests(record: TrialRecord, channel: Channel, trace: Trace, current: CurrentView) -> tuple[Rests, float | None]:
+def trial_rests(
+    record: TrialRecord, channel: Channel, trace: Trace, current: CurrentView
+) -> tuple[Rests, float | None]:
     """For a trial with a rest before it. Gives its idle power, and the amperes per watt in that rest."""
     timeline = record.timeline
     assert timeline.baseline
-    # A program's rests may be hours from its span, and serve many others too.
-    read = partial(_rest_alone, record, channel) if timeline.program else lambda _: trace
-    before, after = (
-        rest and Rest(read(rest), *((time - timeline.quiet_from) / SECOND for time in rest))
-        for rest in (timeline.baseline, timeline.rest_after)
-    )
-    assert before
-    rests = measure_rests(before, after)
+
+    def read(rest: tuple[int, int]) -> Rest:
+        # A program's rests may be hours from its span, and serve many others too.
+        own = _rest_alone(record, channel, rest) if timeline.program else trace
+        return Rest(own, *((time - timeline.quiet_from) / SECOND for time in rest))
+
+    before = read(timeline.baseline)
+    rests = measure_rests(before, timeline.rest_after and read(timeline.rest_after))
     if timeline.program:
         rests = replace(rests, before=replace(rests.before, is_shared=True))
         current = CurrentView(record.rig, before.trace, partial(_rest_alone, record, rest=timeline.baseline))

@@ -16,6 +16,7 @@ from labd.api import importing
 from labd.api.compared import Comparison
 from labd.api.experiments.from_file import read_request
 from labd.api.experiments.from_mapping import mapping_request, without_lines
+from labd.api.places import lab_file, places
 from labd.api.runs import studies
 from labd.api.runs.launch import launch
 from labd.api.runs.sources import RunSources, is_file, labels
@@ -57,6 +58,12 @@ class Run:
 
     def __repr__(self) -> str:
         return f"<Run {self.id}: {self.name} on {self.bench}{' (simulated)' * self.simulated}, {self.status}>"
+
+    def _repr_html_(self) -> str:
+        """A notebook shows its tables and its trace."""
+        from labd.report.publication import Publication
+
+        return Publication({f"run {self.id}": self._stored}).glance(self._result)
 
     @cached_property
     def document(self) -> dict[str, Any]:
@@ -126,7 +133,7 @@ class Run:
     ) -> "Run":
         """As `labd extend` does. This and the next three give the run as it then is, in a new object."""
         watcher, uploads = _Quiet(), Path(folder) if folder else None
-        studies.extend(self._sources, self._reference, _rows(set), repeat, uploads, _lab(lab), watcher)
+        studies.extend(self._sources, self._reference, _rows(set), repeat, uploads, lab_file(lab), watcher)
         watcher.check(self.id)
         return Run(self._sources, self._reference)
 
@@ -152,7 +159,7 @@ class Run:
     ) -> "Run":
         """As `labd rerun` does. Gives the new run, whose `comparison` is that with this one."""
         watcher = _Quiet()
-        original, run_id = studies.rerun(self._sources, self._reference, bench, _lab(lab), _labels(tags), watcher)
+        original, run_id = studies.rerun(self._sources, self._reference, bench, lab_file(lab), _labels(tags), watcher)
         watcher.check(run_id)
         new = Run(self._sources, str(run_id))
         try:
@@ -194,7 +201,7 @@ def run(
         for doubt in request.doubts:
             warnings.warn(doubt, stacklevel=2)
         sources, watcher = _sources(db, url), _Quiet()
-        run_id = launch(sources.runs, request, folder, _lab(lab), _labels(tags), watcher)
+        run_id = launch(sources.runs, request, folder, lab_file(lab), _labels(tags), watcher)
     watcher.check(run_id)
     return Run(sources, str(run_id))
 
@@ -248,9 +255,9 @@ def import_log(
         typed = ImportOptions(**options)
     except ValidationError as error:
         raise InputError("\n".join(f"{each['loc'][0]}: {each['msg']}." for each in error.errors())) from None
-    places, (marked, table) = _places(db, url), (Path(each) if each else None for each in (console, windows))
-    found = importing.import_log(Path(file), marked, table, typed, *places)
-    return Run(RunSources(*places), str(found.id), found)
+    where, (marked, table) = places(db, url), (Path(each) if each else None for each in (console, windows))
+    found = importing.import_log(Path(file), marked, table, typed, *where)
+    return Run(RunSources(*where), str(found.id), found)
 
 
 class _Quiet:
@@ -278,13 +285,5 @@ def _labels(tags: Mapping[str, object] | None) -> dict[str, str]:
     return {key: str(value) for key, value in (tags or {}).items()}
 
 
-def _lab(given: str | os.PathLike[str] | None) -> Path | None:
-    return Path(lab) if (lab := given or os.environ.get("LABD_LAB")) else None
-
-
 def _sources(db: str | None, url: str | None) -> RunSources:
-    return RunSources(*_places(db, url))
-
-
-def _places(db: str | None, url: str | None) -> tuple[str | None, str | None]:
-    return db or os.environ.get("LABD_DB"), url or (None if db else os.environ.get("LABD_URL"))
+    return RunSources(*places(db, url))

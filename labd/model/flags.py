@@ -61,8 +61,8 @@ class Flag(StrEnum):
     Energy is right, but energy per operation may not be. Print one count for each span.
     """
     RAISED = "raised"
-    """An exception ended a span that a program opened with `labd.record`. The span keeps its figures, and is left out of
-    its cell's summary, since its work may be unfinished. Catch the exception inside the block to count the span.
+    """An exception ended a span that a program opened with `labd.record`. The span keeps its figures, and is left out
+    of its cell's summary, since its work may be unfinished. Catch the exception inside the block to count the span.
     """
     NOT_LINEAR = "not-linear"
     """With `ops_variable`, an operation costs over 3 % more or less at the larger counts than at the smaller, and noise

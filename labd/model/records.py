@@ -278,7 +278,7 @@ class Timeline:
     not_batched: str | None = None
     """Why the command ran once in spite of `batch`."""
     program: ProgramTrial | None = None
-    """With this, the spans stand for the command, no other span lies in the quiet time, and the rests may be far off."""
+    """With this, its spans stand for the command, no other lies in the quiet time, and the rests may be far off."""
 
     @property
     def is_left_idle(self) -> bool:

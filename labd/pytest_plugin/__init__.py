@@ -47,7 +47,7 @@ def _why_skipped(node: pytest.Item | pytest.Collector) -> str:
 
 @pytest.fixture(scope="session")
 def labd_bench(request: pytest.FixtureRequest) -> Iterator["RecordedBench"]:
-    """The bench that --labd-bench names, as labd.record gives it. Each span has its test's id as the parameter `test`."""
+    """The bench of --labd-bench, as labd.record gives it. Each span has its test's id as the parameter `test`."""
     if not (session := request.config.pluginmanager.get_plugin(SESSION)):
         pytest.skip("it measures energy, and no bench is named. Give --labd-bench NAME.")
     yield from session.recording()

@@ -111,7 +111,9 @@ def _properties(entry: Summary, verdicts: Sequence[BudgetVerdict]) -> Iterator[t
 def summary_lines(tests: Sequence[TestFigures], bench: str) -> Iterator[str]:
     rows = [row for test in tests for row in test["rows"]]
     titles = ["test", "span", "n", *_SHOWN.values(), "budget", "flags"]
-    columns = [[title, *(row.get(title, "") for row in rows)] for title in titles if any(row.get(title) for row in rows)]
+    columns = [
+        [title, *(row.get(title, "") for row in rows)] for title in titles if any(row.get(title) for row in rows)
+    ]
     widths = [max(map(cell_len, column)) for column in columns]
     padded = ([set_cell_size(cell, width) for cell in column] for column, width in zip(columns, widths, strict=True))
     yield from ("  ".join(line).rstrip() for line in zip(*padded, strict=True))

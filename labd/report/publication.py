@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from labd.analysis.statistics.comparison import compare
 from labd.model.activity import BURST_RULE
 from labd.model.comparison import Comparison
+from labd.model.document import RunDocument
 from labd.model.errors import InputError, NotFound
 from labd.model.result import serialised
 from labd.queries.stored_run import StoredRun
@@ -16,7 +17,7 @@ from labd.report.figures.catalogue import Catalogue
 from labd.report.figures.cells import MOST_SERIES, Cells
 from labd.report.figures.tradeoff import Tradeoff
 from labd.report.figures.typeface import Typeface, typeface
-from labd.report.pages.contents import contents, html, simulated_notes
+from labd.report.pages.contents import contents, glance, html, simulated_notes
 from labd.report.plot_choice import PlotChoice
 from labd.report.study_notes import discards_under_a_figure
 from labd.report.titles import ChartEntry
@@ -83,6 +84,13 @@ class Publication:
             from labd.report.pages.pdf import pdf  # its libraries are slow to import
 
             return pdf(whole, face, partial(self._draw, face))
+
+    def glance(self, run: RunDocument) -> str:
+        """Gives a run's tables and its trace, as a piece of a page."""
+        traces = [self.charts[name] for name in ("current", "power") if name in self.charts]
+        with self._lettering("svg") as face:
+            shown = glance(run, traces[:1])
+            return html(shown, lambda chart: image(self._draw(face, chart), "svg"), "sections.html").decode()
 
     def figure(self, name: str | None, kind: str) -> bytes:
         """As `svg`, `pdf` or `png`. With no name, the first."""

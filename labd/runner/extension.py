@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from labd.analysis.statistics.summary import with_own_interval
 from labd.model.errors import Conflict, InputError
-from labd.store import runs
 from labd.model.records import Extension, NewSitting, PlannedTrial, UploadedFile
 from labd.model.spans import Summary
 from labd.queries.stored_run import StoredRun
@@ -16,7 +15,7 @@ from labd.runner.request import RunRequest
 from labd.spec.campaign import MOST_TRIALS
 from labd.spec.document import one_line
 from labd.spec.spelling import suggest
-from labd.store import trials
+from labd.store import runs, trials
 
 REFERENCE_TRIALS = 3
 _CLEAR = 0.2  # the widest interval, as a share of the mean, of a figure that can show a move

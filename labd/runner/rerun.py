@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from labd.model.errors import Conflict, InputError
-from labd.model.imports import IMPORTED
+from labd.model.errors import InputError
 from labd.model.records import UploadedFile
 from labd.queries.stored_run import StoredRun
 from labd.runner.request import RunRequest

@@ -1,8 +1,8 @@
 from collections.abc import Coroutine
-from typing import Any
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from labd.analysis.charge import check_has_current
 from labd.bench.connected import ConnectedBench

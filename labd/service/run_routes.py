@@ -8,8 +8,8 @@ from fastapi.responses import JSONResponse, PlainTextResponse, StreamingResponse
 
 from labd.model.document import RunDocument, RunHeading
 from labd.model.errors import Conflict, InputError, NotFound
-from labd.model.program import Letter, Reply
 from labd.model.live import Buckets, Progress
+from labd.model.program import Letter, Reply
 from labd.model.records import RunStatus
 from labd.model.result import Result, serialised
 from labd.model.upload_names import sent_name

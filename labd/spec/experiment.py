@@ -252,10 +252,7 @@ def experiment_in(document: Document, overrides: Mapping[str, Sequence[str]]) ->
         typed["repeat"] = precision and precision.min
     counted_in = take_unit(typed, problems)
     experiment = validate(Experiment, typed, problems)
-    if source == PROGRAM:
-        problems += [FileProblem((key,), "a program's run takes no such key.") for key in typed.keys() - _OF_A_PROGRAM]
-    elif typed.get("run") is None and typed.get("until") is None and not nearest("run", typed.keys() - {"run"}):
-        problems.append(FileProblem((), 'the key "run" is missing or empty. Give it a value.'))
+    problems += _work_problems(source, typed)
     if matrix_is_sound:
         rounds = experiment.warmup + (precision.max if precision else experiment.repeat) if experiment else 1
         problems += _size_problems(matrix, rules, rounds)
@@ -286,6 +283,13 @@ def _known_keys(keys: Keys, _typed: object) -> list[str]:
     if keys[:1] in (("bursts",), ("budgets",)):
         return known_keys(Burst, ()) if keys[0] == "bursts" else known_keys(Bounds, ()) if keys[1:] else [*FIGURES]
     return known_keys(Precision, ()) if keys == ("repeat",) else known_keys(Experiment, keys)
+
+
+def _work_problems(source: str, typed: Mapping[str, object]) -> Iterator[FileProblem]:
+    if source == PROGRAM:
+        yield from (FileProblem((key,), "a program's run takes no such key.") for key in typed.keys() - _OF_A_PROGRAM)
+    elif typed.get("run") is None and typed.get("until") is None and not nearest("run", typed.keys() - {"run"}):
+        yield FileProblem((), 'the key "run" is missing or empty. Give it a value.')
 
 
 def _time_problems(experiment: Experiment) -> Iterator[FileProblem]:

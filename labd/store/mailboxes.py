@@ -36,7 +36,8 @@ def _post(tx: Transaction, run_id: int, letter: Letter) -> None:
     if run.status == "running":
         new = {"number": letter.number, "letter": letter.model_dump_json(), "reply": None}
         row = upsert(tx, mailboxes).values(run_id=run_id, **new)
-        tx.execute(row.on_conflict_do_update(["run_id"], set_=new, where=mailboxes.c.number < letter.number))
+        is_newer = mailboxes.c.number < letter.number
+        tx.execute(row.on_conflict_do_update(index_elements=["run_id"], set_=new, where=is_newer))
 
 
 def letter_after(tx: Transaction, run_id: int, number: int) -> str | None:

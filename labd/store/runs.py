@@ -138,9 +138,13 @@ def check_has_experiment(tx: Transaction, run_id: int) -> None:
     """Raises Conflict for a run that labd cannot resume, extend or run again."""
     run = tx.execute(select(runs.c.bench, sources.c.file_name).join(sources).where(runs.c.id == run_id)).one()
     if run.bench == IMPORTED:
-        raise Conflict(f"run {run_id} was imported from a log, so there is no trial to run. Import another log instead.")
+        raise Conflict(
+            f"run {run_id} was imported from a log, so there is no trial to run. Import another log instead."
+        )
     if run.file_name == PROGRAM:
-        raise Conflict(f"run {run_id} was driven by a program of its own, so labd has no trial to run. Run the program.")
+        raise Conflict(
+            f"run {run_id} was driven by a program of its own, so labd has no trial to run. Run the program."
+        )
 
 
 def set_method(tx: Transaction, run_id: int, method: int) -> None:

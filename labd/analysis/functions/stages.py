@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from labd.analysis.trial_traces import trace_of
 from labd.analysis.functions.shares import find_shares
 from labd.analysis.record import TrialRecord
+from labd.analysis.trial_traces import trace_of
 from labd.analysis.weighed_span import WeighedSpan
 from labd.model.activity import RecordedActivity
 from labd.model.clock import SECOND

@@ -68,7 +68,7 @@ def _readme(run: StoredRun) -> Iterator[str]:
     yield "These print the results, work them out again from the raw samples, and write the tables and the data anew."
     yield _commands("labd show run.db", "labd analyze run.db", "labd export run.db -o again/export")
     yield from _figures(run)
-    if document.bench != IMPORTED:
+    if document.bench != IMPORTED and not document.is_driven:
         yield from _measuring_again(run)
 
 

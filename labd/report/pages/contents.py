@@ -80,6 +80,12 @@ def contents(
     return Contents(title, bool(simulated), [*simulated, *budgets, *warnings], sections)
 
 
+def glance(run: RunDocument, charts: Sequence[Chart]) -> Contents:
+    """The results alone, under one heading."""
+    said = [run_state(run), *notes(run), *_failures(run)]
+    return Contents("", run.simulated, [], [ReportSection(run_title(run), titled_tables(run, None), charts, said)])
+
+
 def simulated_notes(documents: Mapping[str, RunDocument], if_all: str) -> list[str]:
     labels = [label for label, run in documents.items() if run.simulated]
     if len(labels) == len(documents):
@@ -115,8 +121,8 @@ def _shortened(text: str) -> str:
     return text if len(text) <= _LONGEST_FAILURE else f"{text[:half]}…{text[-half:]}"
 
 
-def html(contents: Contents, svg: Callable[[Chart], bytes]) -> bytes:
-    """Lays a report out as one HTML file that loads nothing else."""
+def html(contents: Contents, svg: Callable[[Chart], bytes], template_name: str = "report.html") -> bytes:
+    """Lays a report out as one HTML file that loads nothing else, or its sections alone."""
     environment = Environment(
         loader=PackageLoader("labd.report.pages", "."),
         autoescape=True,
@@ -125,5 +131,5 @@ def html(contents: Contents, svg: Callable[[Chart], bytes]) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    template = environment.get_template("report.html")
+    template = environment.get_template(template_name)
     return template.render(report=contents, encoded=lambda chart: b64encode(svg(chart)).decode()).encode()

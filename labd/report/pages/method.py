@@ -79,6 +79,11 @@ def _campaign(run: StoredRun) -> Iterator[str]:
     experiment, trials = run.experiment, run.document.trials
     cells = {tuple(trial.params.values()) for trial in trials}
     counted = sum(trial.counts for trial in trials)
+    if experiment.is_driven:
+        yield f"A program opened the spans, which make {count(counted, 'trial')}."
+        if doubt_s := max((trial.clock_doubt_s or 0.0 for trial in trials), default=0.0):
+            yield f"Its clock was related to the bench's within {1000 * doubt_s:.2g} ms, which the intervals allow for."
+        return
     shuffled = f"in an order shuffled within each round (seed {run.run.seed})"
     order = shuffled if experiment.order == "shuffled" else "in order"
     yield f"The results rest on {count(counted, 'trial')} in {count(len(cells), 'cell')}, run {order}."
@@ -105,7 +110,9 @@ def _measurement(run: StoredRun) -> Iterator[str]:
     if meters:
         yield from _rules(run, "between each span's markers")
         baseline = run.experiment.baseline
-        if run.experiment.bursts and (baseline.is_between or baseline.is_measured):
+        if run.experiment.is_driven:
+            yield "Net energy excludes the idle power that the program had last measured or stated before each span."
+        elif run.experiment.bursts and (baseline.is_between or baseline.is_measured):
             yield "A burst's net figures exclude the sleep current, measured between the bursts."
             yield from [_idle_power(run)] if run.document.spans and baseline.is_measured else ()
         elif baseline.is_between:

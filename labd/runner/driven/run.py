@@ -11,7 +11,6 @@ from labd.model import clock
 from labd.model.errors import BenchError, InputError, LabdError
 from labd.model.program import Answer, Question
 from labd.model.records import Holdup
-from labd.model.text import count
 from labd.queries.records import BenchRecords, StoredSamples
 from labd.runner.attempt.resting import Resting
 from labd.runner.attempt.stalls import noting_stalls
@@ -47,7 +46,7 @@ class DrivenRun:
         self._program = Correspondence(db, self._writer, self._run.id)
         self._figures = RunFigures(db, self._writer, journal)
         self._resting: Resting | None = None
-        self._is_auto = False
+        self._is_auto, self._opened_at = False, 0
 
     async def perform(self) -> None:
         """However it ends, the spans that the program had closed are kept."""
@@ -68,8 +67,10 @@ class DrivenRun:
     async def _record(self, stalls: list[Holdup]) -> None:
         bench, records = self._bench, BenchRecords(self._db, self._run, self._experiment)
         margin = max(map(margin_s, bench.rig.meters.values()), default=0.0)
-        self._trials = DrivenTrials(self._program, self._recording, self._journal, records, self._figures, margin, stalls)
-        bench.is_driven = True
+        self._trials = DrivenTrials(
+            self._program, self._recording, self._journal, records, self._figures, margin, stalls
+        )
+        bench.is_driven, self._opened_at = True, clock.now()
         try:
             await guarded(first_of(self._serve(), self._program.keep_up(), self._keep_instruments()), bench)
         finally:
@@ -137,6 +138,10 @@ class DrivenRun:
             rest = await resting.before(None, 1)
             if self._has_worked_since(question.at):
                 raise ValueError("another thread opened a span while idle power was measured. Wait for it first.")
+        else:
+            # The first span needs samples before its start.
+            for name, channel in rig.meters.items():
+                await self._bench.recorders[name].wait_until(self._opened_at + clock.nanoseconds(margin_s(channel)))
         self._trials.idle_states.append(IdleState(question.at, rest, None if rest else question.baseline))
         self._trials.unrested, self._resting, self._is_auto = [], resting, baseline.is_auto
 

@@ -134,7 +134,9 @@ class DrivenTrials:
         for number in numbers:
             if number not in found and (trial := self._of_span.get(number)):
                 stored = self._results[trial.planned.number]
-                calls = (call for own in stored for call in (own.each_call() if isinstance(own, PooledCalls) else [own]))
+                calls = (
+                    call for own in stored for call in (own.each_call() if isinstance(own, PooledCalls) else [own])
+                )
                 names = {span.number: span.name for span in trial.spans}
                 found |= by_number([*names], names, calls)
         return {number: found[number] for number in numbers if number in found}
@@ -188,7 +190,8 @@ class DrivenTrials:
         return replace(
             timeline,
             recorded_from={
-                name: max((time for time in times if time <= first), default=0) for name, times in self._openings.items()
+                name: max((time for time in times if time <= first), default=0)
+                for name, times in self._openings.items()
             },
             recorded_to={channel: min(time, last) for channel, time in saved_to.items()},
             holdups=[stall for stall in self._stalls if stall.first < last and stall.last > first],

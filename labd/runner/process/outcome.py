@@ -10,9 +10,9 @@ from labd.model.errors import LabdError, LimitError
 from labd.model.program_limits import PROGRAM
 from labd.model.records import RunStatus
 from labd.queries.lookup import find_run
+from labd.runner.driven.run import DrivenRun
 from labd.runner.journal import Journal
 from labd.runner.recording import Recording
-from labd.runner.driven.run import DrivenRun
 from labd.runner.run import AskedToStop, BenchAway, RunExecution
 from labd.runner.tasks import first_of, uninterrupted
 from labd.store import events, queue, runs
