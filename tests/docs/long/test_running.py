@@ -11,6 +11,7 @@ from statistics import fmean
 import numpy as np
 import pytest
 import yaml
+from junitparser import JUnitXml, Properties
 
 from labd.api.runs.remote import DEFAULT_URL
 from labd.service.gate import MOST_BODY_BYTES
@@ -167,6 +168,30 @@ def test_a_c_example_prints_its_markers(example, user):
     (user.folder / "example.c").write_text(C_AROUND % example.text)
     printed = shell(user, "cc -Wall -Werror example.c && ./a.out")
     assert re.search(r"@labd start (\w+).*\n@labd stop \1 .*ops=\d+", printed)
+
+
+CI = ROOT / "docs/ci.md"
+CLAIMED.update(examples("yml", pages=[CI]))
+
+
+@claims("text", "Budget exceeded", pages=[CI])
+def test_the_example_project_has_one_test_that_passes_and_one_over_its_budget_and_its_jobs_run(example, user):
+    for file in filter(lambda each: each.file_name, examples(pages=[CI])):
+        (user.folder / file.file_name).write_text(file.text)
+    github, gitlab = (yaml.safe_load(each.text) for each in examples("yml", pages=[CI]))
+    first, *steps = (step["run"] for step in github["jobs"]["energy"]["steps"] if "run" in step)
+    user.env |= {"GITHUB_SHA": "4f2a", "GITHUB_STEP_SUMMARY": "summary.md", "CI_COMMIT_SHA": "9c1b"}
+    assert_printed(example.text, shell(user, f"{first} || [ $? = 1 ]"))
+    passed, failed = (case for suite in JUnitXml.fromfile(str(user.folder / "energy.xml")) for case in suite)
+    assert passed.is_passed
+    assert re.search(r"is (3\.9|4\.0)\d* ± [\d.]+ J, and must be at most 2.5 J", failed.result[0].message)
+    properties = {each.name: each.value for each in passed.child(Properties)}
+    assert (properties["pair.n"], float(properties["pair.net_energy_j"])) == ("3", pytest.approx(2, rel=0.05))
+    shell(user, "\n".join(steps))
+    assert "test_pairing" in (user.folder / "summary.md").read_text().replace("\\", "")
+    user.env["PYTEST_ADDOPTS"] = "-k pairing"
+    shell(user, "\n".join(gitlab["energy"]["script"]))
+    assert all(JUnitXml.fromfile(str(user.folder / name)).tests for name in gitlab["energy"]["artifacts"]["reports"]["junit"])
 
 
 @claims("text", "kind ", pages=[BATTERY])
