@@ -7,7 +7,9 @@ from labd.host.garbage_collection import loading_for_good
 from labd.runner.process.start import runner_loading
 
 if __name__ == "__main__":
-    order = json.loads(sys.stdin.buffer.readline())
+    # Unbuffered, so that the lines which follow stay for the courier.
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as line:  # noqa: PTH123
+        order = json.loads(line.readline())
     with runner_loading(wanted=not order["url"]):
         with loading_for_good():
             from labd.api.program.courier import main

@@ -8,6 +8,7 @@ import re
 import socket
 import sys
 import threading
+import time
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
@@ -28,7 +29,7 @@ from labd.runner.request import RunRequest
 from labd.store.database import StoreError
 
 _DIED = {"kind": "end", "status": "interrupted", "error": "the program ended without closing its record"}
-_LINE_LATE = clock.nanoseconds(0.05)
+_LISTEN_EVERY_S, _LINE_LATE = 0.01, clock.nanoseconds(0.05)
 
 
 def main(order: dict[str, Any]) -> None:
@@ -48,8 +49,6 @@ def main(order: dict[str, Any]) -> None:
         said = re.sub(rf"(?m)^{re.escape(PROGRAM)}:\d+:", f"{PROGRAM}:", str(error))
         kind = next(each for each in (InputError, BenchError, LabdError) if isinstance(error, each))
         _tell({"failure": kind.__name__, "error": said})
-    # The thread that reads the program's lines would hold up the usual exit.
-    os._exit(0)
 
 
 def _request(keys: dict[str, object]) -> RunRequest:
@@ -91,7 +90,12 @@ class Courier:
         pass
 
     def _listen(self) -> None:
-        self._lines.extend(sys.stdin.buffer)
+        rest = b""
+        while piece := os.read(sys.stdin.fileno(), 2**16):
+            *lines, rest = (rest + piece).split(b"\n")
+            self._lines.extend(lines)
+            # Waking for each line would take the program's core from it.
+            time.sleep(_LISTEN_EVERY_S)
         self._has_hung_up = True
 
     def _exchange(self, run_id: int, is_gone: bool) -> None:
@@ -106,10 +110,7 @@ class Courier:
         closed: list[ClosedSpan] = []
         question, known_until = None, clock.steady() - _LINE_LATE
         while self._lines and len(closed) < MOST_IN_A_LETTER:
-            # A program that is killed may leave half a line.
-            if not (line := self._lines.popleft()).endswith(b"\n"):
-                break
-            kind, content = json.loads(line)
+            kind, content = json.loads(self._lines.popleft())
             if kind == "open":
                 self._open[content["number"]] = content["start"]
             elif kind == "close":
