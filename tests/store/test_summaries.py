@@ -1,5 +1,3 @@
-
-
 import labd
 from labd.analysis.history.outline import EDITION
 from labd.queries.summaries import summarise

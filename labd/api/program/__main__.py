@@ -8,7 +8,7 @@ from labd.runner.process.start import runner_loading
 
 if __name__ == "__main__":
     # Unbuffered, so that the lines which follow stay for the courier.
-    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as line:  # noqa: PTH123
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as line:
         order = json.loads(line.readline())
     with runner_loading(wanted=not order["url"]):
         with loading_for_good():

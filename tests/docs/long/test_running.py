@@ -191,7 +191,9 @@ def test_the_example_project_has_one_test_that_passes_and_one_over_its_budget_an
     assert "test_pairing" in (user.folder / "summary.md").read_text().replace("\\", "")
     user.env["PYTEST_ADDOPTS"] = "-k pairing"
     shell(user, "\n".join(gitlab["energy"]["script"]))
-    assert all(JUnitXml.fromfile(str(user.folder / name)).tests for name in gitlab["energy"]["artifacts"]["reports"]["junit"])
+    assert all(
+        JUnitXml.fromfile(str(user.folder / name)).tests for name in gitlab["energy"]["artifacts"]["reports"]["junit"]
+    )
 
 
 @claims("text", "kind ", pages=[BATTERY])
