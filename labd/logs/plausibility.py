@@ -2,7 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labd.logs.log import Finding
-from labd.logs.row_order import RowPace
+from labd.logs.row_order import RowPace, Rows
 from labd.logs.tally import Tally
 from labd.model.flags import Flag
 from labd.model.samples import Floats
@@ -10,6 +10,7 @@ from labd.model.text import count
 
 MOST_W, _MOST_A = 1e5, 1e3
 _SPIKE, _MOST_SPIKES, _FEWEST_OTHERS = 30, 3, 5
+_WRAP, _LEAST_WRAP_W = 10, 500
 
 
 class PlausibilityCheck:
@@ -19,8 +20,21 @@ class PlausibilityCheck:
         self._pace, self._has_real_spikes = pace, has_real_spikes
         self._role, self._unit, self._most = ("current", "A", _MOST_A) if is_current else ("power", "W", MOST_W)
         self._holes, self._huge, self._spikes = Tally(Flag.GAP), Tally(Flag.IMPLAUSIBLE), Tally(Flag.IMPLAUSIBLE)
+        self._wraps = Tally(Flag.IMPLAUSIBLE)
         self._latest = self._missing_s = 0.0
         self._longest = 0.0, 0.0
+
+    def without_wraps(self, rows: Rows) -> Rows:
+        """A script that subtracts readings of a counter, such as RAPL's, writes a huge negative power at each wrap."""
+        watts = rows.values
+        if len(watts) < 2 or watts.min() > -_LEAST_WRAP_W:
+            return rows
+        beside = np.pad(watts, 1, "reflect")
+        lower, higher = np.minimum(beside[:-2], beside[2:]), np.maximum(beside[:-2], beside[2:])
+        is_wrap = (lower > 0) & (watts < -np.maximum(_WRAP * higher, _LEAST_WRAP_W))
+        if is_wrap.any():
+            self._add(self._wraps, np.flatnonzero(is_wrap), rows.times, watts)
+        return rows.only(~is_wrap)
 
     def for_holes(self, times: Floats) -> None:
         steps = np.diff(times, prepend=self._latest)
@@ -51,6 +65,10 @@ class PlausibilityCheck:
                 f"The {self._role} is over {self._most / 1000:g} k{self._unit}, too much for a bench, "
                 f"in {count(huge.count, 'reading')}, first {huge.first}. "
                 f"They are counted: check the unit, and give it with --{self._role} COL:UNIT."
+            ),
+            *self._wraps.findings(
+                f"The power is far below 0 in {count(self._wraps.count, 'lone reading')}, first {self._wraps.first}, "
+                "as when a counter wraps. They are left out, and bridged."
             ),
             *spikes.findings(
                 f"A lone reading, {spikes.first}, is over {_SPIKE} times those around it. It is counted: "

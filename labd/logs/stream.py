@@ -87,6 +87,8 @@ def _chunks(found: LogContents, ordering: Ordering, pace: RowPace, is_coarse: bo
     held: Floats = np.empty(0)
     for rows in found.rows():
         kept = ordering.take(rows)
+        if found.kind not in ("counter", "energy") and found.current != "alone":
+            kept = check.without_wraps(kept)
         times, values, amperes = kept.times, kept.values, kept.amperes if found.current == "beside" else None
         total.stated = rows.total or total.stated
         if not len(times):

@@ -141,3 +141,63 @@ def test_a_summary_below_the_rows_is_no_header(folder, line):
 def test_a_cards_power_with_no_header_is_its_whole(folder):
     span = folder.span(table(None, lambda t, w: f"{date(t, '%Y/%m/%d %T.%L')}, 40, {w:.2f} W"))
     assert (span["gross_energy_j"], span["warnings"]) == (approx(JOULES, 1e-3), [])
+
+
+@pytest.mark.parametrize("every", [8, 80])
+def test_a_power_from_a_counter_that_wrapped_is_left_out(folder, every):
+    text = table("time_s,power_w", lambda t, w: f"{t},{w - 131072 * (2 * t % every == 5)}")
+    span = folder.span(text)
+    assert span["gross_energy_j"] == approx(JOULES)
+    assert "implausible" in span["flags"] and "counter wraps" in str(span["advice"])
+
+
+def test_a_power_that_is_fed_back_for_a_while_counts(folder):
+    text = table("time_s,power_w", lambda t, w: f"{t},{-900 if 10 <= t < 20 else 20}")
+    assert folder.joules(text, ["negative-energy"]) == approx(30 * 20 - 10 * 900)
+
+
+@pytest.mark.parametrize("row", ["{stamp} Temp: {w}", "train,{unix},{w},package_0"])
+def test_a_lone_column_beside_other_words_is_not_taken_for_power(folder, row):
+    text = table(None, lambda t, w: row.format(stamp=date(t, "%F %T.%L"), unix=1.7e9 + t, w=w))
+    assert "--power COL" in folder.refusal(text)
+    assert folder.joules(text, power="4:W" if "Temp" in row else "3:W") == approx(JOULES)
+
+
+@pytest.mark.parametrize(("name", "volts"), [("temperature", 5), ("shunt_voltage", 12)])
+def test_a_small_boards_bare_current_is_not_read_as_amperes(folder, name, volts):
+    def row(t, w):
+        return f"{t},{volts},0.002,{30 * w / volts}"
+
+    both = table(f"time_s,bus_voltage,{name},current,power", lambda t, w: f"{row(t, w)},{30 * w}")
+    assert "--power 5:UNIT" in folder.refusal(both)
+    assert folder.joules(both, power="5:mW") == approx(0.03 * JOULES)
+    alone = table(f"time_s,bus_voltage,{name},current", row)
+    assert "--current 4:UNIT" in folder.refusal(alone)
+    assert folder.joules(alone, current="4:mA") == approx(0.03 * JOULES)
+
+
+STRETCHES = [(7, 70), (3, 90), (4, 100), (2, 50), (30, 10)]
+
+
+@pytest.mark.parametrize("name", ["energy_j", "power_w"])
+def test_rows_that_say_how_long_they_lasted_are_laid_end_to_end(folder, name):
+    rows = "".join(f"{at},{s},{w * s if name == 'energy_j' else w}\n" for at, (s, w) in enumerate(STRETCHES))
+    joules = sum(s * w for s, w in STRETCHES)
+    assert folder.joules(f"epoch,duration_s,{name}\n{rows}") == approx(joules)
+    for typed in None, "2":
+        assert "--time 2:UNIT" in folder.refusal(f"epoch,duration,{name}\n{rows}", time=typed)
+    assert folder.joules(f"epoch,duration,{name}\n{rows}", time="2:s") == approx(joules)
+
+
+def test_a_duration_that_only_grows_is_the_time_so_far(folder):
+    assert folder.joules(table("duration_s,power_w", lambda t, w: f"{t},{w}")) == approx(JOULES)
+
+
+def test_lengths_give_no_times_for_a_running_total(folder):
+    text = table("duration_s,total_energy_j", lambda s, w: f"{s},{w * s}", STRETCHES)
+    assert "--energy 2" in folder.refusal(text)
+    assert folder.joules(text, energy="2") == approx(sum(s * w for s, w in STRETCHES))
+
+
+def test_one_poll_of_several_sensors_is_no_log(folder):
+    assert '"time_s" is the same in each row' in folder.refusal("time_s,sensor,watts\n0,cpu,17\n0,cores,15\n0,ram,1\n")

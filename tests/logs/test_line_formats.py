@@ -262,3 +262,9 @@ def test_a_card_that_reports_no_power_is_named(folder):
 )
 def test_a_log_with_no_power_is_refused_with_the_cause(folder, text, words):
     assert words in folder.refusal(text)
+
+
+def test_an_early_scaphandre_wrote_no_times(folder):
+    text = "".join(f'{{"host":{watts}000000.0,"consumers":[],"sockets":[]}}\n' for watts in (3, 4, 5))
+    assert "--time INTERVAL" in folder.refusal(text)
+    assert folder.joules(text, time="2s") == approx(24)

@@ -8,7 +8,7 @@ from labd.logs.programs.line_log import LineLog
 from labd.logs.programs.line_scan import Piece
 from labd.logs.programs.polls import LineFigures
 
-_HOST = re.compile(r'"host"\s*:\s*(?=\{)')
+_HOST = re.compile(r'"host"\s*:\s*(?=\{|[0-9.]+,\s*"consumers")')
 _CONSUMERS = re.compile(r'"consumers"\s*:')
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _LONGEST_HOST = 2**16
@@ -20,7 +20,12 @@ class Scaphandre(LineLog):
     keeps_printing = None
     title = "scaphandre"
     reads = "`scaphandre json`: `host.consumption`."
-    signature = r'"host"+\s*:\s*\{\s*"+(?:consumption"|components\W+disks"|timestamp[^{}]{0,60}"consumption")'
+    was_tried_on_real_files = True
+    signature = (
+        r'"host"+\s*:\s*\{\s*"+(?:consumption"|components\W+disks"|timestamp[^{}]{0,60}"consumption")'
+        r'|"host"\s*:\s*[0-9.]+,\s*"consumers"'
+    )
+    no_stamps = "Early versions of scaphandre wrote none."
     unit, kind, stamp_unit = "µW", "mean", "s"
     no_power = "Give the JSON as scaphandre wrote it, and not through a spreadsheet."
 
@@ -46,6 +51,8 @@ class Scaphandre(LineLog):
     def parse(self, line: str) -> LineFigures:
         try:
             host = json.JSONDecoder().raw_decode(line)[0]
+            if isinstance(host, float):
+                return LineFigures({"host": host}, begins=True)
             return LineFigures({"host": float(host["consumption"])}, repr(float(host["timestamp"])), begins=True)
         except (KeyError, TypeError, RecursionError, OverflowError) as error:
             raise ValueError(f"the report is damaged: {error}") from None

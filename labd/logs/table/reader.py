@@ -16,12 +16,13 @@ from labd.logs.table.numbers import either_way
 from labd.logs.table.pandas_blocks import FOREIGN, TOO_NARROW, TOO_WIDE
 from labd.logs.table.power_choice import candidates, choose, direct_current
 from labd.logs.table.power_columns import PowerColumns, in_si, level
+from labd.logs.table.row_lengths import laid_end_to_end, timing_or_lengths
 from labd.logs.table.row_widths import absent_note
 from labd.logs.table.several_series import refuse_several_series, repeated_total
 from labd.logs.table.sheet import Sheet
 from labd.logs.table.unit_check import check_units
 from labd.logs.table.unnamed_power import all_whole_between_commas
-from labd.logs.times.time_column import TimeColumn, find_timing
+from labd.logs.times.time_column import TimeColumn
 from labd.logs.units import unknown_prefix
 from labd.model.errors import InputError
 from labd.model.flags import Doubt, Flag
@@ -55,7 +56,7 @@ class AnyTable(LogFormat):
 
 def read_table(file: LogFile, layout: TableLayout, choices: LogOptions) -> LogContents:
     sheet = Sheet(file, layout, choices.where)
-    timing = find_timing(sheet, choices.time)
+    timing, has_lengths = timing_or_lengths(sheet, choices.time)
     total = repeated_total(sheet, timing) if choices == LogOptions() else None
     if not total and (layout.has_header or choices != LogOptions() or not all_whole_between_commas(sheet)):
         refuse_several_series(sheet, timing)
@@ -63,11 +64,15 @@ def read_table(file: LogFile, layout: TableLayout, choices: LogOptions) -> LogCo
     if total and source.reading != total:
         refuse_several_series(sheet, timing)
     if source.reading.role == "counter" and choices.counter is None and choices.energy is None:
-        source.reading, notes = settle_energy(sheet, timing, source.reading)
+        source.reading, notes = settle_energy(sheet, timing, source.reading, has_lengths)
         source.notes += notes
     source.notes += check_units(sheet, timing, source)
     source.current = direct_current(sheet, source)
-    return contents_of(sheet, timing, source, "energy" if source.reading.per_interval else None)
+    contents = contents_of(sheet, timing, source, "energy" if source.reading.per_interval else None)
+    if has_lengths and contents.kind == "counter":
+        mend = f"If each row holds its own energy, give --energy {source.reading.index + 1}. If not, add a time."
+        raise InputError(f"{file}: {timing.label} gives no times for a running total. {mend}")
+    return laid_end_to_end(contents, contents.rows) if has_lengths else contents
 
 
 def contents_of(sheet: Sheet, timing: TimeColumn, source: PowerColumns, kind: RowKind | None) -> LogContents:

@@ -18,6 +18,8 @@ from labd.model.samples import MAINS_V
 
 _MOST_WITH_NO_UNIT = {"power": 4000, "current": 32, "voltage": 500, "counter": 4000}
 """What a wall socket gives, in SI units, and for a counter each second. Beyond it, a prefix is likelier."""
+_LOGIC_V, _MOST_LOGIC_A = 6, 5
+"""A board on USB or a cell draws no more, nor does a current sensor's module carry it."""
 _COUNTER_AGREES = 0.25
 _BILLING_STEP_S, _MOST_HOUSEHOLD_KW = 900, 50
 
@@ -56,7 +58,7 @@ def _refuse_implausible(sheet: Sheet, timing: TimeColumn, source: PowerColumns) 
         is_counter = unit.role == "counter"
         rate = interval_rate if column.per_interval else counted_rate
         size = rate(values, timing) if is_counter else float(np.nanmedian(np.abs(values)))
-        if size > _MOST_WITH_NO_UNIT[unit.role]:
+        if size > (_most_amperes(sheet) if unit.role == "current" else _MOST_WITH_NO_UNIT[unit.role]):
             seen = f"{column.label} has no unit, and {size:.4g} {unit.symbol}{' a second' * is_counter} is implausible"
         elif unit.role == "power" and 0 < size < _MOST_HOUSEHOLD_KW and _is_of_a_supply_meter(sheet, timing, column):
             seen = f"{column.label} has no unit, and a building's meter would give {size:.3g} in kW"
@@ -67,6 +69,12 @@ def _refuse_implausible(sheet: Sheet, timing: TimeColumn, source: PowerColumns) 
             odd.append(f"If each row holds its own interval's energy, give --energy {column.index + 1}:UNIT.")
     if odd:
         raise InputError(f"{sheet.file}: {' '.join(odd)}")
+
+
+def _most_amperes(sheet: Sheet) -> float:
+    volts = max((level(in_si(sheet, each)) for each in candidates(sheet, "voltage")), default=math.inf)
+    is_small = volts < _LOGIC_V or any("shunt" in each.words for each in sheet.columns)
+    return _MOST_LOGIC_A if is_small else _MOST_WITH_NO_UNIT["current"]
 
 
 def _is_of_a_supply_meter(sheet: Sheet, timing: TimeColumn, power: LogColumn) -> bool:
@@ -101,7 +109,7 @@ def _against_product(sheet: Sheet, power: LogColumn) -> Iterator[str]:
     (voltage,), (current,) = voltages, currents
     watts, product = level(in_si(sheet, power)), level(in_si(sheet, voltage) * in_si(sheet, current))
     witness, is_stated = f"{voltage.label} times {current.label}", bool(voltage.unit and current.unit)
-    if not (power.unit or current.unit) and level(sheet.values(current)) > _MOST_WITH_NO_UNIT["current"]:
+    if not (power.unit or current.unit) and level(sheet.values(current)) > _most_amperes(sheet):
         seen = f"{power.label} has no unit, and {current.label} is too large for A, so W is no safe guess"
         raise InputError(f"{sheet.file}: {seen}. Give {power.flag('UNIT')}, with one of {symbols('power')}.")
     # A power factor may be as low as 0.1.

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from labd.logs.table.header import LogColumn, describe
+from labd.logs.table.numbers import is_value
 from labd.logs.table.power_columns import agrees, counted_rate, level
 from labd.logs.table.sheet import Sheet
 from labd.logs.times.time_column import TimeColumn
@@ -29,7 +30,9 @@ def unnamed_reading(sheet: Sheet, timing: TimeColumn) -> tuple[LogColumn, str]:
     if not sheet.layout.has_header and len(unknown) <= _MOST_COLUMNS:
         values = {column: sheet.values(column) for column in unknown}
         witnessed = _by_voltage_and_current(values) or _by_counter(values, timing)
-        if len(unknown) == 1 == len(free):
+        # Words beside it, such as "Temp:", did not call it a power.
+        words = [cell for cell in sheet.layout.rows[-1] if not is_value(cell) and re.search(r"[^\W\d_]{3}", cell)]
+        if len(unknown) == 1 == len(free) and not words:
             witnessed = {unknown[0]: "it is the only column of readings"}
         if len(witnessed) == 1 and not all_whole_between_commas(sheet):
             ((column, why),) = witnessed.items()

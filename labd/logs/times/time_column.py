@@ -29,6 +29,10 @@ _SLOW_STEP, _MOST_JITTER = 5, 0.1
 """A loop that sleeps for seconds keeps its pace. One of milliseconds often does not."""
 
 
+class NoTime(InputError):
+    """No column of a table advances as a time does."""
+
+
 @dataclass(frozen=True)
 class TimeColumn:
     """A `TimeColumn` says which column of a table holds its time, and how that is read."""
@@ -98,7 +102,7 @@ def fixed_interval(typed: str | None) -> float | None:
 def find_timing(sheet: Sheet, typed: str | None) -> TimeColumn:
     if typed is not None:
         return _typed(sheet, typed)
-    found, doubts = [], []
+    found, doubts, still = [], [], []
     for columns in _candidates(sheet):
         try:
             timing = timing_of(sheet, columns, None)
@@ -106,14 +110,17 @@ def find_timing(sheet: Sheet, typed: str | None) -> TimeColumn:
             doubts.append(error)
         else:
             found += [timing] if timing and _is_time(timing, sheet) else []
+            still += [timing.label] if timing and "time" in columns[0].called and not timing.steps.any() else []
     sure = [timing for timing in found if not timing.spelling.is_guess]
     if doubts and not sure:
         raise doubts[0]
     if not found:
-        raise InputError(
+        mend = "Sort the rows by time, or name its column with --time COL. If there is none"
+        if still:
+            mend = f"{still[0]} is the same in each row. Only if the rows are one meter's readings in turn"
+        raise NoTime(
             f"{sheet.file}: no column looks like a time that advances. "
-            "Sort the rows by time, or name its column with --time COL. If there is none, give the time between "
-            "rows, with its unit, as --time INTERVAL."
+            f"{mend}, give the time between rows, with its unit, as --time INTERVAL."
         )
     best = _best(sheet, found)
     if best.spelling.is_guess and len(steps := np.abs(best.steps)):
