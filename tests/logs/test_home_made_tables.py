@@ -122,9 +122,9 @@ def test_large_numbers_with_no_name_may_be_each_days_energy(folder):
     assert folder.joules(text, energy="2:Wh") == approx(10 * 9000.5 * 3600)
 
 
-def test_a_processor_that_draws_kilowatts_is_flagged(folder):
+def test_a_processor_that_draws_kilowatts_is_refused(folder):
     text = table("time_s,gpu_power_w", lambda t, w: f"{t},{1000 * w}")
-    assert "--power 2:UNIT" in folder.span(text)["advice"]["implausible"]
+    assert "--power 2:UNIT" in folder.refusal(text)
     assert folder.joules(text, power="2:mW") == approx(JOULES)
 
 
@@ -201,3 +201,15 @@ def test_lengths_give_no_times_for_a_running_total(folder):
 
 def test_one_poll_of_several_sensors_is_no_log(folder):
     assert '"time_s" is the same in each row' in folder.refusal("time_s,sensor,watts\n0,cpu,17\n0,cores,15\n0,ram,1\n")
+
+
+def test_energies_that_keep_falling_are_not_offered_as_counters(folder):
+    text = table("time_s,solar_j,load_j", lambda t, w: f"{t},{4 * t % 3},{1 + 2 * t % 2}", RAMP[1:])
+    assert "--energy COL" in (refusal := folder.refusal(text)) and "--counter" not in refusal
+    assert folder.joules(text, energy="3") == approx(120)
+
+
+@pytest.mark.parametrize("typed", [None, "1s"])
+def test_times_with_no_readings_are_not_taken_for_them(folder, typed):
+    text = table("timestamp,power(W)", lambda t, w: f"{1.7e9 + 2 * t:.0f},")
+    assert "no column looks like a time" not in folder.refusal(text, time=typed)

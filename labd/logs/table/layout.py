@@ -114,6 +114,9 @@ def _rows_of_values(lines: list[str], separators: Sequence[str]) -> tuple[str, R
             # A comma before a space is no decimal mark, so it sets off cells.
             if "," in likely and all(", " in lines[at] for at in found[","]):
                 likely = [separator for separator in likely if separator != SPACES]
+            # Nor is one that ends each row, as when all its readings are missing.
+            if fewest == 1 and "," in likely and all(lines[at].rstrip().endswith(",") for at in found[","]):
+                likely = [","]
             best = min(likely, key=lambda separator: _stray_digits(found[separator], valued))
             return best, found[best]
     raise ValueError("there are no rows of numbers in it. A log needs a time and a reading on each row.")

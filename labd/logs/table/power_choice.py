@@ -153,7 +153,13 @@ class _PowerChooser:
         seen, role = f"{self._sheet.file}: {len(columns)} columns could be the", columns[0].role
         typed = "COL" if all(each.unit for each in columns) else "COL:UNIT"
         other = " If each row holds its own interval's energy, give --energy instead." * (role == "counter")
+        if role == "counter" and all(map(self._keeps_falling, columns)):
+            raise InputError(f"{seen} energy of each row. Give --energy {typed} with the one that you mean: {listed}")
         raise InputError(f"{seen} {role}. Give --{role} {typed} with the one that you mean: {listed}{other}")
+
+    def _keeps_falling(self, column: LogColumn) -> bool:
+        rises = np.diff(self._sheet.values(column))
+        return bool((rises < 0).sum() > max(1, len(rises) / 5))
 
     def level_of(self, column: LogColumn) -> float:
         values = in_si(self._sheet, column)

@@ -31,7 +31,6 @@ from labd.model.text import count, printable
 
 _SURGE = 1.5
 _MOST_CARRIED = {"current": 200, "voltage": 1500}
-_MOST_PROCESSOR_W = 2000
 _JSON = re.compile(r'\s*(\[?\s*\{\s*"|"[^"]*"\s*:\s*[-"0-9tfn\[{]|[\[\]{},]+\s*$)')
 _LOOKED_AT = 2000
 # A run of NULs counts once, since a crash can leave one among good rows.
@@ -204,11 +203,8 @@ def _implausible(sheet: Sheet, source: PowerColumns) -> list[Finding]:
     findings = []
     for column in source.columns:
         unit, size = column.read_as, level(sheet.values(column))
-        most, what = _MOST_CARRIED.get(unit.role, np.inf), "a meter on a bench carries"
-        if unit.role == "power" and {"cpu", "gpu"} & {*column.words} and not {"total", "sum"} & {*column.words}:
-            most, what = _MOST_PROCESSOR_W, "one processor draws"
-        if not column.typed and size * unit.factor > most:
-            seen = f"{column.label} reads about {size:.4g} {unit.symbol}, more than {what}"
+        if not column.typed and size * unit.factor > _MOST_CARRIED.get(unit.role, np.inf):
+            seen = f"{column.label} reads about {size:.4g} {unit.symbol}, more than a meter on a bench carries"
             findings.append(Finding(Doubt(Flag.IMPLAUSIBLE, f"{seen}: give its unit with {column.flag('UNIT')}.")))
     return findings
 

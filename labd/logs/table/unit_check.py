@@ -20,6 +20,7 @@ _MOST_WITH_NO_UNIT = {"power": 4000, "current": 32, "voltage": 500, "counter": 4
 """What a wall socket gives, in SI units, and for a counter each second. Beyond it, a prefix is likelier."""
 _LOGIC_V, _MOST_LOGIC_A = 6, 5
 """A board on USB or a cell draws no more, nor does a current sensor's module carry it."""
+_MOST_PROCESSOR_W = 2000
 _COUNTER_AGREES = 0.25
 _BILLING_STEP_S, _MOST_HOUSEHOLD_KW = 900, 50
 
@@ -67,6 +68,11 @@ def _refuse_implausible(sheet: Sheet, timing: TimeColumn, source: PowerColumns) 
         odd.append(f"{seen}. Give {column.flag('UNIT')}, with one of {symbols(unit.role)}.")
         if unit.role == "power" and not column.name:
             odd.append(f"If each row holds its own interval's energy, give --energy {column.index + 1}:UNIT.")
+    power, words = source.reading, set(source.reading.words)
+    is_processor = power.role == "power" and words & {"cpu", "gpu"} and not words & {"total", "sum"}
+    if is_processor and not (odd or power.typed) and (watts := level(in_si(sheet, power))) > _MOST_PROCESSOR_W:
+        seen = f"{power.label} reads about {watts:.4g} W, more than one processor draws"
+        odd.append(f"{seen}. Give its true unit, as {power.flag('UNIT')}, with one of {symbols('power')}.")
     if odd:
         raise InputError(f"{sheet.file}: {' '.join(odd)}")
 
