@@ -1,5 +1,6 @@
 // Signs in, and shows the page that the address names.
 
+import { path } from "./address.js";
 import { access, get, reporting } from "./api.js";
 import { benchesPage } from "./benches/page.js";
 import { alertLine, fill, h, refill } from "./dom.js";
@@ -16,6 +17,7 @@ const [main, nav, stale, readOnly, signOut] = ["main", "nav", "#stale", "#read-o
 let visit = new AbortController();
 let page = new AbortController();
 let session = null;
+let shown = null;
 
 async function start({ refused = false } = {}) {
   visit.abort();
@@ -54,18 +56,18 @@ function route() {
   page.abort();
   page = new AbortController();
   const context = { ...session, signal: page.signal };
-  const path = location.hash.slice(1) || "/";
-  const [, runId] = /^\/runs\/(\d+)$/.exec(path) ?? [];
+  shown = path();
+  const [, runId] = /^\/runs\/(\d+)$/.exec(shown) ?? [];
   const [title, content] =
-    path === "/"
+    shown === "/"
       ? ["Benches", benchesPage(context)]
-      : path === "/queue"
+      : shown === "/queue"
         ? ["Queue", queuePage(context)]
         : runId
           ? [`Run ${runId}`, runPage(runId, context)]
           : ["Not found", h("h1", {}, "There is no such page")];
   document.title = `${title} · labd`;
-  for (const link of nav.children) link.ariaCurrent = link.hash === `#${path}` ? "page" : null;
+  for (const link of nav.children) link.ariaCurrent = link.hash === `#${shown}` ? "page" : null;
   fill(main, content).focus({ preventScroll: true });
   scrollTo(0, 0);
 }
@@ -85,6 +87,6 @@ function leave(options) {
 access.addEventListener("refused", () => leave({ refused: true }));
 signOut.addEventListener("click", () => leave());
 onTokenChange(() => start());
-addEventListener("hashchange", () => (takeTokenFromLink() ? start() : session && route()));
+addEventListener("hashchange", () => (takeTokenFromLink() ? start() : session && path() !== shown && route()));
 takeTokenFromLink();
 start();
