@@ -1,8 +1,9 @@
 """Picks the runs, the cell and the metric that a history is asked for."""
 
 from collections.abc import Iterable, Sequence
+from shlex import quote
 
-from labd.analysis.history.outline import Outline
+from labd.analysis.history.outline import Outline, without_blanks
 from labd.model.errors import InputError, NotFound
 from labd.model.figures import FIGURES
 from labd.model.history import EACH_RUN, HistoryCell, HistoryQuestion
@@ -56,8 +57,9 @@ def cells_of(outlines: Iterable[Outline]) -> list[HistoryCell]:
 
 def matching_cells(cells: Sequence[HistoryCell], asked: HistoryQuestion) -> list[HistoryCell]:
     """A gate must not pass on a cell that its user did not mean, so it takes no default."""
-    found = [own for own in cells if asked.span in (None, own.span) and asked.cell.items() <= own.params.items()]
-    found = [own for own in found if asked.cell and own.params == asked.cell] or found
+    named = (own for own in cells if asked.span in (None, own.span))
+    found = [own for own in named if all(own.params.get(name, "") == value for name, value in asked.cell.items())]
+    found = [own for own in found if asked.cell and own.params == without_blanks(asked.cell)] or found
     if cells and not found:
         raise InputError(f"--cell, --span: these runs have no such cell and span. Give one of: {_as_options(cells)}.")
     if len(found) > 1 and asked.is_gate:
@@ -69,7 +71,9 @@ def matching_cells(cells: Sequence[HistoryCell], asked: HistoryQuestion) -> list
 
 def _as_options(cells: Sequence[HistoryCell]) -> str:
     def typed(cell: HistoryCell) -> str:
-        return " ".join([*(f"--cell {name}={value}" for name, value in cell.params.items()), f"--span {cell.span}"])
+        blanks = {name: "" for own in cells if own.span == cell.span for name in own.params}
+        params = (f"--cell {quote(f'{name}={value}')}" for name, value in (blanks | cell.params).items())
+        return " ".join([*params, f"--span {quote(cell.span)}"])
 
     return "; ".join([*map(typed, cells[:_MOST_NAMED]), *["…"] * (len(cells) > _MOST_NAMED)])
 

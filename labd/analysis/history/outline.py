@@ -33,4 +33,11 @@ class Figure(NamedTuple):
     n: int
     unit: str | None
     formula: str
+    span_method: str
+    """It stands for the window, `until` and the baseline."""
     flags: list[str]
+
+
+def without_blanks(params: dict[str, str]) -> dict[str, str]:
+    """A program's spans get an empty value for each parameter of its other spans. They stay the cell that they were."""
+    return {name: value for name, value in params.items() if value}

@@ -112,7 +112,8 @@ class Timeline:
 
     def _setup(self, run: MeasuredRun) -> dict[str, str]:
         unit = self.unit if self._scales[run.figure.unit] else run.figure.unit
-        return run.outline.setup | {"the unit": unit or "", "the formula": run.figure.formula}
+        own = {"the formula": run.figure.formula, "window, until or baseline": run.figure.span_method}
+        return run.outline.setup | own | {"the unit": unit or ""}
 
     def _reading(self, run: MeasuredRun) -> Reading:
         scale = self._scales[run.figure.unit] or 1

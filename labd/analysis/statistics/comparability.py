@@ -1,9 +1,10 @@
 """Says what makes runs less than comparable."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from textwrap import shorten
 
 from labd.model.document import RunDocument
+from labd.model.spans import SpanResult
 
 
 def doubts_about(runs: Mapping[str, RunDocument], by: str) -> Iterator[str]:
@@ -15,7 +16,7 @@ def doubts_about(runs: Mapping[str, RunDocument], by: str) -> Iterator[str]:
     for label, run in others:
         if run == first:
             yield f"{first_label} is compared with itself."
-        if span_methods(run) != span_methods(first):
+        if span_methods(run.spans) != span_methods(first.spans):
             yield f"{first_label} and {label} were not measured alike: they differ in window, until or baseline."
         if differing := _other_vars(first, run):
             yield f"{first_label} and {label} ran with different `vars`: {', '.join(differing)}."
@@ -46,8 +47,8 @@ def _formulas(run: RunDocument) -> set[tuple[str, str]]:
     return {(name, "".join(own.formula.split())) for entry in run.summary[:1] for name, own in entry.metrics.items()}
 
 
-def span_methods(run: RunDocument) -> set[tuple[str, bool, bool]]:
-    return {(str(span.window), span.cut_short, "no-baseline" in span.flags) for span in run.spans}
+def span_methods(spans: Iterable[SpanResult]) -> set[tuple[str, bool, bool]]:
+    return {(str(span.window), span.cut_short, "no-baseline" in span.flags) for span in spans}
 
 
 def meter_facts(run: RunDocument) -> dict[str, object]:

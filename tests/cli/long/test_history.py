@@ -118,6 +118,14 @@ def test_a_new_kernel_is_marked_and_still_judged(lab):
     assert (found["gate"], found["setup_changes"][0]["what"]) == ("regression", ["the device's uname"])
 
 
+def test_a_blank_parameter_makes_no_new_cell_and_a_window_makes_a_new_setup(lab):
+    lab.run("a")
+    lab.run("b", 2.4, matrix={"mode": ["", "fast"]})
+    assert lab.gate(cell={"mode": ""}) == "regression"
+    lab.run("c", window="0.5s")
+    assert lab.history().document["setup_changes"][-1]["what"] == ["window, until or baseline"]
+
+
 def test_a_gate_must_be_told_its_cell(lab):
     lab.run("a", matrix={"size": [1, 3]})
     found = lab.history(cell={"size": 3})
