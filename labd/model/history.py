@@ -144,6 +144,8 @@ class HistoryGate(Result):
 
     direction: Literal["above", "below"]
     """Whether it is that of `--fail-above` or of `--fail-below`."""
+    cell: HistoryCell | None = None
+    """The cell and span that it judges."""
     limit: float
     """The rise or the fall that is allowed, as a fraction."""
     verdict: GateResult
@@ -180,7 +182,7 @@ class History(Result):
     """The key of the figure."""
     unit: str | None
     cell: HistoryCell | None
-    """The cell and span that are followed. Null if no run has results."""
+    """The cell and span of the `points`: of those chosen, the first with the worst verdict. Null with no results."""
     simulated: bool
     scatter: float | None
     """The standard deviation between runs like the newest, as a fraction of the figure."""
@@ -193,7 +195,7 @@ class History(Result):
     left_out: list[LeftOutRun]
     """The chosen runs that gave no point."""
     gates: list[HistoryGate]
-    """One for each of `--fail-above` and `--fail-below` that was given."""
+    """One for each limit, and each chosen cell and span that has had the figure."""
     gate: GateResult | None
     """The worst of their verdicts, which stands for the exit status. Null with neither limit."""
     choices: HistoryChoices

@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from functools import cache
+from dataclasses import dataclass
+from itertools import chain
+from shlex import quote
 from typing import Literal
 
 from labd.analysis.history.outline import EDITION, Figure, Outline
 from labd.analysis.history.timeline import MeasuredRun, Timeline
+from labd.model.comparison import GateResult
 from labd.model.errors import NotFound
-from labd.model.history import EACH_RUN, History, HistoryCell, HistoryChoices, HistoryQuestion, LeftOutRun
-from labd.model.text import count
+from labd.model.history import EACH_RUN, History, HistoryCell, HistoryChoices, HistoryGate, HistoryQuestion, LeftOutRun
 from labd.queries.history_choice import cells_of, chosen_metric, chosen_runs, matching_cells, value_of
 from labd.spec.spelling import suggest
 from labd.store import summaries
@@ -17,6 +19,17 @@ from labd.store.database import Database
 from labd.store.summaries import ListedRun
 
 _DIRECTIONS: tuple[Literal["above", "below"], ...] = "above", "below"
+_GRAVITY = None, "passed", "incomplete", "regression"
+
+
+@dataclass(frozen=True)
+class _Followed:
+    """Holds one cell's part of a history."""
+
+    cell: HistoryCell | None
+    timeline: Timeline
+    reasons: dict[int, str]
+    """Why each run that gave no point gave none."""
 
 
 def history(db: Database, asked: HistoryQuestion) -> History:
@@ -26,57 +39,33 @@ def history(db: Database, asked: HistoryQuestion) -> History:
         if name not in names:
             raise NotFound(f'there is no run named "{name}". {suggest(name, names)}')
         listed = summaries.listed(tx, name, EDITION)
-        runs = chosen_runs(listed, asked)
-        reasons = dict(_unfit(runs, asked.by))
-        fit = [run for run in runs if run.id not in reasons]
-        made = _summarised(db, [run.id for run in fit if not run.outline])
-        # Most runs have the same outline.
-        read = cache(lambda text: Outline(*json.loads(text)))
-        texts = {run.id: made[run.id].outline if run.id in made else run.outline for run in fit}
-        outlines = {run_id: read(text) for run_id, text in texts.items() if text}
-        distinct = [read(text) for text in dict.fromkeys(reversed(texts.values())) if text]
-        metrics = [*dict.fromkeys(key for own in distinct for key in own.metrics)]
+        runs = _ChosenRuns(db, chosen_runs(listed, asked), asked.by)
+        metrics = [*dict.fromkeys(key for own in runs.distinct_outlines for key in own.metrics)]
         metric = chosen_metric(metrics, asked)
-        figures = summaries.figures(tx, name, metric)
-    figures |= {run_id: own.figures.get(metric, "") for run_id, own in made.items()}
-    cells = cells_of(distinct)
+        runs.read_figures(metric, summaries.figures(tx, name, metric))
+    cells = cells_of(runs.distinct_outlines)
     matching = matching_cells(cells, asked)
-    cell = next(iter(matching), None)
-
-    measured = []
-    for run in fit:
-        if (outline := outlines.get(run.id)) and (figure := _figure(outline, figures.get(run.id), cell)):
-            measured.append(MeasuredRun(run.id, run.time, str(value_of(run, asked.by)), outline, figure))
-        else:
-            reasons[run.id] = f"has no {metric} for this cell and span"
-    values = dict.fromkeys(value for run in runs if (value := value_of(run, asked.by)) is not None)
-    places = {value: place for place, value in enumerate(values)}
-    timeline = Timeline(sorted(measured, key=lambda run: places[run.at]))
-    left_out = [
-        LeftOutRun(run_id=run.id, at=value_of(run, asked.by), reason=reasons[run.id])
-        for run in runs
-        if run.id in reasons
-    ]
-    obstacle = _obstacle(runs, [*values][-1], asked.by, reasons)
-    limits = zip(_DIRECTIONS, asked.limits, strict=True)
-    gates = [timeline.gate(direction, limit, obstacle) for direction, limit in limits if limit is not None]
-    warnings = [*timeline.doubts(is_gate=asked.is_gate)]
+    followed = [*map(runs.follow, matching if asked.is_gate else matching[:1])] or [runs.follow(None)]
+    judged = [own for own in followed if own.timeline.has_points] or followed[:1]
+    gates = [[*runs.judge(own, asked, len(judged))] for own in judged]
+    shown, worst = max(zip(judged, map(_worst, gates), strict=True), key=lambda pair: _GRAVITY.index(pair[1]))
+    warnings = [*shown.timeline.doubts(is_gate=asked.is_gate)]
     if len(matching) > 1:
-        warnings.append(f"This is one of {count(len(matching), 'cell')} and spans. --cell and --span pick another.")
+        warnings.append(f"The points are of one of {len(matching):,} cells and spans. --cell and --span pick another.")
     return History(
         name=name,
         by=asked.by or EACH_RUN,
         metric=metric,
-        unit=timeline.unit,
-        cell=cell,
-        simulated=all(run.simulated for run in runs),
-        scatter=timeline.scatter,
-        points=[*timeline.points()],
-        changes=timeline.changes(),
-        setup_changes=[*timeline.setup_changes()],
-        left_out=left_out,
-        gates=gates,
-        gate=max((gate.verdict for gate in gates), key=("passed", "incomplete", "regression").index, default=None),
+        unit=shown.timeline.unit,
+        cell=shown.cell,
+        simulated=runs.are_simulated,
+        scatter=shown.timeline.scatter,
+        points=[*shown.timeline.points()],
+        changes=shown.timeline.changes(),
+        setup_changes=[*shown.timeline.setup_changes()],
+        left_out=runs.left_out(shown),
+        gates=[*chain(*gates)],
+        gate=worst,
         choices=HistoryChoices(
             names=names,
             benches=sorted({run.bench for run in listed}),
@@ -88,6 +77,75 @@ def history(db: Database, asked: HistoryQuestion) -> History:
     )
 
 
+def _worst(gates: Sequence[HistoryGate]) -> GateResult | None:
+    return max((gate.verdict for gate in gates), key=_GRAVITY.index, default=None)
+
+
+class _ChosenRuns:
+    """Holds the runs of a history, oldest first, with their summaries. Those that are missing are made."""
+
+    def __init__(self, db: Database, runs: Sequence[ListedRun], by: str | None) -> None:
+        self._runs, self._values = runs, {run.id: value_of(run, by) for run in runs}
+        in_order = dict.fromkeys(value for value in self._values.values() if value is not None)
+        self._places = {value: place for place, value in enumerate(in_order)}
+        self.are_simulated = all(run.simulated for run in runs)
+        self._unfit = {run.id: reason for run in runs if (reason := self._flaw(run, by))}
+        fit = [run for run in runs if run.id not in self._unfit]
+        self._made = _summarised(db, [run.id for run in fit if not run.outline])
+        texts = {run.id: self._made[run.id].outline if run.id in self._made else run.outline for run in fit}
+        # Most runs have the same outline.
+        read = {text: Outline(*json.loads(text)) for text in dict.fromkeys(reversed(texts.values())) if text}
+        self._outlines = {run_id: read[text] for run_id, text in texts.items() if text}
+        self.distinct_outlines = [*read.values()]
+        """Newest first."""
+
+    def read_figures(self, metric: str, kept: dict[int, str]) -> None:
+        texts = kept | {run_id: own.figures.get(metric, "") for run_id, own in self._made.items()}
+        self._metric = metric
+        self._figures = {run_id: json.loads(text) for run_id in self._outlines if (text := texts.get(run_id))}
+
+    def follow(self, cell: HistoryCell | None) -> _Followed:
+        measured, reasons = [], dict(self._unfit)
+        for run in self._runs:
+            if cell and (figure := self._figure(run.id, cell)):
+                measured.append(
+                    MeasuredRun(run.id, run.time, str(self._values[run.id]), self._outlines[run.id], figure)
+                )
+            else:
+                reasons.setdefault(run.id, f"has no {self._metric} for this cell and span")
+        return _Followed(cell, Timeline(sorted(measured, key=lambda run: self._places[run.at])), reasons)
+
+    def left_out(self, followed: _Followed) -> list[LeftOutRun]:
+        reasons = sorted(followed.reasons.items())
+        return [LeftOutRun(run_id=run_id, at=self._values[run_id], reason=reason) for run_id, reason in reasons]
+
+    def judge(self, followed: _Followed, asked: HistoryQuestion, cells: int) -> Iterator[HistoryGate]:
+        """Neither the newest run nor the newest of the last value may be missing from a gate that passes."""
+        last_value, obstacle = next(reversed(self._places)), None
+        of_last_value = next(run_id for run_id, value in reversed(self._values.items()) if value == last_value)
+        for run_id in followed.reasons.keys() & {self._runs[-1].id, of_last_value}:
+            mend = "leave it out with --until, --bench or --tag"
+            if run_id not in self._unfit and cells > 1:
+                mend = f"accept that the cell is gone with --since {quote(last_value)}"
+            obstacle = f"Run {run_id} {followed.reasons[run_id]}. Measure again, or {mend}."
+        for direction, limit in zip(_DIRECTIONS, asked.limits, strict=True):
+            if limit is not None:
+                yield followed.timeline.gate(direction, limit, cells, obstacle).alike(cell=followed.cell)
+
+    def _flaw(self, run: ListedRun, by: str | None) -> str | None:
+        if run.status != "done":
+            return "failed" if run.status == "failed" else f"is {run.status}"
+        if run.simulated and not self.are_simulated:
+            return "is simulated, among runs that are not"
+        return f'has no tag "{by}"' if self._values[run.id] is None else None
+
+    def _figure(self, run_id: int, cell: HistoryCell) -> Figure | None:
+        for place, (params, span) in enumerate(self._outlines[run_id].cells if run_id in self._figures else ()):
+            if span == cell.span and params == cell.params:
+                return Figure(*own) if (own := self._figures[run_id][place]) else None
+        return None
+
+
 def _summarised(db: Database, run_ids: Sequence[int]) -> dict[int, summaries.KeptSummary]:
     if not run_ids:
         return {}
@@ -95,30 +153,3 @@ def _summarised(db: Database, run_ids: Sequence[int]) -> dict[int, summaries.Kep
     from labd.queries.summaries import summarise
 
     return summarise(db, run_ids)
-
-
-def _unfit(runs: Sequence[ListedRun], by: str | None) -> Iterator[tuple[int, str]]:
-    has_real = not all(run.simulated for run in runs)
-    for run in runs:
-        if run.status != "done":
-            yield run.id, "failed" if run.status == "failed" else f"is {run.status}"
-        elif run.simulated and has_real:
-            yield run.id, "is simulated, among runs that are not"
-        elif value_of(run, by) is None:
-            yield run.id, f'has no tag "{by}"'
-
-
-def _figure(outline: Outline, figures: str | None, cell: HistoryCell | None) -> Figure | None:
-    for place, (params, span) in enumerate(outline.cells):
-        if figures and cell and span == cell.span and params == cell.params:
-            return Figure(*own) if (own := json.loads(figures)[place]) else None
-    return None
-
-
-def _obstacle(runs: Sequence[ListedRun], last_value: str, by: str | None, reasons: dict[int, str]) -> str | None:
-    """Neither the newest run nor the newest of the last value may be missing from a gate that passes."""
-    of_last_value = next(run for run in reversed(runs) if value_of(run, by) == last_value)
-    for run in (runs[-1], of_last_value):
-        if run.id in reasons:
-            return f"Run {run.id} {reasons[run.id]}. Measure again, or leave it out with --until, --bench or --tag."
-    return None

@@ -56,16 +56,11 @@ def cells_of(outlines: Iterable[Outline]) -> list[HistoryCell]:
 
 
 def matching_cells(cells: Sequence[HistoryCell], asked: HistoryQuestion) -> list[HistoryCell]:
-    """A gate must not pass on a cell that its user did not mean, so it takes no default."""
     named = (own for own in cells if asked.span in (None, own.span))
     found = [own for own in named if all(own.params.get(name, "") == value for name, value in asked.cell.items())]
     found = [own for own in found if asked.cell and own.params == without_blanks(asked.cell)] or found
     if cells and not found:
         raise InputError(f"--cell, --span: these runs have no such cell and span. Give one of: {_as_options(cells)}.")
-    if len(found) > 1 and asked.is_gate:
-        raise InputError(
-            f"a gate follows one cell and span, and these runs have {len(found):,}. Give one of: {_as_options(found)}."
-        )
     return found
 
 

@@ -80,14 +80,14 @@ def history_notes(history: History) -> Iterator[str]:
 def history_findings(history: History) -> Findings:
     told = [gate_in_words(history, gate) for gate in history.gates]
     checks = [
-        Check(f"no {_move(gate)} in the history of {_subject(history)}", _outcome(gate), words)
+        Check(f"no {_move(gate)} in the history of {_subject(history, gate)}", _outcome(gate), words)
         for gate, words in zip(history.gates, told, strict=True)
     ]
     found = f"{count(len(history.changes), 'change')} in {count(len(history.points), 'run')}."
     if not checks:
         words = f"Not judged, without --fail-above or --fail-below: {found}"
         checks = [Check(f"the history of {_subject(history)}", "skipped", words)]
-    moves = " or ".join(_move(gate) for gate in history.gates if gate.verdict == history.gate)
+    moves = " or ".join(dict.fromkeys(_move(gate) for gate in history.gates if gate.verdict == history.gate))
     verdicts = {
         "regression": f"Failed: the history shows a {moves}.",
         "incomplete": "Failed: the newest run cannot be judged.",
@@ -109,7 +109,8 @@ def history_findings(history: History) -> Findings:
 
 
 def gate_in_words(history: History, gate: HistoryGate) -> str:
-    move = f"a {_move(gate)}"
+    has_several = history.gates[0].cell != history.gates[-1].cell
+    move = f"a {_move(gate)}" + f" in {_subject(history, gate)}" * has_several
     if not (worst := gate.worst):
         return f"The gate on {move} {'passes' if gate.verdict == 'passed' else 'cannot be judged'}. {gate.reason}"
     stands = f"{_place(history, worst.at)} stands at {_amount(worst)} against the level at {worst.since}"
@@ -130,8 +131,8 @@ def _move(gate: HistoryGate) -> str:
     return f"{'rise' if gate.direction == 'above' else 'fall'} of over {100 * gate.limit:g} %"
 
 
-def _subject(history: History) -> str:
-    if not (cell := history.cell):
+def _subject(history: History, gate: HistoryGate | None = None) -> str:
+    if not (cell := (gate or history).cell):
         return history.metric
     return f'{history.metric} of "{cell.span}"' + f" at {cell_name(cell.params)}" * bool(cell.params)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from labd.analysis.history.pieces import FAR, Piece, fit_pieces
 from labd.analysis.statistics.repetitions import student_t
+from labd.analysis.statistics.significance import BY_CHANCE
 from labd.model.grouping import grouped
 from labd.model.history import HistoryChange, HistoryGate, HistoryRatio
 
@@ -78,8 +79,11 @@ class Course:
                     **dict(creep), kind="creep", run_id=self._groups[piece.last][0].run_id, confirmed=True
                 )
 
-    def gate(self, direction: Literal["above", "below"], limit: float) -> HistoryGate:
-        """Every earlier level is a reference, so that an old gain does not hide a new loss. Needs two values."""
+    def gate(self, direction: Literal["above", "below"], limit: float, cells: int = 1) -> HistoryGate:
+        """Every earlier level is a reference, so that an old gain does not hide a new loss. Needs two values.
+
+        The chance of a false alarm is shared among the `cells` that are judged together.
+        """
         sign, last = 1 if direction == "above" else -1, len(self) - 1
         ends = (_on(piece, place) for piece in self._fit.pieces for place in (piece.first, piece.last))
         earlier = [level for level in ends if level.place < last]
@@ -87,7 +91,7 @@ class Course:
         alone = _Level(last, float(self._values[last]), max(float(self._errors[last]) / self.scatter, 1) ** 2)
 
         def excess(before: _Level, after: _Level) -> float:
-            surely = self._figure(after.value - sign * self._reach(before, after))
+            surely = self._figure(after.value - sign * self._reach(before, after, BY_CHANCE / cells))
             then = self._figure(before.value)
             return sign * (surely - then) / (abs(then) or 1e-300) - limit
 
@@ -109,13 +113,13 @@ class Course:
     def _figure(self, value: float) -> float:
         return math.exp(min(value, 700)) if self._is_log else value * self._size
 
-    def _reach(self, before: _Level, after: _Level) -> float:
-        """The half-width of the 95 % interval of their difference."""
+    def _reach(self, before: _Level, after: _Level, by_chance: float = BY_CHANCE) -> float:
+        """The half-width of the interval of their difference."""
         variance = before.variance + after.variance
         if (piece := before.piece) and piece.slope and piece is after.piece:
             # The ends of one slope err in opposite directions.
             variance = piece.slope_variance * (after.place - before.place) ** 2
-        return student_t(self._fit.freedom) * self.scatter * math.sqrt(variance)
+        return student_t(self._fit.freedom, by_chance) * self.scatter * math.sqrt(variance)
 
     def _ratio(self, before: _Level, after: _Level) -> HistoryRatio:
         then, reach = self._figure(before.value), self._reach(before, after)

@@ -32,7 +32,7 @@ class Timeline:
     """Takes runs in the order of their tag's values."""
 
     def __init__(self, runs: Sequence[MeasuredRun]) -> None:
-        self._runs = runs
+        self._runs, self.has_points = runs, bool(runs)
         self.unit = runs[-1].figure.unit if runs else None
         self._scales = {unit: _scale(unit, self.unit) for unit in {run.figure.unit for run in runs}}
         numbers: dict[tuple[tuple[str, str], ...], int] = {}
@@ -76,11 +76,11 @@ class Timeline:
             if what := [key for key in now | then if then.get(key) != now.get(key)]:
                 yield SetupChange(at=run.at, run_id=run.id, what=what, comparable=comparable)
 
-    def gate(self, direction: Literal["above", "below"], limit: float, obstacle: str | None) -> HistoryGate:
+    def gate(self, direction: Literal["above", "below"], limit: float, cells: int, obstacle: str | None) -> HistoryGate:
         """An `obstacle` is a reason why the newest run cannot be judged. Each setup of the last value is judged."""
         last = [run for run in self._runs if run.at == self._runs[-1].at]
         courses = [self._courses[setup] for setup in dict.fromkeys(self._setups[run.id] for run in last)]
-        if not obstacle and (gates := [own.gate(direction, limit) for own in reversed(courses) if len(own) > 1]):
+        if not obstacle and (gates := [own.gate(direction, limit, cells) for own in reversed(courses) if len(own) > 1]):
             return max(gates, key=lambda gate: gate.verdict == "regression")
         if not obstacle and len(last) == len(self._runs):
             reason = "There is no earlier figure to compare with."

@@ -71,7 +71,7 @@ def test_a_newest_run_without_the_figure_passes_no_gate(lab, odd, reason):
     lab.run(**{"commit": "b"} | odd)
     (left_out,) = lab.history(span="work").document["left_out"]
     assert (left_out["run_id"], left_out["reason"][: len(reason)]) == (2, reason)
-    assert (lab.gate(span="work"), lab.gate(span="work", until="a")) == ("incomplete", "passed")
+    assert (lab.gate(), lab.gate(until="a")) == ("incomplete", "passed")
     lab.run("b")
     assert lab.gate(span="work") == "passed"
 
@@ -122,18 +122,23 @@ def test_a_blank_parameter_makes_no_new_cell_and_a_window_makes_a_new_setup(lab)
     lab.run("a")
     lab.run("b", 2.4, matrix={"mode": ["", "fast"]})
     assert lab.gate(cell={"mode": ""}) == "regression"
-    lab.run("c", window="0.5s")
+    lab.run("c", window={"length": "0.5s"})
     assert lab.history().document["setup_changes"][-1]["what"] == ["window, until or baseline"]
 
 
-def test_a_gate_must_be_told_its_cell(lab):
-    lab.run("a", matrix={"size": [1, 3]})
+def test_a_gate_judges_every_cell_and_misses_one_that_is_gone(lab):
+    sizes = {"size": [1, 3]}
+    lab.run("a", matrix=sizes)
     found = lab.history(cell={"size": 3})
     assert found.points["mean"][0] * OPS == pytest.approx(6, rel=0.01)
     assert [cell["params"] for cell in found.document["choices"]["cells"]] == [{"size": "1"}, {"size": "3"}]
     assert "one of 2" in lab.history().warnings[0]
-    with pytest.raises(labd.InputError, match="--cell size=3 --span work"):
-        lab.gate()
+    store_run(lab.path, lambda params: Work(1.0, {"1": 2, "3": 9}[params["size"]], 0.001), lab="{}", matrix=sizes)
+    found = labd.history("made-up", fail_above="5%", db=f"sqlite:///{lab.path}").document
+    assert [gate["verdict"] for gate in found["gates"]] == ["passed", "regression"]
+    assert (found["gate"], found["cell"]["params"], len(found["changes"])) == ("regression", {"size": "3"}, 1)
+    lab.run("c", matrix={"size": [1]})
+    assert (lab.gate(), lab.gate(cell={"size": 1}), lab.gate(since="c")) == ("incomplete", "passed", "passed")
 
 
 @pytest.mark.parametrize(
