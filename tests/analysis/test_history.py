@@ -49,7 +49,8 @@ def test_flat_histories_seldom_raise_any_alarm():
 
 def test_a_slow_fall_is_a_creep():
     histories = [scattered(0.996**PLACES, seed) for seed in range(HISTORIES)]
-    whole = [own[0] for each in histories if [change.kind for change in (own := [*each.changes()])] == ["creep"]]
+    changes = ([*each.changes()] for each in histories)
+    whole = [own[0] for own in changes if [change.kind for change in own] == ["creep"]]
     assert len(whole) >= 0.95 * HISTORIES
     assert sum(creep.low < 0.996**29 < creep.high for creep in whole) >= 0.9 * len(whole)
     assert all(fails(each, "below") and not fails(each) for each in histories)
