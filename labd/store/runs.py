@@ -66,9 +66,9 @@ def start(tx: Transaction, run_id: int) -> None:
 def end(tx: Transaction, run_id: int, status: RunStatus, error: str | None) -> None:
     """Ends its running attempt likewise. A run that is not running stays as it is."""
     ending = {"status": status, "error": error, "ended_at": clock.now()}
-    tx.execute(update(runs).where(runs.c.id == run_id, runs.c.status == "running").values(ending))
+    if tx.execute(update(runs).where(runs.c.id == run_id, runs.c.status == "running").values(ending)).rowcount:
+        revise(tx, run_id)
     tx.execute(update(attempts).where(attempts.c.run_id == run_id, attempts.c.status == "running").values(ending))
-    revise(tx, run_id)
 
 
 def revise(tx: Transaction, run_id: int) -> None:
