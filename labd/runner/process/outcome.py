@@ -10,6 +10,7 @@ from labd.model.errors import LabdError, LimitError
 from labd.model.program_limits import PROGRAM
 from labd.model.records import RunStatus
 from labd.queries.lookup import find_run
+from labd.queries.summaries import summarise
 from labd.runner.driven.run import DrivenRun
 from labd.runner.journal import Journal
 from labd.runner.recording import Recording
@@ -111,6 +112,10 @@ async def _end(db: Database, recording: Recording, journal: Journal, status: Run
     await recording.writer.commit()
     await journal.announce_end(status, message)
     await recording.writer.commit()
+    if status == "done":
+        # Now, so that no history has to read thousands of whole runs.
+        with suppress(StoreError):
+            await asyncio.to_thread(summarise, db, [journal.run.id])
 
 
 async def _watch_for_stop(db: Database, run_id: int) -> NoReturn:
