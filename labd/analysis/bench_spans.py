@@ -212,6 +212,7 @@ def _read(
         freezes = find_freezes(trace, rests.before, began, math.inf if may_run_on else ended)
         trace = replace(trace, marker_jitter_s=TIMED_JITTER_S) if is_timed else trace
         trace = replace(trace, markers_late_s=placed.late_s, markers_early_s=placed.early_s)
+        trace = replace(trace, has_exact_durations=bool(timeline.program))
         meters[name] = _MeterView(trace, rests, current, freezes)
     return meters
 

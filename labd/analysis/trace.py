@@ -68,6 +68,8 @@ class Trace:
     condensed: Condensed | None = None
     pinned: bool = False
     """The markers are edges of this meter's own pins, so they fall between two samples."""
+    has_exact_durations: bool = False
+    """A program stamped each span around its work, so only the place of a span is in doubt, and not its length."""
     is_log: bool = False
     """Another program wrote it, and its times are taken at their word."""
     gapless: bool = False

@@ -101,3 +101,18 @@ def test_the_package_and_its_record_import_no_library():
     script = "import sys; before = {*sys.modules}; import labd; labd.record; print(*{*sys.modules} - before)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert {name.partition(".")[0] for name in loaded} - sys.stdlib_module_names == {"labd"}
+
+
+def test_adverts_just_outside_a_span_are_not_taken_for_its_own(user):
+    """The radio advertises every 100 ms for 51.75 µJ, whatever the program does."""
+    with labd.record("virtual-sensor", db=user.env["LABD_DB"], baseline="3 uA") as bench:
+        for _ in range(6):
+            with bench.span("listen"):
+                time.sleep(0.5)
+            time.sleep(0.217)
+    for span in bench.spans:
+        # Whole periods hold as many adverts wherever they begin, and the rest at most 21 mW.
+        periods, rest_s = divmod(span.duration_s, 0.1)
+        least_j, most_j = 51.75e-6 * periods, 51.75e-6 * periods + min(21e-3 * rest_s, 51.75e-6)
+        assert 0.99 * least_j < span.net_energy_j + span.uncertainty_j
+        assert 1.01 * most_j > span.net_energy_j - span.uncertainty_j

@@ -36,7 +36,7 @@ def switched_board():
 
 
 if __name__ == "__main__":
-    with Board(watts=(IDLE_W, IDLE_W + LOAD_W)) as board, PowerSpyEmulator(board) as meter:
+    with Board(watts=(IDLE_W, IDLE_W + LOAD_W)) as board, PowerSpyEmulator(board, noise_w=0.005) as meter:
         print(meter.port, flush=True)
         for line in sys.stdin:
             match line.split():

@@ -22,6 +22,7 @@ _MOST_HIDDEN = 0.1  # of the net energy
 _WORST_RATE = 0.015
 _MOST_UNCHECKED = 0.01  # of the span, held beside another span
 _SUSPECT = 0.6  # of an interval: frames this late may follow a lost one
+_PLACES_TRIED = 200
 _PLAINLY_LATE_S = 0.09  # a sound link seldom delays several frames in a row by this much
 
 
@@ -82,7 +83,27 @@ def from_means(span: MeteredSpan) -> Estimate | None:
         outside=(priced[0].outside, priced[1].outside),
         doubts=tuple(each.doubt for each in priced if each.doubt and span.marked),
     )
+    if trace.has_exact_durations:
+        estimate = _within_its_duration(span, estimate, forwards)
     return _with_lost_frame(span, estimate, forwards, (opening, closing), tolerance_j) if is_band else estimate
+
+
+def _within_its_duration(span: MeteredSpan, estimate: Estimate, seen: Intervals) -> Estimate:
+    """Leaves out what no stretch as long as the span holds, wherever it is put. Bursts on both sides can do that."""
+    channel, net_j = span.trace.channel, estimate.gross_j - span.idle_w * span.duration
+    starts = np.linspace(-span.outward_s[0], span.outward_s[1], _PLACES_TRIED)
+    drawn = np.append(0, np.cumsum(np.diff(seen.bounds) * (seen.watts - span.idle_w)))
+    ends = (-channel.interval_s, span.duration + channel.interval_s)
+    first, last = (np.interp(starts + end, seen.bounds, drawn) for end in ends)
+    most_j, least_j = float((last - first).max()), float((last - first).min())
+    if most_j > 0 and net_j - most_j > estimate.noise_j + estimate.baseline_j + _HARMLESS * most_j:
+        said = f"{advice.roughly(net_j - most_j)} J near a marker may or may not belong to the span, and is left out"
+        doubts = (*estimate.doubts, advice.busy_edges(said, guard_band_s(span.trace)))
+        estimate = replace(estimate, rule=HOLD, gross_j=estimate.gross_j - net_j + most_j, doubts=doubts)
+    elif not (channel.own_clock and estimate.doubts):
+        return estimate
+    # With work on both sides, nothing shows which of those stretches is the span's.
+    return replace(estimate, disputed_j=max(estimate.disputed_j, net_j - least_j), outside=(None, None))
 
 
 def _tolerance_j(span: MeteredSpan, edges: tuple[MeanEdge, MeanEdge], net_j: float) -> float:

@@ -11,12 +11,13 @@ from labd.model.program import Answer, ClosedSpan, Letter, Question, Reply
 from labd.model.program_limits import MOST_SPANS
 from labd.runner.driven.program_clock import ProgramClock
 from labd.runner.run import AskedToStop
+from labd.runner.tasks import first_of
 from labd.store import mailboxes
 from labd.store.database import Database
 from labd.store.writer import StoreWriter, patiently
 
 _LOOK_EVERY_S = 0.04
-_LONGEST_SILENCE_S = 30.0
+_LONGEST_SILENCE_S, _CATCH_UP_S = 30.0, 2.0
 
 
 class Correspondence:
@@ -65,6 +66,14 @@ class Correspondence:
                 await self._writer.commit()
             await asyncio.sleep(_LOOK_EVERY_S)
         raise AskedToStop("interrupted", f"nothing was heard from the program for {_LONGEST_SILENCE_S:g} s")
+
+    async def catch_up(self) -> None:
+        """For a run that is ending early: hears of the spans that the program has closed by now."""
+        if self._last and not (self.question and self.question.kind == "end"):
+            # The next letter may be written already.
+            wanted = self._last[0].number + 2
+            heard = self.until(lambda: self._last and self._last[0].number >= wanted)
+            await first_of(self.keep_up(), heard, asyncio.sleep(_CATCH_UP_S))
 
     def _look(self) -> tuple[str | None, int]:
         with self._db.reading() as tx:

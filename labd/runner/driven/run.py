@@ -77,6 +77,7 @@ class DrivenRun:
             await uninterrupted(self._finish())
 
     async def _finish(self) -> None:
+        await self._program.catch_up()
         if self._program.open_since is not None:
             self._journal.warn("A span was still open when the run ended, so it has no figures.")
         if self._program.has_begun:

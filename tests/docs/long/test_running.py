@@ -180,7 +180,7 @@ def test_the_example_project_has_one_test_that_passes_and_one_over_its_budget_an
         (user.folder / file.file_name).write_text(file.text)
     github, gitlab = (yaml.safe_load(each.text) for each in examples("yml", pages=[CI]))
     first, *steps = (step["run"] for step in github["jobs"]["energy"]["steps"] if "run" in step)
-    user.env |= {"GITHUB_SHA": "4f2a", "GITHUB_STEP_SUMMARY": "summary.md", "CI_COMMIT_SHA": "9c1b"}
+    user.env |= {"GITHUB_SHA": "4f2a", "GITHUB_STEP_SUMMARY": "summary.md"}
     assert_printed(example.text, shell(user, f"{first} || [ $? = 1 ]"))
     passed, failed = (case for suite in JUnitXml.fromfile(str(user.folder / "energy.xml")) for case in suite)
     assert passed.is_passed
@@ -189,8 +189,9 @@ def test_the_example_project_has_one_test_that_passes_and_one_over_its_budget_an
     assert (properties["pair.n"], float(properties["pair.net_energy_j"])) == ("3", pytest.approx(2, rel=0.05))
     shell(user, "\n".join(steps))
     assert "test_pairing" in (user.folder / "summary.md").read_text().replace("\\", "")
-    user.env["PYTEST_ADDOPTS"] = "-k pairing"
-    shell(user, "\n".join(gitlab["energy"]["script"]))
+    same, *steps = gitlab["energy"]["script"]
+    assert same == first.replace("GITHUB_SHA", "CI_COMMIT_SHA")
+    shell(user, "\n".join(steps))
     assert all(
         JUnitXml.fromfile(str(user.folder / name)).tests for name in gitlab["energy"]["artifacts"]["reports"]["junit"]
     )
