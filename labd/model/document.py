@@ -37,6 +37,8 @@ class RunHeading(Result):
     """The version of the method that gave its figures."""
     priority: int
     tags: dict[str, str]
+    stopping: bool = False
+    """It is still running, but was asked to stop. It ends once its device is restored."""
 
 
 class InstrumentFacts(Result):
@@ -146,6 +148,8 @@ class BudgetVerdict(Result):
 class RunDocument(RunHeading):
     """Holds a run with all its results. Every table, figure and export is made from it."""
 
+    took_s: float | None = None
+    """How long it ran, without the pause before each resume or extension. Null unless it has begun and ended."""
     is_driven: bool = False
     """A program opened its spans, through `labd.record`. It cannot be resumed, extended or run again by labd."""
     meter: str | None

@@ -34,6 +34,8 @@ class Progress(Result):
     simulated: bool
     trial_count: int
     waiting_for: str | None
+    stopping: bool = False
+    """It is still running, but was asked to stop. It ends once its device is restored."""
     trial: int | None = None
     params: dict[str, str] = Field(default_factory=dict)
     warmup: bool = False
@@ -66,6 +68,7 @@ class BenchReport(Result):
 
     state: Literal["connecting", "idle", "failed"] = "connecting"
     error: str | None = None
+    cannot_serve: str | None = None
     meter: str | None = None
     watched: list[WatchedChannel] = Field(default_factory=list)
     instruments: dict[str, InstrumentHealth] = Field(default_factory=dict)
@@ -92,6 +95,8 @@ class BenchState(Result):
     simulated: bool
     state: Literal["connecting", "idle", "running", "failed", "offline"]
     error: str | None
+    cannot_serve: str | None = None
+    """Why its daemon could not take it up, such as a mistake in the lab file. It is then `offline`."""
     run: Progress | None
     queued: int
     vars: dict[str, str]

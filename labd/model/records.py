@@ -44,6 +44,7 @@ class RunRecord:
     method: int
     priority: int
     tags: dict[str, str]
+    stopping: bool = False
 
     @property
     def ended(self) -> bool:

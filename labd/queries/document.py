@@ -4,7 +4,7 @@ import codecs
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from operator import attrgetter
 
 from labd.analysis.functions.summary import summarize_profiles
@@ -23,7 +23,7 @@ from labd.model.records import METHOD, Attempt, AttemptKey, Event, ExperimentSou
 from labd.model.sittings import Note
 from labd.model.spans import SpanResult
 from labd.model.text import printable, without_escapes
-from labd.queries.sittings import describe_sittings, discards_in_words, move_in_words
+from labd.queries.sittings import describe_sittings, discards_in_words, move_in_words, seconds_running
 from labd.spec.budgets import listed
 from labd.spec.experiment import Experiment, parse_experiment
 from labd.store import annotations, console, events, extensions, files, runs, trials
@@ -76,6 +76,7 @@ def document(
         RunMetrics(experiment, {trial.number: trial.variables for trial in planned}).add(summarised, each_span)
     whole = RunDocument(
         **dict(heading(run if recomputed is None else replace(run, method=METHOD))),
+        took_s=seconds_running(run, chain.from_iterable(attempts.values()), happened),
         is_driven=source.file_name == PROGRAM,
         meter=rig.meter if rig else None,
         device=rig.device if rig else None,

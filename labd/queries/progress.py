@@ -38,14 +38,19 @@ def progress(tx: Transaction, run: RunRecord) -> Progress:
 
 def _waiting_for(tx: Transaction, run: RunRecord) -> str | None:
     bench = benches.served(tx).get(run.bench)
+    if bench and (error := bench.report.cannot_serve):
+        return f"{run.bench}, which cannot be served: {_as_clause(error, run.bench)}"
     if not bench or not bench.online:
         return f"{run.bench}, which is offline"
     ahead = queue.ahead_of(tx, run.id, run.bench, run.priority)
     awaited = [f"{count(ahead, 'run')} ahead of it"] if ahead else []
     if error := bench.report.error:
-        cause = " ".join(line.removeprefix(f"{run.bench}:").strip() for line in error.splitlines())
-        awaited.append(f"{run.bench}, which is not ready: {cause.removesuffix('.')}")
+        awaited.append(f"{run.bench}, which is not ready: {_as_clause(error, run.bench)}")
     return ", and for ".join(awaited) or None
+
+
+def _as_clause(error: str, bench: str) -> str:
+    return " ".join(line.removeprefix(f"{bench}:").strip() for line in error.splitlines()).removesuffix(".")
 
 
 def describe_benches(tx: Transaction) -> list[BenchState]:
@@ -70,6 +75,7 @@ def _describe(bench: ServedBench, run: Progress | None, queued: int) -> BenchSta
         simulated=bench.name in BUILT_IN,
         state="offline" if not bench.online else "running" if run else report.state,
         error=report.error,
+        cannot_serve=report.cannot_serve,
         run=run,
         queued=queued,
         vars=bench.vars,

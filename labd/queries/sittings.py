@@ -1,11 +1,13 @@
 """What a run's document says of its sittings and its discarded trials."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from bisect import bisect
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
+from labd.model.clock import SECOND
 from labd.model.document import TrialResult
 from labd.model.figures import FIGURES
 from labd.model.grouping import grouped
-from labd.model.records import Attempt, Extension, PlannedTrial
+from labd.model.records import Attempt, Event, Extension, PlannedTrial, RunRecord
 from labd.model.sittings import HARMLESS_MOVE, Move, Sitting
 from labd.model.text import cell_name, count
 
@@ -30,6 +32,17 @@ def describe_sittings(
             moves=own,
             has_moved=any(abs(each.change) - each.ci95 > HARMLESS_MOVE for each in own) if own else None,
         )
+
+
+def seconds_running(run: RunRecord, attempts: Iterable[Attempt], happened: Iterable[Event]) -> float | None:
+    """Each resume or extension begins a new stretch, and what lies between two stretches does not count."""
+    if run.started_at is None or run.ended_at is None:
+        return None
+    resumes = sorted(event.time for event in happened if event.kind == "resume")
+    times = [run.started_at, run.ended_at]
+    times += [time for each in attempts for time in (each.started_at, each.ended_at) if time]
+    stretches = grouped(times, lambda time: bisect(resumes, time)).values()
+    return sum(max(each) - min(each) for each in stretches) / SECOND
 
 
 def move_in_words(sitting: Sitting) -> str:

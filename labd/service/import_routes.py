@@ -20,7 +20,7 @@ from labd.model.upload_names import MOST_SENT_BYTES
 from labd.service.context import Shared
 from labd.service.replies import Refusal
 from labd.service.run_routes import document_reply
-from labd.service.submission import LeanRoute, size_in_base64
+from labd.service.submission import IdempotencyKey, LeanRoute, digest_of, size_in_base64
 from labd.spec.document import one_line
 from labd.store import exported
 from labd.store.database import Database
@@ -60,8 +60,9 @@ class ImportSubmission(BaseModel):
 
 
 @router.post("/imports", status_code=201, response_model=RunDocument, responses={507: {"model": Refusal}})
-async def import_log(shared: Shared, submission: ImportSubmission) -> Response:
-    """Keeps another program's power log as a run, as `labd import` does."""
+async def import_log(shared: Shared, submission: ImportSubmission, idempotency_key: IdempotencyKey = None) -> Response:
+    """Keeps another program's power log as a run, as `labd import` does. A repeated `Idempotency-Key` adds none."""
+    digest = await asyncio.to_thread(digest_of, submission) if idempotency_key else ""
     with TemporaryDirectory(prefix="labd-") as scratch:
         try:
             async with asyncio.timeout(_LONGEST_S), shared.importing:
@@ -69,7 +70,7 @@ async def import_log(shared: Shared, submission: ImportSubmission) -> Response:
         except TimeoutError:
             seen = f"{submission.log.name}: the daemon did not get through it in {_LONGEST_S} s"
             raise HTTPException(413, one_line(f"{seen}. Import it on the daemon's host.")) from None
-        run_id = await asyncio.to_thread(_adopt, draft, shared.db)
+        run_id = await asyncio.to_thread(_adopt, draft, shared.db, idempotency_key, digest)
     return await asyncio.to_thread(document_reply, shared, run_id, 201)
 
 
@@ -131,6 +132,6 @@ def _label(name: str, role: str) -> str:
     return last if last.strip(".") else role
 
 
-def _adopt(draft: Path, store: Database) -> int:
+def _adopt(draft: Path, store: Database, key: str | None, digest: str) -> int:
     with closing(Database.at(draft)) as drafted:
-        return exported.adopt(drafted, store)
+        return exported.adopt(drafted, store, key, digest)

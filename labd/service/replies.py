@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from labd.model.comparison import GateResult
+from labd.model.document import RunHeading
 from labd.model.errors import Conflict, InputError, LabdError, NotFound, QueueFull
 from labd.model.result import Result
 from labd.report.table import Table
@@ -55,6 +56,18 @@ class Plan(Result):
     name: str
     bench: str
     trial_count: int
+
+
+class WantedUploads(Result):
+    """Lists the paths that a submission's `files` must have, with their variables filled in."""
+
+    paths: list[str]
+
+
+class ListedRun(RunHeading):
+    """Describes a run in a list, with how many of its planned trials are done."""
+
+    trials_done: int
 
 
 class Session(Result):

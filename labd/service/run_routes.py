@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter, Depends, Header, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse, StreamingResponse
 
 from labd.model.document import RunDocument, RunHeading
@@ -24,8 +24,8 @@ from labd.report.chosen_table import TableChoice, chosen_tables
 from labd.report.table import notes
 from labd.service import replies
 from labd.service.context import NamedRun, ServiceContext, Shared
-from labd.service.submission import LeanRoute, Submission, accepted_bench, placement_on, prepare, submit
-from labd.store import files, mailboxes, queue, runs
+from labd.service.submission import IdempotencyKey, LeanRoute, Submission, accepted_bench, placement_on, prepare, submit, wanted_uploads
+from labd.store import files, mailboxes, queue, runs, trials
 from labd.store.deletion import delete_run
 
 router = APIRouter(prefix="/api", tags=["runs"], route_class=LeanRoute)
@@ -39,7 +39,7 @@ _MostBursts = Annotated[
 
 @router.post("/runs", status_code=202, response_model=RunDocument)
 def submit_run(
-    shared: Shared, submission: Submission, idempotency_key: Annotated[str | None, Header(max_length=255)] = None
+    shared: Shared, submission: Submission, idempotency_key: IdempotencyKey = None
 ) -> Response:
     """Validates an experiment and queues it. A repeated `Idempotency-Key` gives the run that it made before."""
     return document_reply(shared, submit(shared, submission, idempotency_key), 202)
@@ -52,7 +52,13 @@ def check_run(shared: Shared, submission: Submission) -> replies.Plan:
     return replies.Plan(name=new.name, bench=new.bench, trial_count=len(new.trials))
 
 
-@router.get("/runs", response_model=list[RunHeading])
+@router.post("/check/uploads")
+def check_uploads(shared: Shared, submission: Submission) -> replies.WantedUploads:
+    """Says which files an experiment needs. It takes no notice of those that are sent."""
+    return replies.WantedUploads(paths=wanted_uploads(shared, submission))
+
+
+@router.get("/runs", response_model=list[replies.ListedRun])
 def list_runs(
     shared: Shared,
     request: Request,
@@ -70,10 +76,13 @@ def list_runs(
     filters = {key: value for key, value in query.items() if key not in ("search", "before", "limit")}
     with shared.db.reading() as tx:
         found = matching(tx, filters, words=search, before=before, limit=limit)
+        done = {run.id: run.trial_count for run in found if run.status == "done"}
+        done |= trials.done_counts(tx, [run.id for run in found if run.id not in done])
+    listed = [replies.ListedRun(**dict(heading(run)), trials_done=done.get(run.id, 0)) for run in found]
     headers = {}
     if len(found) == limit:
         headers["Link"] = f'<?{request.url.include_query_params(before=found[-1].id).query}>; rel="next"'
-    return JSONResponse(serialised([heading(run) for run in found]), headers=headers)
+    return JSONResponse(serialised(listed), headers=headers)
 
 
 @router.get("/runs/{id}", response_model=RunDocument)

@@ -7,12 +7,12 @@ from collections.abc import Callable, Coroutine
 from io import BytesIO
 from typing import Annotated, Any
 
-from fastapi import HTTPException, Request, Response
+from fastapi import Header, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic_core import from_json
 
-from labd.model.errors import Conflict, InputError
+from labd.model.errors import InputError
 from labd.model.records import NOWHERE, ExperimentSource, HostPlacement, NewRun, ServedBench, UploadedFile
 from labd.model.upload_names import MOST_SENT_BYTES, sent_name, stays_inside
 from labd.runner.request import RunRequest
@@ -61,6 +61,7 @@ def _storable(text: str) -> str:
 
 Text = Annotated[str, AfterValidator(_storable)]
 Line = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(_storable)]
+IdempotencyKey = Annotated[str | None, Header(max_length=255)]
 Rows = dict[Line, list[Text | int | float] | Text | int | float]
 
 
@@ -105,14 +106,22 @@ def prepare(context: ServiceContext, submission: Submission) -> tuple[NewRun, Ho
     return request.new_run(bench.vars, submission.tags, read_file), placement_on(bench)
 
 
+def wanted_uploads(context: ServiceContext, submission: Submission) -> list[str]:
+    request = submission.request()
+    bench = accepted_bench(context, request.bench, request.bench_place)
+    return sorted({sent_name(path) for trial in request.trials(bench.vars, seed=0) for path in trial.uploads})
+
+
+def digest_of(request: BaseModel) -> str:
+    return hashlib.sha256(request.model_dump_json().encode()).hexdigest()
+
+
 def submit(context: ServiceContext, submission: Submission, key: str | None) -> int:
     new, placement = prepare(context, submission)
-    digest = hashlib.sha256(submission.model_dump_json().encode()).hexdigest() if key else ""
+    digest = digest_of(submission) if key else ""
     with context.db.writing() as tx:
-        if key and (earlier := queue.by_key(tx, key)):
-            if earlier[1] != digest:
-                raise Conflict(f"this Idempotency-Key made run {earlier[0]}, from another request. Use a new key.")
-            return earlier[0]
+        if key and (earlier := queue.by_key(tx, key, digest)):
+            return earlier
         run_id = queue.add(tx, new, placement, submission.priority)
         if key:
             queue.record_key(tx, run_id, key, digest)

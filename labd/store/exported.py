@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import URL, insert, null, select
 
 from labd.model.errors import InputError
+from labd.store import queue
 from labd.store.database import Database
 from labd.store.schema import REVISION, VERSION_TABLE, blobs, files, mailboxes, metadata, rigs, runs
 
@@ -57,11 +58,18 @@ def copy_run(source: Database, run_id: int, path: Path) -> None:
         draft.replace(path)
 
 
-def adopt(draft: Database, target: Database) -> int:
-    """Copies an import, the one run of the `draft`, which has no files, in one transaction. Gives its new id."""
+def adopt(draft: Database, target: Database, key: str | None = None, digest: str = "") -> int:
+    """Copies an import, the one run of the `draft`, which has no files, in one transaction. Gives its new id.
+
+    If the idempotency `key` has made a run already, it gives that one and copies nothing.
+    """
     with draft.reading() as reading, target.writing() as writing:
+        if key and (earlier := queue.by_key(writing, key, digest)):
+            return earlier
         own = reading.execute(select(*(column for column in runs.c if column.name != "id"))).mappings().one()
         run_id: int = writing.execute(insert(runs).returning(runs.c.id), dict(own)).scalar_one()
+        if key:
+            queue.record_key(writing, run_id, key, digest)
         for table in (each for each in metadata.sorted_tables if "run_id" in each.c):
             query = select(*(column for column in table.c if column.name != "id")).order_by(*table.primary_key)
             for rows in reading.execute(query.execution_options(yield_per=256)).mappings().partitions():

@@ -95,13 +95,15 @@ def placement(tx: Transaction, run_id: int) -> HostPlacement:
     return HostPlacement(*tx.execute(query).one())
 
 
-def by_key(tx: Transaction, key: str) -> tuple[int, str] | None:
-    """The run that an idempotency key made, and the digest of its request."""
+def by_key(tx: Transaction, key: str, digest: str) -> int | None:
+    """The run that an idempotency key made. Raises Conflict if its request had another digest."""
     if tx.dialect.name == "postgresql":
         # So that a retry which overtakes its request waits for it. SQLite has one writer anyway.
         tx.execute(select(func.pg_advisory_xact_lock(1, func.hashtext(key))))
     row = tx.execute(select(runs.c.id, runs.c.request_digest).where(runs.c.idempotency_key == key)).first()
-    return None if row is None else (row.id, row.request_digest)
+    if row and row.request_digest != digest:
+        raise Conflict(f"this Idempotency-Key made run {row.id}, from another request. Use a new key.")
+    return row.id if row else None
 
 
 def record_key(tx: Transaction, run_id: int, key: str, digest: str) -> None:

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields
 from importlib.metadata import version
+from typing import Any
 
-from sqlalchemy import Select, Text, cast, delete, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Select, Text, cast, delete, func, insert, or_, select, update
 
 from labd.model import clock, records
 from labd.model.document import InstrumentFacts
@@ -18,11 +19,13 @@ from labd.model.samples import Channel
 from labd.store import events, files
 from labd.store.database import Transaction
 from labd.store.schema import attempts, rigs, runs, sources, tags, trials
+from labd.store.words import holds_word
 
 MAX_ID = 2**31 - 1
 HALF_DELETED = 'its deletion was cut short. Finish it with "labd delete".'
 
-_COLUMNS = [runs.c[field.name] for field in fields(RunRecord) if field.name != "tags"]
+_COLUMNS: list[ColumnElement[Any]] = [runs.c[field.name] for field in fields(RunRecord) if field.name in runs.c]
+_COLUMNS.append(((runs.c.status == "running") & runs.c.stop_as.is_not(None)).label("stopping"))
 
 
 def create(tx: Transaction, new: NewRun, placement: HostPlacement = records.NOWHERE, priority: int = 0) -> int:
@@ -102,9 +105,9 @@ def search(
     if before is not None:
         query = query.where(runs.c.id < before)
     for word in words.split():
-        in_tags = select(tags.c.run_id).where((tags.c.key + "=" + tags.c.value).icontains(word, autoescape=True))
+        in_tags = select(tags.c.run_id).where(holds_word(tags.c.key + "=" + tags.c.value, word))
         texts = (cast(runs.c.id, Text), runs.c.name, runs.c.bench, runs.c.status)
-        query = query.where(or_(runs.c.id.in_(in_tags), *(text.icontains(word, autoescape=True) for text in texts)))
+        query = query.where(or_(runs.c.id.in_(in_tags), *(holds_word(text, word) for text in texts)))
     for column, wanted in ((runs.c.status, status), (runs.c.bench, bench), (runs.c.name, name)):
         if wanted is not None:
             query = query.where(column == wanted)

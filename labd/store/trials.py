@@ -5,7 +5,7 @@ from dataclasses import asdict, fields, replace
 from itertools import groupby
 from operator import attrgetter
 
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import bindparam, exists, func, insert, select, update
 
 from labd.model.activity import RecordedActivity
 from labd.model.clock import SECOND, nanoseconds
@@ -114,6 +114,15 @@ def recent(tx: Transaction, run_id: int, limit: int) -> list[tuple[int, int, int
     query = select(attempts.c.trial, attempts.c.started_at, attempts.c.ended_at).filter_by(run_id=run_id)
     rows = tx.execute(query.order_by(attempts.c.started_at.desc()).limit(limit))
     return [(trial, start, end) for trial, start, end in rows]
+
+
+def done_counts(tx: Transaction, run_ids: Sequence[int]) -> dict[int, int]:
+    """By run, the trials whose last attempt is done. A run with none is left out."""
+    later = attempts.alias()
+    same_trial = (later.c.run_id == attempts.c.run_id) & (later.c.trial == attempts.c.trial)
+    is_last = ~exists().where(same_trial, later.c.attempt > attempts.c.attempt)
+    done = attempts.c.run_id.in_(run_ids) & (attempts.c.status == "done") & is_last
+    return dict(tx.execute(select(attempts.c.run_id, func.count()).where(done).group_by(attempts.c.run_id)).all())
 
 
 def add_markers(tx: Transaction, bench: str, key: AttemptKey, found: Sequence[Marker]) -> None:

@@ -24,7 +24,7 @@ from labd.runner.process.start import OWNED, TAKEN, Job
 from labd.runner.recording import Recording
 from labd.runner.tasks import first_of
 from labd.spec.lab import load_lab
-from labd.store import runs
+from labd.store import benches, runs
 from labd.store.database import Database, StoreError
 from labd.store.ownership import Confirm, owning
 from labd.store.writer import patiently
@@ -53,7 +53,14 @@ def main() -> None:
             if owned and (run_id := sys.stdin.readline()):
                 asyncio.run(_until_told_to_stop(db, _run_one(db, job, environ, int(run_id), owned)))
     except LabdError as error:
+        if job.serving and not isinstance(error, StoreError):
+            _tell_viewers(job, error)
         sys.exit(str(error))
+
+
+def _tell_viewers(job: Job, error: LabdError) -> None:
+    with suppress(LabdError), Database(job.db).writing() as tx:
+        benches.mark_unservable(tx, job.bench, str(error))
 
 
 def _withhold_secrets(job: Job) -> Mapping[str, str]:

@@ -1,129 +1,158 @@
 // Checks an experiment as it is typed, and submits it.
 
 import { ApiError, post } from "../api.js";
-import { button, card, field, fill, h } from "../dom.js";
+import { benchTrouble } from "../benches/trouble.js";
+import { card, field, fill, h, refill } from "../dom.js";
 import { count } from "../format.js";
-import { latest } from "../timing.js";
+import { latest, sleep } from "../timing.js";
+import { draft, retryHeader, saveDraft, wasSent } from "./draft.js";
 import { editor } from "./editor.js";
-import { pathIn, uploads } from "./uploads.js";
+import { dropping, filePicker } from "./files.js";
+import { intake } from "./intake.js";
+import { encodedUploads, uploadIdentities, uploads } from "./uploads.js";
 
-const MOST_EXPERIMENT_BYTES = 2 ** 20;
+const TYPING_MS = 500;
+const RETRY_MS = 2000;
+// Longer than any double click.
+const REST_MS = 1200;
 
-// It outlives the page, so that looking at a run loses nothing.
-const draft = { text: "", fileName: undefined, uploads: [], bench: "", priority: "0" };
-
-// `crypto.randomUUID` is missing on plain HTTP.
-const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+const fields = () => ({
+  experiment: draft.text,
+  file_name: draft.fileName,
+  bench: draft.bench || null,
+  priority: Number(draft.priority),
+});
+const content = () => [fields(), uploadIdentities()];
 
 export function submitForm({ live, signal }) {
-  // The same until the form changes or is accepted, so that trying again after a lost reply makes no second run.
-  let key = newKey();
   let submitting = false;
+  let plannedBench = null;
   const outcome = h("p", { class: "muted", role: "status" });
-  const text = editor(() => (files.show(), changed()));
-  const files = uploads(draft.uploads, text.text, changed);
+  const hint = h("p", { class: "warning", role: "status" });
+  const files = uploads(changed);
+  const text = editor(draft.text, { oninput: changed, onreplace: startAfresh });
+  const given = intake(text, files);
   const bench = h("select", { onchange: changed }, h("option", { value: "" }, "As in the file"));
   const priority = h("input", { type: "number", value: draft.priority, min: -1e9, max: 1e9, oninput: changed });
+  const submit = h("button", { class: "primary" });
 
-  async function send(path, { empty, ...options }) {
-    const body = {
-      experiment: draft.text,
-      file_name: draft.fileName,
-      bench: draft.bench || null,
-      priority: Number(draft.priority),
-      files: await files.encoded({ empty }),
-    };
-    return post(path, { body, ...options });
+  async function placeUploads(options) {
+    if (draft.uploads.length) files.takeWanted((await post("check/uploads", { body: fields(), ...options })).paths);
   }
 
-  async function showing(work) {
+  async function check(turn) {
+    if (!draft.text.trim()) return "";
+    await placeUploads({ signal: turn });
+    const body = { ...fields(), files: await encodedUploads({ empty: true }) };
+    const plan = await post("check", { body, signal: turn });
+    plannedBench = plan.bench;
+    if (draft.queuedAs) return queued();
+    if (wasSent("run", content())) return "This was sent, and no reply came. Submitting it again makes no second run.";
+    return `Valid: ${count(plan.trial_count, "trial")} on ${plan.bench}. Its name is "${plan.name}".`;
+  }
+
+  async function send() {
+    await placeUploads();
+    const [sent, headers] = [JSON.stringify(content()), retryHeader("run", content())];
     try {
-      fill(outcome, await work());
-      text.showProblems([]);
+      const body = { ...fields(), files: await encodedUploads({ empty: false }) };
+      const { id } = await post("runs", { body, headers });
+      delete draft.sent.run;
+      if (sent === JSON.stringify(content())) draft.queuedAs = id;
+      return queued(id);
     } catch (error) {
-      if (error.name === "AbortError") return;
-      if (!(error instanceof ApiError)) throw error;
-      fill(outcome);
-      text.showProblems(error.problems);
+      if (!error.mayPass) delete draft.sent.run;
+      throw error;
+    } finally {
+      if (draft.text) saveDraft();
     }
   }
 
-  let checkedKey = null;
+  const queued = (id = draft.queuedAs) => ["Queued as ", h("a", { href: `#/runs/${id}` }, `run ${id}`), "."];
+
+  /** Shows what `work` gives, or its problems. Gives whether those may pass by themselves. */
+  async function showing(work) {
+    try {
+      refill(outcome, await work());
+      text.showProblems([]);
+    } catch (error) {
+      if (error.name === "AbortError") return false;
+      if (!(error instanceof ApiError)) throw error;
+      fill(outcome);
+      text.showProblems(error.problems);
+      return error.mayPass;
+    } finally {
+      showState();
+    }
+  }
+
+  /** A later check ends the one before, as does a submission, whose answer it would replace. */
   const checkSoon = latest(
     async (turn) => {
-      if (checkedKey !== key) return;
-      await showing(async () => {
-        if (!draft.text.trim()) return "";
-        const plan = await send("check", { empty: true, signal: turn });
-        return `Valid: ${count(plan.trial_count, "trial")} on ${plan.bench}.`;
-      });
+      while (!turn.aborted && !submitting && (await showing(() => check(turn)))) await sleep(RETRY_MS, turn);
     },
-    500,
+    TYPING_MS,
     signal,
   );
 
   function changed() {
-    Object.assign(draft, { text: text.text(), bench: bench.value, priority: priority.value });
-    if (!draft.text) draft.fileName = undefined;
-    checkedKey = key = newKey();
+    Object.assign(draft, { text: text.text(), bench: bench.value, priority: priority.value, queuedAs: null });
+    saveDraft();
+    plannedBench = null;
     fill(outcome);
+    showState();
     checkSoon();
+  }
+
+  function startAfresh() {
+    if (draft.text.trim()) files.stopPlacing();
+    draft.fileName = undefined;
   }
 
   async function onsubmit(event) {
     event.preventDefault();
     if (submitting) return;
     submitting = true;
-    // Ends a check that is under way, whose answer would replace this one's.
-    checkedKey = null;
     checkSoon();
-    await showing(async () => {
-      const run = await send("runs", { empty: false, headers: { "Idempotency-Key": key } });
-      key = newKey();
-      return ["Queued as ", h("a", { href: `#/runs/${run.id}` }, `run ${run.id}`), "."];
-    }).finally(() => (submitting = false));
+    fill(outcome, "Submitting…");
+    showState();
+    const before = JSON.stringify(fields());
+    const mayPass = await showing(send);
+    await sleep(REST_MS, signal);
+    submitting = false;
+    showState();
+    if (mayPass || before !== JSON.stringify(fields())) checkSoon();
   }
 
-  /** The first YAML file that the experiment does not name is the experiment; the rest are uploads. */
-  async function take(given) {
-    const experiment = given.find(({ name }) => /\.ya?ml$/i.test(name) && (name === draft.fileName || !isUpload(name)));
-    if (experiment?.size > MOST_EXPERIMENT_BYTES) {
-      return text.showProblems([{ message: `"${experiment.name}" is past the limit of 1 MiB for an experiment.` }]);
-    }
-    if (experiment) {
-      draft.fileName = experiment.name;
-      text.setText(await experiment.text());
-    }
-    files.add(given.filter((file) => file !== experiment));
+  function showState() {
+    submit.ariaDisabled = String(submitting);
+    refill(submit, draft.queuedAs ? "Submit again" : "Submit");
+    const trouble = plannedBench && benchTrouble(live.benches.get(plannedBench)?.status);
+    refill(hint, trouble && `A run may wait or fail, because ${plannedBench} is not ready. ${trouble}`);
   }
-
-  const isUpload = (name) => draft.text.includes("upload") && pathIn(draft.text, name);
 
   function listBenches(names = live.benches.keys()) {
     const listed = new Set([...bench.options].map((option) => option.value));
     for (const name of names) if (!listed.has(name)) bench.append(h("option", { value: name }, name));
   }
 
-  const picker = h("input", { type: "file", multiple: true, hidden: true });
-  picker.addEventListener("change", () => take([...picker.files]).then(() => (picker.value = "")));
-  const ondrop = (event) => {
-    if (!event.dataTransfer.files.length) return;
-    event.preventDefault();
-    take([...event.dataTransfer.files]);
-  };
-  const ondragover = (event) => event.dataTransfer.types.includes("Files") && event.preventDefault();
+  // Enter in a field would submit the form.
+  const onkeydown = (event) => void (event.key === "Enter" && event.target.matches("input") && event.preventDefault());
 
-  live.addEventListener("change", () => listBenches(), { signal });
+  live.addEventListener("change", () => (listBenches(), showState()), { signal });
   listBenches(new Set([...live.benches.keys(), draft.bench]));
   bench.value = draft.bench;
-  text.setText(draft.text);
+  fill(outcome, draft.queuedAs ? queued() : "");
+  showState();
+  checkSoon();
   const controls = h(
     "div",
     { class: "row" },
-    button("Add files…", () => picker.click()),
+    filePicker("Add files…", given.take, { multiple: true }),
     field("Bench", bench),
     field("Priority", priority),
-    h("div", { class: "row end" }, outcome, h("button", { class: "primary" }, "Submit")),
+    h("div", { class: "row end" }, outcome, submit),
   );
-  return card("New run", h("form", { onsubmit, ondrop, ondragover }, text.element, files.element, picker, controls));
+  const parts = [text.element, given.element, files.element, controls, hint];
+  return card("New run", h("form", { onsubmit, onkeydown, ...dropping(given.take) }, parts));
 }
