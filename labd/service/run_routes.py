@@ -24,7 +24,16 @@ from labd.report.chosen_table import TableChoice, chosen_tables
 from labd.report.table import notes
 from labd.service import replies
 from labd.service.context import NamedRun, ServiceContext, Shared
-from labd.service.submission import IdempotencyKey, LeanRoute, Submission, accepted_bench, placement_on, prepare, submit, wanted_uploads
+from labd.service.submission import (
+    IdempotencyKey,
+    LeanRoute,
+    Submission,
+    accepted_bench,
+    placement_on,
+    prepare,
+    submit,
+    wanted_uploads,
+)
 from labd.store import files, mailboxes, queue, runs, trials
 from labd.store.deletion import delete_run
 
@@ -38,9 +47,7 @@ _MostBursts = Annotated[
 
 
 @router.post("/runs", status_code=202, response_model=RunDocument)
-def submit_run(
-    shared: Shared, submission: Submission, idempotency_key: IdempotencyKey = None
-) -> Response:
+def submit_run(shared: Shared, submission: Submission, idempotency_key: IdempotencyKey = None) -> Response:
     """Validates an experiment and queues it. A repeated `Idempotency-Key` gives the run that it made before."""
     return document_reply(shared, submit(shared, submission, idempotency_key), 202)
 

@@ -2,6 +2,8 @@
 
 import { token } from "./token.js";
 
+const UNREACHABLE = "The daemon cannot be reached.";
+
 /** Fires "refused" when the daemon does not know the token. */
 export const access = new EventTarget();
 
@@ -14,11 +16,16 @@ export class ApiError extends Error {
     super(detail);
     Object.assign(this, { status, problems });
   }
+
+  /** The daemon, or its store, is away. What was sent may have arrived. */
+  get mayPass() {
+    return this.message === UNREACHABLE || this.status >= 500;
+  }
 }
 
-export async function request(path, { query = {}, body, headers = {}, ...options } = {}) {
+export async function request(path, { query = {}, body, headers = {}, withToken, ...options } = {}) {
   const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value != null && value !== ""));
-  const sent = token();
+  const sent = withToken ?? token();
   // A header's value is bytes, and the daemon compares UTF-8.
   const bytes = String.fromCharCode(...new TextEncoder().encode(sent));
   const reply = await fetch(`api/${path}${search.toString() && `?${search}`}`, {
@@ -67,5 +74,5 @@ export async function reporting(line, work) {
 }
 
 function unreachable(error) {
-  throw error.name === "AbortError" ? error : new ApiError(0, "The daemon cannot be reached.");
+  throw error.name === "AbortError" ? error : new ApiError(0, UNREACHABLE);
 }

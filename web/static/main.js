@@ -5,15 +5,17 @@ import { access, get, reporting } from "./api.js";
 import { benchesPage } from "./benches/page.js";
 import { alertLine, fill, h, refill } from "./dom.js";
 import { Live } from "./live.js";
+import { forgetDraft } from "./queue/draft.js";
 import { queuePage } from "./queue/page.js";
 import { runPage } from "./run/page.js";
-import { signInPage } from "./sign-in.js";
+import { isAccepted, signInPage } from "./sign-in.js";
 import { sleep } from "./timing.js";
 import { forgetToken, keepToken, onTokenChange, takeTokenFromLink, token } from "./token.js";
 
 const [main, nav, stale, readOnly, signOut] = ["main", "nav", "#stale", "#read-only", "#sign-out"].map((selector) =>
   document.querySelector(selector),
 );
+const linkRefused = document.querySelector("#link-refused");
 let visit = new AbortController();
 let page = new AbortController();
 let session = null;
@@ -27,7 +29,9 @@ async function start({ refused = false } = {}) {
   nav.hidden = readOnly.hidden = true;
   signOut.hidden = !token();
   showStaleness(null);
+  linkRefused.hidden = true;
   if (!token()) {
+    forgetDraft();
     document.title = "Sign in · labd";
     fill(main, signInPage(refused, signIn)).querySelector("input").focus();
     return;
@@ -50,6 +54,20 @@ async function start({ refused = false } = {}) {
 function signIn(text) {
   keepToken(text);
   start();
+}
+
+/** A link takes the place of a token that is kept only if the daemon accepts it. */
+async function followLink(offered) {
+  if (!token() || (await isAccepted(offered))) return signIn(offered);
+  await start();
+  linkRefused.hidden = !session;
+}
+
+function onAddress() {
+  const offered = takeTokenFromLink();
+  linkRefused.hidden = true;
+  if (offered !== null) followLink(offered);
+  else if (session && path() !== shown) route();
 }
 
 function route() {
@@ -87,6 +105,7 @@ function leave(options) {
 access.addEventListener("refused", () => leave({ refused: true }));
 signOut.addEventListener("click", () => leave());
 onTokenChange(() => start());
-addEventListener("hashchange", () => (takeTokenFromLink() ? start() : session && path() !== shown && route()));
-takeTokenFromLink();
-start();
+addEventListener("hashchange", onAddress);
+const linked = takeTokenFromLink();
+if (linked === null) start();
+else followLink(linked);

@@ -6,13 +6,18 @@ export const token = () => localStorage.getItem(KEY);
 export const keepToken = (text) => localStorage.setItem(KEY, text);
 export const forgetToken = () => localStorage.removeItem(KEY);
 
-/** Takes it out of a sign-in link, and out of the address bar and the history. */
+/** Of a sign-in link. Any other text is taken for a token. */
+export function tokenIn(text) {
+  const [link] = /#token=.*/.exec(text) ?? [];
+  return link ? new URLSearchParams(link.slice(1).replaceAll("+", "%2B")).get("token") : text;
+}
+
+/** Takes it out of the address bar and the history. Null unless the page was opened by a sign-in link. */
 export function takeTokenFromLink() {
-  if (!location.hash.startsWith("#token=")) return false;
-  const given = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token");
+  if (!location.hash.startsWith("#token=")) return null;
+  const given = tokenIn(location.hash);
   history.replaceState(null, "", `${location.pathname}${location.search}#/`);
-  keepToken(given);
-  return true;
+  return given;
 }
 
 /** Signing in or out in one tab does so in all. */

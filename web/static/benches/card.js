@@ -1,8 +1,10 @@
 // One bench: its state, its trial, its traces and its instruments.
 
+import { shownStatus } from "../cancel.js";
 import { badge, fill, h, refill } from "../dom.js";
 import { count, currentTrial } from "../format.js";
 import { livePlot } from "./live-plot.js";
+import { benchTrouble } from "./trouble.js";
 
 const PLOTTED = { power: "Power", energy: "Energy counter", temperature: "Temperature" };
 
@@ -33,7 +35,7 @@ export function benchCard(name) {
     refill(
       heading,
       h("h2", {}, name),
-      badge(status.state),
+      badge(status.state === "running" ? shownStatus(status.run) : status.state),
       status.simulated && badge("simulated"),
       h(
         "span",
@@ -54,9 +56,11 @@ export function benchCard(name) {
   return { element, update, remove: () => (plotsLife.abort(), element.remove()) };
 }
 
-function describe({ state, run, host }) {
-  if (state === "offline")
-    return h("p", { class: "muted" }, `No daemon on ${host} is serving it. Its queued runs wait.`);
+function describe(status) {
+  const { state, run } = status;
+  if (state === "offline") {
+    return h("p", { class: status.cannot_serve ? "error" : "muted" }, benchTrouble(status), " Its queued runs wait.");
+  }
   if (!run) return h("p", { class: "muted" }, "No run is going.");
   const link = h("a", { href: `#/runs/${run.id}`, "data-key": "run" }, `Run ${run.id}: ${run.name}`);
   return [

@@ -1,10 +1,11 @@
 // A text area with line numbers, which marks the lines that have problems and lists them below.
 
-import { button, fill, h } from "../dom.js";
+import { button, fill, h, refill } from "../dom.js";
 
 const EXAMPLE = "Paste an experiment, or drop its file and its uploads here.";
 
-export function editor(oninput) {
+/** `onreplace` is called before the user types, pastes or deletes over the whole text. */
+export function editor(initial, { oninput, onreplace }) {
   const numbers = h("pre", { class: "numbers" });
   const marks = h("div");
   const behind = h("div", { class: "behind", "aria-hidden": "true" }, marks, numbers);
@@ -19,14 +20,20 @@ export function editor(oninput) {
     autocapitalize: "off",
     required: true,
     onscroll: () => (behind.style.translate = `0 ${-area.scrollTop}px`),
+    onbeforeinput: () => void (unselected().trim() || onreplace()),
     oninput: changed,
   });
+  const unselected = () => area.value.slice(0, area.selectionStart) + area.value.slice(area.selectionEnd);
 
-  function changed() {
+  function number() {
     numbers.textContent = area.value
       .split("\n")
       .map((_, at) => at + 1)
       .join("\n");
+  }
+
+  function changed() {
+    number();
     fill(marks);
     oninput();
   }
@@ -46,12 +53,14 @@ export function editor(oninput) {
       problems.map(({ line }) => line && h("div", { class: "mark", style: `--line: ${line}` })),
     );
     const place = (line) => line && button(`Line ${line}`, () => select(line), { class: "link" });
-    fill(
+    refill(
       list,
       problems.map(({ line, message }) => h("li", {}, place(line), message)),
     );
   }
 
+  area.value = initial;
+  number();
   return {
     element: [h("div", { class: "editor" }, behind, area), list],
     showProblems,

@@ -18,7 +18,7 @@ const TEXTS = {
   counter: "COL or COL:UNIT",
   energy: "COL or COL:UNIT",
   where: "COL=VALUE; …",
-  kind: "KIND",
+  kind: "instant, mean or unknown",
   start: "REGEX",
   stop: "REGEX",
   offset: "SECONDS",
@@ -27,7 +27,7 @@ const TEXTS = {
   peak: "5mA",
   gap: "2ms",
   "longer-than": "1ms",
-  after: "DURATION",
+  after: "SECONDS",
   pin: "NAME",
   battery: "230mAh",
 };

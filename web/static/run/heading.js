@@ -1,21 +1,22 @@
-import { WITHOUT_BURSTS, post, reporting } from "../api.js";
-import { cancelButton, isActive } from "../cancel.js";
-import { alertLine, badge, button, h, refill } from "../dom.js";
+import { cancelButton, isActive, onAsked, resumeButton, statusBadge } from "../cancel.js";
+import { alertLine, badge, h, refill } from "../dom.js";
 import { count, currentTrial, duration, moment, parameters } from "../format.js";
 
-export function headingSection({ mayWrite }) {
+export function headingSection({ mayWrite, signal }) {
   const [title, facts, activity] = [h("div", { class: "row" }), h("div"), h("div", { class: "activity" })];
   const refusal = alertLine();
+  let shown = null;
+  onAsked(signal, { redraw: () => shown && update(shown) });
 
   function update(run) {
-    const resume = () => reporting(refusal, () => post(`runs/${run.id}/resume`, { query: WITHOUT_BURSTS }));
+    shown = run;
     const hasBudget = (verdict) => run.budgets.some((each) => each.verdict === verdict);
-    const action = isActive(run) ? cancelButton(run, refusal) : run.status !== "done" && button("Resume", resume);
+    const action = isActive(run) ? cancelButton(run, refusal) : run.status !== "done" && resumeButton(run, refusal);
     const actions = h("div", { class: "row end" }, mayWrite && action);
     refill(
       title,
       h("h1", {}, `Run ${run.id}: ${run.name}`),
-      badge(run.status),
+      statusBadge(run),
       run.simulated && badge("simulated"),
       hasBudget("exceeded") && badge("exceeded", "budget exceeded"),
       hasBudget("no figure") && badge("no figure", "budget not judged"),
@@ -27,7 +28,7 @@ export function headingSection({ mayWrite }) {
       log ? `Imported from ${log.file}` : `On ${run.bench}`,
       `${done} of ${count(run.trial_count, "trial")} done`,
       run.started_at ? `started ${moment(run.started_at)}` : `submitted ${moment(run.created_at)}`,
-      run.started_at && run.ended_at && `took ${duration((new Date(run.ended_at) - new Date(run.started_at)) / 1000)}`,
+      run.took_s !== null && `took ${duration(run.took_s)}`,
       parameters(run.tags),
     ];
     refill(

@@ -3,7 +3,7 @@
 // one, is called every second while it is queued or running. Both may be async.
 
 import { WITHOUT_BURSTS, get, reporting } from "../api.js";
-import { isActive } from "../cancel.js";
+import { isActive, onAsked } from "../cancel.js";
 import { alertLine, h } from "../dom.js";
 import { poll } from "../timing.js";
 import { consoleSection } from "./console.js";
@@ -37,7 +37,7 @@ export function runPage(id, context) {
 
   async function refresh() {
     const progress = await get(`runs/${id}/progress`, { signal });
-    const state = `${progress.status} ${progress.trial} ${progress.waiting_for}`;
+    const state = `${progress.status} ${progress.stopping} ${progress.trial} ${progress.waiting_for}`;
     if (state !== shown) {
       const run = await get(`runs/${id}`, { query: WITHOUT_BURSTS, signal });
       body.hidden = false;
@@ -54,6 +54,8 @@ export function runPage(id, context) {
     if (!(await reporting(problem, refresh))) shown = null;
   }
 
+  // A resumed run may fail again between two polls, and then its progress looks the same.
+  onAsked(signal, { reload: () => (shown = null) });
   poll(refreshOrStartOver, 1000, signal);
   return [problem, body];
 }
