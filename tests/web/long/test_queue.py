@@ -218,18 +218,18 @@ def test_a_link_with_a_wrong_token_signs_nobody_out(page, served):
 
 def test_a_dropped_log_is_imported_once_by_its_advice(page, served):
     form = region(page, "Import a log")
-    drop(form, "<img src=x>.csv", "time (s),current (A)\n" + "".join(f"{second},0.5\n" for second in range(11)))
-    expect(form.get_by_role("alert")).to_contain_text(re.compile("<img src=x>.csv: .*--voltage"))
+    drop(form, "<img src=x>.csv", "power (W)\n" + "2.5\n" * 11)
+    expect(form.get_by_role("alert")).to_contain_text(re.compile("<img src=x>.csv: .*--time"))
     expect(form.get_by_label("--counter")).to_be_hidden()
-    form.get_by_label("--voltage").fill("4V")
+    form.get_by_label("--time").fill("1s")
     lose_a_reply(page, "imports")
     button(page, "Import").click()
     expect(form.get_by_role("alert")).to_have_text("The daemon cannot be reached.")
     double_click(button(page, "Import"))
     run_id = made(page)
     assert [run["id"] for run in served.json("/api/runs", bench="imported")] == [run_id]
-    assert served.json(f"/api/runs/{run_id}")["spans"][0]["mean_power_w"] == pytest.approx(0.5 * 4)
-    expect(form.get_by_label("--voltage")).to_have_value("")
+    assert served.json(f"/api/runs/{run_id}")["spans"][0]["mean_power_w"] == pytest.approx(2.5)
+    expect(form.get_by_label("--time")).to_have_value("")
 
 
 def test_notices_follow_the_daemon_and_its_lab_file(browser, user):
