@@ -165,7 +165,7 @@ def test_stopping_and_queued_show_at_once(page, browser, served, owner):
     button(page, f"Cancel run {run_id}").click()
     expect(waiting).to_contain_text("stopping")
     expect(region(page, "All runs")).to_contain_text("stopping")
-    held.pop().continue_()
+    eventually(lambda: page.wait_for_timeout(10) or held).pop().continue_()
     with Tab(browser, served.url) as viewer:
         expect(region(viewer.sign_in(READ_TOKEN), owner.bench).locator(".badge").first).to_have_text("stopping")
         viewer.page.get_by_role("link", name="Queue").click()

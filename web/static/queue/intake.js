@@ -26,8 +26,9 @@ export function intake(text, uploads) {
     if (!experiment) return uploads.add(files);
     const before = { text: draft.text, fileName: draft.fileName, uploads: draft.uploads };
     const replaces = Boolean(before.text.trim());
-    // Two experiments may each have a bench.sh of their own.
-    show({ text: experiment.content, fileName: experiment.file.name, uploads: replaces ? [] : before.uploads });
+    // Two experiments may each have a bench.sh of their own, so only files that waited for an experiment are kept.
+    const kept = replaces ? [] : before.uploads.filter(({ path }) => path === undefined);
+    show({ text: experiment.content, fileName: experiment.file.name, uploads: kept });
     uploads.add(files.filter((file) => file !== experiment.file));
     if (!replaces) return;
     fill(
