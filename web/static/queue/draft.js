@@ -3,7 +3,15 @@
 const KEY = `labd draft ${location.pathname}`;
 
 /** `uploads` are described in uploads.js. `sent` has the last request of each kind, as `{key, content}`. */
-const blank = () => ({ text: "", fileName: undefined, uploads: [], bench: "", priority: "0", queuedAs: null, sent: {} });
+const blank = () => ({
+  text: "",
+  fileName: undefined,
+  uploads: [],
+  bench: "",
+  priority: "0",
+  queuedAs: null,
+  sent: {},
+});
 
 export const draft = { ...blank(), ...JSON.parse(sessionStorage.getItem(KEY)) };
 
@@ -11,7 +19,8 @@ export function saveDraft() {
   // The browser has room for a few megabytes, so the uploads' contents are the first to be left out.
   for (const omitted of [["file"], ["file", "copy"]]) {
     try {
-      return sessionStorage.setItem(KEY, JSON.stringify(draft, (key, value) => (omitted.includes(key) ? undefined : value)));
+      const kept = (key, value) => (omitted.includes(key) ? undefined : value);
+      return sessionStorage.setItem(KEY, JSON.stringify(draft, kept));
     } catch {
       sessionStorage.removeItem(KEY);
     }

@@ -29,7 +29,8 @@ export function importForm() {
     const given = options.read();
     const files = Object.entries({ log, ...given.files });
     if (files.reduce((sum, [, { size }]) => sum + size, 0) > MOST_BYTES) {
-      throw new ApiError(0, `${log.name}: a daemon takes 64 MiB. Pack it with gzip, or import it on the daemon's host.`);
+      const mend = "Pack the log with gzip, or import it on the daemon's host.";
+      throw new ApiError(0, `${log.name}: a daemon takes 64 MiB of files. ${mend}`);
     }
     const headers = retryHeader("import", [given.options, files.map(([role, file]) => [role, identity(file)])]);
     const body = { options: given.options };
