@@ -64,6 +64,10 @@ class Flag(StrEnum):
     """An exception ended a span that a program opened with `labd.record`. The span keeps its figures, and is left out
     of its cell's summary, since its work may be unfinished. Catch the exception inside the block to count the span.
     """
+    OVERLAP = "overlap"
+    """A program's threads or tasks had spans open side by side. Each has all that the device drew in its time, so their
+    work is counted more than once. Open one span around them all, and give it `ops`.
+    """
     NOT_LINEAR = "not-linear"
     """With `ops_variable`, an operation costs over 3 % more or less at the larger counts than at the smaller, and noise
     does not explain that. The difference is in the intervals. Make every operation do the same work.

@@ -32,6 +32,8 @@ class ClosedSpan(Result):
     params: Annotated[dict[Annotated[str, AfterValidator(checked_parameter)], _Text], Field(max_length=MOST_PARAMETERS)]
     raised: _Text | None = None
     """The class of the exception that ended it."""
+    overlaps: bool = False
+    """Whether another span ran beside it, as in another thread, and not inside or around it."""
 
 
 class Question(Result):

@@ -31,9 +31,15 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(EnergySession(config), SESSION)
 
 
-def pytest_itemcollected(item: pytest.Item) -> None:
-    if not isinstance(item, pytest.Function):
-        return
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Last, since a project's own hook may add the marker."""
+    for item in items:
+        if isinstance(item, pytest.Function):
+            _give_bench_or_skip(item)
+
+
+def _give_bench_or_skip(item: pytest.Function) -> None:
     if item.get_closest_marker(MARKER) and FIXTURE not in item.fixturenames:
         item.fixturenames = [*item.fixturenames, FIXTURE]
     # Here, since its other fixtures may need a board.

@@ -18,6 +18,11 @@ from labd.pytest_plugin.figures import TestFigures, budgets_of, figures_of, summ
 
 WHOLE_TEST = "test"
 _TRY_AGAIN_S = 2.0
+_HELD_OPEN = (
+    "labd: a fixture holds a span open, so this test's idle power cannot be measured. End the span before the fixture "
+    "yields. A test that has labd_budget and opens no span is measured whole."
+)
+_SIDE_BY_SIDE = "Warning: other workers of pytest-xdist may have used the device during these spans. Run without -n."
 
 
 class EnergySession:
@@ -29,6 +34,7 @@ class EnergySession:
         self._figures: dict[str, TestFigures] = {}
         self._reported: list[TestFigures] = []
         self._test = ""
+        self._is_interrupted = False
         if wrong := next((tag for tag in self._options.labd_tag if not all(tag.partition("=")[:2])), None):
             raise pytest.UsageError(f'--labd-tag: "{wrong}" is not KEY=VALUE. Write it like commit=4f2a9c1.')
 
@@ -39,7 +45,11 @@ class EnergySession:
         yield bench
         self._bench = None
         with _as_failure():
-            bench.close()
+            bench._end(KeyboardInterrupt() if self._is_interrupted else None)
+
+    def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        # pytest stops with classes of its own too, as after --maxfail.
+        self._is_interrupted = excinfo.type is KeyboardInterrupt
 
     def _begin(self) -> RecordedBench:
         options, root = self._options, self._config.rootpath
@@ -74,14 +84,36 @@ class EnergySession:
             self._bench.params = {"test": self._test}
 
     @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[object]) -> Generator[None, object, object]:
+        """The spans of a fixture that tests share are named after it, whichever test comes first or last."""
+        if not (bench := self._bench) or fixturedef.scope == "function":
+            return (yield)
+
+        def name_the_fixture() -> None:
+            bench.params = {"test": _as_parameter(fixturedef.argname)}
+
+        fixturedef.addfinalizer(self._name_the_test)
+        name_the_fixture()
+        try:
+            return (yield)
+        finally:
+            self._name_the_test()
+            fixturedef.addfinalizer(name_the_fixture)
+
+    @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
         if self._bench and FIXTURE in getattr(item, "fixturenames", ()):
+            if self._bench._open_spans:
+                pytest.fail(_HELD_OPEN, pytrace=False)
             with _as_failure():
                 self._bench.baseline(self._options.labd_baseline)
+        elif self._bench:
+            # It may yet ask for the bench, with getfixturevalue.
+            self._bench._baseline_due = self._options.labd_baseline
         first, start = len(self._bench.spans) if self._bench else 0, clock.steady()
         try:
             yield
-        except Exception:
+        except (Exception, pytest.fail.Exception, pytest.skip.Exception):
             self._conclude(item, first, start, has_passed=False)
             raise
         self._conclude(item, first, start, has_passed=True)
@@ -90,7 +122,10 @@ class EnergySession:
         """Before the test's fixtures are torn down, so that the rest after its spans finds the device as it was."""
         stop, budgets = clock.steady(), budgets_of(item)
         if not (bench := self._bench):
+            if budgets and has_passed:
+                pytest.fail(f"labd: Budget not judged, since the test has no bench. Give it {FIXTURE}.", pytrace=False)
             return
+        bench._baseline_due = None
         try:
             if budgets and has_passed and len(bench.spans) == first:
                 bench._add_past(bench.span(WHOLE_TEST), start, stop)
@@ -121,6 +156,8 @@ class EnergySession:
             terminalreporter.section(f"energy on {self._options.labd_bench}")
             for line in summary_lines(self._reported, self._options.labd_bench):
                 terminalreporter.write_line(line)
+            if len(getattr(self._options, "tx", None) or ()) > 1:
+                terminalreporter.write_line(_SIDE_BY_SIDE, yellow=True)
 
 
 @contextmanager

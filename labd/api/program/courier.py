@@ -16,6 +16,7 @@ from typing import Any
 
 import yaml
 
+from labd.api.program.line import HANG_UP
 from labd.api.runs.interface import Runs, open_runs
 from labd.api.runs.launch import launch
 from labd.api.runs.stored import StoredRuns
@@ -90,10 +91,12 @@ class Courier:
         pass
 
     def _listen(self) -> None:
-        rest = b""
+        rest, last = b"", json.dumps(HANG_UP).encode()
         while piece := os.read(sys.stdin.fileno(), 2**16):
             *lines, rest = (rest + piece).split(b"\n")
-            self._lines.extend(lines)
+            self._lines.extend(line for line in lines if line != last)
+            if last in lines:
+                break
             # Waking for each line would take the program's core from it.
             time.sleep(_LISTEN_EVERY_S)
         self._has_hung_up = True

@@ -12,6 +12,8 @@ from typing import Any
 from labd.model import clock, errors
 from labd.model.errors import InputError, LabdError
 
+HANG_UP = "hang up"
+
 
 class CourierLine:
     """Starts the courier, tells it what the program does, and hears what it brings back."""
@@ -29,8 +31,9 @@ class CourierLine:
         self._owner, self._questions = os.getpid(), count(1)
         self._answer: dict[str, Any] = {}
         self._writing, self._asking, self._news = threading.Lock(), threading.Lock(), threading.Condition()
+        self._listener = threading.Thread(target=self._listen, name="labd-courier", daemon=True)
         self._write(order)
-        threading.Thread(target=self._listen, name="labd-courier", daemon=True).start()
+        self._listener.start()
 
     def tell(self, kind: str, content: dict[str, object]) -> None:
         """Does not wait."""
@@ -59,8 +62,12 @@ class CourierLine:
     def hang_up(self) -> None:
         """Interrupts the run if it is still going, and waits until the bench is free."""
         assert self._process.stdin
+        # A process that the program has forked keeps the line open, so closing it says nothing.
+        self._write(HANG_UP)
         with self._writing, suppress(OSError):
             self._process.stdin.close()
+        if threading.current_thread() is self._listener:
+            return  # The garbage collector may call from any thread.
         with self._news:
             self._news.wait_for(lambda: self.ending)
         self._process.wait()

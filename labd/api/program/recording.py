@@ -1,5 +1,6 @@
 """`labd.record`."""
 
+import gc
 import os
 import sys
 import threading
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from labd.api.places import lab_file, places
 from labd.api.program.line import CourierLine
+from labd.api.program.open_spans import OpenSpans
 from labd.api.program.span import Span
 from labd.model import clock
 from labd.model.errors import InputError, LabdError
@@ -47,7 +49,10 @@ def record(
     order = {"experiment": experiment | own_limits, "tags": labels, "db": db, "url": url}
     # In a daemon's queue, it would wait for itself.
     if (earlier := _lines.get((bench, db, url))) and not earlier.ending:
-        raise InputError(f'labd.record: this program holds "{bench}" already. Call close() on that record first.')
+        # A notebook may have dropped that record, which its spans keep alive.
+        gc.collect()
+        if not earlier.ending:
+            raise InputError(f'labd.record: this program holds "{bench}" already. Call close() on that record first.')
     line = _lines[bench, db, url] = CourierLine(order | {"lab": (path := lab_file(lab)) and str(path)})
     recorded = RecordedBench(line)
     try:
@@ -73,7 +78,8 @@ class RecordedBench:
         self.params: dict[str, str] = {}
         """Parameters that every span made from now on has, besides its own."""
         self._lock = threading.Lock()
-        self._open_spans: set[int] = set()
+        self._open_spans = OpenSpans()
+        self._baseline_due: str | None = None
         self._parameters: set[str] = set()
         self._results: dict[int, dict[str, Any]] = {}
         self._is_closed = self._has_told_the_end = False
@@ -82,13 +88,14 @@ class RecordedBench:
 
     def span(self, name: str, *, ops: float = 1, params: Mapping[str, object] | None = None) -> Span:
         """Spans with one name and the same `params` are repetitions of one cell."""
-        return Span(self, name, ops, {**self.params, **(params or {})})
+        return Span(self, name, ops, params or {})
 
     def baseline(self, idle: str = "auto") -> None:
         """Measures idle power for the spans that follow, for a time such as `2s`, or fixes it, as in `12 mW`."""
         self._check_running()
         if self._open_spans:
             raise InputError("baseline: a span is open, so the device is not idle. Call it between spans.")
+        self._baseline_due = None
         answer = self._line.ask("baseline", baseline=" ".join(str(idle).split())[:LONGEST_TEXT])
         if answer is None:
             self._check_running()
@@ -141,6 +148,8 @@ class RecordedBench:
 
     def _open(self, span: Span) -> int:
         self._check_running()
+        if self._baseline_due:
+            self.baseline(self._baseline_due)
         with self._lock:
             if len(self.spans) >= MOST_SPANS:
                 raise InputError(f"span: a run takes {MOST_SPANS:,} spans. Put the loop in one span, and give it ops.")
@@ -149,15 +158,15 @@ class RecordedBench:
             number = len(self.spans) + 1
             self._line.tell("open", {"number": number, "start": clock.steady()})
             self._parameters |= span.params.keys()
-            self._open_spans.add(number)
+            self._open_spans.open(number)
             self.spans.append(span)
         return number
 
     def _close(self, span: Span, start: int, stop: int, raised: type[BaseException] | None) -> None:
         said = {"number": span.number, "name": span.name, "start": start, "stop": max(stop, start + 1)}
         said |= {"ops": float(span.ops), "params": span.params, "raised": raised and raised.__name__[:LONGEST_TEXT]}
-        self._line.tell("close", said)
-        self._open_spans.discard(span.number)
+        with self._lock:
+            self._line.tell("close", said | {"overlaps": self._open_spans.close(span.number)})
 
     def _add_past(self, span: Span, start: int, stop: int) -> None:
         span.number = self._open(span)

@@ -35,11 +35,12 @@ class Span:
     advice: dict[str, str]
 
     def __init__(self, bench: "RecordedBench", name: str, ops: float, params: Mapping[str, object]) -> None:
-        self._bench, self.name = bench, name
+        self._bench, self.name, self._own_params = bench, name, dict(params)
         try:
             if not isinstance(name, str) or not checked_text(name).strip():
                 raise ValueError('it needs a name, as in span("pair").')
-            self.params = {checked_parameter(str(key)): checked_text(str(value)) for key, value in params.items()}
+            given = {**bench.params, **params}
+            self.params = {checked_parameter(str(key)): checked_text(str(value)) for key, value in given.items()}
         except ValueError as error:
             raise InputError(f"span: {error}") from None
         self.ops = ops
@@ -77,7 +78,7 @@ class Span:
     def __call__(self, function: Callable[P, T]) -> Callable[P, T]:
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise InputError(f'span "{self.name}": calling a generator does none of its work. Use a `with` block.')
-        fresh = functools.partial(Span, self._bench, self.name, self.ops, self.params)
+        fresh = functools.partial(Span, self._bench, self.name, self.ops, self._own_params)
 
         @functools.wraps(function)
         def measured(*args: P.args, **kwargs: P.kwargs) -> T:

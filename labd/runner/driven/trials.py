@@ -29,6 +29,7 @@ from labd.store import runs, trials
 from labd.store.writer import patiently
 
 _SEEN_AROUND_S = 2.0  # besides the meter's margin: as far as any witness looks from a marker
+_OVERLAP = "Another span ran beside this one, and each has the energy of both: open one span around them, with ops."
 
 
 @dataclass(frozen=True)
@@ -160,10 +161,12 @@ class DrivenTrials:
         ]
         trial = DrivenTrial(self._plan(first), spans, sorted(edges, key=lambda marker: marker.time), timeline)
         number, key = trial.planned.number, AttemptKey(self._run.id, trial.planned.number, 1)
+        doubts = {Flag.OVERLAP.value: _OVERLAP} if any(span.overlaps for span in spans) else {}
         if first.raised:
             said = f'{first.raised} ended a span "{first.name}". It keeps its figures, but is left out of the summary.'
-            trial.timeline = replace(timeline, doubts={Flag.RAISED.value: said})
+            doubts[Flag.RAISED.value] = said
             self._journal.warn(said, number)
+        trial.timeline = replace(timeline, doubts=doubts)
         self._writer.put(runs.add_trials, self._run.id, [trial.planned])
         self._writer.put(trials.begin_attempt, key, timeline.command_start)
         self._writer.put(trials.add_markers, self._run.bench, key, trial.markers)
