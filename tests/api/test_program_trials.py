@@ -1,9 +1,12 @@
 """How a program's spans become trials, and how its clock is related to the bench's."""
 
+import asyncio
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from labd.api.program.open_spans import OpenSpans
 from labd.model.clock import SECOND, WALL_OFFSET
 from labd.model.program import ClosedSpan
 from labd.model.samples import Channel
@@ -57,3 +60,23 @@ def test_the_bound_on_another_clock_holds_the_truth_with_drift_and_lopsided_dela
         for end in (start, stop):
             assert abs(end * SECOND + found.nanoseconds - on_the_bench(end)) <= found.doubt_s * SECOND + 2
         assert found.doubt_s < 0.03 + 1e-4 * (stop - start)
+
+
+def test_spans_overlap_side_by_side_and_not_where_they_nest():
+    own = OpenSpans()
+
+    async def span(number, *inner):
+        own.open(number)
+        found = await asyncio.gather(asyncio.sleep(0, []), *inner)
+        return [own.close(number), *(each for part in found for each in part)]
+
+    assert asyncio.run(span(1, span(2, span(3)))) == [False, False, False]
+    assert asyncio.run(span(4, span(5), span(6))) == [False, True, True]
+    own.open(7)
+    with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+        steps = [(first, own.open, 8), (second, own.open, 9), (second, own.close, 9), (first, own.close, 8)]
+        assert [thread.submit(*call).result() for thread, *call in steps] == [None, None, True, True]
+    assert not own.close(7)
+    own.open(10)
+    own.open(11)
+    assert own.close(10) and own.close(11) and not own

@@ -24,6 +24,16 @@ with labd.record(sys.argv[1], baseline="1 W", url=os.environ.get("URL")) as benc
         print(flush=True)
         time.sleep(60)
 """
+LEFT_OPEN = """
+import asyncio, os, sys, time, labd
+bench = labd.record(sys.argv[1], baseline="1 W")
+@bench.span("nap")
+async def nap(): await asyncio.sleep(0.5)
+async def both(): await asyncio.gather(nap(), nap())
+asyncio.run(both())
+if not os.fork():
+    time.sleep(60)
+"""
 FROM_AFAR = """
 import json, sys, labd
 with labd.record(sys.argv[1], url=sys.argv[2]) as bench:
@@ -141,3 +151,13 @@ def test_a_train_of_short_spans_is_priced_together(board, here):
     assert (cell["rule"], cell["n"], cell["calls"]["mean"]) == ("pooled", 1, 600)
     assert cell["net_energy_j"]["mean"] == pytest.approx(LOAD_W * cell["duration_s"]["mean"], rel=0.03)
     assert bench.spans[7].duration_s == bench.run.spans.duration_s[7]
+
+
+def test_a_program_that_has_forked_can_end_without_closing_its_record(user, board):
+    process = program(user, LEFT_OPEN)
+    try:
+        assert process.wait(25) == 0
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+    run = user.json("show", "1")
+    assert run["status"] == "interrupted" and ["overlap" in span["flags"] for span in run["spans"]] == [True, True]
