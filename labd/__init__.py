@@ -21,11 +21,16 @@ _MODULES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def _load(name: str) -> Any:
     # The command imports this package too, and must not wait for pandas.
     if name in __all__:
         return getattr(import_module(f"labd.api.{_MODULES.get(name, 'python')}"), name)
     raise AttributeError(f"module 'labd' has no attribute {name!r}")
+
+
+# Or a type checker would accept any misspelt name.
+if not TYPE_CHECKING:
+    __getattr__ = _load
 
 
 def __dir__() -> list[str]:

@@ -101,7 +101,9 @@ def compare(
         mend = "`labd show` gives its flags, which say why. With none, `labd analyze RUN --save` may work it out."
         raise InputError(f"{lacking if by == 'run' else f'{by} {lacking}'} has no figure for {metric}. {mend}")
     if not entries and (empty := next((label for label, run in runs.items() if not run.summary), None)):
-        mend = "Name another." if runs[empty].status == "done" or runs[empty].is_driven else "Resume it, or name another."
+        mend = (
+            "Name another." if runs[empty].status == "done" or runs[empty].is_driven else "Resume it, or name another."
+        )
         raise InputError(f"{empty} is {runs[empty].status}, and has no results. {mend}")
     if not entries:
         raise InputError(
