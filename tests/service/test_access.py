@@ -35,7 +35,8 @@ def test_every_route_refuses_a_missing_or_wrong_token(served, header):
 def test_the_read_only_token_reads_everything_and_writes_nothing(served):
     headers = {"Authorization": f"Bearer {READ_TOKEN}"}
     for method, path in guarded_routes(served):
-        with served.request(method, path, headers=headers, params={"runs": 999999}, stream=True) as reply:
+        asked = {"runs": 999999} if "/compare" in path else {}
+        with served.request(method, path, headers=headers, params=asked, stream=True) as reply:
             assert reply.status_code in ((200, 404) if method == "get" else (403,)), path
     assert served.get("/api/session", headers=headers).json()["may_write"] is False
     assert served.json("/api/session")["may_write"] is True
