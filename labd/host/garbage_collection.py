@@ -1,4 +1,4 @@
-"""Keeps the garbage collector out of a process's start."""
+"""Keeps the garbage collector out of a process's start, and out of the reading of a large run."""
 
 import gc
 from collections.abc import Iterator
@@ -14,3 +14,15 @@ def loading_for_good() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+@contextmanager
+def making_many_objects() -> Iterator[None]:
+    """Searching them for garbage again and again would add half to the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -1,6 +1,5 @@
-"""A run as the JSON document that `--json` prints, and its console as text."""
+"""A run as the JSON document that `--json` prints."""
 
-import codecs
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,19 +14,17 @@ from labd.analysis.statistics.summary import observed, summarize_cell
 from labd.model import clock
 from labd.model.activity import Activity, RecordedActivity, activities_among
 from labd.model.document import RunDocument, RunHeading, TimelineEvent, TrialResult, UncountedAttempt
-from labd.model.errors import InputError
 from labd.model.grouping import grouped
 from labd.model.pooled import PooledCalls
 from labd.model.program_limits import PROGRAM
-from labd.model.records import METHOD, Attempt, AttemptKey, Event, ExperimentSource, PlannedTrial, RunRecord
+from labd.model.records import METHOD, Attempt, Event, ExperimentSource, PlannedTrial, RunRecord
 from labd.model.sittings import Note
 from labd.model.spans import SpanResult
-from labd.model.text import printable, without_escapes
 from labd.queries.sittings import describe_sittings, discards_in_words, move_in_words, seconds_running
 from labd.spec.budgets import listed
 from labd.spec.experiment import Experiment, parse_experiment
-from labd.store import annotations, console, events, extensions, files, runs, trials
-from labd.store.database import Database, Transaction
+from labd.store import annotations, events, extensions, files, runs, trials
+from labd.store.database import Transaction
 
 MOST_BURSTS_LISTED = 100_000
 
@@ -180,17 +177,3 @@ def _trial(trial: PlannedTrial, attempts: list[Attempt], origin: int, activity: 
         clock_doubt_s=program.clock_doubt_s if program else None,
         activity=activity,
     )
-
-
-def console_text(db: Database, run: RunRecord, trial: int | None) -> Iterator[str]:
-    if trial is not None and not 1 <= trial <= run.trial_count:
-        raise InputError(f"run {run.id} has no trial {trial}. Its trials are 1 to {run.trial_count}.")
-    return _as_text(console.read(db, run.id, trial))
-
-
-def _as_text(stored: Iterator[tuple[AttemptKey, bytes]]) -> Iterator[str]:
-    text = "\n"
-    for key, pieces in groupby(stored, lambda piece: piece[0]):
-        yield ("" if text.endswith("\n") else "\n") + f"--- trial {key.trial} ---\n"
-        for text in codecs.iterdecode((without_escapes(content) for _, content in pieces), "utf-8", "replace"):
-            yield printable(text)

@@ -17,7 +17,8 @@ from labd.model.records import METHOD, AttemptKey, BenchSnapshot, Event, Planned
 from labd.model.samples import Channel, Floats
 from labd.model.stacks import SampledStacks, stacks_path
 from labd.queries.buckets import find_channel, run_buckets
-from labd.queries.document import MOST_BURSTS_LISTED, console_text, document
+from labd.queries.console import console_text
+from labd.queries.document import MOST_BURSTS_LISTED, document
 from labd.queries.records import BenchRecords, ImportedRecords
 from labd.spec.experiment import Baseline, Experiment, parse_baseline, parse_experiment
 from labd.spec.spelling import suggest

@@ -15,7 +15,8 @@ from labd.model.result import Result, serialised
 from labd.model.upload_names import sent_name
 from labd.queries.buckets import MOST_POINTS, find_channel, run_buckets
 from labd.queries.bursts import BurstsInStretch, bursts_between
-from labd.queries.document import MOST_BURSTS_LISTED, console_text, document, heading
+from labd.queries.console import console_text
+from labd.queries.document import MOST_BURSTS_LISTED, document, heading
 from labd.queries.lookup import find_run, matching
 from labd.queries.progress import progress
 from labd.queries.stored_run import StoredRun, asked_baseline
@@ -41,7 +42,7 @@ router = APIRouter(prefix="/api", tags=["runs"], route_class=LeanRoute)
 
 _Word = Annotated[str | None, Query(max_length=200)]
 _Seconds = Annotated[float | None, Query(ge=-1e9, le=1e9, description="Seconds from the start of the run.")]
-_MostBursts = Annotated[
+MostBursts = Annotated[
     int, Query(ge=0, le=MOST_BURSTS_LISTED, description="How many bursts to list as spans. The summary has them all.")
 ]
 
@@ -93,7 +94,7 @@ def list_runs(
 
 
 @router.get("/runs/{id}", response_model=RunDocument)
-def get_run(shared: Shared, run: NamedRun, most_bursts: _MostBursts = MOST_BURSTS_LISTED) -> Response:
+def get_run(shared: Shared, run: NamedRun, most_bursts: MostBursts = MOST_BURSTS_LISTED) -> Response:
     """Gives the document that `labd show --json` prints."""
     return document_reply(shared, run.id, most_bursts=most_bursts)
 
@@ -110,7 +111,7 @@ def cancel_run(
     shared: Shared,
     run: NamedRun,
     status: Literal["cancelled", "interrupted"] = "cancelled",
-    most_bursts: _MostBursts = MOST_BURSTS_LISTED,
+    most_bursts: MostBursts = MOST_BURSTS_LISTED,
 ) -> Response:
     """Cancels a run. A running one takes the `status` once its workload is stopped and its device restored."""
     # A Ctrl-C that comes just too late is no error: its user gets the results.
@@ -122,7 +123,7 @@ def cancel_run(
 
 
 @router.post("/runs/{id}/resume", status_code=202, response_model=RunDocument)
-def resume_run(shared: Shared, run: NamedRun, most_bursts: _MostBursts = MOST_BURSTS_LISTED) -> Response:
+def resume_run(shared: Shared, run: NamedRun, most_bursts: MostBursts = MOST_BURSTS_LISTED) -> Response:
     """Queues a run that failed, or was cancelled or interrupted, for the trials that it is missing."""
     with shared.db.reading() as tx:
         runs.check_has_experiment(tx, run.id)

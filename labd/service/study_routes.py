@@ -10,13 +10,14 @@ from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.records import UploadedFile
 from labd.model.upload_names import sent_name
+from labd.queries.document import MOST_BURSTS_LISTED
 from labd.queries.stored_run import StoredRun
 from labd.runner import annotating
 from labd.runner.extension import ExtensionRequest
 from labd.runner.rerun import rerun_request, rerun_tags, stored_upload
 from labd.runner.same_meter import check_served
 from labd.service.context import NamedRun, Shared
-from labd.service.run_routes import document_reply
+from labd.service.run_routes import MostBursts, document_reply
 from labd.service.submission import LeanRoute, Line, Rows, Text, accepted_bench, as_rows, decoded, placement_on
 from labd.store import extensions, queue
 
@@ -66,13 +67,15 @@ class AskedRerun(_Body):
 
 
 @router.post("/extend", status_code=202, response_model=RunDocument)
-def extend_run(shared: Shared, run: NamedRun, asked: AskedExtension) -> Response:
+def extend_run(
+    shared: Shared, run: NamedRun, asked: AskedExtension, most_bursts: MostBursts = MOST_BURSTS_LISTED
+) -> Response:
     """Queues a further sitting of a run that is done."""
     stored, sent, values = StoredRun(shared.db, run), decoded(asked.files), as_rows(asked.set)
     with shared.db.reading() as tx:
         made = [(each.sitting, each.added, each.repeat) for each in extensions.of_run(tx, run.id)]
     if (asked.sitting, values, asked.repeat) in made:
-        return document_reply(shared, run.id, 202)
+        return document_reply(shared, run.id, 202, most_bursts)
     if asked.sitting not in (None, len(made) + 2):
         raise InputError(
             f"sitting: the next sitting of run {run.id} is {len(made) + 2}. Look at the run, and ask again."
@@ -88,7 +91,7 @@ def extend_run(shared: Shared, run: NamedRun, asked: AskedExtension) -> Response
     with shared.db.writing() as tx:
         before = queue.placement(tx, run.id)
         extensions.add(tx, run.id, new, before if before.local_host == placement.local_host else placement)
-    return document_reply(shared, run.id, 202)
+    return document_reply(shared, run.id, 202, most_bursts)
 
 
 @router.post("/rerun", status_code=202, response_model=RunDocument)
@@ -104,25 +107,27 @@ def rerun(shared: Shared, run: NamedRun, asked: AskedRerun | None = None) -> Res
 
 
 @router.post("/discard", response_model=RunDocument)
-def discard_trials(shared: Shared, run: NamedRun, asked: AskedDiscard) -> Response:
+def discard_trials(
+    shared: Shared, run: NamedRun, asked: AskedDiscard, most_bursts: MostBursts = MOST_BURSTS_LISTED
+) -> Response:
     """Sets trials aside, with a reason. Nothing is deleted."""
     reason = annotating.reason_asked(asked.reason, undo=asked.undo)
     with shared.db.writing() as tx:
         annotating.discard(tx, run.id, [asked.trial] if isinstance(asked.trial, int) else asked.trial, reason)
-    return document_reply(shared, run.id)
+    return document_reply(shared, run.id, most_bursts=most_bursts)
 
 
 @router.post("/notes", response_model=RunDocument)
-def add_note(shared: Shared, run: NamedRun, asked: AskedNote) -> Response:
+def add_note(shared: Shared, run: NamedRun, asked: AskedNote, most_bursts: MostBursts = MOST_BURSTS_LISTED) -> Response:
     """Adds a note, which is shown under the run's tables."""
     with shared.db.writing() as tx:
         annotating.note(tx, run.id, asked.text)
-    return document_reply(shared, run.id)
+    return document_reply(shared, run.id, most_bursts=most_bursts)
 
 
 @router.post("/tags", response_model=RunDocument)
-def set_tags(shared: Shared, run: NamedRun, asked: AskedTags) -> Response:
+def set_tags(shared: Shared, run: NamedRun, asked: AskedTags, most_bursts: MostBursts = MOST_BURSTS_LISTED) -> Response:
     """Adds tags. A key that the run has already gets the new value."""
     with shared.db.writing() as tx:
         annotating.tag(tx, run.id, asked.tags)
-    return document_reply(shared, run.id)
+    return document_reply(shared, run.id, most_bursts=most_bursts)

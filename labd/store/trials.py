@@ -12,7 +12,16 @@ from labd.model.clock import SECOND, nanoseconds
 from labd.model.cpu import ClusterState
 from labd.model.markers import Marker
 from labd.model.pooled import PooledCalls
-from labd.model.records import Attempt, AttemptKey, Holdup, PlannedTrial, ProgramTrial, RunRecord, Timeline
+from labd.model.records import (
+    Attempt,
+    AttemptKey,
+    AttemptStatus,
+    Holdup,
+    PlannedTrial,
+    ProgramTrial,
+    RunRecord,
+    Timeline,
+)
 from labd.model.repeating import CommandPart
 from labd.model.result import serialised
 from labd.model.spans import SpanResult
@@ -123,6 +132,17 @@ def done_counts(tx: Transaction, run_ids: Sequence[int]) -> dict[int, int]:
     is_last = ~exists().where(same_trial, later.c.attempt > attempts.c.attempt)
     done = attempts.c.run_id.in_(run_ids) & (attempts.c.status == "done") & is_last
     return dict(tx.execute(select(attempts.c.run_id, func.count()).where(done).group_by(attempts.c.run_id)).all())
+
+
+def attempt_times(tx: Transaction, run_id: int) -> list[tuple[int, int, AttemptStatus, int, int | None]]:
+    """Each attempt's trial, number, status, start and end, without the cost of reading its spans."""
+    key = attempts.c.trial, attempts.c.attempt
+    query = select(*key, attempts.c.status, attempts.c.started_at, attempts.c.ended_at).filter_by(run_id=run_id)
+    return [*tx.execute(query.order_by(*key)).tuples()]
+
+
+def attempted_again(tx: Transaction, run_id: int) -> set[int]:
+    return set(tx.scalars(select(attempts.c.trial).where(attempts.c.run_id == run_id, attempts.c.attempt > 1)))
 
 
 def add_markers(tx: Transaction, bench: str, key: AttemptKey, found: Sequence[Marker]) -> None:

@@ -7,7 +7,8 @@ from labd.model.errors import StoreAway
 from labd.model.live import Progress
 from labd.model.program import Letter, Reply
 from labd.model.records import RunRecord
-from labd.queries.document import console_text, document, heading
+from labd.queries.console import console_text
+from labd.queries.document import document, heading
 from labd.queries.lookup import find_run
 from labd.queries.progress import progress
 from labd.store import benches, mailboxes, queue, runs

@@ -190,7 +190,7 @@ def test_errors_in_place_uploads_and_a_failure(tab, served):
     page.goto(f"{served.url}/#/runs/{run_id}")
     cause = served.finished(run_id)["trials"][0]["error"]
     expect(region(page, "Failed trials")).to_contain_text(cause)
-    expect(region(page, "Console")).to_contain_text("Only the first 200,000 characters")
+    expect(page.get_by_label("Output")).to_contain_text("49999\n50000")
     assert [error for error in tab.errors if "Failed to load resource" not in error] == []
 
 

@@ -44,5 +44,5 @@ def test_the_page_has_titled_tables_an_exceeded_budget_and_a_trace_in_amperes(ta
     trace.get_by_label("Axis").select_option("linear")
     expect(trace).to_contain_text("mean, in mA")
     trace.get_by_label("Channel").select_option("ppk.power")
-    expect(trace).to_contain_text("mean, in W")
+    expect(trace).to_contain_text("mean, in mW")
     assert tab.errors == [] and f"{served.url}/api/runs/1" not in tab.requests

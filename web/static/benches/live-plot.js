@@ -3,6 +3,7 @@
 import { h, refill } from "../dom.js";
 import { duration, reading } from "../format.js";
 import { LIMIT_COLOR, Plot, SERIES_COLORS, SPAN_COLOR, legendKey } from "../plot/plot.js";
+import { smallTicks } from "../plot/scale.js";
 import { fitted, shapes } from "../plot/shapes.js";
 
 const NOTHING = { time_s: [], min: [], mean: [], max: [], newest: 0 };
@@ -28,6 +29,7 @@ export function livePlot(title, channels, firstColor, signal) {
     const landmarks = [...limited.map(({ limit }) => limit), ...(quantity === "power" ? [0] : [])];
     plot.x.setv({ start: -bench.windowS, end: 0 });
     plot.y.setv(fitted(all.flatMap((series) => [...series.min, ...series.max]).concat(landmarks)));
+    plot.setTicks(smallTicks(plot.y, unit));
     if (newest) area.dataset.newest = newest;
     area.dataset.spans = bench.spans.length;
     refill(

@@ -20,6 +20,7 @@ let showing = Promise.resolve();
 
 export class Plot {
   #plainTicker;
+  #lettered = [];
   #fixedTicker = new Bokeh.FixedTicker();
 
   /** It fills `element`, and is freed when `signal` aborts. */
@@ -39,6 +40,7 @@ export class Plot {
     });
     this.figure.xgrid.visible = false;
     this.figure.yaxes[0].ticker.desired_num_ticks = 5;
+    for (const axis of [...this.figure.xaxes, ...this.figure.yaxes]) axis.formatter.use_scientific = false;
     this.#takeColors();
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#takeColors(), { signal });
     // By then the caller has added its layers, and the element is on the page.
@@ -75,6 +77,23 @@ export class Plot {
     return (pairs) => (data.data = { x0: pairs.map(([from]) => from), x1: pairs.map(([, to]) => to) });
   }
 
+  /** Gives a function that takes `{x, y, text}`, each the top left corner of a name in the dashboard's own words. */
+  addNames() {
+    const data = source("x", "y", "text");
+    const look = { text_font: "system-ui", text_font_size: "11px", text_baseline: "top", x_offset: 4, y_offset: 3 };
+    this.#lettered.push(this.figure.text({ ...XY, text: { field: "text" }, source: data, ...look }).glyph);
+    this.#takeColors();
+    return (names) =>
+      (data.data = Object.fromEntries(["x", "y", "text"].map((key) => [key, names.map((name) => name[key])])));
+  }
+
+  /** Gives a function that takes the point to ring, or nothing. */
+  addCursor(color) {
+    const data = source("x", "y");
+    this.figure.scatter({ ...XY, source: data, size: 11, fill_color: null, line_color: color, line_width: 2 });
+    return (point) => (data.data = { x: point ? [point.x] : [], y: point ? [point.y] : [] });
+  }
+
   /** Takes a Map from heights to their labels, or nothing for plain numbers. */
   setTicks(ticks) {
     const [axis] = this.figure.yaxes;
@@ -94,6 +113,7 @@ export class Plot {
     const [text, rule, card] = ["--muted", "--rule", "--card"].map((name) => style.getPropertyValue(name).trim());
     this.figure.ygrid.grid_line_color = rule;
     this.figure.border_fill_color = card;
+    for (const glyph of this.#lettered) glyph.text_color = text;
     for (const axis of [...this.figure.xaxes, ...this.figure.yaxes]) {
       axis.setv({
         axis_line_color: null,

@@ -11,10 +11,7 @@ const asCurrent = (channel) => ({
 export const traceChannels = (run) =>
   run.channels
     .filter((channel) => !channel.in_band)
-    .flatMap((channel) => [
-      { ...channel, label: channel.name },
-      ...(channel.supply_v ? [asCurrent(channel)] : []),
-    ]);
+    .flatMap((channel) => [{ ...channel, label: channel.name }, ...(channel.supply_v ? [asCurrent(channel)] : [])]);
 
 export const sleeps = (run) => run.trials.some(({ activity }) => activity);
 

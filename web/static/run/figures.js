@@ -2,7 +2,10 @@
 
 import { file, get, reporting } from "../api.js";
 import { isActive } from "../cancel.js";
-import { alertLine, button, card, fill, h } from "../dom.js";
+import { alertLine, card, fill, h } from "../dom.js";
+import { latest } from "../timing.js";
+import { actionButton, save } from "./actions.js";
+import { axesChoice } from "./axes-choice.js";
 
 const DOWNLOADS = [
   ["Report (HTML)", "report", "html"],
@@ -10,13 +13,12 @@ const DOWNLOADS = [
   ["All data (zip)", "export", "zip"],
   ["run.db", "export", "db"],
 ];
-const KEEP_DOWNLOAD_MS = 60_000;
 
 export function figuresSection({ id, signal }) {
   const [body, problem] = [h("div", { class: "figures" }), alertLine()];
   const waiting = new Map();
   let addresses = [];
-  let hasFinalFigures = false;
+  let drawnFor = null;
   // One at a time, since the daemon draws them so, and a browser has few connections.
   let turn = Promise.resolve();
 
@@ -37,56 +39,67 @@ export function figuresSection({ id, signal }) {
     addresses = [];
   }
 
-  function download(label, path, format, name, attributes) {
-    async function save() {
-      const address = URL.createObjectURL(await file(`runs/${id}/${path}`, { query: { format }, signal }));
-      h("a", { href: address, download: `${name}.${format}` }).click();
-      setTimeout(() => URL.revokeObjectURL(address), KEEP_DOWNLOAD_MS);
-    }
-
-    async function press({ target }) {
-      target.disabled = true;
-      await reporting(problem, save);
-      target.disabled = false;
-    }
-
-    return button(label, press, attributes);
+  function download(label, path, format, name, query, attributes) {
+    const fetched = () => file(`runs/${id}/${path}`, { query: { ...query(), format }, signal });
+    return actionButton(label, problem, async () => save(await fetched(), `${name}.${format}`), attributes);
   }
 
-  function figure({ name, caption }) {
+  function figure({ name, caption }, query) {
     const path = `figures/${encodeURIComponent(name)}`;
     const place = h("p", { class: "waiting muted" }, "Drawing…");
     const formats = ["svg", "pdf", "png"].map((format) =>
-      download(format.toUpperCase(), path, format, `run-${id}-${name}`, { "aria-label": `${name} as ${format}` }),
+      download(format.toUpperCase(), path, format, `run-${id}-${name}`, () => query, {
+        "aria-label": `${name} as ${format}`,
+      }),
     );
 
     async function load() {
-      const image = await file(`runs/${id}/${path}`, { signal });
+      const image = await file(`runs/${id}/${path}`, { query, signal });
       addresses.push(URL.createObjectURL(image));
       place.replaceWith(h("img", { src: addresses.at(-1), alt: caption }));
     }
 
     waiting.set(place, () => place.isConnected && reporting(place, load));
     sight.observe(place);
-    return h("figure", {}, place, h("figcaption", {}, h("span", {}, caption), h("span", { class: "row" }, formats)));
+    const look = { class: name.startsWith("flame") && "wide" };
+    return h("figure", look, place, h("figcaption", {}, h("span", {}, caption), h("span", { class: "row" }, formats)));
   }
 
-  async function draw() {
-    const figures = await get(`runs/${id}/figures`, { signal });
+  async function draw(turn) {
+    const query = axes.query();
+    const figures = await get(`runs/${id}/figures`, { query, signal: turn }).finally(() => (body.ariaBusy = null));
     forget();
-    fill(body, figures.map(figure), !figures.length && h("p", { class: "muted" }, "There is nothing to draw."));
+    fill(
+      body,
+      figures.map((each) => figure(each, query)),
+      !figures.length && h("p", { class: "muted" }, "There is nothing to draw."),
+    );
   }
 
-  const drawNow = button("Draw the figures so far", () => reporting(problem, draw));
+  const drawSoon = latest(async (turn) => (await reporting(problem, () => draw(turn))) || (drawnFor = null), 0, signal);
+  const redraw = () => ((body.ariaBusy = "true"), drawSoon());
+  const axes = axesChoice(redraw, signal);
+  const drawNow = actionButton("Draw the figures so far", problem, () => draw(signal));
 
-  async function update(run) {
-    // Drawing after every trial would load a host that may be the one measured.
+  function update(run, { figures }) {
     drawNow.hidden = !isActive(run);
-    if (!isActive(run) && !hasFinalFigures) await draw();
-    hasFinalFigures = !isActive(run);
+    axes.offer(run.summary.length > 1 ? figures : {});
+  }
+
+  async function afterwards(run) {
+    // Drawing after every trial would load a host that may be the one measured.
+    const state = isActive(run) ? null : JSON.stringify([run.ended_at, run.trials.map((each) => each.discarded)]);
+    const isDue = state && state !== drawnFor;
+    drawnFor = state;
+    if (isDue) await redraw();
   }
 
   signal.addEventListener("abort", forget);
-  const downloads = DOWNLOADS.map((each) => download(...each, `run-${id}`));
-  return { element: card("Figures", h("div", { class: "row" }, downloads, drawNow), problem, body), update };
+  const downloads = h(
+    "div",
+    { class: "row" },
+    DOWNLOADS.map((each) => download(...each, `run-${id}`, axes.query)),
+    drawNow,
+  );
+  return { element: card("Figures", downloads, axes.element, problem, body), update, afterwards };
 }

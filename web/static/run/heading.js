@@ -1,6 +1,8 @@
+import { addressOf } from "../address.js";
 import { cancelButton, isActive, onAsked, resumeButton, statusBadge } from "../cancel.js";
 import { alertLine, badge, h, refill } from "../dom.js";
 import { count, currentTrial, duration, moment, parameters } from "../format.js";
+import { hasExperiment } from "./actions.js";
 
 export function headingSection({ mayWrite, signal }) {
   const [title, facts, activity] = [h("div", { class: "row" }), h("div"), h("div", { class: "activity" })];
@@ -11,8 +13,10 @@ export function headingSection({ mayWrite, signal }) {
   function update(run) {
     shown = run;
     const hasBudget = (verdict) => run.budgets.some((each) => each.verdict === verdict);
-    const action = isActive(run) ? cancelButton(run, refusal) : run.status !== "done" && resumeButton(run, refusal);
-    const actions = h("div", { class: "row end" }, mayWrite && action);
+    const mayResume = run.status !== "done" && hasExperiment(run);
+    const action = isActive(run) ? cancelButton(run, refusal) : mayResume && resumeButton(run, refusal);
+    const history = h("a", { href: addressOf("/history", { name: run.name }), "data-key": "history" }, "History");
+    const actions = h("div", { class: "row end" }, history, mayWrite && action);
     refill(
       title,
       h("h1", {}, `Run ${run.id}: ${run.name}`),

@@ -1,6 +1,6 @@
-import { get } from "../api.js";
 import { isActive } from "../cancel.js";
 import { badge, card, h, refill, table } from "../dom.js";
+import { cellPicker } from "./cell-picker.js";
 
 /** If a cell wraps, the sign stays with its interval, which would otherwise pass for the figure. */
 function shown({ cells, numeric }, row) {
@@ -15,10 +15,11 @@ function line({ title, columns }, row) {
 }
 
 export function resultsSection({ id, signal }) {
-  const body = h("div", { class: "results" });
+  const [body, remarks] = [h("div", { class: "results" }), h("ul", { class: "notes" })];
+  const picker = cellPicker(id, body, signal);
 
-  async function update(run) {
-    const { tables, notes } = await get(`runs/${id}/table`, { signal });
+  function update(run, { tables, notes }) {
+    picker.take(run);
     const none = isActive(run) ? "The table fills as trials end." : "No trial gave a result.";
     refill(
       body,
@@ -27,17 +28,17 @@ export function resultsSection({ id, signal }) {
         table(
           title ?? meter ?? "Summary",
           columns,
-          columns[0].cells.map((_, row) => line({ title, columns }, row)),
+          columns[0].cells.map((_, row) => picker.withBox(line({ title, columns }, row), columns, row)),
         ),
       ]),
       !tables.length && h("p", { class: "muted" }, none),
-      h(
-        "ul",
-        { class: "notes" },
-        notes.map((note) => h("li", {}, note)),
-      ),
+    );
+    picker.show();
+    refill(
+      remarks,
+      notes.map((note) => h("li", {}, note)),
     );
   }
 
-  return { element: card("Results", body), update };
+  return { element: card("Results", body, picker.element, remarks), update };
 }

@@ -14,6 +14,7 @@ export class Zoom {
   /** Whether it shows the whole run, and so grows with it. */
   isWhole = true;
 
+  /** `onchange` is called when the user moves it. */
   constructor(plot, area, onchange) {
     this.#range = plot.x;
     const wheel = new Bokeh.WheelZoomTool({ dimensions: "width", modifiers: { ctrl: true } });
@@ -36,7 +37,14 @@ export class Zoom {
     area.addEventListener("dblclick", () => this.show(this.#startS, this.#endS));
     area.addEventListener("keydown", (event) => {
       const action = actions.find(([, keys]) => keys.includes(event.key));
-      if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (
+        !action ||
+        (event.shiftKey && event.key.startsWith("Arrow")) ||
+        event.ctrlKey ||
+        event.metaKey ||
+        event.altKey
+      )
+        return;
       event.preventDefault();
       action[2]();
     });
@@ -54,8 +62,15 @@ export class Zoom {
   extend(startS, endS) {
     this.#startS = Math.min(this.#startS, startS);
     this.#endS = Math.max(this.#endS, endS);
+    if (this.isWhole) this.place();
+  }
+
+  /** Shows that stretch, or with none the whole run. It is not the user's move, and so is not reported. */
+  place(stretch) {
+    this.isWhole = !stretch;
+    const { start, end } = stretch ?? { start: this.#startS, end: this.#endS };
     this.#following = true;
-    if (this.isWhole) this.#range.setv({ start: this.#startS, end: this.#endS });
+    this.#range.setv({ start, end: Math.max(end, start + NARROWEST_S) });
     this.#following = false;
   }
 
