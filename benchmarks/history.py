@@ -1,4 +1,4 @@
-"""The history of 10,000 stored runs, each of 10 trials, must take under 2 s."""
+"""The history of 10,000 stored runs, each of 10 trials, must take under 2 s, as must drawing that of 1,000."""
 
 import argparse
 import json
@@ -14,27 +14,51 @@ from benchmarks.links import new_user
 from benchmarks.scale import copy_the_run, reply_s
 from labd.queries.summaries import summarise
 from tests.report.campaign import store_run
+from tests.rigs.browser import Tab, chromium
 from tests.rigs.daemon import daemon
 from tests.rigs.user import User
 
 RUNS, TRIALS, STEP_AT, STEP, SCATTER = 10_000, 10, 7_000, 1.05, 0.01
 MOST_S = 2.0
-UNSUMMARISED = 500
+UNSUMMARISED, DRAWN = 500, 1_000
 COMMAND = "history", "made-up", "--by=commit"
 
 
-def fill(user: User) -> None:
+def fill(user: User, runs: int = RUNS) -> None:
     """With copies of one run, without its samples. Their summaries are then given a scatter and a step."""
     summarise(store_run(user.store, repeat=TRIALS).db, [1])
-    copy_the_run(user, RUNS, without=("chunks",))
-    factors = np.random.default_rng(1).normal(1, SCATTER, RUNS + 1) * STEP ** (np.arange(RUNS + 1) >= STEP_AT)
+    copy_the_run(user, runs, without=("chunks",))
+    factors = np.random.default_rng(1).normal(1, SCATTER, runs + 1) * STEP ** (
+        np.arange(runs + 1) >= STEP_AT * runs // RUNS
+    )
     with closing(sqlite3.connect(user.store)) as db, db:
         db.execute("INSERT INTO tags SELECT id, 'commit', 'c' || id FROM runs")
         scaled = "json_set(figures, '$[0][0]', json_extract(figures, '$[0][0]') * ?)"
         db.executemany(
             f"UPDATE summary_figures SET figures = {scaled} WHERE run_id = ? AND metric = 'energy_per_op_j'",
-            zip(factors.tolist(), range(RUNS + 1), strict=True),
+            zip(factors.tolist(), range(runs + 1), strict=True),
         )
+
+
+def draw(goals: Goals, rounds: int) -> None:
+    """Times the page from its address to the frame after the one that has every point, scripts included."""
+    with new_user() as user:
+        fill(user, DRAWN)
+        with daemon(user) as served, chromium() as browser, Tab(browser, served.url) as tab:
+            page = tab.sign_in()
+            page.get_by_role("navigation").wait_for()
+
+            def visit() -> float:
+                page.goto("about:blank")
+                page.goto(f"{served.url}/#/history?name=made-up&by=commit")
+                page.wait_for_function(f"() => document.querySelectorAll('a.point').length === {DRAWN}")
+                painted = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
+                return float(page.evaluate(painted)) / 1000
+
+            taken = interleave(rounds, {"the History page": visit})
+            show(f"The history of {DRAWN:,} runs, in Chromium", taken, "s")
+            goals.check("it marks the one step", page.locator(".area [data-mark=step]").count() == 1)
+            goals.under("the History page", statistics.median(taken["the History page"]), MOST_S, "s")
 
 
 def main() -> None:
@@ -42,6 +66,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     rounds = parser.parse_args().rounds
     with Goals() as goals, new_user() as user:
+        draw(goals, rounds)
         fill(user)
         found = user.json(*COMMAND)
         places = [change["run_id"] for change in found["changes"]]

@@ -209,6 +209,7 @@ def run(
 def compare(
     *runs: Run | int | str | os.PathLike[str],
     by: str | None = None,
+    values: str | Iterable[str | int | float] | None = None,
     metric: str | None = None,
     fail_above: str | None = None,
     fail_below: str | None = None,
@@ -222,6 +223,7 @@ def compare(
     """As `labd compare` does. Each run is a `Run`, or what `load` takes. A limit is written as `"5%"`."""
     choice = ComparisonChoice.typed(
         by=by,
+        values=values,
         metric=metric,
         fail_above=fail_above,
         fail_below=fail_below,

@@ -10,6 +10,9 @@ from labd.cli.ci_files import CiFiles
 def compare(
     runs: options.RunReferences,
     by: options.By = None,
+    values: Annotated[
+        str | None, Option(metavar="A,B", help="Compare only these values of --by, in this order. Default: all.")
+    ] = None,
     metric: Annotated[
         str | None,
         Option(
@@ -52,6 +55,7 @@ def compare(
     with CiFiles("compare", junit, markdown) as files:
         choice = ComparisonChoice.typed(
             by=by,
+            values=values,
             metric=metric,
             fail_above=fail_above,
             fail_below=fail_below,

@@ -35,7 +35,8 @@ class _Followed:
 def history(db: Database, asked: HistoryQuestion) -> History:
     with db.reading() as tx:
         names = summaries.names(tx)
-        name = next(iter(names), "") if asked.name is None else asked.name
+        if (name := next(iter(names), None) if asked.name is None else asked.name) is None:
+            raise NotFound("there are no runs yet. Run an experiment first.")
         if name not in names:
             raise NotFound(f'there is no run named "{name}". {suggest(name, names)}')
         listed = summaries.listed(tx, name, EDITION)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Response
 
+from labd.analysis.statistics.comparison import metrics_with_figures, series_by_key
 from labd.model.comparison import Comparison
 from labd.model.errors import InputError, NotFound
 from labd.model.run_references import labels_of
@@ -32,6 +33,7 @@ def _word(description: str) -> object:
 
 def _choice(
     by: Annotated[str | None, _word("What tells the series apart: a parameter, a tag, `bench` or `run`.")] = None,
+    values: Annotated[str | None, _word("The only values of `by` to compare, as a line of CSV: `a,b`.")] = None,
     metric: Annotated[str | None, _word("A key of the summary, `values.NAME` or `metrics.NAME`.")] = None,
     fail_above: Annotated[str | None, _word("The rise that the gate allows, such as `5%`.")] = None,
     fail_below: Annotated[str | None, _word("The fall that the gate allows, such as `5%`.")] = None,
@@ -42,6 +44,7 @@ def _choice(
 ) -> ComparisonChoice:
     return ComparisonChoice.typed(
         by=by,
+        values=values,
         metric=metric,
         fail_above=fail_above,
         fail_below=fail_below,
@@ -90,11 +93,22 @@ def get_comparison_table(found: _Compared) -> Response:
             title=comparison_title(found),
             verdict=overall_verdict(found),
             gate=found.gate,
+            by=found.by,
+            metric=found.metric,
+            reference=found.reference,
+            runs=found.runs,
             tables=[comparison_table(found)],
             notes=comparison_notes(found),
             warnings=found.warnings,
         )
     )
+
+
+@router.get("/choices", response_model=replies.ComparisonChoices)
+def get_comparison_choices(runs: _Runs) -> Response:
+    """Gives what a menu can offer for `by`, `values`, `reference` and `metric`."""
+    documents = {label: run.document for label, run in runs.items()}
+    return reply(replies.ComparisonChoices(by=series_by_key(documents), metrics=metrics_with_figures(documents)))
 
 
 @router.get("/figure", response_class=Response, responses=replies_of("svg", "pdf", "png"))

@@ -8,9 +8,10 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from labd.model.comparison import GateResult
+from labd.model.comparison import ComparedRun, GateResult
 from labd.model.document import RunHeading
 from labd.model.errors import Conflict, InputError, LabdError, NotFound, QueueFull
+from labd.model.history import History
 from labd.model.result import Result
 from labd.report.table import Table
 from labd.spec.document import one_line
@@ -47,7 +48,31 @@ class ComparisonTables(Tables):
     title: str
     verdict: str
     gate: GateResult | None
+    by: str
+    metric: str
+    reference: str
+    runs: list[ComparedRun]
     warnings: list[str]
+
+
+class ComparisonChoices(Result):
+    """Lists what some runs can be compared by, and on."""
+
+    by: dict[str, list[str]]
+    """Each parameter, tag or the like that has two or more values, with those values."""
+    metrics: list[str]
+    """The figures that the runs have."""
+
+
+class HistoryTables(Tables):
+    """Holds a history, worded and rounded as `labd history` prints it, with a row for each of its points."""
+
+    title: str
+    unit: str | None
+    """The table's unit."""
+    scale: float
+    """What the figures of `history` are multiplied by to be in that unit."""
+    history: History
 
 
 class Plan(Result):

@@ -7,12 +7,24 @@ from pathlib import Path
 import psutil
 
 from tests.rigs.daemon import TOKEN, daemon
-from tests.rigs.sshd import free_port
-from tests.rigs.user import eventually
+from tests.rigs.sshd import free_port, sshd
+from tests.rigs.user import User, eventually
 
 
 def experiment(bench, run="true", **keys):
     return json.dumps({"bench": bench, "run": run, "baseline": "none", **keys}, indent=1, default=str)
+
+
+def host(folder, address, devices):
+    folder.mkdir()
+    user = User(folder)
+    user.env["LABD_DB"] = address
+    user.write("lab.yaml", {"benches": {name: {"device": device} for name, device in devices.items()}})
+    return daemon(user)
+
+
+def board(stack, folder):
+    return {"ssh": stack.enter_context(sshd()).ssh, "workdir": folder}
 
 
 def second_trial_hangs(folder):

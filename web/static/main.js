@@ -3,7 +3,9 @@
 import { path } from "./address.js";
 import { access, get, reporting } from "./api.js";
 import { benchesPage } from "./benches/page.js";
+import { comparePage } from "./compare/page.js";
 import { alertLine, fill, h, refill } from "./dom.js";
+import { historyPage } from "./history/page.js";
 import { Live } from "./live.js";
 import { forgetDraft } from "./queue/draft.js";
 import { queuePage } from "./queue/page.js";
@@ -11,6 +13,14 @@ import { runPage } from "./run/page.js";
 import { isAccepted, signInPage } from "./sign-in.js";
 import { sleep } from "./timing.js";
 import { forgetToken, keepToken, onTokenChange, takeTokenFromLink, token } from "./token.js";
+
+const PAGES = new Map([
+  ["/", ["Benches", benchesPage]],
+  ["/queue", ["Queue", queuePage]],
+  ["/compare", ["Compare", comparePage]],
+  ["/history", ["History", historyPage]],
+]);
+const NOT_FOUND = ["Not found", () => h("h1", {}, "There is no such page")];
 
 const [main, nav, stale, readOnly, signOut] = ["main", "nav", "#stale", "#read-only", "#sign-out"].map((selector) =>
   document.querySelector(selector),
@@ -76,14 +86,8 @@ function route() {
   const context = { ...session, signal: page.signal };
   shown = path();
   const [, runId] = /^\/runs\/(\d+)$/.exec(shown) ?? [];
-  const [title, content] =
-    shown === "/"
-      ? ["Benches", benchesPage(context)]
-      : shown === "/queue"
-        ? ["Queue", queuePage(context)]
-        : runId
-          ? [`Run ${runId}`, runPage(runId, context)]
-          : ["Not found", h("h1", {}, "There is no such page")];
+  const [title, build] = runId ? [`Run ${runId}`, () => runPage(runId, context)] : (PAGES.get(shown) ?? NOT_FOUND);
+  const content = build(context);
   document.title = `${title} · labd`;
   for (const link of nav.children) link.ariaCurrent = link.hash === `#${shown}` ? "page" : null;
   fill(main, content).focus({ preventScroll: true });

@@ -24,7 +24,7 @@ from labd.model.errors import InputError
 from labd.model.figures import FIGURES, METRIC, PRINTED, unit_with_ops
 from labd.model.grouping import grouped
 from labd.model.quantities import convert
-from labd.model.spans import SpanResult
+from labd.model.spans import SpanResult, Summary
 from labd.model.text import count
 from labd.spec.spelling import suggest
 
@@ -66,6 +66,8 @@ class Question:
     equivalent_within: float | None = None
     correction: Correction = "holm"
     fail_below: float | None = None
+    values: tuple[str, ...] | None = None
+    """The only series to compare, in this order. By default, all."""
 
     @property
     def is_gate(self) -> bool:
@@ -82,6 +84,8 @@ def compare(
     by = _series_key(runs, by)
     is_default, metric = metric is None, _metric(runs, metric, asked)
     sides, without_figure = _sides(runs, by, metric)
+    if asked.values is not None:
+        sides = {each: sides[each] for each in _picked([*sides], asked.values, by)}
     reference, *others = _reference_first([*sides] or [""], asked.reference, by)
     pairs = combinations([reference, *others], 2) if asked.all_pairs else product([reference], others)
     found, warnings = [], [*doubts_about(runs, by), *_wrong_way(metric, asked, is_default=is_default)]
@@ -134,6 +138,34 @@ def compare(
     )
 
 
+def series_by_key(runs: Mapping[str, RunDocument]) -> dict[str, list[str]]:
+    """Gives each `by` that tells two or more series apart, with their names."""
+    cells = [
+        run.tags | {"bench": run.bench, "run": label} | entry.params
+        for label, run in runs.items()
+        for entry in run.summary
+    ]
+    parameters = dict.fromkeys(key for run in runs.values() for entry in run.summary for key in entry.params)
+    shared = (key for cell in cells[:1] for key in cell if all(key in other for other in cells))
+    found = {
+        key: [entry.params.get(key, "none") for run in runs.values() for entry in run.summary] for key in parameters
+    }
+    found |= {key: [cell[key] for cell in cells] for key in shared if key not in parameters}
+    return {key: [*dict.fromkeys(own)] for key, own in found.items() if len(set(own)) > 1}
+
+
+def metrics_with_figures(runs: Mapping[str, RunDocument]) -> list[str]:
+    entries = [entry for run in runs.values() for entry in run.summary]
+    keys = _metric_keys(entries)
+    return [key for key in keys if any((own := statistics_of(entry, key)) and own.n for entry in entries)]
+
+
+def _metric_keys(entries: Sequence[Summary]) -> list[str]:
+    printed = {PRINTED + name: None for entry in entries for name in entry.values}
+    printed |= {METRIC + name: None for entry in entries for name in entry.metrics}
+    return [*FIGURES, *printed]
+
+
 def _series_key(runs: Mapping[str, RunDocument], by: str | None) -> str:
     values: dict[str, set[str]] = defaultdict(set)
     for run in runs.values():
@@ -159,9 +191,22 @@ def _series_of(run: RunDocument, label: str, by: str) -> str:
 def _reference_first(series: list[str], typed: str | None, by: str) -> list[str]:
     if typed is None:
         return series
-    if (reference := next((each for each in (typed, f"run {typed}") if each in series), None)) is None:
-        raise InputError(f'--reference: no {by} here is "{typed}". {suggest(typed, series)}')
+    reference = _named(series, typed, "--reference", by)
     return sorted(series, key=lambda each: each != reference)
+
+
+def _picked(series: list[str], typed: Sequence[str], by: str) -> list[str]:
+    if len(picked := dict.fromkeys(_named(series, each, "--values", by) for each in typed)) < 2:
+        raise InputError(f"--values: name two or more different values of {by}.")
+    return [*picked]
+
+
+def _named(series: list[str], typed: str, flag: str, by: str) -> str:
+    if (found := next((each for each in (typed, f"run {typed}") if each in series), None)) is None:
+        has_commas = flag == "--values" and any("," in each for each in series)
+        quoting = " Put a value that holds a comma in double quotes." * has_commas
+        raise InputError(f'{flag}: no {by} here is "{typed}". {suggest(typed, series)}{quoting}')
+    return found
 
 
 def _metric(runs: Mapping[str, RunDocument], metric: str | None, asked: Question) -> str:
@@ -175,9 +220,7 @@ def _metric(runs: Mapping[str, RunDocument], metric: str | None, asked: Question
     if metric is None and any(each.charge_per_op_coulomb.n and not each.energy_per_op_j.n for each in entries):
         metric = "charge_per_op_coulomb"
     metric = metric or ("duration_s" if unmetered else DEFAULT_METRIC)
-    printed = {PRINTED + name: None for entry in entries for name in entry.values}
-    printed |= {METRIC + name: None for entry in entries for name in entry.metrics}
-    if metric not in (known := [*FIGURES, *printed]):
+    if metric not in (known := _metric_keys(entries)):
         raise InputError(f'--metric: there is no figure "{metric}". {suggest(metric, known)}')
     return metric
 

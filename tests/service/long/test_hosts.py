@@ -7,22 +7,7 @@ from contextlib import ExitStack
 import psutil
 import psycopg
 
-from tests.rigs.daemon import daemon
-from tests.rigs.sshd import sshd
-from tests.rigs.user import User
-from tests.service.support import experiment, hanging_run, is_dead, trial_statuses
-
-
-def host(folder, address, devices):
-    folder.mkdir()
-    user = User(folder)
-    user.env["LABD_DB"] = address
-    user.write("lab.yaml", {"benches": {name: {"device": device} for name, device in devices.items()}})
-    return daemon(user)
-
-
-def board(stack, folder):
-    return {"ssh": stack.enter_context(sshd()).ssh, "workdir": folder}
+from tests.service.support import board, experiment, hanging_run, host, is_dead, trial_statuses
 
 
 def test_200_runs_through_two_daemons_each_run_once_and_never_two_on_a_bench(tmp_path, postgresql_server):
