@@ -4,6 +4,7 @@ import argparse
 import json
 import sqlite3
 import statistics
+import time
 from contextlib import closing
 from functools import partial
 
@@ -41,24 +42,27 @@ def fill(user: User, runs: int = RUNS) -> None:
 
 
 def draw(goals: Goals, rounds: int) -> None:
-    """Times the page from its address to the frame after the one that has every point, scripts included."""
+    """Times the page from its address to the frame after the one that has every point."""
     with new_user() as user:
         fill(user, DRAWN)
         with daemon(user) as served, chromium() as browser, Tab(browser, served.url) as tab:
             page = tab.sign_in()
             page.get_by_role("navigation").wait_for()
 
-            def visit() -> float:
-                page.goto("about:blank")
+            def visit(start: str) -> float:
+                page.goto(start)
+                began = time.perf_counter()
                 page.goto(f"{served.url}/#/history?name=made-up&by=commit")
                 page.wait_for_function(f"() => document.querySelectorAll('a.point').length === {DRAWN}")
-                painted = "new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
-                return float(page.evaluate(painted)) / 1000
+                page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+                return time.perf_counter() - began
 
-            taken = interleave(rounds, {"the History page": visit})
-            show(f"The history of {DRAWN:,} runs, in Chromium", taken, "s")
+            starts = {"loaded afresh": "about:blank", "from another page": f"{served.url}/#/compare"}
+            taken = interleave(rounds, {name: partial(visit, start) for name, start in starts.items()})
+            show(f"The History page of {DRAWN:,} runs, in Chromium", taken, "s")
             goals.check("it marks the one step", page.locator(".area [data-mark=step]").count() == 1)
-            goals.under("the History page", statistics.median(taken["the History page"]), MOST_S, "s")
+            for name, own in taken.items():
+                goals.under(f"the page, {name},", statistics.median(own), MOST_S, "s")
 
 
 def main() -> None:

@@ -39,7 +39,9 @@ def owner(tmp_path_factory):
             seed=run,
             **({"window": {"length": "0.8s"}} if run == NEW_WINDOW_AT else {}),
         )
-    store({}, lambda params: Work(1.0, WATTS[params["kind"]]), name="kinds", matrix={"kind": [*WATTS]})
+    store(
+        {}, lambda params: Work(1.0, WATTS[params["kind"]]), name="kinds", run="work $kind", matrix={"kind": [*WATTS]}
+    )
     store({"build": MARKUP}, lambda _: Work(1.0, name="<b>span"), name=MARKUP, matrix={"word": [MARKUP]})
     store({}, lambda params: Work(error="broke" * (params["n"] == "2") or None), matrix={"n": [1, 2]}, repeat=1)
     return user
