@@ -202,7 +202,7 @@ def test_axe_finds_nothing_serious_on_any_page(tab):
         f"/runs/{FAILED}": ".cause",
         f"/compare?runs={CELLS}&fail_above=5%25": "main img",
         "/history?name=firmware&by=commit": ".point",
-        "/history?name=none": "[role=alert]:not(:empty)",
+        "/history?name=none": "main [role=alert]:not(:empty)",
         "/nowhere": "h1",
     }
     page, axe, found = tab.page, Axe(), []
