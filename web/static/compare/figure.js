@@ -1,30 +1,17 @@
 // The ratios as the report draws them. An <img> cannot send the token, so each part is fetched first.
 
+import { actionButton, save } from "../actions.js";
 import { file, reporting, request } from "../api.js";
-import { alertLine, button, card, h } from "../dom.js";
-
-const KEEP_DOWNLOAD_MS = 60_000;
+import { alertLine, card, h } from "../dom.js";
 
 export function figureCard(query, title, signal) {
   const [body, problem] = [h("div", { class: "figures" }), alertLine()];
   const waiting = h("p", { class: "muted", role: "status" }, "Drawing…");
 
   function download(format, part) {
-    async function save() {
-      const address = URL.createObjectURL(await file("compare/figure", { query: { ...query, format, part }, signal }));
-      h("a", { href: address, download: `comparison${part > 1 ? `-${part}` : ""}.${format}` }).click();
-      setTimeout(() => URL.revokeObjectURL(address), KEEP_DOWNLOAD_MS);
-    }
-
-    // A disabled button would lose the focus.
-    async function press({ target, detail }) {
-      if (target.ariaDisabled || detail > 1) return;
-      target.ariaDisabled = true;
-      await reporting(problem, save);
-      target.ariaDisabled = null;
-    }
-
-    return button(format.toUpperCase(), press, { "aria-label": `Figure ${part} as ${format}` });
+    const name = `comparison${part > 1 ? `-${part}` : ""}.${format}`;
+    const work = async () => save(await file("compare/figure", { query: { ...query, format, part }, signal }), name);
+    return actionButton(format.toUpperCase(), problem, work, { "aria-label": `Figure ${part} as ${format}` });
   }
 
   async function draw() {

@@ -1,11 +1,9 @@
 // Tick boxes on the rows of a run's tables, and the link that compares the cells that are ticked.
 
 import { addressOf, onViewChange, setView, view } from "../address.js";
+import { joinValues } from "../compare/values.js";
 import { h, refill } from "../dom.js";
 import { parameters } from "../format.js";
-
-// A comparison's `values` are a line of CSV.
-const quoted = (value) => (/^$|[",\r\n]/.test(value) ? `"${value.replaceAll('"', '""')}"` : value);
 
 const picked = () => new Set(view().cells?.split(",").map(Number));
 
@@ -41,7 +39,7 @@ export function cellPicker(id, tables, signal) {
     if (differing.length > 1)
       return `These cells differ in ${differing.join(" and ")}. Tick cells that differ in one parameter.`;
     const [by] = differing;
-    const href = addressOf("/compare", { runs: id, by, values: chosen.map((params) => quoted(params[by])).join(",") });
+    const href = addressOf("/compare", { runs: id, by, values: joinValues(chosen.map((params) => params[by])) });
     return h("a", { href }, `Compare ${chosen.length} cells by ${by}`);
   }
 

@@ -3,7 +3,7 @@
 import { WITHOUT_BURSTS, post } from "../api.js";
 import { isActive } from "../cancel.js";
 import { alertLine, card, field, fill, h, refill } from "../dom.js";
-import { actionButton, guarded, hasExperiment } from "./actions.js";
+import { actionButton, guarded, hasExperiment } from "../actions.js";
 
 const MOST_DISCARDS_LISTED = 100;
 

@@ -5,7 +5,7 @@ import { file, reporting } from "../api.js";
 import { alertLine, card, field, h, refill } from "../dom.js";
 import { parameters } from "../format.js";
 import { latest } from "../timing.js";
-import { actionButton, save } from "./actions.js";
+import { actionButton, save } from "../actions.js";
 import { MOST_CHARACTERS, longText } from "./long-text.js";
 import { noSuchTrial } from "./stretches.js";
 

@@ -4,7 +4,7 @@ import { file, get, reporting } from "../api.js";
 import { isActive } from "../cancel.js";
 import { alertLine, card, fill, h } from "../dom.js";
 import { latest } from "../timing.js";
-import { actionButton, save } from "./actions.js";
+import { actionButton, save } from "../actions.js";
 import { axesChoice } from "./axes-choice.js";
 
 const DOWNLOADS = [

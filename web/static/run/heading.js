@@ -2,7 +2,7 @@ import { addressOf } from "../address.js";
 import { cancelButton, isActive, onAsked, resumeButton, statusBadge } from "../cancel.js";
 import { alertLine, badge, h, refill } from "../dom.js";
 import { count, currentTrial, duration, moment, parameters } from "../format.js";
-import { hasExperiment } from "./actions.js";
+import { hasExperiment } from "../actions.js";
 
 export function headingSection({ mayWrite, signal }) {
   const [title, facts, activity] = [h("div", { class: "row" }), h("div"), h("div", { class: "activity" })];

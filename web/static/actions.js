@@ -1,7 +1,7 @@
-// What the buttons of a run's page share: each shows at once that it was pressed, and a double click acts once.
+// What buttons share: each shows at once that it was pressed, and a double click acts once.
 
-import { reporting } from "../api.js";
-import { button, h } from "../dom.js";
+import { reporting } from "./api.js";
+import { button, h } from "./dom.js";
 
 const DOUBLE_CLICK_MS = 600;
 const KEEP_DOWNLOAD_MS = 60_000;
