@@ -161,11 +161,13 @@ def of_trial(spans: list[SpanResult], key: str) -> float | None:
         return 1 / other if (other := of_trial(spans, inverse)) and other > 0 else None
     if key in ACTIVITY_FIGURES:
         return getattr(spans.kind, key) if isinstance(spans, _Bursts) else None
-    figures = [figure for span in spans if (figure := span.figure(key)) is not None]
-    if len(figures) < len(spans) or (isinstance(spans, _Bursts) and not spans.kind.bursts):
+    if isinstance(spans, _Bursts) and not spans.kind.bursts:
         return None
     if len(spans) == 1:
-        return float(figures[0])
+        return None if (alone := spans[0].figure(key)) is None else float(alone)
+    figures = [figure for span in spans if (figure := span.figure(key)) is not None]
+    if len(figures) < len(spans):
+        return None
     per = FIGURES[key].per
     return fmean(figures, [span.figure(per) or 0.0 for span in spans] if per else None)
 
@@ -246,7 +248,7 @@ def common_doubt(trials: list[list[SpanResult]], key: str) -> CommonDoubt:
 def _doubt_of_the_measurement(trials: list[list[SpanResult]], key: str) -> CommonDoubt:
     if key.startswith(PRINTED):
         return NOTHING_IN_COMMON
-    if own := [doubt for spans in trials if (doubt := _doubt_of(spans, key))]:
+    if own := [doubt for spans in trials if (spans[0].doubts or spans[0].metrics) and (doubt := _doubt_of(spans, key))]:
         return CommonDoubt(fmean(each.shared for each in own), fmean(each.disputed for each in own))
     if key.startswith(METRIC):
         return NOTHING_IN_COMMON
@@ -255,16 +257,21 @@ def _doubt_of_the_measurement(trials: list[list[SpanResult]], key: str) -> Commo
         other = _doubt_of_the_measurement(trials, figure.inverse_of)
         slope = fmean((of_trial(own, key) or 0) ** 2 for own in trials)
         return CommonDoubt(slope * other.bound, slope * other.disputed)
+    is_electric, is_net, per = figure.is_electric, figure.energy == "net", figure.per
+    # Plain loops, since this runs for each figure of each of 100,000 trials.
     for spans in trials if figure.energy else ():
-        shared = [span.shared_uncertainty for span in spans if span.shared_uncertainty]
-        divisor = sum(span.figure(figure.per) or 0.0 for span in spans) if figure.per else len(spans)
-        if figure.is_electric:
-            bounds.append(sum(span.shared_uncertainty_coulomb or 0.0 for span in spans) / (divisor or 1))
-            disputes.append(0.0)
-        elif shared and divisor:
-            is_net = figure.energy == "net"
-            bounds.append(sum(math.hypot(each.samples_j, each.baseline_j * is_net) for each in shared) / divisor)
-            disputes.append(sum(each.disputed_j for each in shared) / divisor)
+        bound = disputed = divisor = 0.0
+        is_known = False
+        for span in spans:
+            divisor += (span.figure(per) or 0.0) if per else 1
+            if is_electric:
+                bound += span.shared_uncertainty_coulomb or 0.0
+            elif shared := span.shared_uncertainty:
+                bound += math.hypot(shared.samples_j, shared.baseline_j * is_net)
+                disputed, is_known = disputed + shared.disputed_j, True
+        if is_electric or (is_known and divisor):
+            bounds.append(bound / (divisor or 1))
+            disputes.append(disputed / (divisor or 1))
     return CommonDoubt(fmean(bounds), fmean(disputes)) if bounds else NOTHING_IN_COMMON
 
 
