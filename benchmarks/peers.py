@@ -11,14 +11,18 @@ HOME = Path(__file__).parents[1] / "build" / "peers"
 
 def peer_python() -> Path:
     """An interpreter with labgrid, devlib and ppk2-api. It is made from PyPI once, and again when the pins change."""
-    python, installed = HOME / "bin" / "python", HOME / PINS.name
-    HOME.parent.mkdir(exist_ok=True)
-    with PINS.open() as pins:
+    return pinned_python(PINS, HOME)
+
+
+def pinned_python(lock: Path, home: Path) -> Path:
+    python, installed = home / "bin" / "python", home / lock.name
+    home.parent.mkdir(exist_ok=True)
+    with lock.open() as pins:
         fcntl.flock(pins, fcntl.LOCK_EX)
         wanted = pins.read()
         if not installed.exists() or installed.read_text() != wanted:
-            print(f"Installing the peers into {HOME}", flush=True)
-            venv.create(HOME, clear=True, symlinks=True, with_pip=True)
-            subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-deps", "--requirement", PINS], check=True)
+            print(f"Installing {lock.name} into {home}", flush=True)
+            venv.create(home, clear=True, symlinks=True, with_pip=True)
+            subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-deps", "--requirement", lock], check=True)
             installed.write_text(wanted)
     return python

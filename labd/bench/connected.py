@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
 from labd.bench.backlog import Backlog
+from labd.bench.board import HeldBoard
 from labd.bench.guard import LimitGuard
 from labd.bench.locks import Locks, by_name
 from labd.bench.machines import Machines
@@ -20,9 +21,8 @@ from labd.spec.bench import Limit
 from labd.spec.definition import BenchDefinition
 from labd.spec.services import ON_THE_DEVICE
 from labd.target.cpu.configuration import CpuConfiguration
-from labd.target.device import Device, make_link, reported_as
+from labd.target.device import Device, reported_as
 from labd.target.firmware import Firmware
-from labd.target.link import BoardLink
 
 _POLL_S = 0.01
 
@@ -49,12 +49,11 @@ class ConnectedBench:
         """A device with a shell was reached as it came up, and nothing has been measured on it since."""
         self.is_driven = False
         """A user's own program gives the device its work, which labd cannot stop."""
-        self._supply = Supply(definition, self.recorders.values())
+        self.board = HeldBoard(definition)
+        self._supply = Supply(definition, self.recorders.values(), self.board)
         self._left_busy = False
         self._locks = Locks(holder)
         self._device: Device | Firmware | None = None
-        self._board: BoardLink | None = None
-        self._device_settings = definition.settings.device
         self._read_on_device: set[str] = set()
 
     @property
@@ -71,8 +70,7 @@ class ConnectedBench:
     @property
     def switch(self) -> str | None:
         """What cuts the device's power."""
-        settings = self.definition.settings
-        return settings.device.board_link or settings.switch
+        return self.board.name if self.board.has_switch else self.definition.settings.switch
 
     @property
     def has_device(self) -> bool:
@@ -145,11 +143,10 @@ class ConnectedBench:
                 self.guard.check_heard(channel, recorder.failure, recorder.opened_at)
 
     async def set_power(self, on: bool) -> None:
-        assert self.switch
-        if self._board:
-            with reported_as(self._board.name):
-                await self._board.set_power(on)
-        elif not self._device_settings.board_link:
+        if self.board.has_switch or not self.switch:
+            await self.board.set_power(on)
+        else:
+            self.board.check_may_switch()
             await self.recorders[self.switch].set_power(on)
         self._left_busy &= on
 
@@ -203,16 +200,23 @@ class ConnectedBench:
             await device.close()
         await stopping
 
+    async def end_turn(self) -> None:
+        """After a run. A shared board is given back, and its instruments are closed, since it is now someone else's."""
+        await (self._close_parts() if self.board.is_shared else self.close_device())
+
     async def close(self) -> None:
-        await asyncio.gather(self.close_device(), *(recorder.close() for recorder in self.recorders.values()))
-        await self.machines.release()
         with closing(self._locks):
-            if self._board:
-                await self._board.release()
+            await self._close_parts()
+
+    async def _close_parts(self) -> None:
+        try:
+            await asyncio.gather(self.close_device(), *(recorder.close() for recorder in self.recorders.values()))
+            await self.machines.release()
+        finally:
+            await self.board.release()
 
     def _check_device(self) -> None:
-        if self._board:
-            self._board.check()
+        self.board.check()
         self.device.check()
 
     async def _begin_opening(self, close_if_busy: bool) -> tuple[Future[DeviceAccess], dict[str, asyncio.Task[None]]]:
@@ -221,6 +225,8 @@ class ConnectedBench:
         self._locks.take(await asyncio.to_thread(by_name, self.definition.resources()))
         if not self.has_device or self.lacks_power or (close_if_busy and self.busy):
             await self.close_device()
+        # Before the instruments, which would record someone else's work, or switch their power.
+        await self.board.take()
         access: Future[DeviceAccess] = Future()
         sysfs = self.definition.settings.device.sysfs
         return access, open_recorders(self.recorders.values(), sysfs, access, self._read_on_device)
@@ -230,6 +236,7 @@ class ConnectedBench:
     ) -> None:
         try:
             if not self._device:
+                await self.board.power_up()
                 await self._supply.reach_device(lambda starting: self._connect(folder, booting or starting), openings)
         except BaseException:
             access.set_exception(NotConnected())
@@ -243,9 +250,9 @@ class ConnectedBench:
         device = await self._make_device(folder)
         try:
             is_up = False
-            if self._board and self.definition.abilities.shell:
-                with reported_as(self._board.name):
-                    is_up = await self._board.boot(self.definition.settings.recovery.boot)
+            if self.board.link and self.definition.abilities.shell:
+                with reported_as(self.board.name):
+                    is_up = await self.board.link.boot(self.definition.settings.recovery.boot)
             await device.open(booting and not is_up)
             self.cpu = CpuConfiguration(device)
             await self.cpu.recall()
@@ -255,15 +262,11 @@ class ConnectedBench:
         self._device, self.just_booted = device, booting and isinstance(device, Device)
 
     async def _make_device(self, folder: Path) -> Device | Firmware:
-        definition, settings = self.definition, self._device_settings
-        if (name := settings.board_link) and not self._board:
-            with reported_as(name):
-                board = make_link(settings, name, definition.lab_folder)
-                settings = self._device_settings = settings.with_links(await board.acquire(settings.links))
-            self._board = board
+        await self.board.lead_links()
+        definition, settings = self.definition, self.board.device
         if definition.abilities.shell:
             return Device(settings, self._hear, folder=folder, lab_folder=definition.lab_folder)
-        emulator = self._board.emulator if self._board else None
+        emulator = self.board.link.emulator if self.board.link else None
         return Firmware(definition, settings, self._hear, emulator, self._powered_off)
 
     @asynccontextmanager

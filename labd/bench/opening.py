@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from concurrent.futures import Future
 
+from labd.bench.board import HeldBoard
 from labd.bench.recorder import Recorder
 from labd.model import clock
 from labd.model.errors import BenchError, LimitError, MisconfiguredError
@@ -80,9 +81,10 @@ class AccessOnceOpen:
 
 
 class Supply:
-    """Waits for a device that has power only while an instrument is open, and so boots when that is opened."""
+    """Waits for a device that boots as its bench is opened, since an instrument or its board's link gives it power."""
 
-    def __init__(self, bench: BenchDefinition, recorders: Iterable[Recorder]) -> None:
+    def __init__(self, bench: BenchDefinition, recorders: Iterable[Recorder], board: HeldBoard) -> None:
+        self._board = board
         device, boot_s = bench.settings.device, bench.settings.recovery.boot
         has_link = device.links and not (device.is_this_host or device.simulator)
         self._recorders = [each for each in recorders if has_link and each.powers_only_while_open]
@@ -99,22 +101,24 @@ class Supply:
         """Calls `connect`, with whether the device is booting: once, unless it has just been given power."""
         if waited := [openings[each.name] for each in self._recorders if each.name in openings]:
             await asyncio.wait(waited)
-        last = max(self._recorders, key=lambda each: each.opened_at, default=None)
-        if not last or self.is_off or last.opened_at < self._reached_at:
+        sources = [(each.opened_at, each.name) for each in self._recorders]
+        powered_at, source = max([*sources, (self._board.powered_at, self._board.name)])
+        if not powered_at or self.is_off or powered_at < self._reached_at:
             await connect(False)
             return
-        due, pause = last.opened_at + clock.nanoseconds(self._boot_s), _FIRST_PAUSE_S
+        due, pause = powered_at + clock.nanoseconds(self._boot_s), _FIRST_PAUSE_S
         while True:
             try:
                 await connect(True)
                 self._reached_at = clock.now()
                 return
             except BenchError as error:
+                self._board.check()
                 # Trying a refused login on and on could get this host banned.
                 if self.is_off or isinstance(error, MisconfiguredError):
                     raise
                 if clock.now() > due:
-                    late = f"It did not come up in the {self._boot_s:g} s after {last.name} gave it power."
+                    late = f"It did not come up in the {self._boot_s:g} s after {source} gave it power."
                     raise BenchError(f"{error}\n  {late}") from None
             await asyncio.sleep(pause)
             pause = min(1.5 * pause, _LONGEST_PAUSE_S)

@@ -1,5 +1,6 @@
 """Switches a bench's power. Nothing but the switch is opened, since the device may be off or hung."""
 
+import asyncio
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -7,6 +8,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import NoReturn
 
+from labd.bench.board import HeldBoard
 from labd.bench.guard import LimitGuard
 from labd.bench.locks import locked
 from labd.bench.opening import AccessOnceOpen, NotConnected
@@ -21,27 +23,47 @@ from labd.spec.plug_ins import load_driver
 def switch_bench(bench: BenchDefinition, action: str, off_s: float | None, say: Callable[[str], None]) -> None:
     """`action` is on, off or cycle. A cycle that is interrupted still ends with the power on."""
     name = bench.settings.switch
-    if not name:
+    if not (name or bench.settings.device.is_shared):
         able = [each for each, entry in bench.settings.instruments.items() if not entry.settings.cannot_switch()]
         mend = (
             f"Add `switch: {able[0]}` to it" if able else "Add an instrument that can switch, and name it as `switch`"
         )
         raise InputError(f"{bench.name} has no switch. {mend} in the lab file.")
     holder = f"labd power {bench.name} {action}"
-    with locked(bench.resources(), holder), _opened(bench, name) as (instrument, channels):
+    off_s = bench.settings.recovery.off if off_s is None else off_s
+    board = HeldBoard(bench)
+    with locked(bench.resources(), holder), asyncio.Runner() as loop:
+        try:
+            loop.run(board.take())
+            if name:
+                _switch_instrument(bench, name, action, off_s, say)
+            else:
+                _switch(board.name, lambda on: loop.run(board.set_power(on)), action, lambda: time.sleep(off_s), say)
+        finally:
+            loop.run(board.release())
+
+
+def _switch(
+    name: str, set_power: Callable[[bool], None], action: str, wait: Callable[[], None], say: Callable[[str], None]
+) -> None:
+    if action != "on":
+        set_power(False)
+    try:
+        if action != "on":
+            say(f"off, through {name}.")
+        if action == "cycle":
+            wait()
+    finally:
+        if action != "off":
+            set_power(True)
+            say(f"on, through {name}.")
+
+
+def _switch_instrument(bench: BenchDefinition, name: str, action: str, off_s: float, say: Callable[[str], None]) -> None:
+    with _opened(bench, name) as (instrument, channels):
         assert isinstance(instrument, Switch)
         must_hold = getattr(instrument, "powers_only_while_open", False)
-        if action != "on":
-            instrument.set_power(False)
-        try:
-            if action != "on":
-                say(f"off, through {name}.")
-            if action == "cycle":
-                _wait(bench.settings.recovery.off if off_s is None else off_s, instrument if must_hold else None)
-        finally:
-            if action != "off":
-                instrument.set_power(True)
-                say(f"on, through {name}.")
+        _switch(name, instrument.set_power, action, lambda: _wait(off_s, instrument if must_hold else None), say)
         if must_hold and action != "off":
             say(f"{name} gives power only while its port is open. Holding it until Ctrl-C, which ends the power.")
             try:

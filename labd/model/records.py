@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 RunStatus = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 AttemptStatus = Literal["running", "done", "spoiled", "failed", "cancelled", "interrupted"]
-EventKind = Literal["warning", "fault", "recovery", "attention", "limit", "resume"]
+EventKind = Literal["warning", "fault", "recovery", "attention", "limit", "resume", "wait", "turn"]
+WAITING_FOR = "Waiting for "
+"""How the message of a `wait` begins."""
 HoldupCause = Literal["stall", "suspension", "full-line", "buffer", "late-flush"]
 
 METHOD = 3

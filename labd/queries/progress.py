@@ -4,7 +4,7 @@ from statistics import median
 
 from labd.model import clock
 from labd.model.live import BenchState, InstrumentHealth, LatestReading, LiveChannel, Progress
-from labd.model.records import RunRecord, ServedBench
+from labd.model.records import WAITING_FOR, RunRecord, ServedBench
 from labd.model.samples import UNITS
 from labd.model.text import count
 from labd.spec.definition import BUILT_IN
@@ -29,6 +29,9 @@ def progress(tx: Transaction, run: RunRecord) -> Progress:
         event = events.latest(tx, run.id) if ended and run.status == "running" else None
         if event and event.kind in ("fault", "attention") and event.time > began:
             state.waiting_for = f"the bench, after a fault: {event.message.removesuffix('.')}"
+    if run.status == "running" and (event := events.latest(tx, run.id)) and event.kind == "wait":
+        has_gone_on = recent and recent[0][1] > event.time
+        state.waiting_for = state.waiting_for if has_gone_on else event.message.removeprefix(WAITING_FOR).rstrip(".")
     rig = runs.rig(tx, run.id)
     for name, channel in (rig.meters | rig.thermometers).items() if rig else ():
         if (reading := samples.latest(tx, run.id, channel.name)) is not None:

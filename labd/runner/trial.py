@@ -46,7 +46,7 @@ class Trials:
     async def perform(self, trial: PlannedTrial) -> Attempt:
         """Gives its last attempt. A trial that is done already is passed over."""
         if (attempt := self._latest.get(trial.number)) and attempt.status == "done":
-            is_serial = bool(self._bench.definition.settings.device.console_link)
+            is_serial = bool(self._bench.board.device.console_link)
             # An earlier sitting's trial is never measured again.
             self._recount.note(trial, attempt, may_be_damaged=is_serial and trial.sitting == self._sitting)
             return attempt

@@ -79,6 +79,10 @@ class DeviceSettings(LinkedSection):
         return any(link.is_this_host for link in self.links.values())
 
     @property
+    def is_shared(self) -> bool:
+        return any(link.is_shared for link in self.links.values())
+
+    @property
     def simulator(self) -> str | None:
         return next((link.simulator for link in self.links.values() if link.simulator), None)
 

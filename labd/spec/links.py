@@ -45,6 +45,8 @@ class LinkSettings(Section):
     is_this_host: ClassVar[bool] = False
     holds_board: ClassVar[bool] = False
     """It carries no bytes itself, but holds the board, switches its power and leads the other links to it."""
+    is_shared: ClassVar[bool] = False
+    """Other people use the board that it holds, so labd holds it only for a run."""
     simulator: ClassVar[str | None] = None
     """What to call it, if the device is simulated."""
     default_workdir: ClassVar[str] = "/tmp/labd"
@@ -119,9 +121,9 @@ class LinkedSection(Section):
     def links(self) -> Mapping[str, LinkSettings]:
         return self._links
 
-    def with_links(self, links: Mapping[str, LinkSettings]) -> Self:
+    def with_links(self, links: Mapping[str, LinkSettings | None]) -> Self:
         copy = self.model_copy()
-        copy._links = {**self._links, **links}
+        copy._links = {name: link for name, link in {**self._links, **links}.items() if link is not None}
         return copy
 
     @classmethod

@@ -14,7 +14,7 @@ from labd.target.files.transfer import Ask
 from labd.target.liveness import Liveness
 from labd.target.terminal import ProgramTerminal, Terminal
 
-__all__ = ["BenchError", "BoardLink", "Link", "LinkSettings", "MisconfiguredError", "ProgramLink", "Terminal", "now"]
+__all__ = ["BenchError", "BoardLink", "Link", "LinkSettings", "MisconfiguredError", "ProgramLink", "SharedBoardLink", "Terminal", "now"]
 
 _TYPED_BYTES = 24 * 1024
 
@@ -89,8 +89,8 @@ class BoardLink:
     def __init__(self, name: str, settings: Any, lab_folder: Path) -> None:
         self.name, self.settings, self.lab_folder = name, settings, lab_folder
 
-    async def acquire(self, links: Mapping[str, LinkSettings]) -> Mapping[str, LinkSettings]:
-        """Is given the settings of the device's links, and gives those that it changes to lead to the board."""
+    async def acquire(self, links: Mapping[str, LinkSettings]) -> Mapping[str, LinkSettings | None]:
+        """Is given the settings of the device's links, and gives those that it changes. None removes a link."""
         raise NotImplementedError
 
     async def boot(self, timeout: float) -> bool:
@@ -105,3 +105,18 @@ class BoardLink:
 
     async def release(self) -> None:
         """Is called when the bench is closed, if `acquire` succeeded."""
+
+
+class SharedBoardLink(BoardLink):
+    """A `SharedBoardLink` holds a board that others use too, for one turn. Its settings say `is_shared`.
+
+    `acquire` is called before each connection, and `release` even if `take` failed.
+    """
+
+    async def take(self, on_wait: Callable[[str], None]) -> None:
+        """Returns when it is labd's turn. Until then it calls `on_wait` with the words that follow "Waiting for"."""
+        raise NotImplementedError
+
+    async def is_on(self) -> bool | None:
+        """Whether the board is known to have power, or None if it has no switch."""
+        return None

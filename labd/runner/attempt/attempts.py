@@ -135,7 +135,7 @@ class Attempts:
     @contextmanager
     def _steps(self, trial: PlannedTrial, number: int) -> Iterator[AttemptSteps]:
         bench, definition = self._bench, self._bench.definition
-        scanner = MarkerScanner(self._experiment, definition.secrets, definition.settings.device.baud)
+        scanner = MarkerScanner(self._experiment, definition.secrets, self._bench.board.device.baud)
         transcript = Transcript(AttemptKey(self._run_id, trial.number, number), scanner, definition, self._writer)
         transcript.on_sample = bench.guard.see_in_band
         self._recording.transcript, bench.on_console = transcript, transcript.hear

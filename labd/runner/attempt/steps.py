@@ -68,7 +68,7 @@ class AttemptSteps:
         self.services = Services(bench, experiment, variables, transcript)
         self._pins = PinEdges(bench)
         self._repeating = Repeating(experiment, rig, counts, self._call, resting.margin_s)
-        self._has_second_console = bool(bench.definition.settings.device.watched_link)
+        self._has_second_console = bool(bench.board.device.watched_link)
         device = bench.device
         self._firmware = (
             FirmwareSteps(device, experiment, variables, transcript) if isinstance(device, Firmware) else None

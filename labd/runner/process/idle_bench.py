@@ -20,6 +20,7 @@ _LOOK_EVERY_S = 0.2
 _FIRST_RETRY_S, _SLOWEST_RETRY_S = 1.0, 10.0
 # Slow enough in the end that a wrong password does not get the host banned.
 _SLOWEST_LOGIN_S = 120.0
+_SHARED_RETRY_S = 30.0
 _LOGINS_OPEN_S = 20.0
 """Near the end of a boot, a server may answer and still turn every login away."""
 
@@ -47,6 +48,8 @@ class IdleBench:
     @property
     def holds_runs(self) -> bool:
         """Not after a fault that waiting cannot mend: each run is then let through, to fail with the cause."""
+        if self._bench.board.is_shared:
+            return self._is_away
         is_unread = bool(self._bench.definition.settings.limits) and not (self._connected or self._fault)
         return self._is_away or is_unread or bool(self._bench.guard.past_limit_now())
 
@@ -55,8 +58,9 @@ class IdleBench:
         bench, failure = self._bench, self.failure
         rig, explain = bench.rig, bench.definition.explain
         limits = {channel: limit for channel, (_, limit) in bench.guard.limits.items()}
+        recorders = [] if bench.board.is_shared and not bench.board.link else bench.recorders.values()
         return BenchReport(
-            state="failed" if failure else "idle" if self._connected else "connecting",
+            state="failed" if failure else "idle" if self._connected or bench.board.is_shared else "connecting",
             error=explain(failure) if failure else None,
             meter=rig.meter,
             watched=[
@@ -70,13 +74,13 @@ class IdleBench:
                     serial=rig.instruments[recorder.name].serial_number,
                     error=explain(recorder.failure) if recorder.failure else None,
                 )
-                for recorder in bench.recorders.values()
+                for recorder in recorders
             },
             readings={
                 rig.label(channel): TimedReading(
                     value=channel.calibrated(newest[1]), unit=UNITS[channel.quantity], time=newest[0] / clock.SECOND
                 )
-                for recorder in bench.recorders.values()
+                for recorder in recorders
                 if not recorder.failure
                 for channel in recorder.channels
                 if (newest := recorder.newest.get(channel.name))
@@ -102,10 +106,18 @@ class IdleBench:
 
     async def tend(self) -> None:
         """Until it is cancelled."""
+        if self._bench.board.is_shared:
+            await self._leave_to_others()
         try:
             await first_of(self._keep_open(), keep_guarding(self._bench, self._tell, self._cooling_until))
         finally:
             await self._bench.machines.release()
+
+    async def _leave_to_others(self) -> NoReturn:
+        """Only a run takes a shared board, so only a run can find out whether it is back."""
+        while True:
+            await asyncio.sleep(_SHARED_RETRY_S)
+            self._fault, self._is_away = None, False
 
     async def _keep_open(self) -> NoReturn:
         bench = self._bench

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from labd.model.errors import LabdError, LimitError
 from labd.model.program_limits import PROGRAM
-from labd.model.records import RunStatus
+from labd.model.records import WAITING_FOR, RunStatus
 from labd.queries.lookup import find_run
 from labd.queries.summaries import summarise
 from labd.runner.driven.run import DrivenRun
@@ -52,6 +52,9 @@ async def carry_out(db: Database, recording: Recording, run_id: int, *, may_wait
 
     recording.begin_run(run_id)
     recording.writer.on_return = note_outage
+    board = recording.bench.board
+    board.on_wait = lambda awaited: journal.note("wait", f"{WAITING_FOR}{awaited}.")
+    board.on_turn = lambda waited_s: journal.note("turn", f"It is this run's turn, after {waited_s:.0f} s.")
     try:
         execution = await patiently(prepare)
         await first_of(
@@ -91,7 +94,7 @@ async def keep_owning(confirm: Confirm) -> NoReturn:
 
 
 async def _end(db: Database, recording: Recording, journal: Journal, status: RunStatus, message: str | None) -> None:
-    await recording.bench.close_device()
+    await recording.bench.end_turn()
     try:
         await recording.flush()
     except StoreError as error:

@@ -2,7 +2,7 @@ import { badge, card, h, refill, table } from "../dom.js";
 
 const MOST_ROWS = 200;
 const COLUMNS = [{ title: "Time" }, { title: "Trial" }, { title: "Event" }, { title: "What happened" }];
-const STATES = { recovery: "ok", resume: "queued" };
+const STATES = { recovery: "ok", resume: "queued", wait: "queued", turn: "ok" };
 
 export function timelineSection() {
   const body = h("div");
