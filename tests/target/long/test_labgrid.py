@@ -50,7 +50,7 @@ def test_a_run_waits_its_turn_switches_the_board_on_and_is_metered(rig, lab, use
     lab.client("-p", "console", "acquire", who=COLLEAGUE)
     with PowerSpyEmulator(rig.board, **LIKE_A_REAL_METER) as wall:
         meter = {"driver": "powerspy2", "port": wall.port}
-        user.write_lab(device(rig.board, labgrid={"place": "console"}), {"wall": meter})
+        user.write_lab(device(rig.board, labgrid={"place": "console"}, patience="3s"), {"wall": meter})
         user.write_experiment(baseline="1s", run=marked(2))
         process = user.start("run", "experiment.yaml", "--json")
         assert process.stderr.readline() == f"Run 1 is waiting for the labgrid place console, which {COLLEAGUE} has.\n"
@@ -63,8 +63,8 @@ def test_a_run_waits_its_turn_switches_the_board_on_and_is_metered(rig, lab, use
 
 
 def test_a_hung_board_is_power_cycled_and_a_place_taken_by_hand_stays_taken(rig, lab, user):
-    keys = device(rig.board, labgrid={"place": "console"}) | {"patience": "3s"}
-    user.write_lab(keys, recovery={"reconnect": "100ms", "off": "300ms", "boot": "30s"})
+    keys = device(rig.board, labgrid={"place": "console"}, patience="3s")
+    user.write_lab(keys, recovery={"reconnect": "1us", "off": "300ms", "boot": "30s"})
     user.write_experiment(vars={"n": 1}, run=f"{logs(user.folder)}; [ $count != 1 ] || {hangs(user.folder)}")
     lab.client("-p", "console", "acquire")
     process = user.start("run", "experiment.yaml", "--json")
@@ -97,8 +97,10 @@ def test_a_daemon_holds_the_place_only_for_a_run_and_repeats_a_trial_during_whic
         assert lab.holder("networked") is None
         run_id = client.submit(f"bench: {user.bench}\nvars: {{n: 1}}\nrun: '{script}'")
         eventually(lambda: executions(user.folder))
+        token = lab.client("reserve", "--shell", "name=networked", who=COLLEAGUE).split("=")[1].strip()
         lab.client("-p", "networked", "release", "--kick", who=COLLEAGUE)
         lab.client("-p", "networked", "acquire", who=COLLEAGUE)
+        lab.client("cancel-reservation", token, who=COLLEAGUE)
         go.touch()
         eventually(lambda: COLLEAGUE in str(client.json(f"/api/runs/{run_id}/progress")["waiting_for"]))
         lab.client("-p", "networked", "release", who=COLLEAGUE)
