@@ -59,7 +59,9 @@ def _switch(
             say(f"on, through {name}.")
 
 
-def _switch_instrument(bench: BenchDefinition, name: str, action: str, off_s: float, say: Callable[[str], None]) -> None:
+def _switch_instrument(
+    bench: BenchDefinition, name: str, action: str, off_s: float, say: Callable[[str], None]
+) -> None:
     with _opened(bench, name) as (instrument, channels):
         assert isinstance(instrument, Switch)
         must_hold = getattr(instrument, "powers_only_while_open", False)

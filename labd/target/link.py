@@ -14,7 +14,17 @@ from labd.target.files.transfer import Ask
 from labd.target.liveness import Liveness
 from labd.target.terminal import ProgramTerminal, Terminal
 
-__all__ = ["BenchError", "BoardLink", "Link", "LinkSettings", "MisconfiguredError", "ProgramLink", "SharedBoardLink", "Terminal", "now"]
+__all__ = [
+    "BenchError",
+    "BoardLink",
+    "Link",
+    "LinkSettings",
+    "MisconfiguredError",
+    "ProgramLink",
+    "SharedBoardLink",
+    "Terminal",
+    "now",
+]
 
 _TYPED_BYTES = 24 * 1024
 

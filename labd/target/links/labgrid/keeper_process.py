@@ -42,7 +42,9 @@ class KeeperProcess:
             )
         except OSError as error:
             self._complaints.close()
-            raise MisconfiguredError(f"labgrid: {python[0]} cannot be run ({error.strerror}). {HOW_TO_INSTALL}") from None
+            raise MisconfiguredError(
+                f"labgrid: {python[0]} cannot be run ({error.strerror}). {HOW_TO_INSTALL}"
+            ) from None
         self._listener = threading.Thread(target=self._listen, name="labgrid", daemon=True)
         self._listener.start()
 

@@ -29,6 +29,8 @@ def _address(typed: str) -> str:
 
 
 def _name_or_false(typed: object) -> object:
+    if isinstance(typed, dict | list) or typed == "":
+        raise ValueError("expected the name of one of the place's resources, or false.")
     return {"false": False, "true": None}.get(str(typed).lower(), typed)
 
 
@@ -96,7 +98,7 @@ class LabgridLink(SharedBoardLink):
     async def set_power(self, on: bool) -> None:
         if self.settings.power is False or not (await self._power("on" if on else "off"))["has_switch"]:
             raise MisconfiguredError(
-                f"labgrid: the place {self.settings.place} gives labd no power port. Add one, or give the bench a switch."
+                f"labgrid: the place {self.settings.place} gives labd no power port. Add one, or name a switch."
             )
 
     async def acquire(self, links: Mapping[str, LinkSettings]) -> Mapping[str, LinkSettings | None]:
