@@ -29,6 +29,7 @@ from labd.model import quantities
 from labd.model.comparison import Comparison
 from labd.model.document import CheckedPlan, RunDocument, RunHeading
 from labd.model.flags import Flag
+from labd.model.live import BenchHold
 from labd.model.history import History
 from labd.model.instrument import InstrumentSettings
 from labd.queries.calibration import MeterCalibration
@@ -317,6 +318,7 @@ _PRINTED_BY = {
     CheckedPlan: "`check`",
     Comparison: "`compare`",
     History: "`history`",
+    BenchHold: "`reserve`, `release`",
     LogSpan: "`energy`, in a list if there are several files",
     MeterCalibration: "`calibrate`",
     Survey: "`scan`",

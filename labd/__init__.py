@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from labd.api.program.recording import RecordedBench, record
     from labd.api.program.span import Span
     from labd.api.python import Run, compare, import_log, load, run
+    from labd.api.reservations import release, reserve
 
 __all__ = ["Comparison", "History", "InputError", "LabdError", "RecordedBench", "Run", "Span"]
-__all__ += ["compare", "history", "import_log", "load", "record", "run"]
+__all__ += ["compare", "history", "import_log", "load", "record", "release", "reserve", "run"]
 
 _MODULES = {
+    **dict.fromkeys(("release", "reserve"), "reservations"),
     **dict.fromkeys(("History", "history"), "history"),
     **dict.fromkeys(("RecordedBench", "Span", "record"), "program.recording"),
 }

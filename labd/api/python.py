@@ -2,11 +2,11 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,8 @@ from labd.api.experiments.from_file import read_request
 from labd.api.experiments.from_mapping import mapping_request, without_lines
 from labd.api.places import lab_file, places
 from labd.api.runs import studies
-from labd.api.runs.launch import launch
+from labd.api.runs.launch import launch_all
+from labd.api.runs.side_by_side import compare_benches
 from labd.api.runs.sources import RunSources, is_file, labels
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
@@ -33,6 +34,8 @@ from labd.report.export import markup
 from labd.report.frames import spans_frame, summary_frame, trials_frame
 from labd.report.plot_choice import PlotChoice
 from labd.runner.annotating import reason_asked
+from labd.runner.request import AskedBenches
+from labd.spec.bench_choice import bench_name
 
 _COLUMNS = {"power": "power_w", "voltage": "voltage_v", "current": "current_a", "temperature": "temperature_c"}
 _COLUMNS |= {"frequency": "frequency_hz", "utilisation": "utilisation"}
@@ -50,7 +53,7 @@ class Run:
         self.status: str = self._result.status
         self.simulated: bool = self._result.simulated
         self.comparison: dict[str, Any] | None = None
-        """For a run that `rerun` gave, what `labd compare --json` prints of the original and it."""
+        """What `labd compare --json` prints of it and its original, after `rerun`, or of runs side by side."""
         self._reference = str(Path(reference).absolute()) if is_file(reference) else str(self.id)
         if self.status != "done":
             cause = f": {self._result.error}" if self._result.error else ""
@@ -182,28 +185,75 @@ def load(run: int | str | os.PathLike[str] = "last", *, db: str | None = None, u
     return Run(_sources(db, url), os.fspath(run) if isinstance(run, os.PathLike) else str(run))
 
 
+@overload
 def run(
     file: str | os.PathLike[str] | Mapping[str, object],
     *,
-    bench: str | None = None,
+    bench: list[str] | tuple[str, ...],
     set: Mapping[str, object] | None = None,
     tags: Mapping[str, object] | None = None,
     lab: str | os.PathLike[str] | None = None,
     db: str | None = None,
     url: str | None = None,
-) -> Run:
-    """As `labd run` does, with a file or a dict of its keys. A run that failed is returned too, with a warning."""
+) -> list[Run]: ...
+
+
+@overload
+def run(
+    file: str | os.PathLike[str] | Mapping[str, object],
+    *,
+    bench: str | Mapping[str, str] | None = None,
+    set: Mapping[str, object] | None = None,
+    tags: Mapping[str, object] | None = None,
+    lab: str | os.PathLike[str] | None = None,
+    db: str | None = None,
+    url: str | None = None,
+) -> Run: ...
+
+
+def run(
+    file: str | os.PathLike[str] | Mapping[str, object],
+    *,
+    bench: str | Mapping[str, str] | Sequence[str] | None = None,
+    set: Mapping[str, object] | None = None,
+    tags: Mapping[str, object] | None = None,
+    lab: str | os.PathLike[str] | None = None,
+    db: str | None = None,
+    url: str | None = None,
+) -> Run | list[Run]:
+    """As `labd run` does, with a file or a dict of its keys. A run that failed is returned too, with a warning.
+
+    For a list of benches, here or in the file, it gives a list of runs, each with their `comparison`.
+    """
+    asked = _asked_benches(bench)
     with without_lines() if isinstance(file, Mapping) else nullcontext():
         if isinstance(file, Mapping):
-            request, folder = mapping_request(file, bench, _rows(set)), Path()
+            request, folder = mapping_request(file, asked, _rows(set)), Path()
         else:
-            request, folder = read_request(Path(file), bench, _rows(set)), Path(file).parent
+            request, folder = read_request(Path(file), asked, _rows(set)), Path(file).parent
         for doubt in request.doubts:
             warnings.warn(doubt, stacklevel=2)
         sources, watcher = _sources(db, url), _Quiet()
-        run_id = launch(sources.runs, request, folder, lab_file(lab), _labels(tags), watcher)
-    watcher.check(run_id)
-    return Run(sources, str(run_id))
+        run_ids = launch_all(sources.runs, request, folder, lab_file(lab), _labels(tags), watcher)
+    watcher.check(run_ids[0])
+    made = [Run(sources, str(run_id)) for run_id in run_ids]
+    if len(made) > 1:
+        try:
+            found = with_verdicts(compare_benches([each._result for each in made])).model_dump(mode="json")
+            for each in made:
+                each.comparison = found
+        except InputError as error:
+            warnings.warn(f"the runs are not compared: {error}", stacklevel=2)
+    return made if request.benches else made[0]
+
+
+def _asked_benches(given: str | Mapping[str, str] | Sequence[str] | None) -> AskedBenches:
+    try:
+        if given is None or isinstance(given, str | Mapping):
+            return None if given is None else str(bench_name(given))
+        return [str(bench_name(each)) for each in given]
+    except ValueError as error:
+        raise InputError(f"bench: {error}") from None
 
 
 def compare(

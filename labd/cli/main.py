@@ -42,7 +42,7 @@ app = typer.Typer(
 _MEASURING = "init", "check", "run", "measure", "resume", "extend", "rerun"
 _REMARKS = "discard", "note", "tag"
 _RESULTS = "list_runs", "show", "compare", "history", "report", "export", "analyze", "energy", "import_log", "delete"
-_DAEMON = "serve", "submit", "cancel"
+_DAEMON = "serve", "submit", "cancel", "reserve", "release"
 _SETTING_UP = "monitor", "power", "calibrate", "scan"
 for name in (*_MEASURING, *_RESULTS, *_REMARKS, *_DAEMON, *_SETTING_UP):
     command = getattr(import_module(f"labd.cli.{name}"), name)

@@ -43,6 +43,14 @@ Url = Annotated[
     ),
 ]
 Bench = Annotated[str | None, Option("--bench", metavar="NAME", help="Use this bench, not the experiment's.")]
+Benches = Annotated[
+    list[str] | None,
+    Option(
+        "--bench",
+        metavar="NAME",
+        help="Use this bench, or any:LABEL, not the experiment's. Repeat it for a run on each, side by side.",
+    ),
+]
 Set = Annotated[
     list[str] | None,
     Option("--set", metavar="NAME=A,B", help="Replace or add a row of the matrix, or pick named cases. May repeat."),
@@ -136,9 +144,11 @@ def overrides(typed: list[str] | None) -> dict[str, list[str]]:
     return {name: values.split(",") for name, values in pairs("--set", typed).items()}
 
 
-def request(file: Path, bench: str | None, set_: list[str] | None, with_: list[str] | None) -> "RunRequest":
+def request(file: Path, benches: list[str] | None, set_: list[str] | None, with_: list[str] | None) -> "RunRequest":
     """Called before a command's other imports, so that a bad file is refused without waiting for them."""
     with loading_for_good():
         from labd.api.experiments.from_file import read_request
 
-        return read_request(file, bench, overrides(set_), pairs("--with", with_))
+        return read_request(
+            file, benches[0] if benches and len(benches) == 1 else benches, overrides(set_), pairs("--with", with_)
+        )

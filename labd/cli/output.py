@@ -89,19 +89,26 @@ def print_waiting(runs: "Runs", among: Sequence[RunHeading]) -> None:
 def run_showing_progress(
     request: "RunRequest", folder: Path, lab: Path | None, tags: dict[str, str], db: str | None, url: str | None
 ) -> RunDocument:
+    (run,) = runs_showing_progress(request, folder, lab, tags, db, url)
+    return run
+
+
+def runs_showing_progress(
+    request: "RunRequest", folder: Path, lab: Path | None, tags: dict[str, str], db: str | None, url: str | None
+) -> list[RunDocument]:
     from labd.runner.request import check_tags
 
     # Before the store's libraries load, which takes longer than all else that a refusal needs.
     check_tags(tags)
     from labd.api.runs.interface import open_runs
-    from labd.api.runs.launch import launch
+    from labd.api.runs.launch import launch_all
     from labd.cli.progress import ProgressDisplay
 
     print_warnings(request.doubts)
     runs = open_runs(db, url)
-    with ProgressDisplay() as display:
-        run_id = launch(runs, request, folder, lab, tags, display)
-    return runs.document(str(run_id))
+    with ProgressDisplay(names_benches=bool(request.benches)) as display:
+        run_ids = launch_all(runs, request, folder, lab, tags, display)
+    return [runs.document(str(run_id)) for run_id in run_ids]
 
 
 def finish(run: RunDocument, as_json: bool, unit: str | None, files: "CiFiles") -> NoReturn:
@@ -120,6 +127,10 @@ def budget_status(verdicts: Sequence[BudgetVerdict]) -> int:
     return max(({"kept": 0, "no figure": FAILED, "exceeded": REGRESSION}[each.verdict] for each in verdicts), default=0)
 
 
-def exit_as(run: RunDocument) -> NoReturn:
+def exit_status(run: RunDocument) -> int:
     own = {"done": 0, "interrupted": INTERRUPTED}.get(run.status, FAILED)
-    sys.exit(max(own, budget_status(run.budgets)))
+    return max(own, budget_status(run.budgets))
+
+
+def exit_as(run: RunDocument) -> NoReturn:
+    sys.exit(exit_status(run))

@@ -3,7 +3,7 @@ import sys
 import threading
 from typing import Self
 
-from rich.console import Console
+from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
@@ -18,10 +18,12 @@ from labd.report.numbers import duration, reading
 class ProgressDisplay:
     """Shows a run's progress on standard error: a bar on a terminal, and otherwise a line for each trial."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, names_benches: bool = False) -> None:
+        self._names_benches = names_benches
         self._console = Console(stderr=True)
         self._live = Live(Text("Connecting…"), console=self._console, auto_refresh=False, transient=True)
-        self._logged: str | int | None = None
+        self._logged: dict[int, str | int] = {}
+        self._shown: dict[int, RenderableType] = {}
 
     def __enter__(self) -> Self:
         stop_on_sigterm()
@@ -35,12 +37,16 @@ class ProgressDisplay:
 
     def update(self, state: Progress) -> None:
         waiting = state.waiting_for and printable(f"Run {state.id} is waiting for {state.waiting_for}.")
+        bench = printable(f"{state.bench}:") if self._names_benches else ""
         if self._console.is_terminal:
             shown = Text(waiting or "Connecting…") if waiting or not state.trial else _bar(state)
-            self._live.update(shown, refresh=True)
-        elif (step := waiting or state.trial) and step != self._logged:
-            self._logged = step
-            self._say(waiting or "  ".join(filter(None, [_trial(state), _remaining(state)])))
+            if state.status not in ("queued", "running"):
+                shown = Text(f"Run {state.id} is {state.status}.")
+            self._shown[state.id] = Group(Text(bench), shown) if bench else shown
+            self._live.update(Group(*self._shown.values()), refresh=True)
+        elif (step := waiting or state.trial) and step != self._logged.get(state.id):
+            self._logged[state.id] = step
+            self._say(waiting or "  ".join(filter(None, [bench, _trial(state), _remaining(state)])))
 
     def stopping(self) -> None:
         self._say("Stopping the workload and restoring the device…")

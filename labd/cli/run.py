@@ -4,7 +4,7 @@ from labd.cli.ci_files import CiFiles
 
 def run(
     file: options.ExperimentFile,
-    bench: options.Bench = None,
+    bench: options.Benches = None,
     set_: options.Set = None,
     with_: options.With = None,
     tag: options.Tag = None,
@@ -21,9 +21,14 @@ def run(
     with CiFiles("run", junit, markdown) as files:
         request = options.request(file, bench, set_, with_)
 
-        from labd.cli.output import finish, run_showing_progress, with_budgets
+        from labd.cli.output import finish, runs_showing_progress, with_budgets
         from labd.spec.budgets import typed_budgets
 
         budgets = typed_budgets(budget)
-        result = run_showing_progress(request, file.parent, lab, options.pairs("--tag", tag), db, url)
-        finish(with_budgets(result, budgets), as_json, unit, files)
+        results = runs_showing_progress(request, file.parent, lab, options.pairs("--tag", tag), db, url)
+        judged = [with_budgets(result, budgets) for result in results]
+        if request.benches:
+            from labd.cli.several_runs import finish_all
+
+            finish_all(judged, as_json, unit, files)
+        finish(judged[0], as_json, unit, files)

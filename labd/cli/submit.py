@@ -12,7 +12,7 @@ def submit(
     file: options.ExperimentFile,
     follow_: Annotated[bool, Option("--follow", help="Wait for the results, and exit as `run` does.")] = False,
     priority: Annotated[int, Option(metavar="N", help="A run with a higher priority goes first.")] = 0,
-    bench: options.Bench = None,
+    bench: options.Benches = None,
     set_: options.Set = None,
     with_: options.With = None,
     tag: options.Tag = None,
@@ -29,20 +29,26 @@ def submit(
         request = options.request(file, bench, set_, with_)
 
         from labd.api.experiments.inputs import read_upload
-        from labd.api.runs.interface import follow
+        from labd.api.runs.interface import follow_all
         from labd.api.runs.remote import RemoteRuns
         from labd.cli.output import finish, print_json, print_waiting
         from labd.cli.progress import ProgressDisplay
         from labd.model.text import printable
 
         daemon = RemoteRuns(url)
-        run = daemon.submit(request, partial(read_upload, file.parent), options.pairs("--tag", tag), priority)
+        runs = daemon.submit(request, partial(read_upload, file.parent), options.pairs("--tag", tag), priority)
         if follow_:
-            with ProgressDisplay() as display:
-                follow(daemon, run.id, display)
-            finish(daemon.document(str(run.id)), as_json, unit, files)
+            with ProgressDisplay(names_benches=bool(request.benches)) as display:
+                follow_all(daemon, [run.id for run in runs], display)
+            runs = [daemon.document(str(run.id)) for run in runs]
+            if request.benches:
+                from labd.cli.several_runs import finish_all
+
+                finish_all(runs, as_json, unit, files)
+            finish(runs[0], as_json, unit, files)
         elif as_json:
-            print_json(run)
+            print_json(runs if request.benches else runs[0])
         else:
-            print(printable(f"Queued run {run.id} ({run.name}) on {run.bench}: {daemon.url}/#/runs/{run.id}"))
-            print_waiting(daemon, [run])
+            for run in runs:
+                print(printable(f"Queued run {run.id} ({run.name}) on {run.bench}: {daemon.url}/#/runs/{run.id}"))
+            print_waiting(daemon, runs)

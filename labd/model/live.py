@@ -1,5 +1,6 @@
 """What is going on now: a run's progress, a bench's state, and samples that are few enough to draw."""
 
+from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import Field
@@ -63,10 +64,42 @@ class WatchedChannel(Result):
     limit: float | None
 
 
+class Reservation(Result):
+    """Says who holds a bench for hand work, and until when."""
+
+    holder: str
+    """Who holds the bench."""
+    until: float
+    """The Unix time at which it ends by itself."""
+
+    def __str__(self) -> str:
+        end = datetime.fromtimestamp(self.until, UTC).astimezone()
+        return f"reserved by {self.holder} until {end:%Y-%m-%d %H:%M:%S %Z}"
+
+    def refusal(self, bench: str) -> str:
+        return f'{bench} is {self}. Wait, or end that with "labd release {bench}".'
+
+
+class BenchHold(Result):
+    """Says how a bench stands after it was reserved or released."""
+
+    bench: str
+    """The bench's name."""
+    reserved: Reservation | None
+    """Its reservation, if it now has one."""
+    released: Reservation | None = None
+    """The reservation that a release has just ended."""
+    run: int | None
+    """The run that is still going there."""
+    in_use: bool
+    """A run or a daemon has its ports."""
+
+
 class BenchReport(Result):
     """Holds what a bench's runner last said about the bench."""
 
-    state: Literal["connecting", "idle", "failed"] = "connecting"
+    state: Literal["connecting", "idle", "failed", "reserved"] = "connecting"
+    labels: list[str] = Field(default_factory=list)
     error: str | None = None
     cannot_serve: str | None = None
     meter: str | None = None
@@ -93,7 +126,12 @@ class BenchState(Result):
     host: str
     local: bool
     simulated: bool
-    state: Literal["connecting", "idle", "running", "failed", "offline"]
+    state: Literal["connecting", "idle", "running", "failed", "offline", "reserved"]
+    """It is `reserved` once its daemon has let go of its ports."""
+    labels: list[str] = Field(default_factory=list)
+    """Its labels in the lab file."""
+    reserved: Reservation | None = None
+    """Who holds it for hand work."""
     error: str | None
     cannot_serve: str | None = None
     """Why its daemon could not take it up, such as a mistake in the lab file. It is then `offline`."""

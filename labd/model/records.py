@@ -134,6 +134,8 @@ class NewRun:
     trials: list[PlannedTrial]
     files: list[UploadedFile]
     warnings: Sequence[str] = ()
+    offers: Sequence["Offer"] = ()
+    """The benches that may take it, if its `bench` is a pool."""
 
 
 @dataclass(frozen=True)
@@ -149,6 +151,15 @@ class HostPlacement:
 
 
 NOWHERE = HostPlacement(None, None)
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Holds a run's trials as one bench of its pool would do them, with the uploads that its variables choose."""
+
+    bench: str
+    placement: HostPlacement
+    trials: list[PlannedTrial]
 
 
 @dataclass(frozen=True)

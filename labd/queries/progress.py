@@ -3,12 +3,13 @@
 from statistics import median
 
 from labd.model import clock
-from labd.model.live import BenchState, InstrumentHealth, LatestReading, LiveChannel, Progress
+from labd.model.live import BenchState, InstrumentHealth, LatestReading, LiveChannel, Progress, Reservation
+from labd.model.pools import label_of
 from labd.model.records import WAITING_FOR, RunRecord, ServedBench
 from labd.model.samples import UNITS
 from labd.model.text import count
 from labd.spec.definition import BUILT_IN
-from labd.store import benches, events, queue, runs, samples, trials
+from labd.store import benches, events, pools, queue, reservations, runs, samples, trials
 from labd.store.database import Transaction
 
 _TRIALS_TIMED = 30
@@ -40,6 +41,10 @@ def progress(tx: Transaction, run: RunRecord) -> Progress:
 
 
 def _waiting_for(tx: Transaction, run: RunRecord) -> str | None:
+    if (label := label_of(run.bench)) is not None:
+        return f"a free bench with the label {label}{_pool_troubles(tx, run.id, label)}"
+    if held := reservations.current(tx).get(run.bench):
+        return f"{run.bench}, which is {held}"
     bench = benches.served(tx).get(run.bench)
     if bench and (error := bench.report.cannot_serve):
         return f"{run.bench}, which cannot be served: {_as_clause(error, run.bench)}"
@@ -52,20 +57,38 @@ def _waiting_for(tx: Transaction, run: RunRecord) -> str | None:
     return ", and for ".join(awaited) or None
 
 
+def _pool_troubles(tx: Transaction, run_id: int, label: str) -> str:
+    served, reserved = benches.served(tx), reservations.current(tx)
+    troubles = []
+    for name in pools.offered_benches(tx, run_id):
+        bench = served.get(name)
+        if name in reserved:
+            troubles.append(f"{name} is {reserved[name]}")
+        elif bench and not bench.online:
+            troubles.append(f"{name} is offline")
+        elif bench and bench.report.error:
+            troubles.append(f"{name} is not ready: {_as_clause(bench.report.error, name)}")
+        elif bench and label not in bench.report.labels:
+            troubles.append(f"{name} has lost the label")
+    return f" ({'; '.join(troubles)})" if troubles else ""
+
+
 def _as_clause(error: str, bench: str) -> str:
     return " ".join(line.removeprefix(f"{bench}:").strip() for line in error.splitlines()).removesuffix(".")
 
 
 def describe_benches(tx: Transaction) -> list[BenchState]:
     running = {run.bench: run for run in runs.search(tx, status="running")}
-    waiting = queue.lengths(tx)
+    waiting, reserved = queue.lengths(tx), reservations.current(tx)
     return [
-        _describe(bench, progress(tx, running[name]) if name in running else None, waiting.get(name, 0))
+        _describe(
+            bench, progress(tx, running[name]) if name in running else None, waiting.get(name, 0), reserved.get(name)
+        )
         for name, bench in benches.served(tx).items()
     ]
 
 
-def _describe(bench: ServedBench, run: Progress | None, queued: int) -> BenchState:
+def _describe(bench: ServedBench, run: Progress | None, queued: int, reserved: Reservation | None) -> BenchState:
     report = bench.report
     offline = {
         name: InstrumentHealth(driver=each.driver, state="offline", error=None)
@@ -77,6 +100,8 @@ def _describe(bench: ServedBench, run: Progress | None, queued: int) -> BenchSta
         local=bench.local,
         simulated=bench.name in BUILT_IN,
         state="offline" if not bench.online else "running" if run else report.state,
+        labels=report.labels,
+        reserved=reserved,
         error=report.error,
         cannot_serve=report.cannot_serve,
         run=run,

@@ -4,13 +4,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import JSONResponse, StreamingResponse
+from pydantic import BaseModel, ConfigDict, Field
 
 from labd.model.errors import Conflict, NotFound
-from labd.model.live import BenchState
+from labd.model.live import BenchHold, BenchState
 from labd.model.records import ServedBench
 from labd.model.result import serialised
 from labd.queries.progress import describe_benches
+from labd.runner import reserving
 from labd.service.context import ServiceContext, Shared
+from labd.service.submission import Line
 from labd.spec.document import one_line
 from labd.spec.spelling import suggest
 from labd.store import benches, live, queue
@@ -22,6 +25,15 @@ _History = Annotated[float, Query(ge=0, le=live.KEPT_S, description="Seconds of 
 
 class _Events(StreamingResponse):
     media_type = "text/event-stream"
+
+
+class AskedReservation(BaseModel):
+    """Says how long a bench is to be held for hand work, and by whom."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    duration: Line = Field("1h", alias="for", description="A time from now, such as `30min`.")
+    by: Line = Field("a user of the API", description="Who holds it.")
 
 
 @router.get("/benches", response_model=list[BenchState])
@@ -39,6 +51,18 @@ def forget_bench(shared: Shared, name: str) -> None:
         if bench.online or name in shared.own_benches or queue.has_waiting(tx, name):
             raise Conflict(f"{name} is being served, or has queued runs. Stop its daemon and cancel them first.")
         benches.forget(tx, name)
+
+
+@router.post("/benches/{name}/reserve")
+def reserve_bench(shared: Shared, name: str, asked: AskedReservation) -> BenchHold:
+    """Holds a bench for hand work. A run that is going there ends first. The same holder may change the time."""
+    return reserving.reserve(shared.db, _find(shared, name).name, asked.duration, asked.by)
+
+
+@router.post("/benches/{name}/release")
+def release_bench(shared: Shared, name: str) -> BenchHold:
+    """Ends a bench's reservation, whoever holds it."""
+    return reserving.release(shared.db, _find(shared, name).name)
 
 
 @router.get("/benches/{name}/live", response_class=_Events)

@@ -80,6 +80,8 @@ class Plan(Result):
 
     name: str
     bench: str
+    benches: list[str]
+    """The bench of each run that it would make."""
     trial_count: int
 
 

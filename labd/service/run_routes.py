@@ -47,17 +47,27 @@ MostBursts = Annotated[
 ]
 
 
-@router.post("/runs", status_code=202, response_model=RunDocument)
+@router.post("/runs", status_code=202, response_model=RunDocument | list[RunDocument])
 def submit_run(shared: Shared, submission: Submission, idempotency_key: IdempotencyKey = None) -> Response:
-    """Validates an experiment and queues it. A repeated `Idempotency-Key` gives the run that it made before."""
-    return document_reply(shared, submit(shared, submission, idempotency_key), 202)
+    """Validates an experiment and queues it. A repeated `Idempotency-Key` gives the run that it made before.
+
+    With `benches`, in the request or the experiment, the reply is a list with a run for each.
+    """
+    made = submit(shared, submission, idempotency_key)
+    if isinstance(made, int):
+        return document_reply(shared, made, 202)
+    with shared.db.reading() as tx:
+        return JSONResponse(serialised([document(tx, find_run(tx, str(run_id))) for run_id in made]), 202)
 
 
 @router.post("/check")
 def check_run(shared: Shared, submission: Submission) -> replies.Plan:
     """Validates as submitting does, and queues nothing."""
-    new, _ = prepare(shared, submission)
-    return replies.Plan(name=new.name, bench=new.bench, trial_count=len(new.trials))
+    planned = [new for new, _ in prepare(shared, submission, submission.request())]
+    new = planned[0]
+    return replies.Plan(
+        name=new.name, bench=new.bench, benches=[each.bench for each in planned], trial_count=len(new.trials)
+    )
 
 
 @router.post("/check/uploads")

@@ -36,7 +36,8 @@ def take_benches(db: Database, lab: Path | None, named: Sequence[str], local: bo
         with owning(db, name, tries=1) as free, db.writing() as tx:
             if free or name not in benches.served(tx):
                 variables = entries[name].public_vars if name in entries else {}
-                benches.publish(tx, name, socket.gethostname(), is_local[name], variables, BenchReport())
+                report = BenchReport(labels=entries[name].labels if name in entries else [])
+                benches.publish(tx, name, socket.gethostname(), is_local[name], variables, report)
                 if not free:
                     benches.mark_offline(tx, name)
     jobs = [Job(db.address, name, str(lab) if name in entries else None, True, allow_local) for name in chosen]

@@ -13,9 +13,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic_core import from_json
 
 from labd.model.errors import InputError
+from labd.model.pools import label_of, pool_of
 from labd.model.records import NOWHERE, ExperimentSource, HostPlacement, NewRun, ServedBench, UploadedFile
 from labd.model.upload_names import MOST_SENT_BYTES, sent_name, stays_inside
-from labd.runner.request import RunRequest
+from labd.runner.request import Candidate, RunRequest
 from labd.service.context import ServiceContext
 from labd.service.gate import TOO_LARGE
 from labd.spec.definition import VIRTUAL, VIRTUAL_SENSOR
@@ -72,6 +73,14 @@ def as_rows(sent: Rows) -> dict[str, list[str]]:
     }
 
 
+class AnyBench(BaseModel):
+    """Asks for the first free bench with a label."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    any: Line
+
+
 class Submission(BaseModel):
     """Holds an experiment that is sent to be queued, with its uploads."""
 
@@ -79,7 +88,8 @@ class Submission(BaseModel):
 
     experiment: Text = Field(description="The experiment's YAML.", examples=["bench: virtual\nrun: labd-load 4 1"])
     file_name: Line = Field("experiment.yaml", description="Names it in errors, and if it has no `name`.")
-    bench: Line | None = Field(None, description="Overrides the experiment's.")
+    bench: Line | AnyBench | None = Field(None, description="Overrides the experiment's.")
+    benches: list[Line] | None = Field(None, min_length=1, description="Overrides it too, for one run on each.")
     priority: int = Field(0, ge=-(10**9), le=10**9, description="Higher goes first.")
     set: Rows = Field({}, description="Rows, as `--set` gives.")
     tags: dict[Line, Text] = {}
@@ -88,14 +98,15 @@ class Submission(BaseModel):
     def request(self) -> RunRequest:
         # An error's line is read from its "NAME:LINE: ".
         file_name = one_line(self.file_name).replace(": ", ":")
-        return RunRequest.read(ExperimentSource(file_name, self.experiment, as_rows(self.set)), self.bench)
+        if self.bench and self.benches:
+            raise InputError('benches: the request has "bench" too. Keep one of the two.')
+        asked = pool_of(self.bench.any) if isinstance(self.bench, AnyBench) else self.bench or self.benches
+        return RunRequest.read(ExperimentSource(file_name, self.experiment, as_rows(self.set)), asked)
 
 
-def prepare(context: ServiceContext, submission: Submission) -> tuple[NewRun, HostPlacement]:
-    """Validates a submission and plans its run, or raises InputError with all that is wrong."""
+def prepare(context: ServiceContext, submission: Submission, request: RunRequest) -> list[tuple[NewRun, HostPlacement]]:
+    """Validates a submission and plans its runs, or raises InputError with all that is wrong."""
     sent = decoded(submission.files)
-    request = submission.request()
-    bench = accepted_bench(context, request.bench, request.bench_place)
 
     def read_file(path: str) -> UploadedFile:
         if (content := sent.get(sent_name(path))) is None:
@@ -103,29 +114,55 @@ def prepare(context: ServiceContext, submission: Submission) -> tuple[NewRun, Ho
         # A request does not say which files are programs.
         return UploadedFile(path, content, executable=True)
 
-    return request.new_run(bench.vars, submission.tags, read_file), placement_on(bench)
+    def plan(one: RunRequest) -> tuple[NewRun, HostPlacement]:
+        candidates = _candidates(context, one)
+        if only := candidates.get(one.bench):
+            return one.new_run(only.vars, submission.tags, read_file), only.placement
+        return one.new_pooled_run(candidates, submission.tags, read_file), NOWHERE
+
+    return [plan(one) for one in request.each()]
 
 
 def wanted_uploads(context: ServiceContext, submission: Submission) -> list[str]:
     request = submission.request()
-    bench = accepted_bench(context, request.bench, request.bench_place)
-    return sorted({sent_name(path) for trial in request.trials(bench.vars, seed=0) for path in trial.uploads})
+    plans = (request.trials(each.vars, seed=0) for one in request.each() for each in _candidates(context, one).values())
+    return sorted({sent_name(path) for trials in plans for trial in trials for path in trial.uploads})
+
+
+def _candidates(context: ServiceContext, request: RunRequest) -> dict[str, Candidate]:
+    if label_of(request.bench) is None:
+        found = [accepted_bench(context, request.bench, request.bench_place)]
+    else:
+        with context.db.reading() as tx:
+            served = {name: each for name, each in benches.served(tx).items() if _may_use(context, each)}
+        found = [served[name] for name in request.labelled({name: each.report.labels for name, each in served.items()})]
+    return {bench.name: Candidate(bench.vars, placement_on(bench)) for bench in found}
+
+
+def _may_use(context: ServiceContext, bench: ServedBench) -> bool:
+    return not bench.local or (bench.name in context.own_benches and bench.host == socket.gethostname())
 
 
 def digest_of(request: BaseModel) -> str:
     return hashlib.sha256(request.model_dump_json().encode()).hexdigest()
 
 
-def submit(context: ServiceContext, submission: Submission, key: str | None) -> int:
-    new, placement = prepare(context, submission)
+def submit(context: ServiceContext, submission: Submission, key: str | None) -> int | list[int]:
+    """Queues all of its runs or none. Gives a list if it names a list of benches."""
+    request = submission.request()
+    planned = prepare(context, submission, request)
     digest = digest_of(submission) if key else ""
+    ids = []
     with context.db.writing() as tx:
-        if key and (earlier := queue.by_key(tx, key, digest)):
-            return earlier
-        run_id = queue.add(tx, new, placement, submission.priority)
-        if key:
-            queue.record_key(tx, run_id, key, digest)
-    return run_id
+        for at, (new, placement) in enumerate(planned):
+            # No header holds a line break, so these are no other request's keys.
+            own_key = key and (f"{key}\n{at}" if at else key)
+            if not (own_key and (run_id := queue.by_key(tx, own_key, digest))):
+                run_id = queue.add(tx, new, placement, submission.priority)
+                if own_key:
+                    queue.record_key(tx, run_id, own_key, digest)
+            ids.append(run_id)
+    return ids if request.benches else ids[0]
 
 
 def accepted_bench(context: ServiceContext, name: str, place: str) -> ServedBench:
@@ -136,7 +173,7 @@ def accepted_bench(context: ServiceContext, name: str, place: str) -> ServedBenc
         mend = f'It is served only with "labd serve {flag}".' if flag else suggest(name, served)
         raise InputError(one_line(f'{place}: no daemon serves a bench "{name}". {mend}'))
     bench = served[name]
-    if bench.local and (name not in context.own_benches or bench.host != socket.gethostname()):
+    if not _may_use(context, bench):
         raise InputError(
             f"{place}: {name} is a shell on {bench.host}, so only the daemon on that host accepts runs for it, "
             "and only if it was started with --local. Submit to that daemon."

@@ -11,6 +11,7 @@ from labd.model.instrument import InstrumentSettings
 from labd.model.quantities import PositiveDuration
 from labd.model.samples import in_channel_unit
 from labd.model.section import Section
+from labd.spec.bench_choice import Label
 from labd.spec.links import LinkedSection, LinkSettings, Text
 from labd.spec.variables import Variables
 
@@ -182,3 +183,5 @@ class Bench(Section):
     """Shell variables for every experiment on this bench."""
     public_vars: list[str] = Field(default_factory=list)
     """The names of the variables that are no secret."""
+    labels: list[Label] = Field(default_factory=list)
+    """Words by which an experiment asks for any such bench, as in `bench: {any: nrf52}`. See docs/farms.md."""

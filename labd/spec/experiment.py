@@ -15,6 +15,7 @@ from labd.model.quantities import Duration, PositiveDuration
 from labd.model.section import Section
 from labd.spec import matrix as matrices
 from labd.spec.bench import Limit
+from labd.spec.bench_choice import BenchChoice, BenchChoices
 from labd.spec.budgets import Bounds, Budgets, listed, need_bursts
 from labd.spec.campaign import MOST_TRIALS, Count, Precision, TypedCooldown, Until, Window
 from labd.spec.document import Document
@@ -96,8 +97,12 @@ class Experiment(Section):
 
     name: Text
     """Labels the run."""
-    bench: Text | None = None
-    """A bench of the lab file, `virtual` or `virtual-sensor`. `--bench` overrides it."""
+    bench: BenchChoice | None = None
+    """A bench of the lab file, `virtual` or `virtual-sensor`, or `{any: LABEL}` for the first free bench with that
+    label. `--bench` overrides it.
+    """
+    benches: BenchChoices | None = None
+    """Several benches, for one run on each, side by side, and their comparison. See docs/farms.md."""
     vars: Variables = Field(default_factory=dict)
     """Shell variables for every trial. See docs/files.md#variables."""
     governor: CpuVariable = None
@@ -229,7 +234,7 @@ def experiment_in(document: Document, overrides: Mapping[str, Sequence[str]]) ->
     source = document.source
     document.respell(_known_keys)
     typed = dict(document.content)
-    if "benches" in typed and "run" not in typed:
+    if "benches" in typed and not isinstance(typed["benches"], list) and "run" not in typed:
         raise InputError(f"{source}: this is a lab file. Give an experiment, and name the lab file with --lab.")
     if typed.get("name") is None:
         typed["name"] = PurePath(source).stem.strip() or "experiment"
@@ -253,6 +258,8 @@ def experiment_in(document: Document, overrides: Mapping[str, Sequence[str]]) ->
     counted_in = take_unit(typed, problems)
     experiment = validate(Experiment, typed, problems)
     problems += _work_problems(source, typed)
+    if experiment and experiment.bench and experiment.benches:
+        problems.append(FileProblem(("benches",), 'the file has "bench" too. Keep one of the two.'))
     if matrix_is_sound:
         rounds = experiment.warmup + (precision.max if precision else experiment.repeat) if experiment else 1
         problems += _size_problems(matrix, rules, rounds)

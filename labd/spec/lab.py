@@ -47,6 +47,7 @@ class BenchEntry:
         self.machine_names = list(self._machines)
         self.vars: dict[str, str] = dict(self._typed.get("vars") or {})
         self.public_vars = safe_variables(self._typed)
+        self.labels: list[str] = list(self._typed.get("labels") or [])
         self.has_instruments = bool(self._typed.get("instruments"))
         links = links_in(self._typed["device"]).values()
         self.local = any(link.is_this_host for link in links)
@@ -190,9 +191,9 @@ def _problems_as_typed(typed: object, read: _Reader[object]) -> Iterator[FilePro
 
 
 def _is_needed_early(keys: Keys) -> bool:
-    """What kind of device it is must be known before it is opened."""
+    """Its labels, and what kind of device it is, must be known before it is opened."""
     found = link_key(keys)
-    return found is not None and found[1] in found[0].early_keys
+    return keys[:1] == ("labels",) or (found is not None and found[1] in found[0].early_keys)
 
 
 def _unquoted(typed: object, problem: FileProblem) -> FileProblem:

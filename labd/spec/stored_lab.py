@@ -30,7 +30,7 @@ def is_safe(keys: Keys, bench: dict[str, Any]) -> bool:
         link, own = found
         return own in link.safe_keys
     match keys:
-        case ("meter" | "switch" | "limits" | "recovery" | "patience" | "public_vars", *_):
+        case ("meter" | "switch" | "limits" | "recovery" | "patience" | "public_vars" | "labels", *_):
             return True
         case ("device", key):
             return key in _SAFE_OF_A_DEVICE

@@ -1,11 +1,13 @@
 """Runs that wait for their bench."""
 
+from collections.abc import Collection
+
 from sqlalchemy import exists, func, select, update
 
 from labd.model import clock
 from labd.model.errors import Conflict, QueueFull
 from labd.model.records import Event, HostPlacement, NewRun, RunStatus
-from labd.store import events
+from labd.store import events, pools, reservations
 from labd.store import runs as stored_runs
 from labd.store.database import Transaction
 from labd.store.schema import chunks, rigs, runs
@@ -17,7 +19,9 @@ _QUEUED = runs.c.status == "queued"
 
 def add(tx: Transaction, new: NewRun, placement: HostPlacement, priority: int = 0) -> int:
     _check_room(tx)
-    return stored_runs.create(tx, new, placement, priority)
+    run_id = stored_runs.create(tx, new, placement, priority)
+    pools.offer(tx, run_id, new.bench, new.offers)
+    return run_id
 
 
 def add_again(tx: Transaction, run_id: int, placement: HostPlacement) -> int:
@@ -62,20 +66,28 @@ def ahead_of(tx: Transaction, run_id: int, bench: str, priority: int) -> int:
     return tx.execute(select(func.count()).where(runs.c.bench == bench, ahead)).scalar_one()
 
 
-def first(tx: Transaction, bench: str, *, to_claim: bool = False) -> int | None:
-    """The oldest run of the highest priority. Only the bench's owner calls it, between runs."""
-    # One that reads as running is then from a claim whose reply was lost.
-    claimed = select(runs.c.id).filter_by(status="running", bench=bench)
-    queued = select(runs.c.id).where(_QUEUED, runs.c.bench == bench).order_by(runs.c.priority.desc(), runs.c.id)
+def first(tx: Transaction, bench: str, labels: Collection[str] = (), *, to_claim: bool = False) -> int | None:
+    """The oldest run of the highest priority, for the bench or its `labels`. Only its owner calls it, between runs."""
+    is_for_it = (runs.c.bench == bench) | pools.is_offered_to(bench, labels)
+    queued = select(runs.c.id).where(_QUEUED, is_for_it).order_by(runs.c.priority.desc(), runs.c.id)
     if to_claim:
         queued = queued.with_for_update(skip_locked=True)
-    run_id: int | None = tx.scalar(claimed) or tx.scalar(queued.limit(1))
+    run_id: int | None = _claimed(tx, bench) or tx.scalar(queued.limit(1))
     return run_id
 
 
-def claim(tx: Transaction, bench: str) -> int | None:
-    run_id = first(tx, bench, to_claim=True)
+def _claimed(tx: Transaction, bench: str) -> int | None:
+    """Between runs, one that reads as running is from a claim whose reply was lost."""
+    return tx.scalars(select(runs.c.id).filter_by(status="running", bench=bench)).first()
+
+
+def claim(tx: Transaction, bench: str, labels: Collection[str] = ()) -> int | None:
+    """A reserved bench gets none."""
+    if reservations.settled(tx, bench):
+        return _claimed(tx, bench)
+    run_id = first(tx, bench, labels, to_claim=True)
     if run_id is not None:
+        pools.assign(tx, run_id, bench)
         stored_runs.start(tx, run_id)
     return run_id
 
@@ -83,6 +95,8 @@ def claim(tx: Transaction, bench: str) -> int | None:
 def put_back(tx: Transaction, run_id: int) -> None:
     """For a run that was claimed and could not begin. It keeps its place, unless it was asked to stop meanwhile."""
     this = (runs.c.id == run_id) & (runs.c.status == "running")
+    if tx.scalar(select(runs.c.id).where(this).with_for_update()) and pools.take_back(tx, run_id):
+        return
     if not tx.scalar(select(exists().where(rigs.c.run_id == run_id))):
         tx.execute(update(runs).where(this).values(started_at=None))
         tx.execute(update(chunks).filter_by(run_id=run_id).values(run_id=None))

@@ -12,6 +12,7 @@ from labd.model import clock, records
 from labd.model.document import InstrumentFacts
 from labd.model.errors import Conflict
 from labd.model.imports import IMPORTED
+from labd.model.pools import label_of
 from labd.model.program_limits import PROGRAM
 from labd.model.records import BenchSnapshot, HostPlacement, NewRun, PlannedTrial, RunRecord, RunStatus
 from labd.model.result import serialised
@@ -144,6 +145,8 @@ def check_has_experiment(tx: Transaction, run_id: int) -> None:
         raise Conflict(
             f"run {run_id} was imported from a log, so there is no trial to run. Import another log instead."
         )
+    if label_of(run.bench) is not None:
+        raise Conflict(f"run {run_id} has not been given a bench, so it has nothing to go on from. Run its file again.")
     if run.file_name == PROGRAM:
         raise Conflict(
             f"run {run_id} was driven by a program of its own, so labd has no trial to run. Run the program."

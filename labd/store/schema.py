@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0005"
+REVISION = "0006"
 VERSION_TABLE = "labd_version"
 
 metadata = sa.MetaData()
@@ -59,6 +59,24 @@ benches = sa.Table(
     sa.Column("vars", sa.JSON, nullable=False),
     sa.Column("report", sa.JSON, nullable=False),
     sa.Column("heartbeat", sa.Double, nullable=False),
+)
+
+offers = sa.Table(
+    "offers",
+    metadata,
+    _run_id(primary_key=True),
+    sa.Column("bench", sa.Text, primary_key=True),
+    sa.Column("pool", sa.Text, nullable=False),
+    sa.Column("placement", sa.JSON, nullable=False),
+    sa.Column("trials", sa.JSON, nullable=False),
+)
+
+reservations = sa.Table(
+    "reservations",
+    metadata,
+    sa.Column("bench", sa.Text, primary_key=True),
+    sa.Column("holder", sa.Text, nullable=False),
+    sa.Column("until", sa.Double, nullable=False),
 )
 
 last_writes = sa.Table(

@@ -24,7 +24,7 @@ def refusal(text, script=b"", **overrides):
     ("keys", "arguments", "words"),
     [
         ({}, ["--set", "bench=a,b"], '--set bench: "bench" is only a variable here'),
-        ({}, ["--bench", "a", "--bench=virtual"], "--bench is given 2 times"),
+        ({}, ["--bench", "a", "--bench=a"], '--bench: "a" is named twice'),
         ({"matrix": {"supply_voltage": ["1.8 V", "3 V"]}}, [], "no instrument of the bench can set a voltage"),
     ],
 )

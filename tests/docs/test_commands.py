@@ -43,8 +43,7 @@ def check_labd(name, arguments, folder):
     """An experiment that ships with labd must also take the flags, and fit the bench."""
     given = LABD.commands[name].make_context(name, arguments).params
     if name in ("run", "check") and (file := folder / given["file"]).is_relative_to(ROOT / "experiments"):
-        keys = options.pairs("--with", given["with_"])
-        request = read_request(file, given["bench"], options.overrides(given["set_"]), keys)
+        request = options.request(file, given["bench"], given["set_"], given["with_"])
         entry = find_bench(request, find_lab(given["lab"] and folder / given["lab"], file.parent))
         assert request.trials(entry.vars if entry else {}, seed=0)
 

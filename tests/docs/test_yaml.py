@@ -27,7 +27,7 @@ def as_lab(text):
     typed = content(text)
     if all(isinstance(each, dict) and "driver" in each for each in typed.values()):
         return as_lab("instruments:\n" + indent(text, "  "))
-    if typed.keys() & {"benches", "machines"}:
+    if "machines" in typed or isinstance(typed.get("benches"), dict):
         return text
     if typed.keys() <= Experiment.model_fields.keys():
         return None

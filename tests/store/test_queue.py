@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
-from labd.store import queue, runs
+from labd.model.records import NOWHERE, BenchSnapshot, ExperimentSource, NewRun, Offer, PlannedTrial
+from labd.store import queue, runs, trials
 from labd.store.database import StoreError
 
 
@@ -29,3 +32,22 @@ def test_a_claim_whose_reply_was_lost_is_taken_up_again(db, add_run):
     first, _ = add_run(), add_run()
     with db.writing() as tx:
         assert [queue.claim(tx, "pi"), queue.claim(tx, "pi")] == [first, first]
+
+
+def test_a_run_for_any_bench_changes_its_bench_only_until_it_has_begun(db):
+    def planned(bench):
+        return [PlannedTrial(1, 0, {}, {}, [f"{bench}.bin"], 1, False)]
+
+    offers = [Offer(bench, NOWHERE, planned(bench)) for bench in "ab"]
+    new = NewRun("x", "any:arm", False, 7, {}, ExperimentSource("e.yaml", "", {}), planned("a"), [], (), offers)
+    with db.writing() as tx:
+        run_id = queue.add(tx, new, NOWHERE)
+        assert [queue.claim(tx, "a", ["x86"]), queue.claim(tx, "unasked", ["arm"])] == [None, None]
+        assert queue.claim(tx, "a", ["arm"]) == run_id
+        trials.save_variables(tx, run_id, [replace(planned("a")[0], variables={"count": "of a"})])
+        queue.put_back(tx, run_id)
+        assert queue.claim(tx, "b", ["arm"]) == run_id
+        assert trials.planned(tx, run_id) == planned("b")
+        runs.save_rig(tx, run_id, BenchSnapshot(None, {}, {}, [], None))
+        queue.put_back(tx, run_id)
+        assert [queue.claim(tx, "a", ["arm"]), queue.claim(tx, "b")] == [None, run_id]

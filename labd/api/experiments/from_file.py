@@ -9,11 +9,11 @@ from labd.model.errors import InputError
 from labd.spec.document import Document, read_text, with_keys
 
 if TYPE_CHECKING:
-    from labd.runner.request import RunRequest
+    from labd.runner.request import AskedBenches, RunRequest
 
 
 def read_request(
-    path: Path, bench: str | None, overrides: dict[str, list[str]], keys: Mapping[str, str] = {}
+    path: Path, bench: "AskedBenches", overrides: dict[str, list[str]], keys: Mapping[str, str] = {}
 ) -> "RunRequest":
     """`keys` replace the file's own, also in the text that is stored."""
     text = with_keys(read_text(path), str(path), keys) if keys else read_text(path)

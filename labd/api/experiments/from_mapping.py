@@ -10,13 +10,13 @@ import yaml
 
 from labd.model.errors import InputError
 from labd.model.records import ExperimentSource
-from labd.runner.request import RunRequest
+from labd.runner.request import AskedBenches, RunRequest
 
 _SOURCE = "experiment"
 _DEEPEST = 20
 
 
-def mapping_request(keys: Mapping[str, object], bench: str | None, overrides: dict[str, list[str]]) -> RunRequest:
+def mapping_request(keys: Mapping[str, object], bench: AskedBenches, overrides: dict[str, list[str]]) -> RunRequest:
     """It is stored as YAML, so that it can be resumed, exported and run again as any file can."""
     text = yaml.safe_dump(_plain(keys, ()), width=2**20, allow_unicode=True, sort_keys=False)
     return RunRequest.read(ExperimentSource(_SOURCE, text, overrides), bench)

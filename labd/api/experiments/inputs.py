@@ -1,12 +1,13 @@
 """What a command needs from this host's disk: the lab file, a bench in it, and the uploads."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from labd.bench.lookup import define
 from labd.model.errors import BenchError, InputError, LabdError
+from labd.model.pools import label_of
 from labd.model.records import UploadedFile
 from labd.model.upload_names import MOST_SENT_BYTES, sent_name
 from labd.runner.request import RunRequest
@@ -58,12 +59,24 @@ def find_bench(request: RunRequest, lab_path: Path | None) -> BenchEntry | None:
     return entry
 
 
+def on_each_bench(request: RunRequest, lab: Path | None) -> list[RunRequest]:
+    """The request for every bench of the lab file that may run it."""
+    found = []
+    for one in request.each():
+        if label_of(one.bench) is None:
+            found.append(one)
+        else:
+            entries = load_lab(lab).benches if lab else {}
+            found += map(one.on, one.labelled({name: entry.labels for name, entry in entries.items()}))
+    return found
+
+
 def files_to_send(
-    request: RunRequest, bench_vars: Mapping[str, str], read_file: Callable[[str], UploadedFile]
+    request: RunRequest, vars_of_each: Iterable[Mapping[str, str]], read_file: Callable[[str], UploadedFile]
 ) -> dict[str, bytes]:
     sent: dict[str, bytes] = {}
     place = f"{request.experiment.place('upload')}: upload"
-    for file in request.new_run(bench_vars, {}, read_file).files:
+    for file in (file for own in vars_of_each for file in request.new_run(own, {}, read_file).files):
         if sent.setdefault(sent_name(file.path), file.content) != file.content:
             raise InputError(f'{place}: two files would be sent as "{sent_name(file.path)}". Rename one.')
     if sum(map(len, sent.values())) > MOST_SENT_BYTES:

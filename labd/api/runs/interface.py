@@ -66,18 +66,24 @@ def look_again(runs: Runs, state: Progress) -> Progress:
 
 
 def follow(runs: Runs, run_id: int, watcher: Watcher) -> None:
-    """Until a daemon has ended the run. Ctrl-C stops the run; a second one stops waiting for that."""
+    follow_all(runs, [run_id], watcher)
+
+
+def follow_all(runs: Runs, run_ids: Sequence[int], watcher: Watcher) -> None:
+    """Until daemons have ended the runs. Ctrl-C stops them all; a second one stops waiting for that."""
 
     def wait() -> None:
-        state = runs.progress(run_id)
-        while state.status in ("queued", "running"):
-            watcher.update(state)
+        states = [runs.progress(run_id) for run_id in run_ids]
+        while any(state.status in ("queued", "running") for state in states):
+            for state in states:
+                watcher.update(state)
             time.sleep(FOLLOW_EVERY_S)
-            state = look_again(runs, state)
+            states = [look_again(runs, state) for state in states]
 
     try:
         wait()
     except KeyboardInterrupt:
-        runs.interrupt(run_id)
+        for run_id in run_ids:
+            runs.interrupt(run_id)
         watcher.stopping()
         wait()

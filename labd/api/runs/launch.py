@@ -3,24 +3,24 @@
 import os
 import socket
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from labd.api.experiments.inputs import find_bench, find_lab, read_upload
-from labd.api.runs.interface import FOLLOW_EVERY_S, Runs, Watcher, follow, look_again
+from labd.api.runs.any_bench import prepare_for_a_pool
+from labd.api.runs.interface import Runs, Watcher, follow, follow_all
+from labd.api.runs.own_bench import daemon_that_owns, measure_here, refuse_if_reserved, served_bench, with_lab
+from labd.api.runs.side_by_side import Start, together
 from labd.api.runs.stored import StoredRuns
-from labd.model.errors import BenchError, InputError, LabdError
-from labd.model.records import NOWHERE, HostPlacement, RunRecord, ServedBench, UploadedFile
+from labd.model.pools import label_of
+from labd.model.records import NOWHERE, HostPlacement, NewRun, RunRecord, ServedBench, UploadedFile
 from labd.queries.lookup import find_run
-from labd.queries.progress import progress
-from labd.runner.process.start import OWNED, TAKEN, Job, RunnerProcess
+from labd.runner.process.start import Job
 from labd.runner.request import RunRequest
 from labd.spec.lab import BenchEntry
-from labd.store import benches, queue, runs
-from labd.store.database import StoreError, Transaction
-from labd.store.ownership import KILLED, owning
+from labd.store import queue, runs
+from labd.store.database import Transaction
 
 Enqueue = Callable[[Transaction, HostPlacement], int]
 ReadFile = Callable[[str], UploadedFile]
@@ -35,16 +35,35 @@ def launch(
     watcher: Watcher,
     read_file: ReadFile | None = None,
 ) -> int:
-    """The uploads come from the `folder`, unless `read_file` gives them."""
+    """For a request that makes one run."""
+    (run_id,) = launch_all(runs, request, folder, lab, tags, watcher, read_file)
+    return run_id
+
+
+def launch_all(
+    runs: Runs,
+    request: RunRequest,
+    folder: Path,
+    lab: Path | None,
+    tags: dict[str, str],
+    watcher: Watcher,
+    read_file: ReadFile | None = None,
+) -> list[int]:
+    """Gives the runs' ids once they have ended. After Ctrl-C, that is when the devices have been restored.
+
+    None begins unless all are valid. The uploads come from the `folder`, unless `read_file` gives them.
+    """
     read_file = read_file or partial(read_upload, folder)
     if isinstance(runs, StoredRuns):
-        return _run_through_store(runs, request, folder, lab, tags, watcher, read_file)
+        runs.create()
+        starts = [_prepare(runs, one, folder, lab, tags, read_file) for one in request.each()]
+        return together(starts, watcher) if len(starts) > 1 else [starts[0](watcher)]
     from labd.api.runs.remote import RemoteRuns
 
     assert isinstance(runs, RemoteRuns)
-    run_id: int = runs.submit(request, read_file, tags).id
-    follow(runs, run_id, watcher)
-    return run_id
+    run_ids = [run.id for run in runs.submit(request, read_file, tags)]
+    follow_all(runs, run_ids, watcher)
+    return run_ids
 
 
 def resume(runs: Runs, reference: str, lab: Path | None, watcher: Watcher) -> int:
@@ -61,32 +80,37 @@ def resume(runs: Runs, reference: str, lab: Path | None, watcher: Watcher) -> in
     return run_id
 
 
-def _run_through_store(
-    stored: StoredRuns,
-    request: RunRequest,
-    folder: Path,
-    lab: Path | None,
-    tags: dict[str, str],
-    watcher: Watcher,
-    read_file: ReadFile,
-) -> int:
-    """Gives the run's id once it has ended. After Ctrl-C, that is when the device has been restored."""
-    stored.create()
+def _prepare(
+    stored: StoredRuns, request: RunRequest, folder: Path, lab: Path | None, tags: dict[str, str], read_file: ReadFile
+) -> Start:
     here = HostPlacement(socket.gethostname(), str(folder.resolve()))
-    served = _served(stored, request.bench)
-    if not served:
-        lab = find_lab(lab, folder)
-        entry = find_bench(request, lab)
-        if entry:
-            entry.resolve(os.environ)  # An unset variable is bad input, not a failed run.
-        new = request.new_run(entry.vars if entry else {}, tags, read_file)
-        job = Job(stored.db.address, request.bench, str(lab) if entry else None)
-        if run_id := _measure_here(stored, job, lambda tx: runs.create(tx, new, _with_lab(here, job)), watcher):
-            return run_id
-        served = _daemon_that_owns(stored, request.bench)
-    new = request.new_run(served.vars, tags, read_file)
+    lab = find_lab(lab, folder)
+    if label_of(request.bench) is not None:
+        return prepare_for_a_pool(stored, request, here, lab, tags, read_file)
+
+    def for_a_daemon(served: ServedBench) -> Start:
+        return partial(_queue, stored, request.new_run(served.vars, tags, read_file), here if served.local else NOWHERE)
+
+    if served := served_bench(stored, request.bench):
+        return for_a_daemon(served)
+    entry = find_bench(request, lab)
+    if entry:
+        entry.resolve(os.environ)  # An unset variable is bad input, not a failed run.
+    new = request.new_run(entry.vars if entry else {}, tags, read_file)
+    job = Job(stored.db.address, request.bench, str(lab) if entry else None)
+    with stored.db.reading() as tx:
+        refuse_if_reserved(tx, request.bench)
+
+    def start(watcher: Watcher) -> int:
+        run_id = measure_here(stored, job, lambda tx: runs.create(tx, new, with_lab(here, job)), watcher)
+        return run_id or for_a_daemon(daemon_that_owns(stored, request.bench))(watcher)
+
+    return start
+
+
+def _queue(stored: StoredRuns, new: NewRun, placement: HostPlacement, watcher: Watcher) -> int:
     with stored.db.writing() as tx:
-        run_id = queue.add(tx, new, here if served.local else NOWHERE)
+        run_id = queue.add(tx, new, placement)
     follow(stored, run_id, watcher)
     return run_id
 
@@ -118,7 +142,7 @@ def queue_again(
     with stored.db.reading() as tx:
         before = queue.placement(tx, run.id)
     here = before if before.local_host == socket.gethostname() else HostPlacement(socket.gethostname(), None)
-    served = _served(stored, run.bench)
+    served = served_bench(stored, run.bench)
     if not served:
         remembered = Path(here.lab) if here.lab and Path(here.lab).exists() else None
         lab = find_lab(lab or remembered, Path(here.folder or "."))
@@ -126,76 +150,10 @@ def queue_again(
         if entry:
             entry.resolve(os.environ)
         job, enqueue = Job(stored.db.address, run.bench, str(lab) if entry else None), plan(entry, lab)
-        if _measure_here(stored, job, lambda tx: enqueue(tx, _with_lab(here, job)), watcher):
+        if measure_here(stored, job, lambda tx: enqueue(tx, with_lab(here, job)), watcher):
             return
-        served = _daemon_that_owns(stored, run.bench)
+        served = daemon_that_owns(stored, run.bench)
     enqueue = plan(served, None)
     with stored.db.writing() as tx:
         enqueue(tx, here if served.local else NOWHERE)
     follow(stored, run.id, watcher)
-
-
-def _with_lab(placement: HostPlacement, job: Job) -> HostPlacement:
-    return replace(placement, lab=job.lab and str(Path(job.lab).absolute()))
-
-
-def _measure_here(stored: StoredRuns, job: Job, enqueue: Callable[[Transaction], int], watcher: Watcher) -> int | None:
-    """None if another process owns the bench."""
-    runner = RunnerProcess(job)
-    run_id = None
-    try:
-        answer = runner.answer()
-        if answer == TAKEN:
-            return None
-        if answer != OWNED:
-            raise LabdError("the measuring process did not start.")
-        with stored.db.writing() as tx:
-            run_id = enqueue(tx)
-            runs.start(tx, run_id)
-            state = progress(tx, find_run(tx, str(run_id)))
-        runner.hand(run_id)
-        while runner.wait(FOLLOW_EVERY_S) is None:
-            with suppress(StoreError):
-                watcher.update(state := look_again(stored, state))
-    except KeyboardInterrupt:
-        if run_id is None:
-            raise
-        watcher.stopping()
-    finally:
-        runner.stop()
-        status = runner.wait()
-    with stored.db.writing() as tx:
-        if status and status < 0:
-            runs.end(tx, run_id, "failed", KILLED)
-        elif status:
-            runs.end(tx, run_id, "failed", f"the measuring process ended unexpectedly, with status {status}")
-        else:
-            runs.end(tx, run_id, "interrupted", None)
-    if status:
-        from labd.runner.process.killed_runs import announce_killed_if_able
-
-        announce_killed_if_able(stored.db, job.bench)
-    return run_id
-
-
-def _daemon_that_owns(stored: StoredRuns, bench: str) -> ServedBench:
-    """For a bench that was found taken. Raises BenchError if its owner has no queue."""
-    if served := _served(stored, bench):
-        return served
-    with stored.db.reading() as tx:
-        holders = [f"run {run.id} ({run.name})" for run in runs.search(tx, status="running", bench=bench)]
-    raise BenchError(f"{bench}: in use by {', '.join(holders) or 'another labd'}. Wait for it to end, or stop it.")
-
-
-def _served(stored: StoredRuns, name: str) -> ServedBench | None:
-    # Finding the bench free marks it offline, which its daemon could not do if it was killed.
-    with owning(stored.db, name, tries=1), stored.db.reading() as tx:
-        bench = benches.served(tx).get(name)
-    if not (bench and bench.online):
-        return None
-    if bench.local and bench.host != socket.gethostname():
-        raise InputError(
-            f"{bench.name} is a shell on {bench.host}, and only the daemon there accepts runs for it. "
-            "Name that daemon with --url, or another store with --db."
-        )
-    return bench

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from ipaddress import ip_address
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import requests
 from pydantic import ValidationError
 
 from labd.model.document import RunDocument, RunHeading
 from labd.model.errors import InputError, LabdError, NotFound, StoreAway
-from labd.model.live import Progress
+from labd.model.live import BenchHold, Progress
+from labd.model.pools import label_of
 from labd.model.program import Letter, Reply
 from labd.model.records import UploadedFile
 from labd.model.result import Result
@@ -110,23 +111,33 @@ class RemoteRuns:
 
     def submit(
         self, request: "RunRequest", read_file: Callable[[str], UploadedFile], tags: dict[str, str], priority: int = 0
-    ) -> RunDocument:
+    ) -> list[RunDocument]:
+        """Gives a run for each of the request's benches."""
         from labd.api.experiments.inputs import files_to_send
 
-        bench_vars = self.bench_vars(request.bench)
-        files = {} if bench_vars is None else files_to_send(request, bench_vars, read_file)
+        names = request.benches or (request.bench,)
+        labels = {label_of(name) for name in names}
+        served = self._ask("GET", "/benches")
+        asked = [each["vars"] for each in served if each["name"] in names or labels & set(each.get("labels", ()))]
+        files = files_to_send(request, asked, read_file)
+        is_own = names == (request.experiment.benches or (request.experiment.bench,))
+        is_own &= bool(request.benches) == bool(request.experiment.benches)
+        choice = {} if is_own else {"benches": names} if request.benches else {"bench": request.bench}
         body = {
             "experiment": request.source.experiment,
             "file_name": request.source.file_name,
-            "bench": None if request.bench == request.experiment.bench else request.bench,
+            **choice,
             "set": request.source.overrides,
             "tags": tags,
             "priority": priority,
             "files": {name: base64.b64encode(content).decode() for name, content in files.items()},
         }
-        return self._as(
-            RunDocument, self._ask("POST", "/runs", json=body, headers={"Idempotency-Key": uuid.uuid4().hex})
-        )
+        made = self._ask("POST", "/runs", json=body, headers={"Idempotency-Key": uuid.uuid4().hex})
+        return [self._as(RunDocument, each) for each in (made if isinstance(made, list) else [made])]
+
+    def hold(self, bench: str, action: str, body: dict[str, str] | None) -> BenchHold:
+        """The `action` is reserve or release."""
+        return self._as(BenchHold, self._ask("POST", f"/benches/{quote(bench, safe='')}/{action}", json=body))
 
     def import_log(self, body: dict[str, Any]) -> RunDocument:
         return self._as(RunDocument, self._ask("POST", "/imports", json=body))

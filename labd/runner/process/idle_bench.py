@@ -32,7 +32,7 @@ class IdleBench:
         self._connected = False
         self._bench = bench
         self._fault: LabdError | None = None
-        self._is_away = False
+        self._is_away = self._is_proven = False
         self._breach: LimitError | None = None
         self._pause_s = self._cooling_until = 0.0
         self._machines: Sequence[str] = ()
@@ -53,6 +53,11 @@ class IdleBench:
         is_unread = bool(self._bench.definition.settings.limits) and not (self._connected or self._fault)
         return self._is_away or is_unread or bool(self._bench.guard.past_limit_now())
 
+    @property
+    def labels(self) -> Sequence[str]:
+        """The pools that it takes runs from. None unless it is known to work, or it would fail them one by one."""
+        return self._bench.definition.settings.labels if self._is_proven and not self.failure else ()
+
     def report(self) -> BenchReport:
         """How the bench is doing, for the daemons to show."""
         bench, failure = self._bench, self.failure
@@ -62,6 +67,7 @@ class IdleBench:
         return BenchReport(
             state="failed" if failure else "idle" if self._connected or bench.board.is_shared else "connecting",
             error=explain(failure) if failure else None,
+            labels=bench.definition.settings.labels,
             meter=rig.meter,
             watched=[
                 WatchedChannel(channel=each, label=rig.label(each), limit=limits.get(each.name))
@@ -92,7 +98,8 @@ class IdleBench:
         self._fault = self._breach = None
         self._machines, self._pause_s = (), 0.0
 
-    def note_end(self) -> None:
+    def note_end(self, *, is_done: bool) -> None:
+        self._is_proven = is_done
         self._cooling_until = time.monotonic() + COOLING_S
 
     def note_absence(self, error: LabdError, machines: Sequence[str]) -> None:
@@ -132,7 +139,7 @@ class IdleBench:
                 while True:
                     bench.check()
                     bench.check_sensors()
-                    self._fault, self._is_away = None, False
+                    self._fault, self._is_away, self._is_proven = None, False, True
                     if not bench.guard.past_limit_now():
                         self._breach = None
                     await asyncio.sleep(_LOOK_EVERY_S)

@@ -31,7 +31,7 @@ def journal_of(db: Database, recording: Recording, run_id: int) -> Journal:
     return Journal(recording.writer, recording.bench.definition, run, earlier)
 
 
-async def carry_out(db: Database, recording: Recording, run_id: int, *, may_wait: bool = False) -> None:
+async def carry_out(db: Database, recording: Recording, run_id: int, *, may_wait: bool = False) -> RunStatus:
     """The run gets a shell of its own, and leaves no process behind on the device.
 
     One that `may_wait` goes back into the queue if its bench is away, and this raises BenchAway.
@@ -84,6 +84,7 @@ async def carry_out(db: Database, recording: Recording, run_id: int, *, may_wait
         raise
     finally:
         await uninterrupted(_end(db, recording, journal, status, message))
+    return status
 
 
 async def keep_owning(confirm: Confirm) -> NoReturn:

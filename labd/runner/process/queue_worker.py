@@ -16,6 +16,7 @@ from labd.model.errors import InputError, LabdError, NotFound
 from labd.runner.process.idle_bench import IdleBench
 from labd.runner.process.killed_runs import announce_killed
 from labd.runner.process.outcome import carry_out, journal_of, keep_owning
+from labd.runner.process.reserved_bench import is_reserved, stand_aside
 from labd.runner.process.start import Job
 from labd.runner.recording import Recording
 from labd.runner.run import BenchAway
@@ -37,15 +38,22 @@ async def serve(db: Database, job: Job, environ: Mapping[str, str]) -> None:
     """Returns if the lab file changes, to be started afresh."""
     lab = Path(job.lab) if job.lab else None
     version = _version(lab)
+
+    def is_current() -> bool:
+        return _version(lab) == version
+
     # Also while it waits for the bench: a secret that the file has come to name is still in this environment.
-    while _version(lab) == version:
+    while is_current():
         with owning(db, job.bench, tries=1, to_serve=True) as confirm:
             if confirm:
                 with define(job.bench, lab, environ) as definition:
                     if definition.local and not job.allow_local:
                         raise InputError(f"{job.bench}: it is now a local bench, which is served only with --local.")
-                    async with reserve(definition, ' of a daemon; queue there with "labd submit"') as bench:
-                        await _QueueWorker(db, Recording(db, bench), lab, version).serve(confirm)
+                    while is_current():
+                        await first_of(stand_aside(db, definition, is_current), keep_owning(confirm))
+                        if is_current():
+                            async with reserve(definition, ' of a daemon; queue there with "labd submit"') as bench:
+                                await _QueueWorker(db, Recording(db, bench), lab, version).serve(confirm)
                 return
         await asyncio.sleep(_BEAT_EVERY_S)
 
@@ -59,18 +67,20 @@ class _QueueWorker:
         self._lab, self._version = lab, version
         self._idle = IdleBench(recording.bench)
         self._first_run: int | None = None
-        self._has_called = False
+        self._has_called = self._is_reserved = False
 
     async def serve(self, confirm: Confirm) -> None:
+        """Returns when the bench is reserved, or the lab file has changed."""
         try:
             await first_of(self._take_runs(), keep_owning(confirm), self._keep_beating(), self._keep_pruning())
         finally:
-            self._recording.writer.put(benches.mark_offline, self._name)
+            if not self._is_reserved:
+                self._recording.writer.put(benches.mark_offline, self._name)
             await self._recording.writer.commit()
 
     async def _take_runs(self) -> None:
         await patiently(partial(announce_killed, self._db, self._bench.definition))
-        while _version(self._lab) == self._version:
+        while _version(self._lab) == self._version and not self._is_reserved:
             if not self._idle.holds_runs and (run_id := await self._claim_if_able()):
                 await self._carry_out(run_id)
             else:
@@ -85,11 +95,11 @@ class _QueueWorker:
         self._first_run = run_id
         try:
             self._idle.note_start()
-            await carry_out(self._db, self._recording, run_id, may_wait=True)
+            status = await carry_out(self._db, self._recording, run_id, may_wait=True)
         except BenchAway as away:
             self._idle.note_absence(away, away.machines)
         else:
-            self._idle.note_end()
+            self._idle.note_end(is_done=status == "done")
             self._has_called = False
 
     async def _claim_if_able(self) -> int | None:
@@ -103,7 +113,7 @@ class _QueueWorker:
 
     def _claim(self) -> int | None:
         with self._db.writing() as tx:
-            run_id = queue.claim(tx, self._name)
+            run_id = queue.claim(tx, self._name, self._idle.labels)
             local = self._bench.definition.local
             if run_id and local and queue.placement(tx, run_id).local_host != socket.gethostname():
                 cause = f"{self._name} is a shell on {socket.gethostname()}, whose daemon did not accept this run"
@@ -112,14 +122,17 @@ class _QueueWorker:
         return run_id
 
     async def _wait_for_a_turn(self) -> None:
-        """Returns when a run can start, or the lab file has changed."""
+        """Returns when a run can start, the bench is reserved, or the lab file has changed."""
 
         def first_run() -> int | None:
             with self._db.reading() as tx:
-                return queue.first(tx, self._name)
+                return queue.first(tx, self._name, self._idle.labels)
 
         held_since = time.monotonic()
         while _version(self._lab) == self._version:
+            if await is_reserved(self._db, self._name):
+                self._is_reserved = True
+                return
             run_id = await patiently(first_run)
             if run_id and not (self._idle.holds_runs or self._recording.writer.outage):
                 return
