@@ -29,9 +29,9 @@ from labd.model import quantities
 from labd.model.comparison import Comparison
 from labd.model.document import CheckedPlan, RunDocument, RunHeading
 from labd.model.flags import Flag
-from labd.model.live import BenchHold
 from labd.model.history import History
 from labd.model.instrument import InstrumentSettings
+from labd.model.live import BenchHold
 from labd.queries.calibration import MeterCalibration
 from labd.spec.bench import Bench, Machine
 from labd.spec.budgets import Bounds

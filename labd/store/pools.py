@@ -44,12 +44,18 @@ def assign(tx: Transaction, run_id: int, bench: str) -> bool:
     return True
 
 
+def open_pool(tx: Transaction, run_id: int) -> str | None:
+    """The pool that a run may go back to. None once a bench was opened for it, so that no trials are mixed."""
+    has_begun = exists().where(rigs.c.run_id == run_id)
+    is_stopping = exists().where(runs.c.id == run_id, runs.c.stop_as.is_not(None))
+    return tx.scalars(select(offers.c.pool).where(offers.c.run_id == run_id, ~has_begun, ~is_stopping)).first()
+
+
 def take_back(tx: Transaction, run_id: int, cause: str = "") -> bool:
-    """Queues a run in its pool again. One whose bench was ever opened for it stays there, so no trials are mixed."""
-    pool = tx.scalar(select(offers.c.pool).filter_by(run_id=run_id).limit(1))
-    run = tx.execute(select(runs.c.bench, runs.c.started_at, runs.c.stop_as).filter_by(id=run_id)).one()
-    if not pool or run.stop_as or tx.scalar(select(exists().where(rigs.c.run_id == run_id))):
+    """Queues a run in its pool again, if it may go back."""
+    if not (pool := open_pool(tx, run_id)):
         return False
+    run = tx.execute(select(runs.c.bench, runs.c.started_at).filter_by(id=run_id)).one()
     told = schema.events.c
     tx.execute(delete(schema.events).where(told.run_id == run_id, told.kind == "warning", told.time >= run.started_at))
     tx.execute(update(chunks).filter_by(run_id=run_id).values(run_id=None))

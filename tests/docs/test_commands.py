@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from labd.api.experiments.from_file import read_request
 from labd.api.experiments.inputs import find_bench, find_lab
 from labd.cli import options
 from labd.cli.main import app

@@ -45,6 +45,7 @@ def refusal(text, overrides=None):
 def test_reads_every_key_and_keeps_spellings():
     experiment = parse_experiment(FULL, "e.yaml")
     assert experiment.model_dump() == {
+        "benches": None,
         "services": {},
         **dict.fromkeys(("governor", "cpu_frequency", "pin_cpus", "supply_voltage")),
         "name": "primes",

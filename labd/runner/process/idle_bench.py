@@ -32,7 +32,9 @@ class IdleBench:
         self._connected = False
         self._bench = bench
         self._fault: LabdError | None = None
-        self._is_away = self._is_proven = False
+        self._is_away = False
+        # Only a run opens a shared board, so that is taken on trust.
+        self._is_proven = bench.board.is_shared
         self._breach: LimitError | None = None
         self._pause_s = self._cooling_until = 0.0
         self._machines: Sequence[str] = ()
@@ -124,7 +126,7 @@ class IdleBench:
         """Only a run takes a shared board, so only a run can find out whether it is back."""
         while True:
             await asyncio.sleep(_SHARED_RETRY_S)
-            self._fault, self._is_away = None, False
+            self._fault, self._is_away, self._is_proven = None, False, True
 
     async def _keep_open(self) -> NoReturn:
         bench = self._bench

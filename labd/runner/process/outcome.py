@@ -16,7 +16,7 @@ from labd.runner.journal import Journal
 from labd.runner.recording import Recording
 from labd.runner.run import AskedToStop, BenchAway, RunExecution
 from labd.runner.tasks import first_of, uninterrupted
-from labd.store import events, queue, runs
+from labd.store import events, pools, queue, runs
 from labd.store.database import Database, StoreError
 from labd.store.ownership import Confirm
 from labd.store.writer import Outage, patiently
@@ -83,7 +83,7 @@ async def carry_out(db: Database, recording: Recording, run_id: int, *, may_wait
         message = f"labd itself failed ({type(error).__name__}). Please report the traceback on its standard error."
         raise
     finally:
-        await uninterrupted(_end(db, recording, journal, status, message))
+        await uninterrupted(_end(db, recording, journal, status, message, may_wait))
     return status
 
 
@@ -94,7 +94,9 @@ async def keep_owning(confirm: Confirm) -> NoReturn:
             await asyncio.to_thread(confirm)
 
 
-async def _end(db: Database, recording: Recording, journal: Journal, status: RunStatus, message: str | None) -> None:
+async def _end(
+    db: Database, recording: Recording, journal: Journal, status: RunStatus, message: str | None, may_wait: bool
+) -> None:
     await recording.bench.end_turn()
     try:
         await recording.flush()
@@ -107,7 +109,7 @@ async def _end(db: Database, recording: Recording, journal: Journal, status: Run
         raise LabdError(message) from None
     recording.end_run()
     recording.writer.on_return = lambda _: None
-    if status == "queued":
+    if status == "queued" or (may_wait and status == "interrupted" and _may_move(db, journal.run.id)):
         recording.writer.put(queue.put_back, journal.run.id)
         await recording.writer.commit()
         return
@@ -120,6 +122,13 @@ async def _end(db: Database, recording: Recording, journal: Journal, status: Run
         # Now, so that no history has to read thousands of whole runs.
         with suppress(StoreError):
             await asyncio.to_thread(summarise, db, [journal.run.id])
+
+
+def _may_move(db: Database, run_id: int) -> bool:
+    """A daemon that is stopped leaves a run that has not begun to the rest of its pool."""
+    with suppress(StoreError), db.reading() as tx:
+        return pools.open_pool(tx, run_id) is not None
+    return False
 
 
 async def _watch_for_stop(db: Database, run_id: int) -> NoReturn:

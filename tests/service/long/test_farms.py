@@ -160,3 +160,20 @@ def test_twenty_runs_for_any_bench_run_once_avoid_a_reserved_one_and_end_when_on
     )
     expected = [f"{job} {run['bench']} {n}" for job, run in enumerate(runs) for n in (1, 2)]
     assert sorted(log.read_text().splitlines()) == sorted(expected)
+
+
+def test_a_daemon_that_is_stopped_gives_back_a_run_that_had_not_begun(tmp_path):
+    user = User(tmp_path)
+    with sshd() as server:
+        user.write_lab({"ssh": server.ssh, "workdir": tmp_path}, labels=["arm"])
+        with daemon(user) as served:
+            served.reaches(user.bench, "idle")
+            server.process.send_signal(signal.SIGSTOP)
+            try:
+                served.submit(experiment({"any": "arm"}))
+                served.reaches(user.bench, "running")
+                served.process.terminate()
+                served.process.wait()
+            finally:
+                server.process.send_signal(signal.SIGCONT)
+    assert user.sql("SELECT bench, status FROM runs") == [("any:arm", "queued")]

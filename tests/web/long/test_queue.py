@@ -252,3 +252,28 @@ def test_notices_follow_the_daemon_and_its_lab_file(browser, user):
             expect(region(page, user.bench)).to_contain_text('unknown key "instrumets"')
             lab.write_text(sound)
             assert second.reaches(user.bench, "failed")["cannot_serve"] is None
+
+
+def test_a_bench_is_reserved_on_its_card_and_the_form_queues_a_run_on_each_of_several(page, served, owner):
+    page.get_by_role("link", name="Benches").click()
+    card = region(page, owner.bench)
+    card.get_by_text("Reserve for hand work").click()
+    card.get_by_label("Your name").fill("<b>ann</b>")
+    button(card, "Reserve").click()
+    expect(card).to_contain_text(re.compile("reserved by <b>ann</b> until .* Its ports are free"))
+
+    page.get_by_role("link", name="Queue").click()
+    form = region(page, "New run")
+    form.locator("textarea").fill("run: 'true'")
+    form.get_by_role("combobox").select_option(label="Several, side by side…")
+    for name in (owner.bench, "away"):
+        form.get_by_role("checkbox", name=name).check()
+    expect(form).to_contain_text("It is reserved by <b>ann</b>")
+    button(form, "Submit").click()
+    expect(form.get_by_role("link", name="Compare them")).to_be_visible()
+    away, own = served.json("/api/runs", status="queued")
+    assert (own["bench"], away["bench"]) == (owner.bench, "away")
+
+    page.get_by_role("link", name="Benches").click()
+    button(card, "Release").click()
+    assert served.finished(own["id"])["status"] == "done"

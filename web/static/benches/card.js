@@ -4,11 +4,13 @@ import { shownStatus } from "../cancel.js";
 import { badge, fill, h, refill } from "../dom.js";
 import { count, currentTrial } from "../format.js";
 import { livePlot } from "./live-plot.js";
+import { reservation } from "./reservation.js";
 import { benchTrouble } from "./trouble.js";
 
 const PLOTTED = { power: "Power", energy: "Energy counter", temperature: "Temperature" };
 
-export function benchCard(name) {
+export function benchCard(name, mayWrite) {
+  const hold = reservation(name, mayWrite);
   const [heading, activity, plotArea] = ["row", "activity", "plots"].map((kind) => h("div", { class: kind }));
   const instruments = h("ul", { class: "instruments", "aria-label": "Instruments" });
   let plots = [];
@@ -37,6 +39,7 @@ export function benchCard(name) {
       h("h2", {}, name),
       badge(status.state === "running" ? shownStatus(status.run) : status.state),
       status.simulated && badge("simulated"),
+      status.labels.map((label) => badge("label", label)),
       h(
         "span",
         { class: "muted end" },
@@ -45,6 +48,7 @@ export function benchCard(name) {
       ),
     );
     refill(activity, describe(status), status.error && h("p", { class: "error" }, status.error));
+    hold.update(status);
     refill(instruments, Object.entries(status.instruments).map(health));
     const channels = status.state === "offline" ? [] : status.channels;
     if (plotted !== JSON.stringify(channels)) makePlots(channels);
@@ -52,7 +56,8 @@ export function benchCard(name) {
     for (const plot of plots) plot.update(bench);
   }
 
-  const element = h("section", { class: "card bench", "aria-label": name }, heading, activity, plotArea, instruments);
+  const parts = [heading, activity, plotArea, instruments, hold.element];
+  const element = h("section", { class: "card bench", "aria-label": name }, parts);
   return { element, update, remove: () => (plotsLife.abort(), element.remove()) };
 }
 

@@ -3,7 +3,7 @@ import { benchCard } from "./card.js";
 
 const WINDOWS_MIN = [1, 5, 15];
 
-export function benchesPage({ live, signal }) {
+export function benchesPage({ live, mayWrite, signal }) {
   const cards = new Map();
   const list = h("div", { class: "stack" });
   const none = h("p", { class: "muted", hidden: true }, "No bench is served. Describe one in lab.yaml.");
@@ -22,7 +22,7 @@ export function benchesPage({ live, signal }) {
       cards.delete(name);
     }
     for (const [name, bench] of live.benches) {
-      if (!cards.has(name)) list.append(cards.set(name, benchCard(name)).get(name).element);
+      if (!cards.has(name)) list.append(cards.set(name, benchCard(name, mayWrite)).get(name).element);
       cards.get(name).update(bench);
     }
     none.hidden = cards.size > 0 || !live.heardAt;

@@ -8,6 +8,7 @@ const blank = () => ({
   fileName: undefined,
   uploads: [],
   bench: "",
+  benches: [],
   priority: "0",
   queuedAs: null,
   sent: {},

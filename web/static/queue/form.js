@@ -5,6 +5,7 @@ import { benchTrouble } from "../benches/trouble.js";
 import { card, field, fill, h, refill } from "../dom.js";
 import { count } from "../format.js";
 import { latest, sleep } from "../timing.js";
+import { benchChoice, chosenBenches } from "./bench-choice.js";
 import { draft, retryHeader, saveDraft, wasSent } from "./draft.js";
 import { editor } from "./editor.js";
 import { dropping, filePicker } from "./files.js";
@@ -19,20 +20,20 @@ const REST_MS = 1200;
 const fields = () => ({
   experiment: draft.text,
   file_name: draft.fileName,
-  bench: draft.bench || null,
+  ...chosenBenches(),
   priority: Number(draft.priority),
 });
 const content = () => [fields(), uploadIdentities()];
 
 export function submitForm({ live, signal }) {
   let submitting = false;
-  let plannedBench = null;
+  let plannedBenches = [];
   const outcome = h("p", { class: "muted", role: "status" });
   const hint = h("p", { class: "warning", role: "status" });
   const files = uploads(changed);
   const text = editor(draft.text, { oninput: changed, onreplace: startAfresh });
   const given = intake(text, files);
-  const bench = h("select", { onchange: changed }, h("option", { value: "" }, "As in the file"));
+  const bench = benchChoice(live, changed);
   const priority = h("input", { type: "number", value: draft.priority, min: -1e9, max: 1e9, oninput: changed });
   const submit = h("button", { class: "primary" });
 
@@ -45,10 +46,10 @@ export function submitForm({ live, signal }) {
     await placeUploads({ signal: turn });
     const body = { ...fields(), files: await encodedUploads({ empty: true }) };
     const plan = await post("check", { body, signal: turn });
-    plannedBench = plan.bench;
+    plannedBenches = plan.benches;
     if (draft.queuedAs) return queued();
     if (wasSent("run", content())) return "This was sent, and no reply came. Submitting it again makes no second run.";
-    return `Valid: ${count(plan.trial_count, "trial")} on ${plan.bench}. Its name is "${plan.name}".`;
+    return `Valid: ${count(plan.trial_count, "trial")} on ${plan.benches.join(", and on ")}. Its name is "${plan.name}".`;
   }
 
   async function send() {
@@ -56,10 +57,10 @@ export function submitForm({ live, signal }) {
     const [sent, headers] = [JSON.stringify(content()), retryHeader("run", content())];
     try {
       const body = { ...fields(), files: await encodedUploads({ empty: false }) };
-      const { id } = await post("runs", { body, headers });
+      const ids = [await post("runs", { body, headers })].flat().map((run) => run.id);
       delete draft.sent.run;
-      if (sent === JSON.stringify(content())) draft.queuedAs = id;
-      return queued(id);
+      if (sent === JSON.stringify(content())) draft.queuedAs = ids;
+      return queued(ids);
     } catch (error) {
       if (!error.mayPass) delete draft.sent.run;
       throw error;
@@ -68,7 +69,11 @@ export function submitForm({ live, signal }) {
     }
   }
 
-  const queued = (id = draft.queuedAs) => ["Queued as ", h("a", { href: `#/runs/${id}` }, `run ${id}`), "."];
+  function queued(ids = [draft.queuedAs].flat()) {
+    const links = ids.map((id, at) => [at > 0 && " and ", h("a", { href: `#/runs/${id}` }, `run ${id}`)]);
+    const compare = h("a", { href: `#/compare?runs=${ids.join(",")}&by=bench` }, "Compare them");
+    return ["Queued as ", links, ".", ids.length > 1 && [" ", compare, " once they have ended."]];
+  }
 
   /** Shows what `work` gives, or its problems. Gives whether those may pass by themselves. */
   async function showing(work) {
@@ -96,9 +101,9 @@ export function submitForm({ live, signal }) {
   );
 
   function changed() {
-    Object.assign(draft, { text: text.text(), bench: bench.value, priority: priority.value, queuedAs: null });
+    Object.assign(draft, { text: text.text(), priority: priority.value, queuedAs: null });
     saveDraft();
-    plannedBench = null;
+    plannedBenches = [];
     fill(outcome);
     showState();
     checkSoon();
@@ -127,21 +132,17 @@ export function submitForm({ live, signal }) {
   function showState() {
     submit.ariaDisabled = String(submitting);
     refill(submit, draft.queuedAs ? "Submit again" : "Submit");
-    const trouble = plannedBench && benchTrouble(live.benches.get(plannedBench)?.status);
-    refill(hint, trouble && `A run may wait or fail, because ${plannedBench} is not ready. ${trouble}`);
-  }
-
-  function listBenches(names = live.benches.keys()) {
-    const listed = new Set([...bench.options].map((option) => option.value));
-    for (const name of names) if (!listed.has(name)) bench.append(h("option", { value: name }, name));
+    const troubles = plannedBenches.map((name) => {
+      const trouble = benchTrouble(live.benches.get(name)?.status);
+      return trouble && `A run may wait or fail, because ${name} is not ready. ${trouble}`;
+    });
+    refill(hint, troubles.filter(Boolean).join(" "));
   }
 
   // Enter in a field would submit the form.
   const onkeydown = (event) => void (event.key === "Enter" && event.target.matches("input") && event.preventDefault());
 
-  live.addEventListener("change", () => (listBenches(), showState()), { signal });
-  listBenches(new Set([...live.benches.keys(), draft.bench]));
-  bench.value = draft.bench;
+  live.addEventListener("change", () => (bench.list(), showState()), { signal });
   fill(outcome, draft.queuedAs ? queued() : "");
   showState();
   checkSoon();
@@ -149,10 +150,10 @@ export function submitForm({ live, signal }) {
     "div",
     { class: "row" },
     filePicker("Add files…", given.take, { multiple: true }),
-    field("Bench", bench),
+    bench.field,
     field("Priority", priority),
     h("div", { class: "row end" }, outcome, submit),
   );
-  const parts = [text.element, given.element, files.element, controls, hint];
+  const parts = [text.element, given.element, files.element, controls, bench.boxes, hint];
   return card("New run", h("form", { onsubmit, onkeydown, ...dropping(given.take) }, parts));
 }
