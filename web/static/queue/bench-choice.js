@@ -36,7 +36,7 @@ export function benchChoice(live, onchange) {
       listed.add(name);
       several.before(option(name, name.replace(/^any:/, "Any with the label ")));
       const box = h("input", { type: "checkbox", value: name, checked: draft.benches.includes(name), onchange: ticked });
-      if (!name.startsWith("any:")) boxes.append(h("label", {}, box, " ", name));
+      if (!name.startsWith("any:")) boxes.append(h("label", { class: "field" }, box, name));
     }
   }
 
