@@ -11,11 +11,13 @@ from pathlib import Path
 import pytest
 
 from labd.testing import CHECKS, LocalDevice, Rig
+from labd.virtual.emulators.battery import BatteryEmulator
 from labd.virtual.emulators.km001 import Km001Emulator
 from labd.virtual.emulators.lindy import LindyEmulator
 from labd.virtual.emulators.lm35 import Lm35Emulator
 from labd.virtual.emulators.powerspy2 import PowerSpyEmulator
 from labd.virtual.emulators.source import Steady
+from labd_drivers.battery import Battery
 from labd_drivers.cpu import Cpu
 from labd_drivers.km001 import Km001
 from labd_drivers.lindy import Lindy
@@ -76,6 +78,13 @@ def thermal_zone(load):
 
 
 @contextmanager
+def battery(load):
+    with tempfile.TemporaryDirectory() as sysfs, BatteryEmulator(load, Path(sysfs)):
+        device, settings = LocalDevice(sysfs), Battery.Settings(interval=0.05)
+        yield Rig(lambda: Battery(settings, device), device.lose_byte, device.vanish, offsets=(1, 11, 14))
+
+
+@contextmanager
 def cpu(_):
     """Its counters are played too, since this host's own load is anything but steady."""
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as kernel:
@@ -106,6 +115,7 @@ RIGS = {
     "lm35": lm35,
     "sketch": partial(lm35, sketch="T={celsius:.1f}\n", offsets=(2, 4, 6), pattern=r"T=(\S+)", unit="degC"),
     "thermal-zone": thermal_zone,
+    "battery": battery,
     "cpu": cpu,
 }
 

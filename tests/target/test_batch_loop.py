@@ -8,7 +8,7 @@ import pytest
 from labd.target.shell.invocation import Invocations
 
 
-@pytest.fixture(params=["dash", "busybox ash", "bash --posix"])
+@pytest.fixture(params=["dash", "busybox ash", "bash --posix", "mksh"])
 def loop(request, tmp_path):
     shell = request.param.split()
     if not shutil.which(shell[0]):

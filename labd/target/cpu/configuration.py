@@ -16,6 +16,8 @@ from labd.target.firmware import Firmware
 from labd.target.shell.invocation import pinning
 
 _ALLOWED_CPUS = 'while read -r key value; do [ "$key" != Cpus_allowed_list: ] || echo "$value"; done </proc/self/status'
+# Android's is /data/local/tmp. TMPDIR would not do, since it differs between users.
+_TMP = "$([ ! -d /data/local/tmp ] || echo /data/local)/tmp"
 # Anyone may write to /tmp, so nothing is taken from there but plain words, for a file of cpufreq's.
 _NOTED = re.compile(rf"^(\.|{re.escape(INTEL)}|(?:policy\d+/)?\w[\w-]*) (\w+) (\w[\w :.-]*)$", re.MULTILINE | re.ASCII)
 
@@ -134,7 +136,7 @@ class CpuNote:
 
     def __init__(self, device: Device | Firmware) -> None:
         self._device = device
-        self._path = f"/tmp/labd-cpufreq-{zlib.crc32(device.settings.sysfs.encode()):08x}"
+        self._path = f"{_TMP}/labd-cpufreq-{zlib.crc32(device.settings.sysfs.encode()):08x}"
 
     async def read(self) -> Folders:
         text = await self._device.output(f"[ ! -f {self._path} ] || cat {self._path}", root=False)

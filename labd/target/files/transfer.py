@@ -20,6 +20,11 @@ _SERIAL_PIECE, _PIECE = 2**15, 2**20
 COARSEST_S = 2.0
 """BusyBox and some file systems give whole seconds, and FAT even ones. Two writes within that leave the same stamp."""
 
+# Android has no `fold`.
+_IN_LONG_LINES = (
+    "awk '{ t = t $0; for (at = 1; length(t) - at >= 3000; at += 3000) print substr(t, at, 3000); t = substr(t, at) }"
+    " END { print t }'"
+)
 _FRACTION_OF_A_SECOND = re.compile(r":\d\d\.0*[1-9]")
 
 
@@ -57,9 +62,7 @@ async def download(
     for path, size in sizes.items():
         source = f"<{quote(path)}"
         texts = [
-            await ask_bulk(
-                f"{enter}dd bs={piece} skip={at} count=1 {source} 2>/dev/null | base64 | tr -d '\\n' | fold -w 3000"
-            )
+            await ask_bulk(f"{enter}dd bs={piece} skip={at} count=1 {source} 2>/dev/null | base64 | {_IN_LONG_LINES}")
             for at in range(-(-size // piece))
         ]
         try:

@@ -2,7 +2,7 @@
 #
 # The listener reads the terminal, and passes commands down a pipe to the executor. So it can be told to end a command
 # even on a console with no job control. Every process that it starts has LABD_JOB in its environment.
-# Set beforehand: _labd_token, _labd_executor (that script), _labd_root, _labd_password, and all of loader.sh.
+# Set beforehand: _labd_token, _labd_executor and _labd_in_mksh (those scripts), _labd_root, _labd_password, and all of loader.sh.
 
 # With no controlling terminal, nothing that we start can prompt, or take what is typed for the listener.
 _labd_setsid=$(command -v setsid)
@@ -32,6 +32,9 @@ _labd_relay() {
 
 # For bulk that has a checksum of its own.
 _labd_say_once() { printf '\036%s =%s\n' $_labd_token "$1" >&3; }
+
+_labd_put() { printf '%s\n' "$1"; }
+eval "$_labd_in_mksh"
 
 # NUMBER WHO SCRIPT SAY
 _labd_job() {
@@ -144,7 +147,8 @@ trap : HUP INT QUIT TERM
 _labd_exports=$(mktemp)
 (_labd_listen) | {
     trap : HUP INT QUIT TERM
-    LABD_JOB=$_labd_token.run $_labd_setsid sh -c "$_labd_executor" sh "$_labd_exports" >/dev/null
+    # mksh passes on only the descriptors that a command names.
+    LABD_JOB=$_labd_token.run $_labd_setsid sh -c "$_labd_executor" sh "$_labd_exports" >/dev/null 3>&3
     _labd_say lost
 }
 stty "$_labd_tty"

@@ -70,10 +70,12 @@ class Shell:
         self.terminal.listener = Frames(token, self._output, exchange.deliver, exchange.damaged).feed
         newline = "_labd_newline=$(printf '\\n.'); _labd_newline=${_labd_newline%.}"
         say = f"""_labd_say() {{ printf '\\036{token} %s\\036{token} %s\\n' "$1" "$1" >&3; }}"""
+        in_mksh = wire.script("mksh.sh").replace("TOKEN", token)
         settings = {
             "root": self._root,
             "password": self._password,
-            "executor": f"{say}; {newline}\n{wire.script('executor.sh')}",
+            "executor": f"{say}; {newline}\n{in_mksh}\n{wire.script('executor.sh')}",
+            "in_mksh": in_mksh,
         }
         assignments = " ".join(f"_labd_{name}={wire.quote(value)}" for name, value in settings.items())
         with exchange.expecting("ready") as ready:
@@ -142,7 +144,7 @@ class Shell:
 
         with exchange.expecting(f"begin{number}") as begin, exchange.expecting(f"end{number}") as end:
             try:
-                await self._sender.send(f"_labd_list; printf '%s\\n' {wire.quote(line)}", unwanted, commit)
+                await self._sender.send(f"_labd_list; _labd_put {wire.quote(line)}", unwanted, commit)
                 has_ended = await exchange.arrives(end, timeout, unwanted, *([enough] if enough else []))
             finally:
                 exchange.allow(0)
