@@ -78,7 +78,8 @@ def _link_problems(bench: dict[str, Any]) -> Iterator[FileProblem]:
     only_records = bench.get("instruments") and device.keys() <= {"flash", "reset"}
     if not (links or only_records or _names_spans(bench.get("instruments"))):
         mend = (
-            'Give it "ssh", "serial", "qemu" or "local: true". A bench that only records has instruments and no device.'
+            'Give it "ssh", "serial", "adb", "qemu" or "local: true". '
+            "A bench that only records has instruments and no device."
         )
         yield FileProblem((), f"the device has no link. {mend}")
     elif clash := next(link_clashes(device), None):

@@ -110,8 +110,8 @@ class Adbd:
 
 
 @contextmanager
-def adbd(*shared, path=""):
-    """The device sees the `shared` folders where this host does. `path` goes before its own tools."""
+def adbd(*shared):
+    """The device sees the `shared` folders where this host does."""
     unshare = [program("unshare"), "--net", "--mount", *([] if _IS_ROOT else ["--map-root-user"])]
     if subprocess.run([*unshare, "true"]).returncode:
         missing("the right to make a network namespace")
@@ -120,7 +120,7 @@ def adbd(*shared, path=""):
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="labd-adbd-")))
         for name in ("root", "data/local/tmp"):
             (home / name).mkdir(parents=True)
-        env = {"PATH": ":".join(filter(None, [path, android_tools(home / "bin")])), "ADBD_PORT": str(PORT)}
+        env = {"PATH": android_tools(home / "bin"), "ADBD_PORT": str(PORT)}
         _BUILD.mkdir(parents=True, exist_ok=True)
         folders = [home / "bin", _BUILD, sys.prefix, sys.base_prefix, *shared]
         server = subprocess.Popen(

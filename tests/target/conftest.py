@@ -7,7 +7,6 @@ import pytest
 
 from labd.spec.bench import DeviceSettings
 from labd.target.device import Device
-from tests.rigs.adbd import adbd
 from tests.rigs.sshd import sshd
 from tests.rigs.terminal import terminal, tools
 
@@ -106,8 +105,6 @@ def link(stack, tmp_path, monkeypatch):
 
     def link(name):
         kind, _, shell = name.partition("-")
-        if kind == "adb":
-            return {"adb": stack.enter_context(adbd(tmp_path, path=f"{tmp_path}/bin")).adb}
         if kind == "serial":
             return {"serial": {"port": stack.enter_context(terminal(shell, env={"PATH": f"{tmp_path}/bin"}))}}
         path = f"{tmp_path}/bin:{tools(tmp_path / 'tools', shell) if shell else os.environ['PATH']}"

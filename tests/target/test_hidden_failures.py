@@ -38,7 +38,7 @@ SHAPES = [
     "f() { @; }; f | %",
     "f () {\n% | %\n}\nf",
     'x=$(% | %); echo "$x"',
-    'x="$(% | % | tr "|" ")")"; echo "${x:-a|b}" ${x##*|}',
+    'x="$(% | % | tr "|" ")")"; echo "${x:-a|b}" ${x##*\\|}',
     "x=$(case a in a|b) % | % ;; esac); echo $x",
     "echo $((6 | 1)) $(( (1 << 2) | 1 )) | %",
     "cat <<E | %\na | b's\nE\n@",
@@ -71,7 +71,7 @@ def outcome(shell, script, folder):
 def in_labds_way(shell, command, folder, **variables):
     steps, command = exposing_failures(command, variables)
     assignments = [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
-    return outcome(SHELLS[shell], "; ".join([*assignments, *steps, PREFACE + command]), folder)
+    return outcome(SHELLS[shell], "; ".join([*assignments, *steps, f"{PREFACE}eval {shlex.quote(command)}"]), folder)
 
 
 @pytest.mark.parametrize("shell", SHELLS)

@@ -16,8 +16,10 @@ from labd.target.shell.wire import quote
 # 141 is the status after SIGPIPE. A reader that has had enough writes 0.
 _FUNCTIONS = f"""_labd_told=$(mktemp -u); \
 _labd_tell() {{ case $1 in 0|141) ;; *) echo $1 >>"$_labd_told.$2" ;; esac; }}; \
-_labd_watch() {{ trap "_labd_tell \\$? $2" EXIT; return $1; }}; \
-_labd_excuse() {{ trap "echo 0 >>\\"\\$_labd_told.$2\\"" EXIT; return $1; }}; \
+_labd_at_exit() {{ trap "$2" EXIT; _labd_options=$-; set +e; return $1; }}; \
+_labd_resume() {{ case $_labd_options in *e*) set -e ;; esac; return $1; }}; \
+_labd_watch() {{ _labd_at_exit $1 "_labd_tell \\$? $2"; }}; \
+_labd_excuse() {{ _labd_at_exit $1 "echo 0 >>\\"\\$_labd_told.$2\\""; }}; \
 _labd_ask() {{ [ -s "$_labd_told.$2" ] || return $1; \
 read -r _labd_failed <"$_labd_told.$2"; rm -f "$_labd_told.$2"; [ $1 = 0 ] && [ $_labd_failed != 0 ] || return $1; \
 echo "{HIDDEN_FAILURE} with status $_labd_failed. To allow that, write {{ PROGRAM || true; }}" >&2; \
@@ -102,8 +104,11 @@ def _asking_after(pipeline: Pipeline, command: str, name: str) -> Iterator[_Inse
 
 
 def _trapping(stage: Stage, function: str, file: str, depth: int) -> list[_Insertion]:
-    """The `&& :` hands `$?` on, which `set -e` would otherwise stop at."""
-    return _around(stage, f"( _labd_{function} $? {file} && :; ", " ) ", depth)
+    """The `&& :` hands `$?` on, which `set -e` would otherwise stop at.
+
+    Only the inner subshell has `set -e`: inside an `eval`, mksh skips the EXIT trap of a subshell that is ended by it.
+    """
+    return _around(stage, f"( _labd_{function} $? {file} && :; ( _labd_resume $? && :; ", " ); exit ) ", depth)
 
 
 def _around(stage: Stage, opening: str, closing: str, depth: int) -> list[_Insertion]:
