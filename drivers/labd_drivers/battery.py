@@ -89,7 +89,9 @@ class Battery(SysfsDriver):
         self._other_sources = self._other_sources_of(supplies)
         own = first_lines(self._device, f"{folder}/{name}", "status model_name current_now voltage_now power_now")
         if not own.get("status"):
-            raise MisconfiguredError(f"{folder}/{name}/status cannot be read. Set sudo: true, or on Android run adb root")
+            raise MisconfiguredError(
+                f"{folder}/{name}/status cannot be read. Set sudo: true, or on Android run adb root"
+            )
         commands, _ = self._more()
         self._check_alone(int(self._device.output(f"{commands}echo $other")))
 
@@ -161,7 +163,9 @@ class Battery(SysfsDriver):
                 f"If the device takes about {current} mA now, set current_unit: mA. Otherwise set current_unit: uA"
             )
         if current >= _DOUBTFUL_CURRENT and self._settings.current_unit == "mA":
-            raise MisconfiguredError(f"{self._name}/current_now reads {current}, which cannot be mA. Remove current_unit")
+            raise MisconfiguredError(
+                f"{self._name}/current_now reads {current}, which cannot be mA. Remove current_unit"
+            )
 
     def _readings(self, values: Sequence[int]) -> dict[str, float] | None:
         """A gauge that does not know gives 0, or a value far out of range."""

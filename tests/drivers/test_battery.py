@@ -6,7 +6,8 @@ import pytest
 
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.model.scan import Seen
-from labd.testing import LocalDevice
+from labd.testing import LocalDevice, Steady
+from labd.virtual.emulators.battery import BatteryEmulator
 from labd_drivers.battery import Battery
 
 PHONE = {
@@ -91,6 +92,17 @@ def test_any_one_sign_of_a_charger_ends_the_readings(tmp_path, change):
         with pytest.raises(BenchError, match="Unplug"):
             seen.extend(watts(driver) for _ in range(200))
     assert seen == pytest.approx([2] * len(seen))
+
+
+@pytest.mark.parametrize("gauge", ["milli", "acpi-charge", "acpi-energy"])
+def test_an_emulated_gauge_is_read_until_its_charger_comes(tmp_path, gauge):
+    keys = {"current_unit": "mA"} if gauge == "milli" else {}
+    with BatteryEmulator(Steady(watts=2.5), tmp_path, gauge) as cell, battery(tmp_path, **keys) as driver:
+        driver.open()
+        assert watts(driver) == pytest.approx(2.5, rel=0.002)
+        cell.plugged_in = True
+        with pytest.raises(BenchError, match="Unplug"):
+            list(map(watts, [driver] * 200))
 
 
 def test_a_timed_gauge_is_read_no_faster_than_it_follows(tmp_path):

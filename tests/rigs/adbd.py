@@ -6,6 +6,7 @@ of its own. The `adb` that the rig gives out enters that namespace first, and so
 
 import fcntl
 import os
+import random
 import shlex
 import subprocess
 import sys
@@ -18,7 +19,6 @@ import psutil
 from tests.rigs.needs import ROOT, missing, program
 from tests.rigs.user import eventually
 
-PORT = 5601
 _BUILD = ROOT / "build/adbd"
 _HERE = Path(__file__).parent
 _IS_ROOT = os.getuid() == 0
@@ -44,7 +44,6 @@ exec adb server nodaemon
 
 def android_tools(folder):
     """A PATH with mksh as `sh`, toybox and the awk that Android has, and nothing else."""
-    folder.mkdir()
     toybox = program("toybox")
     links = dict.fromkeys(subprocess.check_output([toybox], text=True).split(), toybox)
     links |= {name: program(name) for name in _BORROWED} | {"sh": program("mksh"), "awk": program("original-awk")}
@@ -69,15 +68,18 @@ def _adbd_command():
 
 
 class Adbd:
-    def __init__(self, home, server, env):
-        self._home, self._server, self._env, self._process = home, server, env, None
+    def __init__(self, home, server):
+        # labd locks an address for the whole host, whatever its namespace.
+        self._port = random.SystemRandom().randrange(10_000, 30_000)
+        self._home, self._server, self._process = home, server, None
+        self._env = {"PATH": android_tools(home / "bin"), "ADBD_PORT": str(self._port)}
         user = [] if _IS_ROOT else ["--user", "--preserve-credentials"]
         self._enter = [program("nsenter"), "--target", str(server.pid), *user, "--net"]
         client = home / "adb"
         words = shlex.join([*self._enter, program("adb")])
         client.write_text(f'#!/bin/sh\nexec env -i HOME={shlex.quote(str(home))} {words} "$@"\n')
         client.chmod(0o755)
-        self.adb = {"serial": f"127.0.0.1:{PORT}", "program": str(client)}
+        self.adb = {"serial": f"127.0.0.1:{self._port}", "program": str(client)}
         """The link's keys."""
 
     def listeners(self):
@@ -90,7 +92,7 @@ class Adbd:
         words = [*self._enter, "--mount", program("chroot"), self._home / "root", *_adbd_command()]
         self._process = subprocess.Popen(words, env=self._env, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         eventually(lambda: len(self.listeners()) > 1 or self._process.poll() is not None)
-        assert self.listeners() == {f"0100007F:{port:04X}" for port in (5037, PORT)}
+        assert self.listeners() == {f"0100007F:{port:04X}" for port in (5037, self._port)}
 
     def cut(self):
         """adbd dies, and what it started is left to notice."""
@@ -118,9 +120,8 @@ def adbd(*shared):
     host_path = ":".join([*(str(Path(program(name)).parent) for name in ("adb", "ip", "mount")), os.defpath])
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="labd-adbd-")))
-        for name in ("root", "data/local/tmp"):
+        for name in ("root", "bin", "data/local/tmp"):
             (home / name).mkdir(parents=True)
-        env = {"PATH": android_tools(home / "bin"), "ADBD_PORT": str(PORT)}
         _BUILD.mkdir(parents=True, exist_ok=True)
         folders = [home / "bin", _BUILD, sys.prefix, sys.base_prefix, *shared]
         server = subprocess.Popen(
@@ -133,7 +134,7 @@ def adbd(*shared):
         stack.callback(server.kill)
         eventually(lambda: server.poll() is not None or psutil.Process(server.pid).name() == "adb")
         assert server.poll() is None, (home / "log").read_text()
-        rig = Adbd(home, server, env)
+        rig = Adbd(home, server)
         stack.callback(rig.end_all)
         eventually(rig.listeners)
         rig.start()

@@ -25,7 +25,7 @@ _USUAL_MEND = "Check that debugging is on, and that `adb devices` lists this ser
 class AdbSettings(LinkSettings):
     """Reaches an Android device, or any other that runs adbd. See docs/android.md."""
 
-    unmasked_keys = ("program",)
+    unmasked_keys = ("serial", "program")
     default_workdir = "/data/local/tmp/labd"
 
     serial: Text

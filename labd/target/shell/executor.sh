@@ -9,7 +9,8 @@ _labd_say_when() {
     _labd_say "$1 $_labd_uptime"
 }
 _labd_say "ready $$"
-while _labd_signalled=; read -r _labd_number _labd_line || [ "$_labd_signalled" ]; do
+# When a signal ends its `read`, mksh keeps the last line, which would run again.
+while _labd_signalled= _labd_line=; read -r _labd_number _labd_line || [ "$_labd_signalled" ]; do
     [ "$_labd_line" ] || continue
     (
         exec </dev/null >&3 2>&3

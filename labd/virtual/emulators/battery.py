@@ -1,8 +1,6 @@
-import math
 from pathlib import Path
 from typing import Literal
 
-from labd.model import clock
 from labd.virtual.emulators.live_files import LiveFiles
 from labd.virtual.emulators.source import PowerSource
 
@@ -17,13 +15,9 @@ class BatteryEmulator(LiveFiles):
     ACPI's have no sign, and give either µA or µW.
     """
 
-    def __init__(
-        self, source: PowerSource, sysfs: Path, gauge: Gauge = "documented", *, volts: float = 3.85, smooth_s: float = 0
-    ) -> None:
+    def __init__(self, source: PowerSource, sysfs: Path, gauge: Gauge = "documented", *, volts: float = 3.85) -> None:
         self.plugged_in = False
-        self._source, self._gauge, self._volts, self._smooth_s = source, gauge, volts, smooth_s
-        self._time = clock.now()
-        self._watts = source.power(self._time)
+        self._source, self._gauge, self._volts = source, gauge, volts
         is_laptop = gauge.startswith("acpi")
         self._charger = "../AC" if is_laptop else "../usb"
         folder = sysfs / "class/power_supply" / ("BAT0" if is_laptop else "battery")
@@ -32,9 +26,7 @@ class BatteryEmulator(LiveFiles):
         super().__init__(folder, {"type": "Battery", "present": 1, f"{self._charger}/type": charger_type})
 
     def _readings(self, now: int) -> dict[str, object]:
-        kept = math.exp((self._time - now) / clock.SECOND / self._smooth_s) if self._smooth_s else 0
-        self._time, self._watts = now, kept * self._watts + (1 - kept) * self._source.power(now)
-        inflow_w = _CHARGING_W if self.plugged_in else -self._watts
+        inflow_w = _CHARGING_W if self.plugged_in else -self._source.power(now)
         per_unit = 1e3 if self._gauge == "milli" else 1e6
         current = round(inflow_w / self._volts * per_unit)
         files: dict[str, object] = {

@@ -1,8 +1,8 @@
 """The ADB link against a real adbd, on mksh and toybox."""
 
 import random
-import subprocess
 
+import psutil
 import pytest
 
 from labd.model.errors import BenchError, MisconfiguredError
@@ -60,14 +60,23 @@ def test_labds_own_scripts_need_only_what_android_has(phone, connect):
     assert board.wait(note.read()) == settings
 
 
+def test_a_signal_to_the_idle_shell_does_not_run_its_last_command_again(board):
+    board.run("echo ran >> log")
+    psutil.Process(board.device.executor).terminate()
+    board.run("true")
+    board.run("echo ran >> log")
+    board.close()
+    assert (board.workdir / "log").read_text() == "ran\n" * 2
+
+
 def test_what_is_wrong_is_named(phone, board, connect):
     with pytest.raises(BenchError, match=r"'absent' not found.*`adb devices`"):
         connect(adb=phone.adb | {"serial": "absent"})
     with pytest.raises(BenchError, match="Connection refused"):
         connect(adb=phone.adb | {"serial": "127.0.0.1:9"})
-    with pytest.raises(MisconfiguredError, match="cannot be run.*set program"):
+    with pytest.raises(MisconfiguredError, match=r"cannot be run.*set program"):
         connect(adb=phone.adb | {"program": "tools/adb"})
-    with pytest.raises(BenchError, match="was not uploaded.*Read-only"):
+    with pytest.raises(BenchError, match=r"was not uploaded.*Read-only"):
         board.wait(board.device.upload("/tmp/file", b"x", False))
 
 
@@ -103,19 +112,15 @@ def test_a_trial_that_is_cut_is_repeated_and_not_counted(user):
         eventually(lambda: (user.folder / "pid").exists() or process.poll() is not None)
         assert process.poll() is None, process.communicate()
         orphan = hanging(user.folder)
-        words = [phone.adb["program"], "-s", phone.adb["serial"], "shell", "echo begun; sleep 300"]
-        with subprocess.Popen(words, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as plain_adb:
-            plain_adb.stdout.readline()
-            phone.cut()
+        phone.cut()
         phone.start()
         run = finished(process)
         assert not alive(orphan.pid)
         assert (board.sysfs / GOVERNOR).read_text().strip() == "ondemand"
-    print("adb's own status after the cut:", plain_adb.returncode)
     assert executions(user.folder) == list("122")
     assert [trial["status"] for trial in run["trials"]] == ["done", "done"]
+    assert {load.governor for load in board.loads} == {"performance"}
     first, _, last = (load.net_joules for load in board.loads)
-    for meter in meters:
+    for meter, within in (("wall", 0.02), ("cell", 0.05)):
         energies = [span["net_energy_j"] for span in run["spans"] if span["meter"] == meter]
-        print(meter, energies, first, last)
-        assert energies == pytest.approx([first, last], rel=0.05)
+        assert energies == pytest.approx([first, last], rel=within)
