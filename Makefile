@@ -6,7 +6,7 @@ READY := .venv/ready
 unexport PYTHONDONTWRITEBYTECODE
 
 # NumPy's idle threads would take a tenth of each of those starts.
-test test-long test-staged test-outages test-optee soak: export OPENBLAS_NUM_THREADS = 1
+test test-long test-staged test-outages test-optee test-windows soak: export OPENBLAS_NUM_THREADS = 1
 
 .PHONY: demo serve docs test test-long test-staged test-outages soak test-install lint bench lock clean
 
@@ -30,7 +30,7 @@ docs: $(READY)
 
 # The tests mostly wait for emulated meters, so more of them run at once than there are cores.
 test: $(READY)
-	$(BIN)/pytest --numprocesses 5 --dist worksteal --ignore tests/install --ignore tests/devices/optee --ignore-glob '*/staged' --ignore tests/runner/outages --ignore-glob '*/long' --ignore-glob '*/soak'
+	$(BIN)/pytest --numprocesses 5 --dist worksteal --ignore tests/install --ignore tests/devices/optee --ignore tests/windows --ignore-glob '*/staged' --ignore tests/runner/outages --ignore-glob '*/long' --ignore-glob '*/soak'
 
 # Restarts, several hosts, long outages, large simulations and reports, and schemathesis on both databases.
 test-long: $(READY)
@@ -67,10 +67,21 @@ optee-image: $(READY)
 test-optee: optee-image
 	$(BIN)/pytest --numprocesses 2 --dist worksteal tests/devices/optee
 
+# labd in a Python for Windows, under Wine. Needs wine, binutils and micromamba.
+.PHONY: test-windows
+build/windows/ready: tests/windows/prepare.sh pyproject.toml requirements.lock | $(READY)
+	bash tests/windows/prepare.sh $(abspath $(@D))
+	touch $@
+
+test-windows: $(READY) build/windows/ready
+	$(BIN)/pytest tests/windows
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
 	$(BIN)/lint-imports
 
 # Each runs to its end, even after one has missed a goal. The first run installs the peers from the package index.

@@ -15,6 +15,7 @@ The checks wait for readings, so they are quick when the emulator gives ten or m
 """
 
 import os
+import sys
 import threading
 import time
 from collections import defaultdict
@@ -243,7 +244,7 @@ def _driving(rig: Rig) -> Iterator[_Driving]:
 
 def _resources() -> Mapping[str, set[object]]:
     process, files = psutil.Process(), set[object]()
-    for name in os.listdir("/dev/fd"):  # noqa: PTH208
+    for name in range(2048) if sys.platform == "win32" else os.listdir("/dev/fd"):  # noqa: PTH208
         with suppress(OSError):
             files.add((name, os.fstat(int(name)).st_ino))
     return {"thread": set(threading.enumerate()), "process": set(process.children(recursive=True)), "file": files}

@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import socket
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
+from labd.host.serial_ports import read_from
 from labd.model.errors import BenchError, MisconfiguredError
 
 _WAIT_S = 0.1
@@ -46,10 +48,13 @@ class SerialStream:
         except (OSError, ValueError) as error:
             raise error_type(error)(why_not_open(port, error, if_missing)) from None
 
-    def read(self) -> bytes:
-        """What has arrived, as soon as anything has; nothing after a short wait."""
+    def read(self, from_url: int = 1) -> bytes:
+        """What has arrived, as soon as anything has; nothing after a short wait.
+
+        A URL does not say how much has arrived, so `from_url` bytes are asked of it.
+        """
         try:
-            return self._port.read(self._port.in_waiting or 1)
+            return read_from(self._port, max(self._port.in_waiting, from_url if "://" in self._name else 1))
         except OSError:
             raise lost(self._name) from None
 
@@ -63,6 +68,11 @@ class SerialStream:
             self._port.write(data)
         except OSError:
             raise lost(self._name) from None
+
+    def ask_for_buffer(self, size: int) -> None:
+        """Only Windows's ports can be asked, and their drivers need not comply."""
+        if ask := getattr(self._port, "set_buffer_size", None):
+            ask(size)
 
     def fileno(self) -> int:
         return self._port.fileno()
@@ -78,6 +88,8 @@ class RfcommStream:
     def __init__(self, address: str) -> None:
         self._name = address
         if not hasattr(socket, "AF_BLUETOOTH"):
+            if sys.platform != "linux":
+                raise MisconfiguredError("this Python has no Bluetooth sockets. Pair it, and give its port")
             raise MisconfiguredError(
                 "this Python was built without Bluetooth sockets. "
                 f"Use port: /dev/rfcomm0 instead, after: sudo rfcomm bind 0 {address}"
@@ -117,6 +129,8 @@ class RfcommStream:
 
 
 def _connect(address: str) -> socket.socket:
+    if sys.platform == "darwin":
+        raise OSError("macOS has no Bluetooth sockets")
     link = socket.socket(socket.AF_BLUETOOTH, socket.SOCK_STREAM, socket.BTPROTO_RFCOMM)
     try:
         link.settimeout(_RFCOMM_CONNECT_S)
@@ -144,6 +158,6 @@ def why_not_open(port: str, error: Exception, if_missing: str) -> str:
             return f"{port} may not be opened by this user. Join the group that owns it: sudo usermod -aG dialout $USER"
         case errno.EBUSY | errno.EAGAIN:
             return f"{port} is in use. Close the program that holds it; find it with: fuser -v {port}"
-    if "://" not in port and Path(port).exists() and not Path(port).is_char_device():
+    if "://" not in port and os.path.exists(port) and not Path(port).is_char_device():  # noqa: PTH110 - it never raises
         return f"{port} is not a serial port. {if_missing}"
     return f"cannot open {port} ({error}). Check the port, and that the instrument is on"

@@ -4,13 +4,16 @@ import os
 import select
 import signal
 import subprocess
+import sys
 import tempfile
 from collections import deque
 from contextlib import suppress
 
 from labd.host.environment import child_environment
+from labd.host.hints import not_on_windows
+from labd.host.processes import APART, kill_family
 from labd.model import clock
-from labd.model.errors import BenchError
+from labd.model.errors import BenchError, MisconfiguredError
 from labd_drivers._deadlines import Deadline
 
 LONGEST_LINE = 64 * 1024
@@ -25,6 +28,10 @@ class HostLines:
     def __init__(self, script: str) -> None:
         self._lines: deque[tuple[int, str]] = deque()
         self._rest = b""
+        self._terminal: int
+        self._process: subprocess.Popen[bytes]
+        if sys.platform == "win32":
+            raise MisconfiguredError(not_on_windows("a command that is read on this host"))
         self._terminal, theirs = os.openpty()
         try:
             self._process = _start(_END_WITH_LABD + script, subprocess.PIPE, theirs)
@@ -50,11 +57,13 @@ class HostLines:
     def close(self) -> None:
         with self._process:
             # First politely, which sudo passes on.
-            _signal(self._process, signal.SIGTERM)
+            if sys.platform != "win32":
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(self._process.pid, signal.SIGTERM)
             grace = Deadline(_GRACE_S)
             while self._receive(_GRACE_S) and not grace.passed:
                 pass
-            _signal(self._process, signal.SIGKILL)
+            kill_family(self._process.pid)
         os.close(self._terminal)
 
     def _receive(self, timeout: float) -> bytes | None:
@@ -75,7 +84,7 @@ def run_to_end(key: str, command: str, timeout: float) -> None:
                 return
             cause = f"failed with exit status {process.returncode}"
         except subprocess.TimeoutExpired:
-            _signal(process, signal.SIGKILL)
+            kill_family(process.pid)
             process.wait()
             cause = f"took over {timeout:g} s, its timeout"
         output.seek(max(output.seek(0, os.SEEK_END) - 200, 0))
@@ -92,12 +101,7 @@ def _start(script: str, stdin: int, output: int) -> "subprocess.Popen[bytes]":
             stdout=output,
             stderr=output,
             env=child_environment(),
-            start_new_session=True,
+            **APART,
         )
     except OSError as error:
         raise BenchError(f"no shell could be started on this host ({error.strerror})") from None
-
-
-def _signal(process: "subprocess.Popen[bytes]", number: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, number)

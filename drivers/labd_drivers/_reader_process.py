@@ -13,8 +13,8 @@ from contextlib import suppress
 
 _HEADER = struct.Struct("<qI")
 _BATCH_NS = 50_000_000
-_PAUSE_S = 0.004
-_FULL_READ = 4000
+PAUSE_S = 0.004
+FULL_READ = 4000
 _PIPE_BYTES = 2**20
 
 
@@ -50,26 +50,43 @@ class ReaderProcess:
             self._process.kill()
 
 
+class Batcher:
+    """Gathers reads into batches, and dates each."""
+
+    def __init__(self, bytes_per_s: int) -> None:
+        self._byte_ns = 1e9 / bytes_per_s
+        self._batch, self._opened, self._began_by = bytearray(), 0, 0.0
+
+    def add(self, data: bytes, now: int) -> tuple[int, bytes] | None:
+        """Gives the batch before, if that is complete, with the time by which all of it was sent."""
+        complete = None
+        if self._batch and now - self._opened > _BATCH_NS:
+            complete = round(self._began_by + len(self._batch) * self._byte_ns), bytes(self._batch)
+            self._batch.clear()
+        if not self._batch:
+            self._opened, self._began_by = now, float(now)
+        self._batch += data
+        # The promptest read dates the batch.
+        self._began_by = min(self._began_by, now - len(self._batch) * self._byte_ns)
+        return complete
+
+
 def _read_port(bytes_per_s: int, steady_clock: int) -> None:
-    byte_ns = 1e9 / bytes_per_s
-    batch, opened, began_by = bytearray(), 0, 0.0
+    if sys.platform == "win32":
+        raise OSError("a port cannot be handed to another process")
+    batcher = Batcher(bytes_per_s)
     # Standard output reads as ready once labd has gone.
     while 1 not in (ready := select.select([0, 1], [], [], _BATCH_NS / 1e9)[0]):
         data = os.read(0, 2**16) if ready else b""
         now = time.clock_gettime_ns(steady_clock)
         if ready and not data:
             return
-        if batch and now - opened > _BATCH_NS:
-            sys.stdout.buffer.write(_HEADER.pack(round(began_by + len(batch) * byte_ns), len(batch)) + batch)
+        if complete := batcher.add(data, now):
+            sent, batch = complete
+            sys.stdout.buffer.write(_HEADER.pack(sent, len(batch)) + batch)
             sys.stdout.buffer.flush()
-            batch.clear()
-        if not batch:
-            opened, began_by = now, float(now)
-        batch += data
-        # The promptest read dates the batch.
-        began_by = min(began_by, now - len(batch) * byte_ns)
-        if len(data) < _FULL_READ:
-            time.sleep(_PAUSE_S)
+        if len(data) < FULL_READ:
+            time.sleep(PAUSE_S)
 
 
 if __name__ == "__main__":

@@ -100,7 +100,7 @@ class ScpiProfile(Section):
 @cache
 def _shipped() -> dict[str, Any]:
     # As in a lab file, every value is text: on and off are no booleans.
-    text = (files("labd_drivers") / "scpi_profiles.yaml").read_text()
+    text = (files("labd_drivers") / "scpi_profiles.yaml").read_text("utf-8")
     return dict(yaml.load(text, yaml.BaseLoader))
 
 

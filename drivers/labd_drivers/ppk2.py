@@ -1,4 +1,5 @@
 import struct
+import sys
 import threading
 import time
 from collections import deque
@@ -20,6 +21,7 @@ from labd_drivers._byte_streams import SerialStream, lost, port_resource
 from labd_drivers._deadlines import READ_S, Deadline, Patience
 from labd_drivers._ppk2_protocol import Ppk2Calibration, SwitchFilter, Words, WordStream, pins, readings
 from labd_drivers._reader_process import ReaderProcess
+from labd_drivers._reader_thread import ReaderThread
 from labd_drivers._sample_clock import Batch, SampleClock
 
 STEP = 10_000
@@ -159,7 +161,7 @@ class Ppk2:
     def __init__(self, settings: Settings, device: DeviceAccess) -> None:
         self._settings = settings
         self._port: SerialStream | None = None
-        self._reader: ReaderProcess | None = None
+        self._reader: ReaderProcess | ReaderThread | None = None
         self._writing = threading.Lock()
 
     def open(self) -> Description:
@@ -168,7 +170,11 @@ class Ppk2:
         self._quieten(self._port)
         self._calibration = self._metadata(self._port)
         self._decoder = Decoder(self._calibration, settings)
-        self._reader = ReaderProcess(self._port.fileno(), 4 * clock.SECOND // STEP, clock.STEADY)
+        bytes_per_s = 4 * clock.SECOND // STEP
+        if sys.platform == "win32":
+            self._reader = ReaderThread(self._port, bytes_per_s)
+        else:
+            self._reader = ReaderProcess(self._port.fileno(), bytes_per_s, clock.STEADY)
         self._send(_MODE + _MODES[settings.mode])
         self._send_voltage(settings.voltage)
         self._send(_START)

@@ -1,27 +1,27 @@
 """Host-wide locks on the ports and addresses that a bench uses."""
 
-import errno
-import fcntl
 import getpass
 import hashlib
 import os
 import re
 import socket
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from ipaddress import ip_address
 from pathlib import Path
 
+from labd.host.file_locks import open_for_everyone, shared_folder, try_lock_for_process
 from labd.model.errors import BenchError
 
 # HOST:PORT, perhaps inside a URL, and perhaps followed by a part of the unit, such as " outlet 3".
 _ON_THE_NETWORK = re.compile(
     r"(?:\w+://(?:.*@)?)?\[?(?P<host>[^\s/@\[\]]+?)\]?:0*(?P<port>[0-9]+)(?:[/?]\S*)?(?P<part> .*)?"
 )
+_COM_PORT = re.compile(r"(?i)(?:\\\\\.\\)?(COM[0-9]+)")
 _BLUETOOTH = re.compile(r"\w\w(:\w\w){5}")
 
-# Not TMPDIR, which differs between users; and no folder of our own, which its maker could empty or close to others.
-_FOLDER = Path("/run/lock") if Path("/run/lock").is_dir() and Path("/run/lock").stat().st_mode & 0o002 else Path("/tmp")
+_FOLDER = shared_folder()
 
 _held: dict[str, str] = {}
 """The system's locks belong to a process, so they do not keep it from itself."""
@@ -73,7 +73,9 @@ def locked(resources: Iterable[str], holder: str) -> Iterator[None]:
 def _user() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):
+    except (KeyError, OSError, ImportError):
+        if sys.platform == "win32":
+            return "unknown"
         return str(os.getuid())
 
 
@@ -84,7 +86,7 @@ def _lock(resource: str, shown: str, signature: str) -> Iterator[None]:
     path = _FOLDER / f"labd-{hashlib.sha256(os.fsencode(resource)).hexdigest()[:32]}.lock"
     with ExitStack() as stack:
         try:
-            descriptor = _open_for_everyone(path)
+            descriptor = open_for_everyone(path)
             stack.callback(os.close, descriptor)
             _take(descriptor, resource, shown)
             os.ftruncate(descriptor, 0)
@@ -97,12 +99,8 @@ def _lock(resource: str, shown: str, signature: str) -> Iterator[None]:
 
 
 def _take(descriptor: int, resource: str, shown: str) -> None:
-    try:
-        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, _incarnation(resource))
-    except OSError as error:
-        if error.errno not in (errno.EACCES, errno.EAGAIN):
-            raise
-        raise _in_use(shown, os.read(descriptor, 1024).decode(errors="replace") or "another labd") from None
+    if not try_lock_for_process(descriptor, _incarnation(resource)):
+        raise _in_use(shown, os.read(descriptor, 1024).decode(errors="replace") or "another labd")
 
 
 def _incarnation(resource: str) -> int:
@@ -112,21 +110,15 @@ def _incarnation(resource: str) -> int:
     return 0
 
 
-def _open_for_everyone(path: Path) -> int:
-    # Linux refuses O_CREAT on another user's file in a shared folder, so making and opening are two steps.
-    with suppress(FileExistsError):
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL)
-        os.fchmod(descriptor, 0o666)
-        return descriptor
-    return os.open(path, os.O_RDWR | os.O_NOFOLLOW)
-
-
 def _in_use(resource: str, holder: str) -> BenchError:
     return BenchError(f"{resource} is in use by {holder}. Wait for it to finish, or stop it.")
 
 
 def _names_of(resource: str) -> set[str]:
     """Two resources are one if they share a name. It may wait for a name server."""
+    # On Windows, even asking whether a port exists opens it.
+    if port := _COM_PORT.fullmatch(resource):
+        return {port[1].upper()}
     if "://" not in resource and ("/" in resource.partition(":")[0] or Path(resource).exists()):
         return {os.path.realpath(resource)}
     if _BLUETOOTH.fullmatch(resource) or not (found := _ON_THE_NETWORK.fullmatch(resource)):

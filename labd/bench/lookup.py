@@ -1,10 +1,12 @@
 """Looks a bench up by its name."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from labd.host.hints import not_on_windows
 from labd.model.errors import BenchError, InputError
 from labd.model.secrets import Secrets
 from labd.spec.definition import BUILT_IN, VIRTUAL_SENSOR, BenchDefinition
@@ -15,10 +17,13 @@ from labd.spec.lab import load_lab
 def define(name: str, lab_path: Path | None, environ: Mapping[str, str]) -> Iterator[BenchDefinition]:
     """A fault leaves the block without the bench's secrets. A built-in bench, with no lab file, ends with it."""
     if lab_path is None:
-        from labd.virtual.bench import virtual_bench, virtual_sensor
+        if sys.platform != "win32":
+            from labd.virtual.bench import virtual_bench, virtual_sensor
 
-        with virtual_sensor() if name == VIRTUAL_SENSOR else virtual_bench() as settings:
-            yield BenchDefinition(name, settings, Secrets(), None, Path.cwd(), {}, BUILT_IN[name])
+            with virtual_sensor() if name == VIRTUAL_SENSOR else virtual_bench() as settings:
+                yield BenchDefinition(name, settings, Secrets(), None, Path.cwd(), {}, BUILT_IN[name])
+        else:
+            raise InputError(not_on_windows(f'the simulated bench "{name}"'))
     else:
         entry = load_lab(lab_path).benches.get(name)
         if entry is None:

@@ -4,6 +4,7 @@ import atexit
 import codecs
 import errno
 import gc
+import io
 import os
 import sys
 from collections import Counter
@@ -74,7 +75,12 @@ def _may_measure_here(words: list[str]) -> bool:
 def _restart_unless_utf8() -> None:
     """Python chooses the encoding of arguments, file names and output as it starts, and only then."""
     encodings = sys.getfilesystemencoding(), getattr(sys.stdout, "encoding", None) or "utf-8"
-    if any(codecs.lookup(encoding).name != "utf-8" for encoding in encodings):
+    if sys.platform == "win32":
+        # File names are Unicode there, and no process can replace itself.
+        for stream in sys.stdout, sys.stderr:
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors=stream.errors)
+    elif any(codecs.lookup(encoding).name != "utf-8" for encoding in encodings):
         os.environ.pop("PYTHONIOENCODING", None)
         os.execv(sys.executable, [sys.executable, "-X", "utf8", "-P", "-m", "labd", *sys.argv[1:]])
 
@@ -88,7 +94,8 @@ def main() -> None:
     try:
         try:
             with runner_loading(wanted=_may_measure_here(sys.argv[1:])):
-                app(prog_name="labd")
+                # Windows's shells leave *.csv to the program. A device's command must keep its $HOME and its *.
+                app(prog_name="labd", windows_expand_args=sys.argv[1:2] == ["energy"])
         finally:
             with suppress(BrokenPipeError):
                 sys.stdout.flush()

@@ -6,6 +6,8 @@ from urllib.parse import quote
 from typer import Option
 
 from labd.cli import options
+from labd.host.hints import not_on_windows
+from labd.model.errors import InputError
 
 if TYPE_CHECKING:
     from labd.service.context import ServiceContext
@@ -39,6 +41,8 @@ def serve(
     from labd.service.tokens import daemon_tokens
     from labd.store.database import Database
 
+    if demo and sys.platform == "win32":
+        raise InputError(not_on_windows("--demo: the simulated bench"))
     tokens, store, listener = daemon_tokens(), Database(db), daemon.listen(host, port)
     jobs, left_out = take_benches(store, find_lab(lab, Path()), bench or [], local)
     shown_host = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}.get(host, host)
@@ -78,5 +82,6 @@ def _start_demo(context: "ServiceContext", link: str) -> None:
 
     from labd.service.submission import Submission, submit
 
-    submit(context, Submission(experiment=(files("labd.experiments") / "starter/experiment.yaml").read_text()), None)
+    starter = (files("labd.experiments") / "starter/experiment.yaml").read_text("utf-8")
+    submit(context, Submission(experiment=starter), None)
     threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()

@@ -4,7 +4,7 @@ import os
 
 PLAIN_NAMES = frozenset(
     ("PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERM", "TMPDIR", "TZ", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE")
-)
+) | {"USERNAME", "USERPROFILE", "LOCALAPPDATA", "SYSTEMROOT"}
 """What any login has. None of them is a secret."""
 
 _WITHHELD = ("LABD_DB", "LABD_TOKEN", "LABD_READ_TOKEN", "LABD_URL", "PGPASSWORD")

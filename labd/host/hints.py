@@ -1,11 +1,19 @@
 """Why a link to an instrument cannot be used, and the mend. Drivers and `labd scan` say the same."""
 
+import sys
 from shlex import quote
 
 RULES_FILE = "/etc/udev/rules.d/70-labd.rules"
-NO_LIBUSB = "libusb is not installed, or this host has no USB. Install it with: sudo apt install libusb-1.0-0"
+_GET_LIBUSB = {"win32": "Put libusb-1.0.dll on the PATH", "darwin": "Install it with: brew install libusb"}.get(
+    sys.platform, "Install it with: sudo apt install libusb-1.0-0"
+)
+NO_LIBUSB = f"libusb is not installed, or this host has no USB. {_GET_LIBUSB}"
 _INSTALL = "Install and start it with: sudo apt install bluez && sudo systemctl enable --now bluetooth"
 _JOIN = "this user may not use Bluetooth. Join its group, and log in again: sudo usermod -aG bluetooth $USER"
+
+
+def not_on_windows(what: str) -> str:
+    return f"{what} cannot work on Windows, which has no POSIX shell or terminal. Run labd on Linux, macOS or WSL."
 
 
 def usb_denied(usb_id: str) -> str:
@@ -27,6 +35,8 @@ def only_root_reads(path: str) -> str:
 def why_no_bluetooth(error: Exception) -> str:
     from bleak.exc import BleakBluetoothNotAvailableError, BleakDBusError
 
+    if sys.platform != "linux":
+        return f"Bluetooth cannot be used ({error}). Switch it on, and allow it, in the system's settings"
     if isinstance(error, BleakBluetoothNotAvailableError):
         if error.reason.name == "POWERED_OFF":
             return "Bluetooth is switched off. Switch it on with: rfkill unblock bluetooth && bluetoothctl power on"

@@ -1,17 +1,17 @@
 """Drafts one import for a daemon, which is then neither slowed nor endangered by the log. Its job is on its input."""
 
 import json
-import os
 import sys
 from pathlib import Path
 
+from labd.host.processes import give_way
 from labd.model.errors import InputError
 from labd.model.import_options import MOST_UNPACKED_AT_A_DAEMON, ImportOptions
 
 
 def main() -> None:
     # Before the libraries are loaded, which is work too. A running bench comes first.
-    os.nice(19)
+    give_way()
     from labd.imports.importer import write_draft
     from labd.imports.request import ImportRequest
     from labd.logs.reader import open_file

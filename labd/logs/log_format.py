@@ -29,7 +29,7 @@ class LogFile:
     """A `LogFile` is a file to be read, with its first bytes as `start` and its first lines as `head`."""
 
     def __init__(self, name: Path, most_unpacked: int | None = None) -> None:
-        scratch = TemporaryDirectory(prefix="labd-")
+        scratch = TemporaryDirectory(prefix="labd-", ignore_cleanup_errors=True)
         weakref.finalize(self, scratch.cleanup)
         self.name, self.notes = name_of(name), list[str]()
         self.path = unwrapped(name, Path(scratch.name), self.notes, most_unpacked)

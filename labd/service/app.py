@@ -1,5 +1,6 @@
 """The web application: the API, the metrics for Prometheus, and the dashboard's files."""
 
+import mimetypes
 from collections.abc import Iterator
 from importlib.metadata import distribution, version
 from importlib.resources import files
@@ -80,6 +81,9 @@ def create_app(context: ServiceContext, tokens: Tokens) -> FastAPI:
     def get_dashboard() -> Response:
         return FileResponse(str(web / "index.html"))
 
+    # Windows's registry often has other types for these, and a browser then refuses them.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app.mount("/static", StaticFiles(directory=str(web / "static")))
     # Found without importing bokeh, which takes a second.
     app.mount("/bokeh", StaticFiles(directory=str(distribution("bokeh").locate_file("bokeh/server/static/js"))))

@@ -11,6 +11,7 @@ from typing import NoReturn
 
 import uvicorn
 
+from labd.host.processes import call_on_signals
 from labd.model.errors import InputError
 from labd.runner.process.start import Job, RunnerProcess
 from labd.runner.tasks import first_of
@@ -63,8 +64,7 @@ async def serve(
         server.should_exit = True
         context.hub.close()
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stop)
+    call_on_signals(stop, signal.SIGINT, signal.SIGTERM)
     on_ready(context)
     await first_of(server.serve([listener]), context.hub.keep_polling(), _keep_sweeping(db), *map(_keep_running, jobs))
 

@@ -13,6 +13,7 @@ from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from labd.host.environment import child_environment
+from labd.host.files import allowed_name
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.import_options import LOG_TOO_LARGE, ImportOptions
@@ -129,7 +130,7 @@ def _save(submission: ImportSubmission, scratch: Path) -> dict[str, Path]:
 def _label(name: str, role: str) -> str:
     """The last part of the name, which the run records. It cannot lead out of its folder."""
     last = one_line(re.split(r"[/\\]", name)[-1]).encode()[-_LONGEST_NAME_BYTES:].decode(errors="ignore")
-    return last if last.strip(".") else role
+    return allowed_name(last) if last.strip(".") else role
 
 
 def _adopt(draft: Path, store: Database, key: str | None, digest: str) -> int:

@@ -3,8 +3,8 @@
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated, BinaryIO, Literal
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO, TYPE_CHECKING, Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import JSONResponse, StreamingResponse
@@ -112,8 +112,12 @@ def get_export(shared: Shared, run: NamedRun, choice: ChosenTable, format: Liter
             export(stored, path.with_suffix(""), choose_formats([]), choice=choice)
             shutil.make_archive(str(path.with_suffix("")), "zip", scratch, path.stem)
         headers = attachment(path.name) | {"Content-Length": str(path.stat().st_size)}
-        # Open, it outlives its folder, so nothing is left behind however the download ends.
-        return StreamingResponse(_pieces(path.open("rb")), media_type=MEDIA_TYPES[format], headers=headers)
+        # A file with no name leaves nothing behind, however the download ends.
+        nameless = TemporaryFile()  # noqa: SIM115
+        with path.open("rb") as file:
+            shutil.copyfileobj(file, nameless)
+        nameless.seek(0)
+        return StreamingResponse(_pieces(nameless), media_type=MEDIA_TYPES[format], headers=headers)
 
 
 def _publication(shared: ServiceContext, run: RunRecord, by: str | None, plot: PlotChoice | None) -> "Publication":
@@ -122,7 +126,7 @@ def _publication(shared: ServiceContext, run: RunRecord, by: str | None, plot: P
     return Publication({f"run {run.id}": StoredRun(shared.db, run)}, by, plot=plot)
 
 
-def _pieces(file: BinaryIO) -> Iterator[bytes]:
+def _pieces(file: IO[bytes]) -> Iterator[bytes]:
     with file:
         while piece := file.read(2**20):
             yield piece

@@ -2,13 +2,15 @@
 
 import os
 import socket
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from labd.host.hints import not_on_windows
 from labd.model.errors import InputError
 from labd.model.live import BenchReport
 from labd.runner.process.start import Job
-from labd.spec.definition import VIRTUAL, VIRTUAL_SENSOR
+from labd.spec.definition import BUILT_IN, VIRTUAL, VIRTUAL_SENSOR
 from labd.spec.lab import load_lab
 from labd.spec.spelling import suggest
 from labd.store import benches
@@ -26,8 +28,11 @@ def take_benches(db: Database, lab: Path | None, named: Sequence[str], local: bo
             raise InputError(f'--bench: there is no bench "{name}". {suggest(name, is_local)}')
         if is_local[name] and not allow_local:
             raise InputError(f"--bench: {name} is a shell on this host. Add --local if every submitter may have one.")
+        if name in BUILT_IN and sys.platform == "win32":
+            raise InputError(not_on_windows(f'--bench: the simulated bench "{name}"'))
+    simulated = [] if sys.platform == "win32" else [VIRTUAL]
     # The virtual sensor streams 100,000 samples a second, so it is served only to someone who asks for it.
-    usual = [name for name in (*entries, VIRTUAL) if allow_local or not is_local[name]]
+    usual = [name for name in (*entries, *simulated) if allow_local or not is_local[name]]
     chosen = list(dict.fromkeys(named)) or usual
     for name in chosen:
         if name in entries:

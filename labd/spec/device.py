@@ -18,7 +18,7 @@ from labd.spec.spelling import suggest
 def _profiles() -> dict[str, dict[str, Any]]:
     found = {file.name: file for file in files("labd.devices").joinpath("profiles").iterdir()}
     return {
-        name.removesuffix(".yaml"): Document(file.read_text(), name).content
+        name.removesuffix(".yaml"): Document(file.read_text("utf-8"), name).content
         for name, file in sorted(found.items())
         if name.endswith(".yaml")
     }

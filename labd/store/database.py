@@ -1,9 +1,9 @@
-import fcntl
 import os
 import re
 import sqlite3
+import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.resources import files
 from importlib.util import find_spec
@@ -16,6 +16,7 @@ from sqlalchemy import URL, Connection, Engine
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 
+from labd.host.file_locks import try_lock
 from labd.model.errors import InputError, LabdError
 from labd.model.text import printable
 from labd.store.disk import DiskReserve, check_local
@@ -132,6 +133,13 @@ class Database:
     def close(self) -> None:
         self._engine.dispose()
 
+    def when_dropped(self, remove_files: Callable[[], None]) -> None:
+        """The store is closed first, since Windows cannot delete a file that is open."""
+        ending = ExitStack()
+        ending.callback(remove_files)
+        ending.callback(self._engine.dispose)
+        weakref.finalize(self, ending.close)
+
     def lock_file(self, name: str) -> Path:
         folder = Path(f"{self.url.database}-locks")
         folder.mkdir(exist_ok=True)
@@ -181,8 +189,9 @@ class Database:
                 tx.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
                 yield tx
             return
-        with self.lock_file("migration").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with self.lock_file("migration").open("ab") as lock:
+            while not try_lock(lock.fileno()):
+                time.sleep(0.02)
             with self.connection() as connection:
                 # It takes effect only in a file that is still empty.
                 connection.exec_driver_sql("PRAGMA auto_vacuum=INCREMENTAL")

@@ -7,16 +7,20 @@ from pathlib import Path
 
 import psutil
 
+from labd.host.files import allocate
 from labd.model.errors import InputError
 
 _NETWORKED = {
     *("nfs", "nfs4", "cifs", "smb3", "afs", "ceph", "lustre", "gpfs", "beegfs", "vboxsf"),
     *("fuse.sshfs", "fuse.glusterfs", "fuse.ceph-fuse", "fuse.rclone"),
+    *("smbfs", "afpfs", "webdav"),
 }
 _LEAST_RESERVE, _MOST_RESERVE = 2**19, 2**24
 
 
 def _network_file_system(path: Path) -> str | None:
+    if path.drive.startswith("\\\\") and not path.drive.endswith(":"):
+        return "a Windows share"
     with suppress(OSError):
         mounts = [each for each in psutil.disk_partitions(all=True) if path.is_relative_to(each.mountpoint)]
         # Of two on one folder, as with an automounter, the later hides the earlier.
@@ -54,8 +58,7 @@ class DiskReserve:
             size = _size(self._store) + _size(Path(f"{self._store}-wal"))
             wanted = min(max(1 << size.bit_length(), _LEAST_RESERVE), _MOST_RESERVE)
             if _size(self._file) < wanted and self.free_bytes > 2 * wanted:
-                with self._file.open("ab") as file:
-                    os.posix_fallocate(file.fileno(), 0, wanted)
+                allocate(self._file, wanted)
 
     def leave_free(self, wanted: int = _MOST_RESERVE) -> None:
         """Gives up as much as that takes."""

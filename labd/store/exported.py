@@ -32,9 +32,10 @@ def open_exported(path: Path, scratch: Path) -> Database:
 
 def copy_run(source: Database, run_id: int, path: Path) -> None:
     """The file appears whole or not at all, and needs no other beside it."""
-    with TemporaryDirectory(dir=path.parent, prefix=".labd-") as folder:
-        draft = Path(folder, "run.db")
-        target = Database.at(draft)
+    with (
+        TemporaryDirectory(dir=path.parent, prefix=".labd-") as folder,
+        closing(Database.at(draft := Path(folder, "run.db"))) as target,
+    ):
         with source.reading() as reading, target.writing() as writing:
             for table in metadata.sorted_tables:
                 if table is runs:

@@ -1,6 +1,5 @@
 """Who may run on a bench. The lock ends with its process, so a running run with no owner was cut short."""
 
-import fcntl
 import hashlib
 import time
 from collections.abc import Callable, Iterator
@@ -9,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import DBAPIError
 
+from labd.host.file_locks import try_lock
 from labd.model.errors import BenchError
 from labd.store import benches, runs
 from labd.store.database import Database
@@ -62,13 +62,8 @@ def _tidy_up(db: Database, bench: str, to_serve: bool) -> None:
 
 @contextmanager
 def _file_lock(db: Database, bench: str) -> Iterator[Confirm | None]:
-    with db.lock_file(_key(bench).hex()).open("w") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            held = True
-        except BlockingIOError:
-            held = False
-        yield (lambda: None) if held else None
+    with db.lock_file(_key(bench).hex()).open("ab") as file:
+        yield (lambda: None) if try_lock(file.fileno()) else None
 
 
 @contextmanager

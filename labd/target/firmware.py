@@ -1,14 +1,16 @@
 import asyncio
 import os
-import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext, suppress
 from pathlib import Path
+from string import Template
 
 from labd.host.environment import child_environment
+from labd.host.processes import APART, kill_family
 from labd.model import clock
 from labd.model.errors import BenchError, MisconfiguredError, TrialError
 from labd.model.instrument import DeviceAccess
@@ -174,28 +176,35 @@ class Firmware:
         self._on_console(NOISY_CONSOLE, stamp, data)
 
 
+def _for_the_hosts_shell(command: str, variables: dict[str, str]) -> str:
+    if sys.platform == "win32":
+        # cmd.exe writes $file as %file%.
+        return Template(command).safe_substitute({name: f"%{name}%" for name in variables})
+    steps, command = exposing_failures(command, {})
+    return "; ".join([*steps, command])
+
+
 async def _run_on_host(bench: BenchDefinition, key: str, command: str, **variables: str) -> None:
     """Runs a command that the lab file names for this host."""
     folder, timeout = bench.lab_folder, bench.settings.recovery.boot
-    steps, command = exposing_failures(command, {})
+    variables = {**bench.settings.vars, **variables}
     # A file, since a debug server that it leaves behind would hold a pipe open.
     with tempfile.TemporaryFile() as output:
         process = await asyncio.create_subprocess_shell(
-            "; ".join([*steps, command]),
+            _for_the_hosts_shell(command, variables),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
             cwd=folder,
-            env={**child_environment(), **bench.settings.vars, **variables},
-            start_new_session=True,
+            env=child_environment() | variables,
+            **APART,
         )
         try:
             with suppress(TimeoutError):
                 await asyncio.wait_for(process.wait(), timeout)
         finally:
             if (status := process.returncode) is None:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+                kill_family(process.pid)
                 await process.wait()
         if status != 0:
             output.seek(max(output.seek(0, os.SEEK_END) - 1200, 0))

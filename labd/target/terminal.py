@@ -2,10 +2,12 @@ import asyncio
 import os
 import secrets
 import subprocess
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
+from labd.host.hints import not_on_windows
 from labd.model import clock
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.target.shell import wire
@@ -123,6 +125,10 @@ class ProgramTerminal(Terminal):
         super().__init__(source, mark)
         words, self._unsent, self._loop = program(self.command), b"", asyncio.get_running_loop()
         self.if_ended = f"the link was lost ({words[0]} ended). Check the device."
+        self._master: int
+        self._process: subprocess.Popen[bytes]
+        if sys.platform == "win32":
+            raise MisconfiguredError(not_on_windows(f"{source}: this link"))
         try:
             self._master, slave = os.openpty()
         except OSError as error:

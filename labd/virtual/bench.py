@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+assert sys.platform != "win32"
+
 from labd.model.errors import BenchError
 from labd.spec.bench import Bench, DeviceSettings, InstrumentEntry, Limit, RecoverySettings
 from labd.spec.plug_ins import load_driver
@@ -54,7 +56,8 @@ def _simulation(module: str) -> Iterator[dict[str, str]]:
 
 
 def _bench(places: dict[str, str]) -> Bench:
-    console = {"port": places["console"], "baud": 4_000_000}
+    # A pseudo-terminal of macOS takes only the standard rates.
+    console = {"port": places["console"], "baud": 4_000_000 if sys.platform == "linux" else 230_400}
     device = {"serial": console, "sysfs": places["sysfs"], "workdir": places["workdir"], "patience": PATIENCE_S}
     return Bench(
         device=DeviceSettings.model_validate(device),

@@ -2,6 +2,7 @@ import os
 import select
 import shutil
 import signal
+import sys
 import tempfile
 import threading
 import uuid
@@ -19,6 +20,8 @@ from labd.model import clock
 from labd.virtual.processes import CpuUse, is_alive
 from labd.virtual.sysfs import CORES, FAST_KHZ, SLOW_KHZ, Sysfs
 from labd.virtual.timeline import PowerTimeline
+
+assert sys.platform != "win32"
 
 
 class Watts(NamedTuple):

@@ -1,6 +1,7 @@
 import os
 import select
 import subprocess
+import sys
 import termios
 import threading
 import tty
@@ -8,6 +9,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
+
+assert sys.platform != "win32"
 
 _MARKER = b"@labd "
 _NOISE = b"\xff[   12.345678] usb 1-1: reset high-speed USB device number 2 using dwc_otg\r\n"
@@ -32,7 +35,7 @@ class Console:
         self._folder = folder
         self._shell_side, self._terminal = os.openpty()
         os.set_blocking(self._shell_side, False)
-        self._modes = termios.tcgetattr(self._terminal)
+        self._modes, self._name = termios.tcgetattr(self._terminal), os.ttyname(self._terminal)
         self._typed = self._printed = b""
         self._port_ends: tuple[int, ...] = ()
         self._plug_in()
@@ -41,6 +44,7 @@ class Console:
         threading.Thread(target=self._relay, name="console", daemon=True).start()
 
     def start_shell(self) -> "subprocess.Popen[bytes]":
+        self.reopen()
         termios.tcsetattr(self._terminal, termios.TCSANOW, self._modes)
         self.running = True
         return subprocess.Popen(
@@ -50,7 +54,14 @@ class Console:
     def halt(self) -> None:
         """Nothing more passes to or from the board until `start_shell`."""
         self.running = False
+        self.reopen()
         termios.tcflush(self._terminal, termios.TCIOFLUSH)
+
+    def reopen(self) -> None:
+        """macOS takes a terminal from all who have it open when its shell ends."""
+        fresh = os.open(self._name, os.O_RDWR | os.O_NOCTTY)
+        os.dup2(fresh, self._terminal, inheritable=False)
+        os.close(fresh)
 
     def log(self, *lines: str) -> None:
         """As the kernel does, with or without a shell."""
@@ -97,12 +108,12 @@ class Console:
             sources = [self._woken, *([] if self._printed else shell), *([] if self._typed else port)]
             targets = (port if self._printed and not self._held else []) + (shell if self._typed else [])
             for source in select.select(sources, targets, [])[0]:
-                with suppress(BlockingIOError):
+                with suppress(OSError):
                     self._take(source)
-            with suppress(BlockingIOError):
+            with suppress(OSError):
                 if self._printed and not self._held:
                     self._printed = self._printed[os.write(port[0], self._printed) :]
-            with suppress(BlockingIOError):
+            with suppress(OSError):
                 if self._typed:
                     self._typed = self._typed[os.write(shell[0], self._typed) :] if self.running else b""
             while not self._orders.empty():

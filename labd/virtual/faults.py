@@ -1,11 +1,14 @@
 import math
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
+
+assert sys.platform != "win32"
 
 from labd.virtual.board import Board
 from labd.virtual.console import Console

@@ -9,7 +9,10 @@ import sys
 import threading
 from contextlib import suppress
 
+assert sys.platform != "win32"
+
 from labd.host.environment import plain_environment
+from labd.host.stand_ins import with_stand_ins
 from labd.virtual.board import Board
 from labd.virtual.console import Console
 from labd.virtual.emulators.lindy import LindyEmulator
@@ -38,7 +41,8 @@ def main() -> None:
         LindyEmulator(board, login=(PDU_USER, password)) as pdu,
     ):
         board.follow(os.getpid())
-        console = Console(plain_environment() | board.env | {"PS1": "virtual$ ", "TERM": "dumb"}, board.folder)
+        environment = with_stand_ins(plain_environment() | board.env) | {"PS1": "virtual$ ", "TERM": "dumb"}
+        console = Console(environment, board.folder)
         places = {"sysfs": str(board.sysfs), "workdir": str(board.workdir)}
         system = System(board, console)
         pdu.on_switch = system.set_power

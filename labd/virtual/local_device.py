@@ -1,10 +1,9 @@
 import os
 import select
-import signal
 import subprocess
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 
+from labd.host.processes import kill_family
 from labd.model import clock
 from labd.model.errors import BenchError
 from labd.virtual.emulators.wire import LossyLine
@@ -60,6 +59,6 @@ class _Lines:
         return clock.now(), self._device._carried(line.removesuffix(b"\n")).decode(errors="replace")
 
     def close(self) -> None:
-        with self.process, suppress(ProcessLookupError):
+        with self.process:
             if self.process.returncode is None:
-                os.killpg(self.process.pid, signal.SIGKILL)
+                kill_family(self.process.pid)

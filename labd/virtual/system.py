@@ -1,6 +1,9 @@
 import os
+import sys
 import threading
 from typing import NoReturn
+
+assert sys.platform != "win32"
 
 from labd.virtual.board import Board
 from labd.virtual.console import Console
@@ -29,6 +32,7 @@ class System:
             while os.wait()[0] != shell.pid:
                 pass
             shell.poll()
+            self._console.reopen()
 
     def stop(self, *last_words: str, back_after_s: float | None = None) -> None:
         with self._changed:

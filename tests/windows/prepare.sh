@@ -18,6 +18,8 @@ micromamba create --quiet --yes --platform win-64 --prefix "$folder/python" --ov
 # pip would choose the packages for Linux.
 "$tools/uv" pip install --quiet --python "$tools/python" --target "$folder/python/Lib/site-packages" --only-binary :all: \
     --python-platform x86_64-pc-windows-msvc --python-version 3.11 --constraint requirements.lock --requirement pyproject.toml
+# labd itself is read from the clone, as in .venv.
+cp -r .venv/lib/python*/site-packages/{__editable__*labd*,labd-*.dist-info} "$folder/python/Lib/site-packages"
 # cryptography calls a function that Wine 8 has only under its older name.
 printf 'EXPORTS\nProcessPrng=advapi32.SystemFunction036\n' >"$folder/random.def"
 ld -m i386pep --shared -e 0 -o "$folder/python/bcryptprimitives.dll" "$folder/random.def"

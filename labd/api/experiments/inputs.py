@@ -1,11 +1,14 @@
 """What a command needs from this host's disk: the lab file, a bench in it, and the uploads."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from labd.bench.lookup import define
+from labd.host.files import is_program
+from labd.host.hints import not_on_windows
 from labd.model.errors import BenchError, InputError, LabdError
 from labd.model.pools import label_of
 from labd.model.records import UploadedFile
@@ -37,11 +40,7 @@ def default_bench(lab: Path | None) -> str:
 def find_bench(request: RunRequest, lab_path: Path | None) -> BenchEntry | None:
     """None for a built-in bench. Raises InputError unless the experiment fits it."""
     if request.bench in BUILT_IN:
-        check_fit(request.experiment, BUILT_IN[request.bench], {}, ())
-        if typed_voltages(request.experiment):
-            from labd.virtual.bench import sensor_bench
-
-            check_supply(request.experiment, sensor_bench().instruments if request.bench == VIRTUAL_SENSOR else {})
+        _check_built_in(request)
         return None
     if lab_path is None:
         raise InputError(
@@ -53,6 +52,8 @@ def find_bench(request: RunRequest, lab_path: Path | None) -> BenchEntry | None:
         mend = suggest(request.bench, [*benches, *BUILT_IN])
         raise InputError(f'{request.bench_place}: {lab_path} has no bench "{request.bench}". {mend}')
     entry = benches[request.bench]
+    if entry.local and sys.platform == "win32":
+        raise InputError(not_on_windows(f'the local device of "{request.bench}"'))
     check_fit(request.experiment, entry.abilities, entry.vars, entry.machine_names)
     if typed_voltages(request.experiment):
         check_supply(request.experiment, entry.resolve(os.environ)[0].instruments)
@@ -69,6 +70,17 @@ def on_each_bench(request: RunRequest, lab: Path | None) -> list[RunRequest]:
             entries = load_lab(lab).benches if lab else {}
             found += map(one.on, one.labelled({name: entry.labels for name, entry in entries.items()}))
     return found
+
+
+def _check_built_in(request: RunRequest) -> None:
+    if sys.platform != "win32":
+        check_fit(request.experiment, BUILT_IN[request.bench], {}, ())
+        if typed_voltages(request.experiment):
+            from labd.virtual.bench import sensor_bench
+
+            check_supply(request.experiment, sensor_bench().instruments if request.bench == VIRTUAL_SENSOR else {})
+    else:
+        raise InputError(not_on_windows(f'the simulated bench "{request.bench}"'))
 
 
 def files_to_send(
@@ -91,7 +103,8 @@ def read_upload(folder: Path, path: str) -> UploadedFile:
             raise InputError(f"{found} is not a file. List each file, or upload an archive and unpack it in setup.")
         if found.stat().st_size > MAX_UPLOAD_BYTES:
             raise InputError(f"{found} is over the limit of 256 MiB. Copy it to the device beforehand.")
-        return UploadedFile(path, found.read_bytes(), executable=bool(found.stat().st_mode & 0o111))
+        content = found.read_bytes()
+        return UploadedFile(path, content, executable=is_program(found, content))
     except OSError as error:
         raise InputError(
             f"{found}: {error.strerror}. Build it first; the path is from the experiment's folder."

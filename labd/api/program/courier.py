@@ -20,6 +20,7 @@ from labd.api.program.line import HANG_UP
 from labd.api.runs.interface import Runs, open_runs
 from labd.api.runs.launch import launch
 from labd.api.runs.stored import StoredRuns
+from labd.host.pipes import await_input
 from labd.model import clock
 from labd.model.errors import BenchError, InputError, LabdError, StoreAway
 from labd.model.live import Progress
@@ -57,6 +58,11 @@ def _request(keys: dict[str, object]) -> RunRequest:
     return RunRequest.read(ExperimentSource(PROGRAM, text, {}), None)
 
 
+def _read_input() -> bytes:
+    await_input(sys.stdin.fileno())
+    return os.read(sys.stdin.fileno(), 2**16)
+
+
 def _tell(message: dict[str, object]) -> None:
     with suppress(OSError):
         sys.stdout.buffer.write(json.dumps(message).encode() + b"\n")
@@ -92,7 +98,7 @@ class Courier:
 
     def _listen(self) -> None:
         rest, last = b"", json.dumps(HANG_UP).encode()
-        while piece := os.read(sys.stdin.fileno(), 2**16):
+        while piece := _read_input():
             *lines, rest = (rest + piece).split(b"\n")
             self._lines.extend(line for line in lines if line != last)
             if last in lines:

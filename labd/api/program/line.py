@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
+from labd.host.processes import APART
 from labd.model import clock, errors
 from labd.model.errors import InputError, LabdError
 
@@ -19,12 +20,12 @@ class CourierLine:
     """Starts the courier, tells it what the program does, and hears what it brings back."""
 
     def __init__(self, order: dict[str, object]) -> None:
-        # In a session of its own, a Ctrl-C reaches only the program. -P: a user's random.py must not shadow Python's.
+        # -P: a user's random.py must not shadow Python's.
         self._process = subprocess.Popen(
             [sys.executable, "-X", "utf8", "-P", "-m", "labd.api.program"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            start_new_session=True,
+            **APART,
         )
         self.ending: dict[str, Any] | None = None
         """The courier's last message."""
@@ -47,7 +48,9 @@ class CourierLine:
             number = next(self._questions)
             self.tell("ask", {"number": number, "at": clock.steady(), "kind": kind, **content})
             with self._news:
-                self._news.wait_for(lambda: self.ending or self._answer.get("question") == number)
+                # On Windows, Ctrl-C does not end a wait.
+                while not self._news.wait_for(lambda: self.ending or self._answer.get("question") == number, 0.5):
+                    pass
                 return self._answer if self._answer.get("question") == number else None
 
     def failure(self) -> LabdError:

@@ -1,5 +1,4 @@
 import os
-import weakref
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -70,7 +69,7 @@ class RunSources:
             assert isinstance(self.runs, RemoteRuns)
             path = self.runs.fetch(reference, Path(scratch.name, "fetched.db"))
         db = open_exported(path, Path(scratch.name))
-        weakref.finalize(db, scratch.cleanup)
+        db.when_dropped(scratch.cleanup)
         with db.reading() as tx:
             found = matching(tx, {}, limit=2)
         if len(found) != 1:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -91,7 +92,7 @@ def _is_denied(node: str) -> bool:
 
 
 def _port_problem(node: str, usb_id: str) -> str:
-    if not _is_denied(node):
+    if sys.platform != "linux" or not _is_denied(node):
         return ""
     problem = f"{node} may not be opened by this user."
     with suppress(KeyError):

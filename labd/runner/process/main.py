@@ -10,12 +10,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from threading import Barrier
+from threading import Barrier, Thread
 from typing import Any
 
 from labd.bench.connected import reserve
 from labd.bench.lookup import define
 from labd.host.environment import PLAIN_NAMES
+from labd.host.pipes import await_input
+from labd.host.processes import HANG_UP, call_on_signals
+from labd.host.timers import wake_promptly
 from labd.model.errors import LabdError
 from labd.runner.process.killed_runs import announce_killed
 from labd.runner.process.outcome import carry_out, keep_owning
@@ -35,8 +38,7 @@ _THREADS = 8
 
 
 def main() -> None:
-    # A thread that waits its turn to stamp a sample should wait 1 ms, not Python's usual 5.
-    sys.setswitchinterval(0.001)
+    wake_promptly()
     if not (told := sys.stdin.readline()):
         return
     job = Job(**json.loads(told))
@@ -48,7 +50,7 @@ def main() -> None:
             asyncio.run(_until_told_to_stop(db, serve(db, job, environ)))
             return
         with owning(db, job.bench) as owned:
-            with suppress(BrokenPipeError):
+            with suppress(OSError):
                 os.write(sys.stdout.fileno(), f"{OWNED if owned else TAKEN}\n".encode())
             if owned and (run_id := sys.stdin.readline()):
                 asyncio.run(_until_told_to_stop(db, _run_one(db, job, environ, int(run_id), owned)))
@@ -90,15 +92,18 @@ async def _until_told_to_stop(db: Database, work: Coroutine[Any, Any, None]) -> 
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
 
     def stop() -> None:
-        loop.remove_reader(sys.stdin)
         db.is_closing = True
         # Only once: a second cancellation would cut the restoring of the device short.
         if task and not task.cancelling():
             task.cancel()
 
-    loop.add_reader(sys.stdin, stop)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        loop.add_signal_handler(number, stop)
+    def stop_with_input() -> None:
+        await_input(sys.stdin.fileno())
+        with suppress(RuntimeError):  # The loop has ended already.
+            loop.call_soon_threadsafe(stop)
+
+    Thread(target=stop_with_input, name="input", daemon=True).start()
+    call_on_signals(stop, signal.SIGINT, signal.SIGTERM, HANG_UP)
     loop.set_default_executor(_started_threads())
     with suppress(asyncio.CancelledError):
         await work

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 
 from labd.host.environment import child_environment
+from labd.host.processes import APART
 
 OWNED, TAKEN = "owned", "taken"
 
@@ -42,15 +43,15 @@ def runner_loading(wanted: bool = True) -> Iterator[None]:
 
 
 def _start(serving: bool) -> subprocess.Popen[bytes]:
-    # In a session of its own, a Ctrl-C reaches only the parent. -P: a user's random.py must not shadow Python's.
+    # -P: a user's random.py must not shadow Python's.
     return subprocess.Popen(
         [sys.executable, "-X", "utf8", "-P", "-m", "labd.runner"],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL if serving else subprocess.PIPE,
         # Or glibc would keep the largest analysis's memory once for each thread that has run one.
         env={"MALLOC_ARENA_MAX": "2"} | child_environment(),
-        start_new_session=True,
         bufsize=0,
+        **APART,
     )
 
 
@@ -85,5 +86,5 @@ class RunnerProcess:
     def _tell(self, message: object) -> None:
         assert self._process.stdin
         # Its death shows in `wait`.
-        with suppress(BrokenPipeError):
+        with suppress(OSError):
             self._process.stdin.write(json.dumps(message).encode() + b"\n")

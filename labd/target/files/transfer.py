@@ -20,6 +20,8 @@ _SERIAL_PIECE, _PIECE = 2**15, 2**20
 COARSEST_S = 2.0
 """BusyBox and some file systems give whole seconds, and FAT even ones. Two writes within that leave the same stamp."""
 
+# The second is for macOS.
+_STAMP = 'exec 2>/dev/null; ls -Llnic --full-time -- "$file" || ls -LlnicT -- "$file"'
 _FRACTION_OF_A_SECOND = re.compile(r":\d\d\.0*[1-9]")
 
 
@@ -86,7 +88,7 @@ async def stamps_of(
         words.append(f"$pattern{number}")
     listing = await ask(
         f"cd {quote(workdir)} || exit 0; {' '.join(assignments)}; for file in {' '.join(words)}; do "
-        """[ ! -f "$file" ] || printf '%s\\t%s\\n' "$(ls -Llnic --full-time -- "$file" 2>/dev/null)" "$file"; done"""
+        f"""[ ! -f "$file" ] || printf '%s\\t%s\\n' "$({_STAMP})" "$file"; done"""
     )
     return {path: stamp for stamp, _, path in (line.rpartition("\t") for line in listing.split("\n")) if path}
 

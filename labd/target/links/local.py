@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from labd.host.environment import plain_environment
+from labd.host.stand_ins import with_stand_ins
 from labd.spec.problems import validate
 from labd.target.files.transfer import Ask
 from labd.target.link import BenchError, LinkSettings, ProgramLink
@@ -38,7 +39,7 @@ class LocalLink(ProgramLink):
         return ["/bin/sh", "-c", script]
 
     def environment(self) -> Mapping[str, str]:
-        return plain_environment()
+        return with_stand_ins(plain_environment())
 
     async def open_terminal(self, mark: str) -> ProgramTerminal:
         terminal = await super().open_terminal(mark)

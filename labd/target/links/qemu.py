@@ -4,10 +4,9 @@ import re
 import shlex
 import socket
 import subprocess
+import sys
 import tempfile
-import termios
 import time
-import tty
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -75,6 +74,18 @@ class QemuSettings(LinkSettings):
             yield FileProblem(("qemu",), '$file is the upload of firmware. Give the device "serial: {shell: false}".')
 
 
+def _open_line() -> tuple[int, int, str]:
+    """QEMU's end, the port, and the port's name."""
+    if sys.platform != "linux":
+        raise MisconfiguredError("qemu: labd can start QEMU only on Linux. Start it yourself, and use ssh or serial.")
+    import tty
+
+    own_end, port = os.openpty()
+    tty.setraw(port)
+    os.set_blocking(port, False)
+    return own_end, port, os.ttyname(port)
+
+
 class QemuLink(BoardLink):
     """Starts and stops a machine in QEMU. Its serial port outlasts a restart, as a real adapter does."""
 
@@ -82,9 +93,7 @@ class QemuLink(BoardLink):
 
     async def acquire(self, links: Mapping[str, LinkSettings]) -> Mapping[str, LinkSettings]:
         self.emulator, self._command, self._has_ssh = self, self.settings.command, "ssh" in links
-        self._own_end, self._port = os.openpty()
-        tty.setraw(self._port)
-        os.set_blocking(self._port, False)
+        self._own_end, self._port, port_name = _open_line()
         self._folder = tempfile.TemporaryDirectory(prefix="labd-qemu-")
         self._complaints = Path(self._folder.name, "stderr")
         self._firmware = Path(self._folder.name, "firmware")
@@ -92,7 +101,7 @@ class QemuLink(BoardLink):
         self._booted = False
         self._ssh_port = _free_port()
         ends: dict[str, Any] = {
-            "serial": {"port": os.ttyname(self._port)},
+            "serial": {"port": port_name},
             "ssh": {"host": _LOOPBACK, "port": self._ssh_port},
         }
         return {name: links[name].model_copy(update=end) for name, end in ends.items() if name in links}
@@ -140,8 +149,11 @@ class QemuLink(BoardLink):
         if process:
             process.kill()
             process.wait()
-            for end in (self._own_end, self._port):
-                termios.tcflush(end, termios.TCIFLUSH)
+            if sys.platform == "linux":
+                import termios
+
+                for end in (self._own_end, self._port):
+                    termios.tcflush(end, termios.TCIFLUSH)
 
     async def set_power(self, on: bool) -> None:
         """Opening the device starts it again."""

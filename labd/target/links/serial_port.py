@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import serial
 
+from labd.host.serial_ports import read_from
 from labd.model import clock
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.target.links.serial import SerialSettings
@@ -57,7 +58,7 @@ class SerialTerminal(Terminal):
     def _read(self) -> None:
         try:
             while not self._closing.is_set():
-                data = self._port.read(1)
+                data = read_from(self._port, 1)
                 while data and len(data) < _CHUNK and (waiting := self._port.in_waiting):  # type: ignore[attr-defined]
                     data += self._port.read(waiting)
                 if data:

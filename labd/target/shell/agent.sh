@@ -48,11 +48,14 @@ _labd_job() {
     ) &
 }
 
+_labd_processes() { grep -ls "$1" /proc/[0-9]*/environ; cat /proc/[0-9]*/stat; }
+_labd_name_of() { read -r _labd_name </proc/$1/comm; }
+
 # JOB EXECUTOR KNOWN: "pid parent rank" of each live process that is marked, or is in the session of one that is, or
 # descends from either. The rank orders them by when their oldest such ancestor, short of the executor, was started.
 # The ancestors and descendants of _labd_spared are left out.
 _labd_family() {
-    { grep -ls "$_labd_mark$1" /proc/[0-9]*/environ; cat /proc/[0-9]*/stat; } |
+    _labd_processes "$_labd_mark$1" |
         awk -v executor="$2" -v known="$3" -v spared="$_labd_spared" '
         BEGIN { n = split(known, list); while (n) marked[list[n--]] = 1 }
         /^.proc/ { split($0, path, "/"); marked[path[3]] = 1; next }
@@ -112,7 +115,7 @@ _labd_leftovers() {
     [ -z "$_labd_new" ] || for _labd_pid in $(
         _labd_family run "$2" | awk -v new="$_labd_new" 'index(new, "/" $3 % 4194304 " ") { print $1 }'
     ); do
-        read -r _labd_name </proc/$_labd_pid/comm && _labd_left="$_labd_left/$_labd_pid:$_labd_name"
+        _labd_name_of $_labd_pid && _labd_left="$_labd_left/$_labd_pid:$_labd_name"
     done
     _labd_say "$1 $_labd_left"
 }
@@ -139,6 +142,8 @@ _labd_listen() {
     while _labd_read; do command eval "$_t"; done
 }
 
+# Where labd's own host is the device, and has no /proc.
+[ -z "$LABD_FUNCTIONS" ] || . "$LABD_FUNCTIONS"
 exec 2>/dev/null
 trap : HUP INT QUIT TERM
 _labd_exports=$(mktemp)

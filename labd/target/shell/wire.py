@@ -30,7 +30,7 @@ def quote(text: str) -> str:
 
 def script(name: str) -> str:
     """One of the shipped scripts, without what would only take time on a slow line."""
-    lines = (line.strip() for line in files(__package__).joinpath(name).read_text().splitlines())
+    lines = (line.strip() for line in files(__package__).joinpath(name).read_text("utf-8").splitlines())
     return "\n".join(line for line in lines if line and not line.startswith("#"))
 
 

@@ -1,15 +1,17 @@
 import os
 import select
 import socket
+import sys
 import tempfile
 import threading
-import tty
 from abc import ABC, abstractmethod
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
+from labd.host.hints import not_on_windows
 from labd.model import clock
+from labd.model.errors import BenchError
 
 _LONGEST_WAIT_S = 0.1
 
@@ -82,6 +84,10 @@ class SerialEmulator(LossyLine, ABC):
         """Sends all that is due by `now`, and says when more will be."""
 
     def _plug_in(self) -> int:
+        if sys.platform == "win32":
+            raise BenchError(not_on_windows("an emulator on a serial line"))
+        import tty
+
         # The port's side is held open too, so that clients can come and go.
         wire, terminal = os.openpty()
         tty.setraw(terminal)
@@ -92,7 +98,8 @@ class SerialEmulator(LossyLine, ABC):
     def _start(self, descriptors: list[int]) -> None:
         self._descriptors = descriptors
         self._wire = descriptors[0]
-        os.set_blocking(self._wire, False)
+        if sys.platform != "win32":
+            os.set_blocking(self._wire, False)
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name=type(self).__name__, daemon=True)
         self._thread.start()

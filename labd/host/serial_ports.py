@@ -1,0 +1,19 @@
+"""Where the operating systems' serial ports differ."""
+
+import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from serial import SerialBase
+
+_ERROR_TIMEOUT = 1460
+
+
+def read_from(port: "SerialBase", size: int) -> bytes:
+    """Nothing, if nothing came in time. Wine reports that as a failure, whose number pyserial gives only in words."""
+    try:
+        return port.read(size)
+    except OSError as error:
+        if sys.platform == "win32" and f", {_ERROR_TIMEOUT})" in str(error):
+            return b""
+        raise
