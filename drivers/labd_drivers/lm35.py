@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from labd.host.hints import FIND_PORT
 from labd.model import clock
 from labd.model.instrument import Description, DeviceAccess, InstrumentSettings
 from labd.model.samples import Block, Channel
@@ -122,7 +123,7 @@ class Lm35:
         """Waits for a first reading, so that a wrong pattern or baud rate shows before the run."""
         settings = self._settings
         self._stream = SerialStream(
-            settings.port, settings.baud, "Plug the board in, and look for its port with: ls /dev/serial/by-id"
+            settings.port, settings.baud, f"Plug the board in, and look for its port with: {FIND_PORT}"
         )
         # The first line may be the tail of one. Only a checksum would tell.
         self._splitter = Lm35LineSplitter(skip_first=settings.pattern is not None)

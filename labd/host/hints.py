@@ -8,6 +8,7 @@ _GET_LIBUSB = {"win32": "Put libusb-1.0.dll on the PATH", "darwin": "Install it 
     sys.platform, "Install it with: sudo apt install libusb-1.0-0"
 )
 NO_LIBUSB = f"libusb is not installed, or this host has no USB. {_GET_LIBUSB}"
+FIND_PORT = "ls /dev/serial/by-id" if sys.platform == "linux" else "labd scan"
 _INSTALL = "Install and start it with: sudo apt install bluez && sudo systemctl enable --now bluetooth"
 _JOIN = "this user may not use Bluetooth. Join its group, and log in again: sudo usermod -aG bluetooth $USER"
 

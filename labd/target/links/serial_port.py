@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import serial
 
+from labd.host.hints import FIND_PORT
 from labd.host.serial_ports import read_from
 from labd.model import clock
 from labd.model.errors import BenchError, MisconfiguredError
@@ -90,7 +91,7 @@ async def open_port(settings: SerialSettings, mark: str) -> SerialTerminal:
 def _explain(error: Exception) -> str:
     match getattr(error, "errno", None):
         case errno.ENOENT:
-            return "does not exist. Plug the adapter in, and find its name with: ls /dev/serial/by-id"
+            return f"does not exist. Plug the adapter in, and find its name with: {FIND_PORT}"
         case errno.EACCES:
             return "may not be opened by this user. Join its group, then log in again: sudo usermod -aG dialout $USER"
         case errno.EBUSY:
