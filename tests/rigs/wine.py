@@ -22,6 +22,10 @@ def on_windows(path):
     return "Z:" + str(path).replace("/", "\\")
 
 
+def without_wines_own(text):
+    return [line for line in text.splitlines() if not line.startswith("wine: ")]
+
+
 @contextmanager
 def wine_server():
     """It stays up between commands, and in the end takes all of this prefix's programs with it."""

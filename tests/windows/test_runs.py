@@ -16,7 +16,7 @@ from labd.virtual.emulators.source import Steady
 from tests.rigs.daemon import TOKEN, Daemon
 from tests.rigs.sshd import sshd
 from tests.rigs.user import eventually
-from tests.rigs.wine import com_port, on_windows
+from tests.rigs.wine import com_port, on_windows, without_wines_own
 
 
 @pytest.fixture
@@ -45,8 +45,9 @@ def test_a_killed_labd_ends_its_workload_and_frees_its_bench(user, board):
     user.write_experiment(run="touch started; labd-load 1 100", baseline="2 W")
     labd = user.start("run", "experiment.yaml")
     eventually(started.exists, 60)
-    other = user.labd("check", "experiment.yaml", status=1)
+    other = user.labd("run", "experiment.yaml", "--db", "sqlite:///other.db", status=1)
     assert "in use by" in other.stdout + other.stderr
+    assert [run["status"] for run in user.json("list")] == ["running"]
     labd.kill()
     eventually(lambda: board.loads and user.sql("SELECT status FROM runs") == [("interrupted",)], 30)
 
@@ -61,7 +62,7 @@ def test_the_daemon_measures_imports_and_exports(user, board):
         log = {"name": "12:00.csv", "content": base64.b64encode(rows.encode()).decode()}
         imported = client.post("/api/imports", json={"log": log})
         assert imported.ok, imported.text
-        assert client.json(f"/api/runs/{imported.json()['id']}")["spans"][0]["energy_j"] == pytest.approx(30)
+        assert client.json(f"/api/runs/{imported.json()['id']}")["spans"][0]["gross_energy_j"] == pytest.approx(30)
         exported = client.get(f"/api/runs/{run_id}/export")
         assert f"run-{run_id}/run.db" in zipfile.ZipFile(io.BytesIO(exported.content)).namelist()
         assert "javascript" in client.get("/static/live.js").headers["Content-Type"]
@@ -76,12 +77,14 @@ with labd.record({user.bench!r}) as bench:
         began = time.perf_counter()
         time.sleep(1)
         took = time.perf_counter() - began
-print(span.energy_j / took)
+print(span.gross_energy_j / took)
 """
     with Ppk2Emulator(Steady(0.03)) as meter, com_port(42, meter.port) as port:
-        user.write_lab({}, {"ppk": {"driver": "ppk2", "port": port, "voltage": "3 V"}})
+        instruments = {"ppk": {"driver": "ppk2", "port": port, "voltage": "3 V"}}
+        user.write("lab.yaml", {"benches": {user.bench: {"instruments": instruments}}})
         out, err = user.python("-c", program).communicate()
-    assert not err and float(out) == pytest.approx(0.03, rel=0.02)
+    assert not without_wines_own(err), err
+    assert float(out) == pytest.approx(0.03, rel=0.02)
 
 
 def test_a_command_runs_over_a_serial_console(user):
@@ -99,5 +102,5 @@ def test_a_command_runs_over_a_serial_console(user):
 def test_what_needs_a_posix_shell_says_so_in_one_line(user, bench):
     user.write_lab()
     user.write_experiment(bench=bench or user.bench, run="true")
-    (line,) = user.labd("run", "experiment.yaml", status=2).stderr.splitlines()
+    (line,) = without_wines_own(user.labd("run", "experiment.yaml", status=2).stderr)
     assert "cannot work on Windows" in line
