@@ -48,13 +48,10 @@ class SerialStream:
         except (OSError, ValueError) as error:
             raise error_type(error)(why_not_open(port, error, if_missing)) from None
 
-    def read(self, from_url: int = 1) -> bytes:
-        """What has arrived, as soon as anything has; nothing after a short wait.
-
-        A URL does not say how much has arrived, so `from_url` bytes are asked of it.
-        """
+    def read(self) -> bytes:
+        """What has arrived, as soon as anything has; nothing after a short wait."""
         try:
-            return read_from(self._port, max(self._port.in_waiting, from_url if "://" in self._name else 1))
+            return read_from(self._port, self._port.in_waiting or 1)
         except OSError:
             raise lost(self._name) from None
 

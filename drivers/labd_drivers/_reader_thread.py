@@ -39,7 +39,7 @@ class ReaderThread:
         batcher = Batcher(bytes_per_s)
         with suppress(BenchError):
             while not self._is_closing:
-                data = port.read(FULL_READ)
+                data = port.read()
                 if batch := batcher.add(data, clock.steady()):
                     self._batches.put(batch)
                 if len(data) < FULL_READ:

@@ -1,3 +1,4 @@
+import re
 import struct
 import sys
 import threading
@@ -31,6 +32,12 @@ _RATED_AMPERES = {"ampere": 1.0, "source": 0.6}
 _REPLY_S, _SILENCE_S, _UNTIMED_S = 3.0, 3.0, 6.0
 
 _LEAST_V, _MOST_V = 0.8, 5.0
+
+
+def _own_port(typed: str) -> str:
+    if not re.match(r"(?i)/|(\\\\\.\\)?COM[0-9]+$", typed):
+        raise ValueError(f'"{typed}" is not a port of this host. Write it like /dev/ttyACM0, or COM3 on Windows')
+    return typed
 
 
 def _voltage(typed: object) -> float:
@@ -116,7 +123,7 @@ class Ppk2:
     class Settings(InstrumentSettings):
         """Holds the lab file's keys for this driver."""
 
-        port: Annotated[str, Field(pattern="^/")]
+        port: Annotated[str, AfterValidator(_own_port)]
         voltage: Annotated[float, BeforeValidator(_voltage)]
         max_voltage: Annotated[float | None, BeforeValidator(_voltage)] = None
         mode: Literal["source", "ampere"] = "source"

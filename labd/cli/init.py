@@ -1,4 +1,5 @@
 import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -23,7 +24,10 @@ def init(
     if experiment.exists():
         raise InputError(f"{experiment} exists already, and was left as it is. Name another folder: labd init DIR")
     _write_out("labd.experiments", "starter", (experiment.name, "lab.yaml"), folder)
-    print(f"Try it on the virtual bench: labd run {shlex.quote(str(experiment))}")
+    if sys.platform == "win32":
+        print(f"Describe your bench in {folder / 'lab.yaml'}, since Windows has no virtual one.")
+    else:
+        print(f"Try it on the virtual bench: labd run {shlex.quote(str(experiment))}")
 
 
 def _write_out(package: str, source: str, names: tuple[str, ...], folder: Path) -> None:
