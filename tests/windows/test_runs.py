@@ -72,7 +72,7 @@ def test_a_program_records_from_a_ppk2(user):
     program = f"""
 import time, labd
 with labd.record({user.bench!r}) as bench:
-    bench.baseline("0 W")
+    bench.baseline("1 mW")
     with bench.span("nap") as span:
         began = time.perf_counter()
         time.sleep(1)
