@@ -27,6 +27,8 @@ from labgrid.remote.generated.labgrid_coordinator_pb2_grpc import CoordinatorStu
 from labgrid.resource import NetworkSerialPort
 from labgrid.util.proxy import proxymanager
 
+assert sys.platform != "win32"
+
 _LOOK_EVERY_S = 0.2
 _CALL_S = 60
 _LAST_SWITCHING_S = 5
