@@ -1,4 +1,6 @@
+import re
 import struct
+import sys
 import threading
 import time
 from collections import deque
@@ -20,6 +22,7 @@ from labd_drivers._byte_streams import SerialStream, lost, port_resource
 from labd_drivers._deadlines import READ_S, Deadline, Patience
 from labd_drivers._ppk2_protocol import Ppk2Calibration, SwitchFilter, Words, WordStream, pins, readings
 from labd_drivers._reader_process import ReaderProcess
+from labd_drivers._reader_thread import ReaderThread
 from labd_drivers._sample_clock import Batch, SampleClock
 
 STEP = 10_000
@@ -29,6 +32,12 @@ _RATED_AMPERES = {"ampere": 1.0, "source": 0.6}
 _REPLY_S, _SILENCE_S, _UNTIMED_S = 3.0, 3.0, 6.0
 
 _LEAST_V, _MOST_V = 0.8, 5.0
+
+
+def _own_port(typed: str) -> str:
+    if not re.match(r"(?i)/|(\\\\\.\\)?COM[0-9]+$", typed):
+        raise ValueError(f'"{typed}" is not a port of this host. Write it like /dev/ttyACM0, or COM3 on Windows')
+    return typed
 
 
 def _voltage(typed: object) -> float:
@@ -114,7 +123,7 @@ class Ppk2:
     class Settings(InstrumentSettings):
         """Holds the lab file's keys for this driver."""
 
-        port: Annotated[str, Field(pattern="^/")]
+        port: Annotated[str, AfterValidator(_own_port)]
         voltage: Annotated[float, BeforeValidator(_voltage)]
         max_voltage: Annotated[float | None, BeforeValidator(_voltage)] = None
         mode: Literal["source", "ampere"] = "source"
@@ -159,7 +168,7 @@ class Ppk2:
     def __init__(self, settings: Settings, device: DeviceAccess) -> None:
         self._settings = settings
         self._port: SerialStream | None = None
-        self._reader: ReaderProcess | None = None
+        self._reader: ReaderProcess | ReaderThread | None = None
         self._writing = threading.Lock()
 
     def open(self) -> Description:
@@ -168,7 +177,11 @@ class Ppk2:
         self._quieten(self._port)
         self._calibration = self._metadata(self._port)
         self._decoder = Decoder(self._calibration, settings)
-        self._reader = ReaderProcess(self._port.fileno(), 4 * clock.SECOND // STEP, clock.STEADY)
+        bytes_per_s = 4 * clock.SECOND // STEP
+        if sys.platform == "win32":
+            self._reader = ReaderThread(self._port, bytes_per_s)
+        else:
+            self._reader = ReaderProcess(self._port.fileno(), bytes_per_s, clock.STEADY)
         self._send(_MODE + _MODES[settings.mode])
         self._send_voltage(settings.voltage)
         self._send(_START)

@@ -25,6 +25,8 @@ _IN_LONG_LINES = (
     "awk '{ t = t $0; for (at = 1; length(t) - at >= 3000; at += 3000) print substr(t, at, 3000); t = substr(t, at) }"
     " END { print t }'"
 )
+# The second is for macOS.
+_STAMP = 'exec 2>/dev/null; ls -Llnic --full-time -- "$file" || ls -LlnicT -- "$file"'
 _FRACTION_OF_A_SECOND = re.compile(r":\d\d\.0*[1-9]")
 
 
@@ -89,7 +91,7 @@ async def stamps_of(
         words.append(f"$pattern{number}")
     listing = await ask(
         f"cd {quote(workdir)} || exit 0; {' '.join(assignments)}; for file in {' '.join(words)}; do "
-        """[ ! -f "$file" ] || printf '%s\\t%s\\n' "$(ls -Llnic --full-time -- "$file" 2>/dev/null)" "$file"; done"""
+        f"""[ ! -f "$file" ] || printf '%s\\t%s\\n' "$({_STAMP})" "$file"; done"""
     )
     return {path: stamp for stamp, _, path in (line.rpartition("\t") for line in listing.split("\n")) if path}
 
