@@ -29,10 +29,14 @@ def usb_devices() -> list[UsbDevice]:
 
 
 def serial_ports() -> list[SerialPort]:
-    from serial.tools.list_ports import comports
+    try:
+        # On Windows, importing it looks up the system's functions, of which one may be missing.
+        from serial.tools.list_ports import comports
 
-    # The kernel lists dozens of ttyS that lead nowhere.
-    listed = [each for each in sorted(comports()) if not each.name.startswith("ttyS")]
+        # The kernel lists dozens of ttyS that lead nowhere.
+        listed = [each for each in sorted(comports()) if not each.name.startswith("ttyS")]
+    except (OSError, AttributeError) as error:
+        raise BenchError(f"the system cannot list its ports ({error}). Name a port in the lab file") from None
     kinds = [(each.vid, each.pid, each.serial_number, _place(each.location)[1]) for each in listed]
     twins = Counter(kinds)
     ports = []

@@ -36,7 +36,7 @@ def survey(listen_s: float) -> Survey:
             return []
 
     radios = look("Bluetooth", lambda: attached.radios(listen_s)) if listen_s else []
-    seen = Seen(look("USB", attached.usb_devices), attached.serial_ports(), radios, Path("/sys"))
+    seen = Seen(look("USB", attached.usb_devices), look("Serial", attached.serial_ports), radios, Path("/sys"))
     matches = sorted(_matches(seen, warnings), key=lambda found: (_ORDER.index(_link(found[1].at)), found[0] != "rapl"))
     instruments: dict[str, FoundInstrument] = {}
     for driver, match in matches:
