@@ -18,5 +18,9 @@ benches:
       pdu: {driver: lindy, url: "http://pdu.example.org", outlet: 1, user: admin, password: "${PDU_PASSWORD}"}
     vars: *server
 
-machines:
-  server: {ssh: {host: server.example.org}}
+  # It runs teesink. With no meter for it, move it under `machines:` as  server: {ssh: {host: server.example.org}}
+  server:
+    device:
+      ssh: {host: server.example.org}
+    instruments:
+      pdu: {driver: lindy, url: "http://pdu.example.org", outlet: 2, user: admin, password: "${PDU_PASSWORD}"}

@@ -10,7 +10,7 @@ vars:
   port: 5210
   pause_ms: 1500
   sink: build/teesink
-  sink_on: server        # a machine of the lab, or `device`
+  sink_on: server        # another bench or a machine of the lab, or `device`
 matrix:
   world: [tee, ree]
   protocol: {tcp: {block: 131072}, udp: {block: 1460}}

@@ -16,6 +16,7 @@ from labd.analysis.pooling.pool import price_points, priced
 from labd.analysis.record import TrialRecord
 from labd.analysis.repeated import per_call
 from labd.analysis.span_stage import SpanStage
+from labd.analysis.totals import with_totals
 from labd.analysis.weighed_span import WeighedSpan
 from labd.analysis.witnesses.agreement import has_plain_load, missed_its_load
 from labd.model.clock import SECOND
@@ -57,7 +58,7 @@ def settle(spans: Sequence[WeighedSpan]) -> list[SpanResult]:
     _doubt_the_meter(spans, results)
     pairs = zip(spans, results, strict=True)
     finished = per_call([(span, each) for span, result in pairs for each in _finished(span, result)])
-    return [each.with_quotients() for each in with_function_energies(spans, finished)]
+    return [each.with_quotients() for each in with_totals(spans, with_function_energies(spans, finished))]
 
 
 def _finished(span: WeighedSpan, whole: SpanResult) -> list[SpanResult]:

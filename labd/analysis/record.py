@@ -1,6 +1,6 @@
 """Defines what analysis takes in: one trial, from a live run, a store or another program's log."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -66,3 +66,5 @@ class TrialRecord:
     """The unit of a count of operations that states none."""
     ops_unit: str | None = None
     """The unit that the counts are turned into."""
+    machine_markers: Mapping[str, Sequence[Marker]] = field(default_factory=dict)
+    """What the services printed on each of the timeline's machines."""

@@ -9,6 +9,7 @@ from labd.analysis.energy.estimate import MeteredSpan
 from labd.analysis.energy.evidence import weigh
 from labd.analysis.functions.stages import with_function_shares
 from labd.analysis.idle.baseline import Idle
+from labd.analysis.machines import with_machines
 from labd.analysis.pooling.pool import Pool
 from labd.analysis.pooling.trains import envelope
 from labd.analysis.record import LogFacts, TrialRecord
@@ -32,6 +33,9 @@ class SpanStage:
         """Gives a weighed span for each span and power meter. Raises TrialError if the markers allow no figure."""
         if record.log:
             return [self._bursts.of_log(record)] if record.bursts else [self._of_log(record, record.log)]
+        return with_machines(record, self._of_device(replace(record, rig=record.rig.part(None))))
+
+    def _of_device(self, record: TrialRecord) -> list[WeighedSpan]:
         weighed = with_function_shares(record, self._bursts.of_bench(record, partial(weigh_on_bench, record)))
         parts = {part.name: part for part in record.timeline.parts if part.kind != "once"}
         return [replace(span, part=parts[span.result.name]) for span in weighed] if parts else weighed

@@ -41,6 +41,8 @@ class WeighedSpan:
     """The loop or the size that it is, in a trial with `batch` or `ops_variable`."""
     functions: Mapping[str, FunctionShares] = field(default_factory=dict)
     """With a profiler, by the name of the spans that it is the first of, or that it encloses."""
+    is_in_total: bool = False
+    """Its meter is one of those that are added up, in a trial with metered machines."""
 
 
 def result_without_energy(

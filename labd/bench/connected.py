@@ -2,6 +2,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping
 from concurrent.futures import Future
 from contextlib import asynccontextmanager, closing
+from functools import partial
 from pathlib import Path
 
 from labd.bench.backlog import Backlog
@@ -43,7 +44,11 @@ class ConnectedBench:
             self.recorders[name].members = [self.recorders[member] for member in entry.settings.members()]
         self.own_limits: Mapping[str, Limit] = {}
         """The current run's, besides the bench's."""
-        self.machines = Machines(definition)
+        self.keep: Callable[[Block], None] = self.backlog.add
+        """Takes each block of samples, in its instrument's thread."""
+        self.machines = Machines(definition, partial(ConnectedBench, holder=f"a run on {holder}"), self.keep)
+        self.is_serving = False
+        """It is another bench's machine, and a service is not known to have ended."""
         self.supply_voltage = SupplyVoltage(instruments, self.recorders)
         self.just_booted = False
         """A device with a shell was reached as it came up, and nothing has been measured on it since."""
@@ -93,7 +98,7 @@ class ConnectedBench:
     @property
     def busy(self) -> bool:
         """A command may be running on the device, reachable or not."""
-        return self.is_driven or (self._device.busy if self._device else self._left_busy)
+        return self.is_driven or self.is_serving or (self._device.busy if self._device else self._left_busy)
 
     @property
     def rig(self) -> BenchSnapshot:
@@ -288,7 +293,7 @@ class ConnectedBench:
         return [name for name, each in self.recorders.items() if each.measures_power]
 
     def _take(self, block: Block) -> None:
-        self.backlog.add(block)
+        self.keep(block)
         self.guard.see(block)
 
     def _hear(self, source: str, time: int, data: bytes) -> None:

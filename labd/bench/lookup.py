@@ -10,7 +10,7 @@ from labd.host.hints import not_on_windows
 from labd.model.errors import BenchError, InputError
 from labd.model.secrets import Secrets
 from labd.spec.definition import BUILT_IN, VIRTUAL_SENSOR, BenchDefinition
-from labd.spec.lab import load_lab
+from labd.spec.lab import Lab, load_lab
 
 
 @contextmanager
@@ -25,23 +25,29 @@ def define(name: str, lab_path: Path | None, environ: Mapping[str, str]) -> Iter
         else:
             raise InputError(not_on_windows(f'the simulated bench "{name}"'))
     else:
-        entry = load_lab(lab_path).benches.get(name)
-        if entry is None:
+        lab = load_lab(lab_path)
+        if name not in lab.benches:
             raise InputError(f'{lab_path} no longer has the bench "{name}". Put it back, or use another.')
-        settings, secrets = entry.resolve(environ)
-        machines = {each: partial(entry.resolve_machine, environ, each) for each in entry.machine_names}
+        definition = _defined(lab, name, environ)
         try:
-            yield BenchDefinition(
-                name,
-                settings,
-                secrets,
-                entry.redacted_text,
-                lab_path.parent,
-                entry.public_vars,
-                entry.abilities,
-                machines,
-                entry.fingerprint(environ),
-            )
+            yield definition
         except BenchError as error:
-            error.args = (secrets.message(str(error)),)
+            error.args = (definition.secrets.message(str(error)),)
             raise
+
+
+def _defined(lab: Lab, name: str, environ: Mapping[str, str]) -> BenchDefinition:
+    entry = lab.benches[name]
+    settings, secrets = entry.resolve(environ)
+    return BenchDefinition(
+        name,
+        settings,
+        secrets,
+        entry.redacted_text,
+        lab.path.parent,
+        entry.public_vars,
+        entry.abilities,
+        {each: partial(entry.resolve_machine, environ, each) for each in entry.machine_names},
+        entry.fingerprint(environ),
+        {each: partial(_defined, lab, each, environ) for each in entry.other_benches},
+    )

@@ -51,6 +51,8 @@ class InstrumentFacts(Result):
     """The lab file's `lag`."""
     of: AbsentIfEmpty[tuple[str, ...]] = ()
     """The meters that it adds up."""
+    machine: AbsentIfEmpty[str | None] = None
+    """The bench that it belongs to, if that only ran the run's services. Its name then begins with that bench's."""
 
     @property
     def serial_number(self) -> str | None:
@@ -186,6 +188,13 @@ class RunDocument(RunHeading):
     def activities(self) -> dict[int, Activity]:
         """The activity of each counted trial that has one."""
         return {each.trial: each.activity for each in self.trials if each.activity and not each.warmup}
+
+    @property
+    def machine_meters(self) -> dict[str, str]:
+        """The headline meter of each other bench that ran services, and has spans."""
+        machines = {name: facts.machine for name, facts in (self.instruments or {}).items()}
+        meters = (entry.meter for entry in reversed(self.summary) if entry.meter)
+        return {machine: meter for meter in meters if (machine := machines.get(meter))}
 
     @property
     def is_outdated(self) -> bool:

@@ -126,7 +126,7 @@ class BenchState(Result):
     host: str
     local: bool
     simulated: bool
-    state: Literal["connecting", "idle", "running", "failed", "offline", "reserved"]
+    state: Literal["connecting", "idle", "running", "lent", "failed", "offline", "reserved"]
     """It is `reserved` once its daemon has let go of its ports."""
     labels: list[str] = Field(default_factory=list)
     """Its labels in the lab file."""
@@ -136,6 +136,8 @@ class BenchState(Result):
     cannot_serve: str | None = None
     """Why its daemon could not take it up, such as a mistake in the lab file. It is then `offline`."""
     run: Progress | None
+    lent_to: Progress | None = None
+    """The run of another bench whose services it runs. It is then `lent`, and its readings are in that run."""
     queued: int
     vars: dict[str, str]
     meter: str | None

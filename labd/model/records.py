@@ -1,7 +1,7 @@
 """What is kept of a run."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -191,9 +191,35 @@ class BenchSnapshot:
     digest: str | None = None
     """Of the whole entry, with a salt. It never leaves the store."""
 
+    def instrument_of(self, channel: Channel) -> str:
+        """That of a machine is named `bench.instrument`."""
+        longer = (name for name in self.instruments if "." in name and channel.name.startswith(f"{name}."))
+        return next(longer, channel.name.partition(".")[0])
+
+    def with_machine(self, machine: str, its: "BenchSnapshot") -> "BenchSnapshot":
+        """Adds the instruments of a bench that runs services. Its headline meter comes first among them."""
+        facts = {
+            f"{machine}.{name}": each.model_copy(update={"machine": machine}) for name, each in its.instruments.items()
+        }
+        ordered = sorted(its.channels, key=lambda each: its.instrument_of(each) != its.meter)
+        channels = [replace(each, name=f"{machine}.{each.name}") for each in ordered]
+        return replace(self, instruments=self.instruments | facts, channels=[*self.channels, *channels])
+
+    def part(self, machine: str | None) -> "BenchSnapshot":
+        """One bench alone, with the names that it has by itself. None is the run's own."""
+        others = {name for name, each in self.instruments.items() if each.machine}
+        if machine is None:
+            kept = {name: each for name, each in self.instruments.items() if name not in others}
+            channels = [each for each in self.channels if self.instrument_of(each) not in others]
+            return replace(self, instruments=kept, channels=channels) if others else self
+        own, cut = {name: each for name, each in self.instruments.items() if each.machine == machine}, len(machine) + 1
+        channels = [replace(each, name=each.name[cut:]) for each in self.channels if self.instrument_of(each) in own]
+        alone = BenchSnapshot(None, {}, {name[cut:]: each for name, each in own.items()}, channels, None)
+        return replace(alone, meter=next(iter(alone.meters), None))
+
     def label(self, channel: Channel) -> str:
         """A main channel goes by its instrument's name."""
-        instrument = channel.name.partition(".")[0]
+        instrument = self.instrument_of(channel)
         main = next(other for other in self.channels if other.name.startswith(f"{instrument}."))
         return instrument if channel is main else channel.name
 
@@ -208,7 +234,7 @@ class BenchSnapshot:
 
     def beside(self, main: Channel, quantity: str) -> Channel | None:
         """The channel of that quantity which the same instrument reads, if it has exactly one."""
-        own = [each for each in self.channels if each.name.partition(".")[0] == main.name.partition(".")[0]]
+        own = [each for each in self.channels if self.instrument_of(each) == self.instrument_of(main)]
         found = [each for each in own if each.quantity == quantity and not each.in_band]
         return found[0] if len(found) == 1 and own[0].name == main.name else None
 
@@ -293,6 +319,8 @@ class Timeline:
     """Why the command ran once in spite of `batch`."""
     program: ProgramTrial | None = None
     """With this, its spans stand for the command, no other lies in the quiet time, and the rests may be far off."""
+    machines: Mapping[str, "Timeline"] = field(default_factory=dict)
+    """That of each metered bench that ran services. Its command lasts for as long as they may have worked."""
 
     @property
     def is_left_idle(self) -> bool:

@@ -9,7 +9,7 @@ from labd.model.records import WAITING_FOR, RunRecord, ServedBench
 from labd.model.samples import UNITS
 from labd.model.text import count
 from labd.spec.definition import BUILT_IN
-from labd.store import benches, events, pools, queue, reservations, runs, samples, trials
+from labd.store import benches, events, loans, pools, queue, reservations, runs, samples, trials
 from labd.store.database import Transaction
 
 _TRIALS_TIMED = 30
@@ -42,7 +42,8 @@ def progress(tx: Transaction, run: RunRecord) -> Progress:
 
 def _waiting_for(tx: Transaction, run: RunRecord) -> str | None:
     if (label := label_of(run.bench)) is not None:
-        return f"a free bench with the label {label}{_pool_troubles(tx, run.id, label)}"
+        free = f"a free bench with the label {label}{_pool_troubles(tx, run.id, label)}"
+        return ", and for ".join([free, *loans.awaited(tx, run.id, run.bench)])
     if held := reservations.current(tx).get(run.bench):
         return f"{run.bench}, which is {held}"
     bench = benches.served(tx).get(run.bench)
@@ -54,7 +55,7 @@ def _waiting_for(tx: Transaction, run: RunRecord) -> str | None:
     awaited = [f"{count(ahead, 'run')} ahead of it"] if ahead else []
     if error := bench.report.error:
         awaited.append(f"{run.bench}, which is not ready: {_as_clause(error, run.bench)}")
-    return ", and for ".join(awaited) or None
+    return ", and for ".join([*awaited, *loans.awaited(tx, run.id, run.bench)]) or None
 
 
 def _pool_troubles(tx: Transaction, run_id: int, label: str) -> str:
@@ -80,12 +81,18 @@ def _as_clause(error: str, bench: str) -> str:
 def describe_benches(tx: Transaction) -> list[BenchState]:
     running = {run.bench: run for run in runs.search(tx, status="running")}
     waiting, reserved = queue.lengths(tx), reservations.current(tx)
-    return [
+    states = [
         _describe(
             bench, progress(tx, running[name]) if name in running else None, waiting.get(name, 0), reserved.get(name)
         )
         for name, bench in benches.served(tx).items()
     ]
+    lent, by_id = loans.lent(tx), {run.id: run for run in running.values()}
+    for state in states:
+        if borrower := by_id.get(lent.get(state.name, 0)):
+            state.state, state.lent_to, state.error = "lent", progress(tx, borrower), None
+            state.channels, state.instruments, state.readings = [], {}, {}
+    return states
 
 
 def _describe(bench: ServedBench, run: Progress | None, queued: int, reserved: Reservation | None) -> BenchState:

@@ -45,6 +45,7 @@ class StoredRun:
     def __init__(self, db: Database, run: RunRecord, most_bursts: int = MOST_BURSTS_LISTED) -> None:
         self.db, self._most_bursts = db, most_bursts
         self.run = run
+        self._last_attempts: dict[int, AttemptKey] = {}
         with db.reading() as tx:
             self.source = runs.source(tx, run.id)
             self._rigs = runs.all_rigs(tx, run.id)
@@ -152,7 +153,10 @@ class StoredRun:
         )
         for trial, timeline, markers in self._measured():
             rig = self._rig_at(timeline.quiet_from)
-            record = maker.of(trial, rig, _with_baseline(timeline, baseline) if rig.meters else timeline, markers)
+            timeline = _with_baseline(timeline, baseline) if rig.part(None).meters else timeline
+            record = maker.of(trial, rig, _with_machines_baseline(timeline, baseline), markers)
+            if timeline.machines:
+                record = replace(record, machine_markers=self._machine_markers(trial, timeline))
             if self.run.bench != IMPORTED and self.experiment.profiler:
                 record = replace(record, stacks=SampledStacks.unpacked(self.file(stacks_path(trial.number)).content))
             yield record
@@ -174,6 +178,11 @@ class StoredRun:
         again.warnings += _shorter_than_asked(again, baseline)
         return again
 
+    def _machine_markers(self, trial: PlannedTrial, timeline: Timeline) -> dict[str, list[Marker]]:
+        key = self._last_attempts[trial.number]
+        with self.db.reading() as tx:
+            return {machine: trials.markers_on(tx, key, machine) for machine in timeline.machines}
+
     def _rig_at(self, time: int) -> BenchSnapshot:
         return self._rigs[max((since for since in self._rigs if since <= time), default=min(self._rigs))]
 
@@ -185,8 +194,9 @@ class StoredRun:
         for trial in planned:
             attempt = last.get(trial.number)
             if attempt and attempt.status == "done" and attempt.timeline and not trial.warmup:
+                key = self._last_attempts[trial.number] = AttemptKey(self.run.id, trial.number, attempt.attempt)
                 with self.db.reading() as tx:
-                    markers = trials.markers_of(tx, AttemptKey(self.run.id, trial.number, attempt.attempt))
+                    markers = trials.markers_of(tx, key, attempt.timeline.machines)
                 yield trial, attempt.timeline, markers
 
 
@@ -211,6 +221,13 @@ def _with_baseline(timeline: Timeline, baseline: Baseline | None) -> Timeline:
     if baseline.duration_s is None:
         return timeline
     return replace(timeline, baseline=(max(start, end - clock.nanoseconds(baseline.duration_s)), end))
+
+
+def _with_machines_baseline(timeline: Timeline, baseline: Baseline | None) -> Timeline:
+    """A stated idle power is the device's alone."""
+    if not (timeline.machines and baseline and baseline.suits_any_device):
+        return timeline
+    return replace(timeline, machines={name: _with_baseline(own, baseline) for name, own in timeline.machines.items()})
 
 
 def _shorter_than_asked(document: RunDocument, baseline: Baseline | None) -> list[str]:

@@ -41,11 +41,11 @@ def attempt_stretches(tx: Transaction, run: RunRecord) -> list[AttemptStretch]:
     ]
 
 
-def span_stretches(run: RunDocument) -> Iterator[SpanStretch]:
+def span_stretches(run: RunDocument, meter: str | None = None) -> Iterator[SpanStretch]:
     """A batch's or a slope's own time is that of one call, so its parts show when the device worked."""
     for span in run.spans:
         # Each meter has its own copy of a span.
-        if span.meter != run.spans[0].meter:
+        if span.meter != (meter or run.spans[0].meter):
             continue
         if not span.parts:
             yield SpanStretch(span.trial, span.name, None, span.start_s, span.start_s + span.duration_s)

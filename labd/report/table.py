@@ -16,6 +16,7 @@ from labd.model.spans import Statistics, Summary, Temperature, ValueStatistics
 from labd.model.text import count
 from labd.report.activity_notes import activity_notes, budget_notes
 from labd.report.functions import function_columns, function_notes
+from labd.report.machine_notes import machine_notes
 from labd.report.numbers import UNKNOWN, column_unit, prefixed_unit, takes_prefix, with_interval
 from labd.report.repeating_notes import repeating_notes
 from labd.report.study_notes import study_notes
@@ -141,7 +142,7 @@ def notes(run: RunDocument) -> list[str]:
     if any(0 < entry.net_energy_j.n < entry.n for entry in run.summary):
         lines.append("A cell has no energy unless all its trials have one, since a mean of only some would be biased.")
     lines += [*repeating_notes(run), *_cycle_rate(run), *averaging_notes(run), *activity_notes(run)]
-    lines += [*function_notes(run), *_missing_metrics(run)]
+    lines += [*function_notes(run), *machine_notes(run), *_missing_metrics(run)]
     for meter, accuracy in {span.meter: span.rated_accuracy for span in observed(marked, run.activities)}.items():
         if accuracy:
             lines.append(f"The meter {meter} is rated to {100 * accuracy:g} %, which no interval includes.")
@@ -197,7 +198,8 @@ def _cycle_rate(run: RunDocument) -> list[str]:
 
 def averaging_notes(run: RunDocument) -> list[str]:
     """What the run showed about each meter that does not say how it averages."""
-    silent = {channel.name.partition(".")[0] for channel in run.channels if channel.kind == "unknown"}
+    unknown = [channel.name for channel in run.channels if channel.kind == "unknown"]
+    silent = {name for name in run.instruments or () if any(each.startswith(f"{name}.") for each in unknown)}
     spans = (span for span in run.spans if span.rule != BURST_RULE)
     told = {span.meter: span.sample_kind for span in spans if span.meter in silent and span.sample_kind}
     return [f"The meter {meter} does not say how it averages. {_TOLD[kind]}" for meter, kind in told.items()]

@@ -3,9 +3,11 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import nullcontext
 from typing import Any, NoReturn
 
 from labd.bench.connected import ConnectedBench
+from labd.bench.machines import on_machine
 from labd.model.errors import LimitError
 from labd.runner.recovery import switch_power
 from labd.runner.tasks import first_of, uninterrupted
@@ -17,30 +19,38 @@ _NEW_BREACH_AFTER_S = 300.0
 
 
 async def guarded(work: Coroutine[Any, Any, None], bench: ConnectedBench, *, has_workloads: bool = True) -> None:
-    """Cancels `work` when a limit is passed, and raises LimitError with how the device was made safe."""
+    """Cancels `work` when a limit is passed, and raises LimitError with how the device was made safe.
+
+    The benches that run its services are guarded too, each with its own limits and switch.
+    """
     making_safe: list[asyncio.Task[str]] = []
 
-    def make_safe() -> None:
-        is_working = has_workloads and (bench.busy or bench.has_device)
-        making_safe.append(asyncio.create_task(_stop_workload(bench) if is_working else _cut_unless_falling(bench)))
+    def make_safe(hot: ConnectedBench) -> None:
+        is_working = has_workloads and (hot.busy or hot.has_device)
+        making_safe.append(asyncio.create_task(_stop_workload(hot) if is_working else _cut_unless_falling(hot)))
+
+    def look(*, at_sensors: bool) -> None:
+        for each in (bench, *bench.machines.benches.values()):
+            try:
+                with nullcontext() if each is bench else on_machine(each.definition.name):
+                    each.check_limits() if at_sensors else each.guard.check()
+            except LimitError:
+                # Beside the cancelling of the work, which takes long just when the device will not stop.
+                make_safe(each)
+                raise
 
     async def watch() -> NoReturn:
-        try:
-            while True:
-                # With no workload, a sensor that is lost endangers nothing, and whoever opens it reports it.
-                bench.check_limits() if has_workloads else bench.guard.check()
-                await asyncio.sleep(LOOK_EVERY_S)
-        except LimitError:
-            # Beside the cancelling of the work, which takes long just when the device will not stop.
-            make_safe()
-            raise
+        while True:
+            # With no workload, a sensor that is lost endangers nothing, and whoever opens it reports it.
+            look(at_sensors=has_workloads)
+            await asyncio.sleep(LOOK_EVERY_S)
 
     try:
         await first_of(watch(), work)
-        bench.guard.check()
+        look(at_sensors=False)
     except LimitError as error:
         if not making_safe:
-            make_safe()
+            make_safe(bench)
         await uninterrupted(asyncio.wait(making_safe))
         raise LimitError(f"{error} {making_safe[0].result()}") from None
 

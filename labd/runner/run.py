@@ -77,13 +77,15 @@ class RunExecution:
         await bench.close_device()
         try:
             known = bench.definition
-            bench.machines.want(check_fit(experiment, known.abilities, known.settings.vars, known.machines))
+            bench.machines.want(check_fit(experiment, known.abilities, known.settings.vars, known.machine_names))
             check_supply(experiment, known.settings.instruments)
-            if simulator := known.settings.device.simulator:
+            devices = (each.definition.settings.device for each in (bench, *bench.machines.benches.values()))
+            if simulator := next(filter(None, (device.simulator for device in devices)), None):
                 self._writer.put(runs.mark_simulated, self._run.id)
                 self._journal.warn(_SIMULATED.format(simulator))
             bench.own_limits = experiment.limits
             await self._figures.take_up()
+            await open_for_a_run(bench, bench.machines.lock_with(bench))
             await open_for_a_run(bench, bench.open(self._folder))
             if self._earlier_rig and self._trials[-1].sitting > 1:
                 check_opened(self._run, self._earlier_rig, bench.rig)
@@ -161,7 +163,7 @@ class RunExecution:
 def _has_changed(bench: ConnectedBench, earlier: BenchSnapshot) -> bool:
     fingerprint = bench.definition.fingerprint
     is_edited = bool(fingerprint and earlier.digest and not fingerprint.matches(earlier.digest))
-    return is_edited or _measuring(earlier) != _measuring(bench.rig)
+    return is_edited or _measuring(earlier) != _measuring(bench.machines.added_to(bench.rig))
 
 
 def _measuring(rig: BenchSnapshot) -> object:

@@ -2,7 +2,9 @@
 
 import asyncio
 from collections.abc import Coroutine, Sequence
-from typing import Any
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
 
 
 async def first_of(*coroutines: Coroutine[Any, Any, object]) -> None:
@@ -17,6 +19,31 @@ async def first_of(*coroutines: Coroutine[Any, Any, object]) -> None:
     for task in tasks:
         if task in done:
             task.result()
+
+
+async def all_of(*coroutines: Coroutine[Any, Any, object]) -> None:
+    """Ends when all have. If one fails, it raises that once the others have been cancelled and have cleaned up."""
+    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
+    if not tasks:
+        return
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            if not task.cancelling():
+                task.cancel()
+        await _outlast(tasks)
+
+
+async def beside(main: Coroutine[Any, Any, _T], other: Coroutine[Any, Any, object]) -> _T:
+    """As `all_of`, and gives what `main` gave."""
+    given: list[_T] = []
+
+    async def keep() -> None:
+        given.append(await main)
+
+    await all_of(keep(), other)
+    return given[0]
 
 
 async def uninterrupted(coroutine: Coroutine[Any, Any, object]) -> None:

@@ -102,14 +102,14 @@ class LabCollector(Collector):
         stored = GaugeMetricFamily("labd_runs", "Runs in the store.", labels=["bench", "status"])
         for bench_and_status, total in totals.items():
             stored.add_metric(bench_and_status, total)
-        up = GaugeMetricFamily("labd_bench_up", "1 if the bench is idle or running.", labels=["bench"])
+        up = GaugeMetricFamily("labd_bench_up", "1 if the bench is idle, running or lent.", labels=["bench"])
         well = GaugeMetricFamily("labd_instrument_up", "1 if its samples flow.", labels=["bench", "instrument"])
         readings = {
             unit: GaugeMetricFamily(f"labd_{name}", "The latest reading.", labels=["bench", "channel"])
             for unit, name in _UNITS.items()
         }
         for bench in benches:
-            up.add_metric([bench.name], bench.state in ("idle", "running"))
+            up.add_metric([bench.name], bench.state in ("idle", "running", "lent"))
             for name, health in bench.instruments.items():
                 well.add_metric([bench.name, name], health.state == "ok")
             for label, reading in bench.readings.items():

@@ -22,6 +22,8 @@ class Overview(replies.Tables):
     run: RunDocument
     attempts: list[AttemptStretch]
     spans: list[SpanStretch]
+    machine_spans: dict[str, list[SpanStretch]]
+    """Those of each other bench that ran services."""
     figures: dict[str, str]
     """The title of each figure that some cell has, by its key."""
 
@@ -39,6 +41,7 @@ def get_overview(shared: Shared, run: NamedRun) -> Response:
             run=whole.model_copy(update={"spans": []}),
             attempts=attempts,
             spans=[*span_stretches(whole)],
+            machine_spans={name: [*span_stretches(whole, meter)] for name, meter in whole.machine_meters.items()},
             figures={
                 key: title_of(key, whole.summary[0].ops_unit)
                 for key in figure_keys(whole.summary)

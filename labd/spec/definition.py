@@ -29,6 +29,12 @@ class BenchDefinition:
     machines: Mapping[str, Callable[[], tuple[Machine, Secrets]]] = field(default_factory=dict)
     """Each reads its secrets from the environment only when it is needed."""
     fingerprint: Fingerprint | None = None
+    benches: Mapping[str, Callable[[], "BenchDefinition"]] = field(default_factory=dict)
+    """The lab's other benches, which may be machines too."""
+
+    @property
+    def machine_names(self) -> list[str]:
+        return [*self.machines, *self.benches]
 
     @property
     def local(self) -> bool:

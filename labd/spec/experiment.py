@@ -46,6 +46,10 @@ class Baseline(Section):
     current_a: float | None = None
 
     @property
+    def suits_any_device(self) -> bool:
+        return self.is_measured or self == parse_baseline("none")
+
+    @property
     def is_measured(self) -> bool:
         """Whether it needs rests."""
         return self.is_auto or self.duration_s is not None

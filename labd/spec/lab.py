@@ -45,6 +45,8 @@ class BenchEntry:
         self._typed: dict[str, Any] = completed(document.content["benches"][name])
         self._machines: dict[str, Any] = document.content.get("machines") or {}
         self.machine_names = list(self._machines)
+        self.other_benches = [each for each in document.content["benches"] if each not in (name, *self._machines)]
+        """Those that may be machines too."""
         self.vars: dict[str, str] = dict(self._typed.get("vars") or {})
         self.public_vars = safe_variables(self._typed)
         self.labels: list[str] = list(self._typed.get("labels") or [])

@@ -10,9 +10,11 @@ class Service(Section):
     """A service is a program that runs beside the workload, such as the server that it talks to."""
 
     run: Text
-    """A shell command. `values` and `@labd value` are read from its output, but other markers are not."""
+    """A shell command. `values` and `@labd value` are read from its output, and spans too on another bench."""
     machine: Fillable = ON_THE_DEVICE
-    """One of the lab's `machines`, or a `$variable` that names one. On the device, its energy is measured too."""
+    """One of the lab's `machines` or other benches, or a `$variable` that names one. On the device, its energy is
+    part of the device's. A bench is locked, and its meters give spans of their own, as `BENCH.METER`.
+    """
     upload: Paths = ()
     """Files for the machine that it runs on."""
     ready: Pattern | None = None

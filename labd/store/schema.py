@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0006"
+REVISION = "0007"
 VERSION_TABLE = "labd_version"
 
 metadata = sa.MetaData()
@@ -77,6 +77,13 @@ reservations = sa.Table(
     sa.Column("bench", sa.Text, primary_key=True),
     sa.Column("holder", sa.Text, nullable=False),
     sa.Column("until", sa.Double, nullable=False),
+)
+
+loans = sa.Table(
+    "loans",
+    metadata,
+    _run_id(primary_key=True),
+    sa.Column("bench", sa.Text, primary_key=True),
 )
 
 last_writes = sa.Table(

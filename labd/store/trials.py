@@ -1,11 +1,12 @@
 """A run's planned trials, the attempts at them, and their markers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, fields, replace
 from itertools import groupby
 from operator import attrgetter
+from typing import Any
 
-from sqlalchemy import bindparam, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, exists, func, insert, select, update
 
 from labd.model.activity import RecordedActivity
 from labd.model.clock import SECOND, nanoseconds
@@ -61,8 +62,13 @@ def begin_attempt(tx: Transaction, key: AttemptKey, time: int) -> None:
 
 def end_attempt(tx: Transaction, run: RunRecord, attempt: Attempt) -> None:
     key = {"of_run": run.id, "of_trial": attempt.trial, "of_attempt": attempt.attempt}
-    timeline = attempt.timeline and vars(attempt.timeline) | {"cpu": serialised(attempt.timeline.cpu)}
+    timeline = attempt.timeline and _timeline_as_stored(attempt.timeline)
     tx.execute(_END_ATTEMPT, {**key, **vars(attempt), "timeline": timeline, "spans": _as_stored(attempt.spans, run)})
+
+
+def _timeline_as_stored(timeline: Timeline) -> dict[str, object]:
+    machines = {name: _timeline_as_stored(own) for name, own in timeline.machines.items()}
+    return vars(timeline) | {"cpu": serialised(timeline.cpu), "machines": machines}
 
 
 def spoil_done_attempt(tx: Transaction, run_id: int, trial: int, cause: str) -> None:
@@ -99,7 +105,7 @@ def attempts_of(tx: Transaction, run: RunRecord) -> list[Attempt]:
             row.error,
             row.started_at,
             row.ended_at,
-            _timeline(Timeline(**row.timeline)) if row.timeline else None,
+            _timeline(row.timeline) if row.timeline else None,
             [
                 (RecordedActivity if "activity" in span else PooledCalls if "own" in span else SpanResult)(
                     **span, trial=row.trial, params=row.params, start_s=(span["start"] - run.origin) / SECOND
@@ -111,11 +117,13 @@ def attempts_of(tx: Transaction, run: RunRecord) -> list[Attempt]:
     ]
 
 
-def _timeline(stored: Timeline) -> Timeline:
+def _timeline(row: dict[str, Any]) -> Timeline:
+    stored = Timeline(**row)
+    machines = {name: _timeline(own) for name, own in row.get("machines", {}).items()}
     cpu = [*map(ClusterState.model_validate, stored.cpu)]
     parts = [CommandPart(*each) for each in stored.parts]
     holdups, program = [Holdup(*each) for each in stored.holdups], stored.program and ProgramTrial(*stored.program)
-    return replace(stored, cpu=cpu, parts=parts, holdups=holdups, program=program)
+    return replace(stored, cpu=cpu, parts=parts, holdups=holdups, program=program, machines=machines)
 
 
 def recent(tx: Transaction, run_id: int, limit: int) -> list[tuple[int, int, int | None]]:
@@ -149,6 +157,15 @@ def add_markers(tx: Transaction, bench: str, key: AttemptKey, found: Sequence[Ma
     tx.execute(insert(markers), [{"bench": bench, **vars(key), **asdict(marker)} for marker in found])
 
 
-def markers_of(tx: Transaction, key: AttemptKey) -> list[Marker]:
+def markers_of(tx: Transaction, key: AttemptKey, machines: Collection[str] = ()) -> list[Marker]:
+    """All but those of the `machines`."""
+    return _markers(tx, key, markers.c.bench.not_in(list(machines)))
+
+
+def markers_on(tx: Transaction, key: AttemptKey, machine: str) -> list[Marker]:
+    return _markers(tx, key, markers.c.bench == machine)
+
+
+def _markers(tx: Transaction, key: AttemptKey, whose: ColumnElement[bool]) -> list[Marker]:
     query = select(*(markers.c[field.name] for field in fields(Marker))).filter_by(**vars(key))
-    return [Marker(*row) for row in tx.execute(query.order_by(markers.c.id))]
+    return [Marker(*row) for row in tx.execute(query.where(whose).order_by(markers.c.id))]

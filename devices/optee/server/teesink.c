@@ -101,9 +101,12 @@ int main(int count, char **words)
 	network_fill(expected, block);
 	for (size_t i = block; i < sizeof(expected); i++)
 		expected[i] = expected[i - block];
+	/* Before the client may send, so that a slow link to labd loses none of the work. */
+	labd_start(&markers, "receive");
 	dprintf(control, "ready\n");
 
 	received = protocol == NETWORK_UDP ? receive_datagrams(datagrams, control) : receive_stream(listener, block);
+	labd_stop(&markers, "receive", 1);
 	if (!fgets(line, sizeof(line), lines) || sscanf(line, "sent %" SCNu64, &sent) != 1 || !sent)
 		errx(1, "the client did not finish");
 	labd_value(&markers, "received", received, "B");

@@ -54,7 +54,7 @@ def find_bench(request: RunRequest, lab_path: Path | None) -> BenchEntry | None:
     entry = benches[request.bench]
     if entry.local and sys.platform == "win32":
         raise InputError(not_on_windows(f'the local device of "{request.bench}"'))
-    check_fit(request.experiment, entry.abilities, entry.vars, entry.machine_names)
+    check_fit(request.experiment, entry.abilities, entry.vars, [*entry.machine_names, *entry.other_benches])
     if typed_voltages(request.experiment):
         check_supply(request.experiment, entry.resolve(os.environ)[0].instruments)
     return entry

@@ -43,11 +43,17 @@ def trace_charts(run: StoredRun, label: str, suffix: str, symbols: Symbols) -> I
         return
     rig, document = run.rig, run.document
     spans, of_run = _marked(document), f" ({label})" if suffix else ""
-    meters = rig.meters | {each.name: each for each in rig.channels if each.in_band}
+    meters = rig.part(None).meters | {each.name: each for each in rig.channels if each.in_band}
     if meters := _with_samples(run, {name: each for name, each in meters.items() if each.quantity == "power"}):
         for name, (where, own, between) in _views(document).items():
             draw = partial(_linear, run, symbols, meters, own, between)
             yield Chart(f"power{name}{suffix}", f"Power {where}{of_run}.", draw, [label])
+    for machine, meter in document.machine_meters.items():
+        its = {name: each for name, each in rig.meters.items() if rig.instruments[name].machine == machine}
+        draw = partial(
+            _linear, run, symbols, its, [each for each in document.spans if each.meter == meter], (None, None)
+        )
+        yield Chart(f"power-of-{machine}{suffix}", f"Power of {machine} over the whole run{of_run}.", draw, [label])
     if (origin := origin_of(document)) and origin.rails:
         rails = {name: run.channel(f"{METER}.{name}") for name in origin.rails}
         for quantity, pairs in grouped(rails.items(), lambda pair: pair[1].quantity).items():

@@ -121,12 +121,20 @@ def _measurement(run: StoredRun) -> Iterator[str]:
             yield (
                 _idle_power(run) if baseline.is_measured else _fixed_idle(baseline.power_w or None, baseline.current_a)
             )
+        yield from _machines(run)
     elif run.rig:
         yield "The bench had no power meter, so no energy was measured."
     if any(entry.n > 1 for entry in run.document.summary):
         yield _intervals(run)
     if meters:
         yield "No interval includes a meter's own systematic error."
+
+
+def _machines(run: StoredRun) -> Iterator[str]:
+    baseline = run.experiment.baseline
+    if baseline.is_measured or not baseline.suits_any_device:
+        for machine in run.document.machine_meters:
+            yield f"The bench {machine} ran the services, and its idle power was measured in rests of its own."
 
 
 def _provenance(run: StoredRun) -> Iterator[str]:

@@ -8,17 +8,19 @@ from typing import NoReturn
 from labd.analysis.cell_stage import settle
 from labd.analysis.printed_values import in_band_blocks
 from labd.analysis.weighed_span import WeighedSpan
+from labd.bench.connected import ConnectedBench
 from labd.markers.scanner import MarkerScanner
 from labd.markers.trial_spans import spans_of
 from labd.model import clock
 from labd.model.errors import LabdError, SpoiledError, TrialError
 from labd.model.flags import Flag
 from labd.model.markers import Marker
-from labd.model.records import AttemptKey, PlannedTrial, Timeline, UploadedFile
+from labd.model.records import AttemptKey, BenchSnapshot, PlannedTrial, Timeline, UploadedFile
 from labd.model.spans import SpanResult
-from labd.model.stacks import SampledStacks, stacks_path
+from labd.model.stacks import stacks_path
 from labd.model.upload_names import sent_name
 from labd.queries.records import BenchRecords, StoredSamples
+from labd.runner.attempt.metered_machines import machine_rests
 from labd.runner.attempt.repeating import counts_so_far
 from labd.runner.attempt.resting import Resting
 from labd.runner.attempt.second_opinion import SecondOpinion
@@ -32,7 +34,7 @@ from labd.runner.tasks import first_of
 from labd.spec.experiment import Experiment, parse_baseline
 from labd.spec.plan import cpu_cells, cpu_settings
 from labd.spec.supply import supply_voltage
-from labd.store import files, runs, samples
+from labd.store import files, runs, samples, trials
 from labd.store.database import Database
 from labd.store.writer import patiently
 from labd.target.device import Device
@@ -56,6 +58,7 @@ class Attempts:
         self._writer, self._bench = recording.writer, recording.bench
         self._journal = journal
         self._run_id = journal.run.id
+        of_machines = experiment.baseline
         if self._bench.definition.only_records and experiment.baseline.is_auto:
             # A rest would hold the same load as the trial, and subtracting it would leave nothing.
             experiment = experiment.model_copy(update={"baseline": parse_baseline("none")})
@@ -66,15 +69,20 @@ class Attempts:
         self.had_unchecked_figures = False
         """In the last attempt, a figure came over a serial line with no checksum."""
         self.rig, self._rig_since = self._bench.rig, clock.now()
-        self._writer.put(runs.save_rig, self._run_id, self.rig, self._rig_since)
+        self._writer.put(runs.save_rig, self._run_id, self._whole_rig, self._rig_since)
         stored = StoredSamples(db, self._run_id)
         self._resting = Resting(recording, stored, experiment.baseline, self.rig, journal.run.trial_count)
+        self._machine_rests = machine_rests(recording, stored, of_machines, self._whole_rig, journal.run.trial_count)
         # In every cell, so that all bear the same cost.
         self._samples_the_cpu = any(
             each.frequency for each in cpu_cells(experiment, self._bench.definition.settings.vars)
         )
         self._counts = counts_so_far(db, journal.run)
         self._second_opinion = SecondOpinion(self._bench)
+
+    @property
+    def _whole_rig(self) -> BenchSnapshot:
+        return self._bench.machines.added_to(self.rig)
 
     async def make(self, trial: PlannedTrial, number: int, *, is_last: bool) -> tuple[Timeline, list[SpanResult]]:
         """Raises TrialError if the trial failed by itself, and BenchError if the bench spoiled it."""
@@ -93,13 +101,16 @@ class Attempts:
         self._bench.check()
         markers = steps.transcript.scanner.markers
         self.had_unchecked_figures = steps.transcript.scanner.has_unchecked_figures
-        timeline, weighed, spans = await self._results(trial, steps.timeline, markers, steps.profiling.stacks)
+        timeline, weighed, spans = await self._results(trial, steps)
         self._second_opinion.ask(trial, weighed, is_last=is_last)
         holed = next((span for span in spans if Flag.GAP in span.flags and span.net_energy_j is None), None)
         if holed and not is_last:
             raise SpoiledError(f"{holed.meter}: {holed.advice[Flag.GAP]}")
         if follows_boot and self.rig.meters and not trial.warmup:
             self._journal.warn(_AFTER_BOOT.format(trial.number), trial.number)
+        for machine, own in steps.machines.markers.items():
+            if own:
+                self._writer.put(trials.add_markers, machine, AttemptKey(self._run_id, trial.number, number), own)
         self._keep(trial, steps, spans_of(markers, timeline)[0].markers)
         if not trial.warmup:
             self._figures.count(trial.number, weighed)
@@ -124,7 +135,7 @@ class Attempts:
         if any(each.supply_v and each not in self.rig.channels for each in now.channels):
             channels = [*now.channels, *(each for each in self.rig.channels if each.in_band)]
             self.rig, self._rig_since = replace(self.rig, instruments=now.instruments, channels=channels), clock.now()
-            self._writer.put(runs.save_rig, self._run_id, self.rig, self._rig_since)
+            self._writer.put(runs.save_rig, self._run_id, self._whole_rig, self._rig_since)
 
     async def _boot_has_ended(self) -> bool:
         device, is_new, self._is_newly_opened = self._bench.device, self._is_newly_opened, False
@@ -149,6 +160,7 @@ class Attempts:
                 self._resting,
                 trial.repetition,
                 self._counts[trial.cell],
+                self._machine_rests,
             )
         finally:
             self._recording.transcript = bench.on_console = None
@@ -173,18 +185,23 @@ class Attempts:
             steps.services.check()
 
     async def _results(
-        self, trial: PlannedTrial, timeline: Timeline, markers: list[Marker], stacks: SampledStacks | None
+        self, trial: PlannedTrial, steps: AttemptSteps
     ) -> tuple[Timeline, list[WeighedSpan], list[SpanResult]]:
         """The results are provisional, since they rest on this trial alone."""
+        timeline, markers, rig = steps.timeline, steps.transcript.scanner.markers, self._whole_rig
 
         def analyse() -> tuple[Timeline, list[WeighedSpan], list[SpanResult]]:
-            weighed = self._figures.weigh(replace(self._records.of(trial, self.rig, timeline, markers), stacks=stacks))
+            record = replace(self._records.of(trial, rig, timeline, markers), stacks=steps.profiling.stacks)
+            weighed = self._figures.weigh(replace(record, machine_markers=steps.machines.markers))
             return timeline, weighed, settle(weighed)
 
-        if not (self.rig.meters or self.rig.thermometers or self.rig.cpu_channels):
+        if not (rig.meters or rig.thermometers or rig.cpu_channels):
             return analyse()
-        opened = {name: recorder.opened_at for name, recorder in self._bench.recorders.items()}
-        timeline = replace(timeline, recorded_from=opened, recorded_to=await self._recording.save())
+        saved_to, benches = await self._recording.save(), self._bench.machines.benches
+        machines = {
+            name: _recorded(own, benches[name], saved_to, f"{name}.") for name, own in timeline.machines.items()
+        }
+        timeline = replace(_recorded(timeline, self._bench, saved_to), machines=machines)
         return await patiently(analyse)
 
     def _keep(self, trial: PlannedTrial, steps: AttemptSteps, markers: list[Marker]) -> None:
@@ -202,7 +219,14 @@ class Attempts:
             self._writer.put(samples.add, definition.name, self._run_id, [block])
             if all(known.name != channel.name for known in self.rig.channels):
                 self.rig = replace(self.rig, channels=[*self.rig.channels, channel])
-                self._writer.put(runs.save_rig, self._run_id, self.rig, self._rig_since)
+                self._writer.put(runs.save_rig, self._run_id, self._whole_rig, self._rig_since)
+
+
+def _recorded(timeline: Timeline, bench: ConnectedBench, saved_to: dict[str, int], prefix: str = "") -> Timeline:
+    """`prefix` begins the names that the bench's channels have in the run."""
+    opened = {name: recorder.opened_at for name, recorder in bench.recorders.items()}
+    own = {name.removeprefix(prefix): time for name, time in saved_to.items() if name.startswith(prefix)}
+    return replace(timeline, recorded_from=opened, recorded_to=own)
 
 
 async def _wait_for_end_of_boot(device: Device, longest_s: float) -> bool:

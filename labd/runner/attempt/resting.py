@@ -50,7 +50,11 @@ class Resting:
         rig: BenchSnapshot,
         trials: int,
         longest_s: float = _LONGEST_S,
+        *,
+        bench: ConnectedBench | None = None,
     ) -> None:
+        """`bench` is the one that rests, if it is not the recording's own."""
+        self._bench = bench or recording.bench
         self._recording, self._baseline, self._meters = recording, baseline, rig.meters
         self._review = RestReview(samples, rig, is_stated=not baseline.is_auto)
         self.margin_s = max(map(margin_s, self._meters.values()), default=0.0)
@@ -62,6 +66,8 @@ class Resting:
         self._next_before_s = _LEAST_IN_A_RUN_S - trials * self._least_s
         self._latest: tuple[Hashable, _Stretch] | None = None
         self._first_phase: float | None = None
+        self.stayed_higher = False
+        """The last rest after a command never came down to the one before it."""
 
     async def before(self, state: Hashable | None, repetition: int) -> _Stretch | None:
         """The last trial's rest serves again if the device is in the same `state`. None is like no other."""
@@ -102,6 +108,7 @@ class Resting:
         if verdict.step == "up":
             start = clock.now() + clock.nanoseconds(self.margin_s) if await quieten() else start
             rest, verdict = await self._until_enough(start, least_s, self._review.of_second)
+        self.stayed_higher = verdict.step == "up"
         if verdict.step == "down" or (verdict.excess > 1 and not verdict.step):
             # Set-up may take that long to die down, or the idle device may be restless now and then.
             self._next_before_s = self._longest_s
@@ -116,12 +123,12 @@ class Resting:
     async def recorded_until(self, time: int) -> None:
         await asyncio.sleep((time - clock.now()) / clock.SECOND)
         for meter in self._meters:
-            await self._recording.bench.recorders[meter].wait_until(time)
+            await self._bench.recorders[meter].wait_until(time)
 
     async def _stagger(self, repetition: int) -> None:
         """Waits for this repetition's point of the slowest meter's interval, however long the host took to get here."""
         slowest = max(self._meters.values(), key=lambda channel: channel.interval_s)
-        sampled, _ = self._recording.bench.recorder_of(slowest).newest.get(slowest.name, (0, 0.0))
+        sampled, _ = self._bench.recorder_of(slowest).newest.get(slowest.name, (0, 0.0))
         # Means miss nothing between their stamps, so there the host's delays need not be made up for.
         phase = 0.0 if slowest.kind == "mean" else (clock.now() - sampled) / clock.SECOND / self._interval_s
         if self._first_phase is None:

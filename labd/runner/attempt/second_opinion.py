@@ -5,7 +5,7 @@ from labd.analysis.energy.advice import frozen
 from labd.analysis.weighed_span import WeighedSpan
 from labd.analysis.witnesses.agreement import has_plain_load, missed_its_load
 from labd.bench.connected import ConnectedBench
-from labd.model.errors import DisputedError
+from labd.model.errors import BenchError, DisputedError
 from labd.model.records import PlannedTrial
 
 
@@ -32,18 +32,25 @@ class SecondOpinion:
             raise DisputedError(f"{new.meter}: {new.doubt.advice}" if new.meter else new.doubt.advice)
         self._of_cell[trial.cell] = self._of_last_attempt
 
+    def _lose(self, meter: str, advice: str, reading: float | None) -> BenchError:
+        """A machine's meter is named `bench.instrument`."""
+        machine, _, instrument = meter.rpartition(".")
+        bench = self._bench.machines.benches[machine] if machine else self._bench
+        error = bench.recorders[instrument].lose_as_frozen(advice, reading)
+        return BenchError(f"machine {machine}: {error}") if machine else error
+
     def _check_meters(self, trial: PlannedTrial, spans: Sequence[WeighedSpan]) -> None:
         for span in spans:
             for each in span.disagreements:
                 if each.meter and each.cause == "frozen":
-                    raise self._bench.recorders[each.meter].lose_as_frozen(each.doubt.advice, each.frozen_w)
+                    raise self._lose(each.meter, each.doubt.advice, each.frozen_w)
         rails = [(rail or span.result.meter or "", span, each) for span in spans for rail, each in span.rails.items()]
         for meter, span, evidence in rails:
             idle_w, earlier = evidence.idle.power_w, self._loaded.get((trial.cell, span.result.name, meter))
             if evidence.still_s and meter in self._noisy and idle_w:
-                raise self._bench.recorders[meter].lose_as_frozen(frozen(idle_w, evidence.still_s).advice, idle_w)
+                raise self._lose(meter, frozen(idle_w, evidence.still_s).advice, idle_w)
             if earlier and (doubt := missed_its_load(evidence, [earlier])):
-                raise self._bench.recorders[meter].lose_as_frozen(doubt.advice, None)
+                raise self._lose(meter, doubt.advice, None)
         for meter, span, evidence in rails:
             if evidence.is_noisy:
                 self._noisy.add(meter)

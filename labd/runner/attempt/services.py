@@ -1,13 +1,15 @@
 import asyncio
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 
 import regex
 
 from labd.bench.connected import ConnectedBench
 from labd.markers.lines import LineSplitter
 from labd.markers.patterns import PATTERN_TIME_LIMIT_S
+from labd.markers.scanner import MarkerScanner
 from labd.model import clock
 from labd.model.errors import TrialError
 from labd.model.secrets import Secrets
@@ -29,13 +31,26 @@ class Services:
         self._variables = variables
         self._transcript = transcript
         self._running: list[_Running] = []
+        self._machines = service_machines(experiment, variables)
+        # The experiment's patterns are about the device's output, and the transcript takes the services' values.
+        plain = experiment.model_copy(update={"markers": None, "values": {}, "until": None})
+        self.scanners = {
+            machine: MarkerScanner(plain, bench.definition.secrets)
+            for machine in self._machines.values()
+            if machine in bench.machines.benches
+        }
+        """For each machine that is a bench."""
 
     async def start(self) -> None:
         """In the order typed, each once the one before is ready."""
-        for name, machine in service_machines(self._experiment, self._variables).items():
+        for name, machine in self._machines.items():
             running = _Running(name, self._experiment.services[name], self._transcript, self._bench.definition.secrets)
+            if machine in self.scanners:
+                self._bench.machines.benches[machine].is_serving = True
+                running.overhear = partial(self._scan, machine, name)
             serving = self._bench.shell_on(machine).serve(running.service.run, self._variables, running.hear)
             running.task = asyncio.create_task(serving)
+            running.task.add_done_callback(running.note_end)
             self._running.append(running)
             await running.until_ready(self._experiment.timeout)
 
@@ -44,10 +59,18 @@ class Services:
         for running in self._running:
             running.check()
 
+    async def until_ended_on(self, machine: str, workload_ended: int) -> tuple[int, bool]:
+        """Gives the time until which the machine may have had work, and whether all its services have exited."""
+        own = [running for running in self._running if self._machines[running.name] == machine]
+        for running in own:
+            await running.until_ended(workload_ended)
+        self.check()
+        ended = max(workload_ended, *(running.ended_at or clock.now() for running in own))
+        return ended, all(running.task.done() for running in own)
+
     async def finish(self, workload_ended: int) -> None:
         for running in self._running:
-            left = running.service.wait - (clock.now() - workload_ended) / clock.SECOND
-            await asyncio.wait([running.task], timeout=max(left, 0))
+            await running.until_ended(workload_ended)
         self.check()
         await self.stop()
 
@@ -56,11 +79,21 @@ class Services:
         for each in running:
             each.task.cancel()
         if running:
-            await uninterrupted(_ended(running))
+            await uninterrupted(self._ended(running))
 
+    async def _ended(self, running: list["_Running"]) -> None:
+        await asyncio.gather(*(each.task for each in running), return_exceptions=True)
+        for machine in self.scanners:
+            bench = self._bench.machines.benches[machine]
+            bench.is_serving = not bench.has_device
 
-async def _ended(running: list["_Running"]) -> None:
-    await asyncio.gather(*(each.task for each in running), return_exceptions=True)
+    def _scan(self, machine: str, service: str, time: int, data: bytes) -> None:
+        scanner = self.scanners[machine]
+        known = len(scanner.markers)
+        scanner.feed(f"service {service}", time, data)
+        for marker in scanner.markers[known:]:
+            if marker.kind == "sample":
+                self._bench.machines.benches[machine].guard.see_in_band(marker)
 
 
 class _Running:
@@ -69,17 +102,20 @@ class _Running:
     def __init__(self, name: str, service: Service, transcript: Transcript, secrets: Secrets) -> None:
         self._secrets = secrets
         self.service = service
-        self._name = name
+        self.name = name
+        self.ended_at: int | None = None
+        self.overhear: Callable[[int, bytes], None] = lambda *_: None
         self._transcript = transcript
         self._lines = LineSplitter()
         self._tail: deque[str] = deque(maxlen=8)
         self._ready = asyncio.get_running_loop().create_future()
 
     def hear(self, time: int, data: bytes) -> None:
-        self._transcript.keep(f"service {self._name}", data)
+        self._transcript.keep(f"service {self.name}", data)
+        self.overhear(time, data)
         lines = self._lines.feed(time, data)
         for line in lines:
-            self._transcript.scanner.take_values(f"service {self._name}", line)
+            self._transcript.scanner.take_values(f"service {self.name}", line)
             self._tail.append(self._secrets.console(line.text, last=200).decode(errors="replace"))
         if self.service.ready and not self._ready.done():
             # A prompt has no line ending.
@@ -88,6 +124,13 @@ class _Running:
                     if regex.search(self.service.ready, text.decode(errors="replace"), timeout=PATTERN_TIME_LIMIT_S):
                         self._ready.set_result(None)
                         break
+
+    def note_end(self, _: object) -> None:
+        self.ended_at = clock.now()
+
+    async def until_ended(self, workload_ended: int) -> None:
+        left = self.service.wait - (clock.now() - workload_ended) / clock.SECOND
+        await asyncio.wait([self.task], timeout=max(left, 0))
 
     async def until_ready(self, timeout: float) -> None:
         if not self.service.ready:
@@ -107,4 +150,4 @@ class _Running:
 
     def _failure(self, cause: str) -> TrialError:
         ending = "Its output ended:" if self._tail else "It printed nothing."
-        return TrialError("\n  | ".join([f"services.{self._name}: {cause}. {ending}", *self._tail]))
+        return TrialError("\n  | ".join([f"services.{self.name}: {cause}. {ending}", *self._tail]))

@@ -11,6 +11,7 @@ from labd.model.flags import Flag
 from labd.model.records import BenchSnapshot, Holdup, Timeline
 from labd.runner.attempt.firmware import FirmwareSteps
 from labd.runner.attempt.leftovers import Leftovers
+from labd.runner.attempt.metered_machines import MeteredMachines
 from labd.runner.attempt.pins import PinEdges
 from labd.runner.attempt.profiling import Profiling
 from labd.runner.attempt.repeating import CellCounts, Repeating
@@ -21,6 +22,7 @@ from labd.runner.attempt.transcript import Transcript
 from labd.runner.attempt.trial_files import Downloads
 from labd.runner.attempt.value_files import ValueFiles
 from labd.runner.emergency import LOOK_EVERY_S
+from labd.runner.tasks import beside
 from labd.spec.experiment import Experiment
 from labd.spec.plan import cpu_settings, download_patterns
 from labd.spec.preparation import varying
@@ -53,6 +55,7 @@ class AttemptSteps:
         resting: Resting,
         repetition: int,
         counts: CellCounts,
+        machine_rests: Mapping[str, Resting],
     ) -> None:
         self.downloads = Downloads(bench, download_patterns(experiment, variables))
         self._value_files = ValueFiles(bench, experiment, variables)
@@ -66,6 +69,7 @@ class AttemptSteps:
         self.transcript = transcript
         self._exports: Exports = "use" if experiment.setup else "none"
         self.services = Services(bench, experiment, variables, transcript)
+        self.machines = MeteredMachines(machine_rests, self.services)
         self._pins = PinEdges(bench)
         self._repeating = Repeating(experiment, rig, counts, self._call, resting.margin_s)
         self._has_second_console = bool(bench.board.device.watched_link)
@@ -174,17 +178,20 @@ class AttemptSteps:
         await self._bench.cpu.watch.begin()
         await self._let_serial_catch_up()
         quiet_from = clock.now()
-        baseline = await self._resting.before(state, self._repetition)
+        baseline = await beside(
+            self._resting.before(state, self._repetition), self.machines.rest_before(self._repetition)
+        )
         if self._firmware and baseline:
             self._firmware.check_was_idle()
         leftovers.expect()
+        self.machines.begin()
         with noting_stalls() as stalls:
             completed = await self._workload(leftovers)
         timeline = self._timeline_of(completed, quiet_from, baseline, stalls)
-        await self._resting.recorded_until(settled := timeline.quiet_to)
-        if baseline and not self._bench.busy:
-            rest = await self._resting.after(timeline, self._longest_span(timeline), state, leftovers.end)
-            timeline = replace(timeline, rest_after=rest, quiet_to=max(timeline.quiet_to, rest[1]))
+        settled = timeline.quiet_to
+        timeline = await beside(
+            self._rest_after(timeline, state, leftovers), self.machines.rest_after(timeline, stalls)
+        )
         await leftovers.find()
         await self.services.finish(completed.ended)
         self._check_output(replace(timeline, quiet_to=settled))
@@ -193,7 +200,14 @@ class AttemptSteps:
         cpu, cpu_doubts = await self._bench.cpu.watch.end(completed.started, completed.ended)
         for doubt in cpu_doubts:
             doubts.setdefault(doubt.flag.value, doubt.advice)
-        return replace(timeline, cpu=cpu, doubts=doubts)
+        return replace(timeline, cpu=cpu, doubts=doubts, machines=self.machines.timelines)
+
+    async def _rest_after(self, timeline: Timeline, state: Hashable | None, leftovers: Leftovers) -> Timeline:
+        await self._resting.recorded_until(timeline.quiet_to)
+        if not timeline.baseline or self._bench.busy:
+            return timeline
+        rest = await self._resting.after(timeline, self._longest_span(timeline), state, leftovers.end)
+        return replace(timeline, rest_after=rest, quiet_to=max(timeline.quiet_to, rest[1]))
 
     def _timeline_of(
         self, completed: Completed, quiet_from: int, baseline: tuple[int, int] | None, stalls: list[Holdup]

@@ -104,6 +104,12 @@ class IdleBench:
         self._is_proven = is_done
         self._cooling_until = time.monotonic() + COOLING_S
 
+    def note_return(self) -> None:
+        """From a run on another bench, which it was closed for."""
+        self._connected = self._is_away = False
+        self.note_start()
+        self.note_end(is_done=self._bench.board.is_shared)
+
     def note_absence(self, error: LabdError, machines: Sequence[str]) -> None:
         """A run could not open the bench, or the `machines` that it needs besides."""
         self._note(error)

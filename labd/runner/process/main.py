@@ -20,6 +20,7 @@ from labd.host.pipes import await_input
 from labd.host.processes import HANG_UP, call_on_signals
 from labd.host.timers import wake_promptly
 from labd.model.errors import LabdError
+from labd.runner.process.borrowing import borrowing
 from labd.runner.process.killed_runs import announce_killed
 from labd.runner.process.outcome import carry_out, keep_owning
 from labd.runner.process.queue_worker import serve
@@ -78,7 +79,7 @@ async def _run_one(db: Database, job: Job, environ: Mapping[str, str], run_id: i
     try:
         with define(job.bench, Path(job.lab) if job.lab else None, environ) as definition:
             await patiently(partial(announce_killed, db, definition))
-            async with reserve(definition) as bench:
+            async with borrowing(db, run_id, definition), reserve(definition) as bench:
                 await first_of(carry_out(db, Recording(db, bench), run_id), keep_owning(confirm))
     except LabdError as error:
         try:

@@ -13,6 +13,7 @@ from labd.bench.connected import reserve
 from labd.bench.lookup import define
 from labd.model import clock
 from labd.model.errors import InputError, LabdError, NotFound
+from labd.runner.process.borrowing import takes_its_benches
 from labd.runner.process.idle_bench import IdleBench
 from labd.runner.process.killed_runs import announce_killed
 from labd.runner.process.outcome import carry_out, journal_of, keep_owning
@@ -22,7 +23,7 @@ from labd.runner.recording import Recording
 from labd.runner.run import BenchAway
 from labd.runner.tasks import first_of
 from labd.runner.webhook import post_attention
-from labd.store import benches, events, live, queue, runs
+from labd.store import benches, events, live, loans, queue, runs
 from labd.store.database import Database, StoreError
 from labd.store.ownership import Confirm, owning
 from labd.store.writer import patiently
@@ -68,6 +69,9 @@ class _QueueWorker:
         self._idle = IdleBench(recording.bench)
         self._first_run: int | None = None
         self._has_called = self._is_reserved = False
+        self._is_lent = False
+        self._awaits_loans: int | None = None
+        """The last run that had to go back into the queue for its benches."""
 
     async def serve(self, confirm: Confirm) -> None:
         """Returns when the bench is reserved, or the lab file has changed."""
@@ -81,7 +85,9 @@ class _QueueWorker:
     async def _take_runs(self) -> None:
         await patiently(partial(announce_killed, self._db, self._bench.definition))
         while _version(self._lab) == self._version and not self._is_reserved:
-            if not self._idle.holds_runs and (run_id := await self._claim_if_able()):
+            if self._is_lent:
+                await self._lend()
+            elif not self._idle.holds_runs and (run_id := await self._claim_if_able()):
                 await self._carry_out(run_id)
             else:
                 await first_of(
@@ -90,6 +96,18 @@ class _QueueWorker:
                     self._recording.keep_saving(),
                     self._recording.keep_telling_of_outages(self._tell_of_the_store),
                 )
+
+    async def _lend(self) -> None:
+        """The run's own runner opens the bench, and guards it."""
+        await self._bench.close()
+        while await patiently(self._see_if_lent):
+            await asyncio.sleep(_ASK_EVERY_S)
+        self._idle.note_return()
+
+    def _see_if_lent(self) -> bool:
+        with self._db.reading() as tx:
+            self._is_lent = self._name in loans.lent(tx)
+        return self._is_lent
 
     async def _carry_out(self, run_id: int) -> None:
         self._first_run = run_id
@@ -113,28 +131,37 @@ class _QueueWorker:
 
     def _claim(self) -> int | None:
         with self._db.writing() as tx:
+            loans.claim_alone(tx)
             run_id = queue.claim(tx, self._name, self._idle.labels)
             local = self._bench.definition.local
             if run_id and local and queue.placement(tx, run_id).local_host != socket.gethostname():
                 cause = f"{self._name} is a shell on {socket.gethostname()}, whose daemon did not accept this run"
                 runs.end(tx, run_id, "failed", f"{cause}. Submit it there.")
                 return None
+            if run_id and not takes_its_benches(tx, run_id, self._bench.definition):
+                self._awaits_loans = run_id
+                return None
         return run_id
 
     async def _wait_for_a_turn(self) -> None:
-        """Returns when a run can start, the bench is reserved, or the lab file has changed."""
+        """Returns when a run can start, the bench is reserved or lent, or the lab file has changed."""
 
         def first_run() -> int | None:
             with self._db.reading() as tx:
                 return queue.first(tx, self._name, self._idle.labels)
 
+        def awaits_loans(run_id: int) -> bool:
+            with self._db.reading() as tx:
+                return run_id == self._awaits_loans and bool(loans.awaited(tx, run_id, self._name))
+
         held_since = time.monotonic()
-        while _version(self._lab) == self._version:
+        while _version(self._lab) == self._version and not await patiently(self._see_if_lent):
             if await is_reserved(self._db, self._name):
                 self._is_reserved = True
                 return
             run_id = await patiently(first_run)
-            if run_id and not (self._idle.holds_runs or self._recording.writer.outage):
+            is_held = self._idle.holds_runs or self._recording.writer.outage
+            if run_id and not is_held and not await patiently(partial(awaits_loans, run_id)):
                 return
             if run_id != self._first_run:
                 self._first_run = run_id

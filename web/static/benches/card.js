@@ -66,6 +66,11 @@ function describe(status) {
   if (state === "offline") {
     return h("p", { class: status.cannot_serve ? "error" : "muted" }, benchTrouble(status), " Its queued runs wait.");
   }
+  if (state === "lent") {
+    const { id, name, bench } = status.lent_to;
+    const link = h("a", { href: `#/runs/${id}`, "data-key": "run" }, `run ${id}: ${name}`);
+    return h("p", {}, "Lent to ", link, h("span", { class: "muted" }, ` · it runs the services of ${bench}`));
+  }
   if (!run) return h("p", { class: "muted" }, "No run is going.");
   const link = h("a", { href: `#/runs/${run.id}`, "data-key": "run" }, `Run ${run.id}: ${run.name}`);
   return [

@@ -2,7 +2,7 @@
 
 const asCurrent = (channel) => ({
   ...channel,
-  name: channel.name.replace(/\..*/, ".current"),
+  name: channel.name.replace(/\.[^.]*$/, ".current"),
   label: `${channel.name} as current`,
   quantity: "current",
 });

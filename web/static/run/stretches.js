@@ -19,11 +19,13 @@ export class Stretches {
   #trials;
   #attempts;
   #spans;
+  #machineSpans;
+  #ofMachine;
   #baselines;
   #running;
   #madeAt = performance.now();
 
-  constructor({ trials }, { attempts, spans }) {
+  constructor({ trials }, { attempts, spans, machine_spans }) {
     this.#trials = trials;
     const params = (trial) => parameters(trials[trial - 1].params);
     this.#attempts = attempts.map(([trial, attempt, status, from, to]) => {
@@ -32,10 +34,12 @@ export class Stretches {
       return { kind, from, to, trial, status, label: kind ? `${kind} ${name}` : name };
     });
     this.#running = this.#attempts.filter(({ status }) => status === "running").map((own) => [own, own.to]);
-    this.#spans = spans.map(([trial, name, part, from, to]) => {
+    const ofSpan = ([trial, name, part, from, to]) => {
       const label = `${part ? `${part} in` : `${name} of`} trial ${trial} ${params(trial)}`.trim();
       return { kind: part?.startsWith("empty loop") ? "empty loop" : "span", from, to, trial, label };
-    });
+    };
+    this.#spans = spans.map(ofSpan);
+    this.#machineSpans = Object.entries(machine_spans).map(([machine, own]) => [machine, own.map(ofSpan)]);
     // Trials may share a rest, and the one after a trial may be the one before the next.
     const rests = trials.flatMap(({ baseline_s, rest_after_s }) => [baseline_s, rest_after_s]).filter(Boolean);
     this.#baselines = [...new Map(rests.map((rest) => [String(rest), rest])).values()].map(([from, to]) => ({
@@ -52,11 +56,15 @@ export class Stretches {
     return this.#attempts.reduce((last, { to }) => Math.max(last, to), 0);
   }
 
+  /** A channel of a bench that ran services has that bench's spans, and not the device's spans or rests. */
+  setChannel(name) {
+    this.#ofMachine = this.#machineSpans.find(([machine]) => name.startsWith(`${machine}.`))?.[1];
+  }
+
   /** Those that touch these times. An attempt that counts has no kind, and is not shaded. */
   between(fromS, toS) {
-    return [this.#spans, this.#baselines, this.#attempts].flatMap((own) =>
-      own.filter(({ from, to }) => to >= fromS && from <= toS),
-    );
+    const marked = this.#ofMachine ? [this.#ofMachine] : [this.#spans, this.#baselines];
+    return [...marked, this.#attempts].flatMap((own) => own.filter(({ from, to }) => to >= fromS && from <= toS));
   }
 
   /** Gives the `times` of a trial's last attempt, if it has one, and what is to be `said` about it. */

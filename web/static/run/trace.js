@@ -119,6 +119,7 @@ export function traceSection({ id, signal }) {
     plot.setTicks(ticks);
     plot.figure.yaxis.axis_label = unit ?? "";
     plot.y.setv(range);
+    stretches.setChannel(channel.name);
     reader.take({ found, heights, intervalS: channel.interval_s, tableUnits, stretches });
     const shaded = bursts.map(({ start_s, duration_s }) => ({
       kind: "burst",
