@@ -65,8 +65,8 @@ def _obstacles(tx: Transaction, run_id: int, own: str, needs: dict[int, list[str
             yield f"run {rival}, which needs {name} first"
 
 
-def _first_waiting(tx: Transaction, bench: ServedBench) -> int | None:
-    is_for_it = (runs.c.bench == bench.name) | pools.is_offered_to(bench.name, bench.report.labels)
+def first_waiting(tx: Transaction, bench: str, labels: Collection[str]) -> int | None:
+    is_for_it = (runs.c.bench == bench) | pools.is_offered_to(bench, labels)
     waiting = select(runs.c.id).where(runs.c.status == "queued", is_for_it)
     run_id: int | None = tx.scalar(waiting.order_by(*_SOONEST_FIRST).limit(1))
     return run_id
@@ -80,7 +80,8 @@ def _rivals(
     One that waits for a bench which is out of use holds up no other bench.
     """
     usable = {bench.name: bench for bench in unreserved if bench.online and bench.report.state != "failed"}
-    heads = {name: head for name, bench in usable.items() if name != own and (head := _first_waiting(tx, bench))}
+    firsts = {name: first_waiting(tx, name, bench.report.labels) for name, bench in usable.items() if name != own}
+    heads = {name: head for name, head in firsts.items() if head}
     ranked = select(runs.c.id).where(runs.c.id.in_([run_id, *heads.values()]))
     sooner = set(takewhile(lambda each: each != run_id, tx.scalars(ranked.order_by(*_SOONEST_FIRST)).all()))
     wanted = [(head, [name, *needs.get(head, ())]) for name, head in heads.items() if head in sooner]

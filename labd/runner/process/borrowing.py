@@ -5,16 +5,17 @@ import socket
 import time
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, suppress
+from typing import NoReturn
 
-from labd.model.errors import BenchError, InputError
+from labd.model.errors import BenchError, InputError, NotFound
 from labd.spec.definition import BenchDefinition
 from labd.spec.experiment import parse_experiment
 from labd.spec.plan import check_fit
 from labd.store import benches, loans, queue, reservations, runs
-from labd.store.database import Database, Transaction
+from labd.store.database import Database, StoreError, Transaction
 from labd.store.ownership import owning
 
-_ASK_EVERY_S = 0.1
+_ASK_EVERY_S, _NOTE_EVERY_S = 0.1, 0.5
 _PATIENCE_S, _OLDER_RUNS_PATIENCE_S = 3.0, 20.0
 
 
@@ -40,6 +41,28 @@ def takes_its_benches(tx: Transaction, run_id: int, own: BenchDefinition) -> boo
         queue.put_back(tx, run_id)
         return False
     return True
+
+
+async def keep_noting_needs(db: Database, own: BenchDefinition) -> NoReturn:
+    """So that the next run keeps its place on its other benches while its own is still busy, or lent."""
+    noted = None
+
+    def note() -> int | None:
+        with db.reading() as tx:
+            run_id = loans.first_waiting(tx, own.name, own.settings.labels)
+            needed = needed_benches(tx, run_id, own) if run_id and run_id != noted else []
+        if run_id and needed:
+            with db.writing() as tx:
+                loans.claim_alone(tx)
+                if loans.first_waiting(tx, own.name, own.settings.labels) == run_id:
+                    loans.record(tx, run_id, needed)
+        return run_id
+
+    while True:
+        if own.benches:
+            with suppress(StoreError, NotFound):
+                noted = await asyncio.to_thread(note)
+        await asyncio.sleep(_NOTE_EVERY_S)
 
 
 def _why_not_lent(tx: Transaction, name: str, own: BenchDefinition) -> str | None:

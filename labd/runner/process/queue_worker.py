@@ -13,7 +13,7 @@ from labd.bench.connected import reserve
 from labd.bench.lookup import define
 from labd.model import clock
 from labd.model.errors import InputError, LabdError, NotFound
-from labd.runner.process.borrowing import takes_its_benches
+from labd.runner.process.borrowing import keep_noting_needs, takes_its_benches
 from labd.runner.process.idle_bench import IdleBench
 from labd.runner.process.killed_runs import announce_killed
 from labd.runner.process.outcome import carry_out, journal_of, keep_owning
@@ -76,7 +76,8 @@ class _QueueWorker:
     async def serve(self, confirm: Confirm) -> None:
         """Returns when the bench is reserved, or the lab file has changed."""
         try:
-            await first_of(self._take_runs(), keep_owning(confirm), self._keep_beating(), self._keep_pruning())
+            noting = keep_noting_needs(self._db, self._bench.definition)
+            await first_of(self._take_runs(), keep_owning(confirm), self._keep_beating(), self._keep_pruning(), noting)
         finally:
             if not self._is_reserved:
                 self._recording.writer.put(benches.mark_offline, self._name)

@@ -8,6 +8,7 @@ import pytest
 from labd.model import clock
 from tests.rigs.daemon import daemon
 from tests.rigs.served import client_and_server
+from tests.rigs.user import eventually
 
 SERVER_J = 7.5
 
@@ -85,10 +86,8 @@ def test_a_daemon_lends_a_bench_and_takes_crossed_runs_in_their_order(user):
         first = api.submit(needing(client, server, f"until [ -e {go} ]; do sleep 0.2; done"))
         assert api.reaches(server.name, "lent")["lent_to"]["id"] == first
         later = [api.submit(needing(*pair, "sleep 0.3")) for pair in ((server, client), (client, None))]
-        assert (
-            f"{server.name}, which is lent to run {first}"
-            in api.json(f"/api/runs/{later[0]}/progress")["waiting_for"]
-        )
+        awaited = f"{server.name}, which is lent to run {first}, and for {client.name}, which is busy with run {first}"
+        eventually(lambda: api.json(f"/api/runs/{later[0]}/progress")["waiting_for"] == awaited)
         go.touch()
         done = [api.finished(each) for each in (first, *later)]
         assert api.reaches(server.name, "idle")["instruments"]["wall"]["state"] == "ok"
