@@ -34,7 +34,7 @@ test: $(READY)
 
 # Restarts, several hosts, long outages, large simulations and reports, and schemathesis on both databases.
 test-long: $(READY)
-	$(BIN)/pytest --numprocesses 3 --dist worksteal tests/*/long
+	$(BIN)/pytest --numprocesses 4 --dist worksteal tests/*/long
 
 # Real load shapes and silent faults, played in real time on slow and fast meters. The last keeps both cores busy.
 test-staged: $(READY)

@@ -6,8 +6,9 @@ from functools import partial
 
 from playwright.sync_api import Browser
 
-from benchmarks.figures import Goals, interleave, show
+from benchmarks.figures import Goals, interleave, seconds, show
 from benchmarks.links import new_user
+from labd.report.overview import prepare_overview
 from tests.report.campaign import Work, store_run
 from tests.rigs.browser import Tab, chromium
 from tests.rigs.daemon import Daemon, daemon
@@ -35,7 +36,7 @@ def drawing_s(browser: Browser, served: Daemon) -> float:
         page.get_by_role("link", name="1: made-up").wait_for()
         taken: float = page.evaluate(DRAWING_S, [CELLS, f"{CELLS * REPEAT:,} spans"])
         # The daemon would still be listing the figures in the next round.
-        page.locator(".figures figure").first.wait_for()
+        page.locator(".figures figure").first.wait_for(timeout=180_000)
         assert not tab.errors, tab.errors
         return taken
 
@@ -45,7 +46,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     rounds = parser.parse_args().rounds
     with Goals() as goals, new_user() as user:
-        store_run(user.store, lambda params: Work(seconds=1), matrix={"size": [*range(CELLS)]}, repeat=REPEAT)
+        stored = store_run(user.store, lambda params: Work(seconds=1), matrix={"size": [*range(CELLS)]}, repeat=REPEAT)
+        # As a runner does when its run ends.
+        print(f"Keeping its overview took {seconds(lambda: prepare_overview(stored.db, stored.run.id)):.1f} s.")
         with daemon(user) as served, chromium() as browser:
             served.reaches("virtual", "idle")
             taken = interleave(rounds, {"its table and its trace": partial(drawing_s, browser, served)})

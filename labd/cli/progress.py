@@ -1,6 +1,9 @@
 import signal
 import sys
 import threading
+import time
+import traceback
+from types import FrameType
 from typing import Self
 
 from rich.console import Console, Group, RenderableType
@@ -58,9 +61,17 @@ class ProgressDisplay:
 def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
     """Python drops a Ctrl-C that lands in a finalizer, such as those of a database's connections."""
     if lost.exc_type is KeyboardInterrupt:
-        threading.Timer(0.01, signal.raise_signal, [signal.SIGTERM]).start()
+        threading.Thread(target=_interrupt_outside, args=[sys._getframe(), threading.get_ident()]).start()
     else:
         sys.__unraisablehook__(lost)
+
+
+def _interrupt_outside(hook: FrameType, thread: int) -> None:
+    """On a busy host the hook may take long to return, and an interruption of it would be dropped too."""
+    time.sleep(0.01)
+    while any(frame is hook for frame, _ in traceback.walk_stack(sys._current_frames()[thread])):
+        time.sleep(0.01)
+    signal.raise_signal(signal.SIGTERM)
 
 
 def _bar(state: Progress) -> Table:

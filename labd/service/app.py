@@ -20,7 +20,6 @@ from labd.service import (
     compare_routes,
     history_routes,
     import_routes,
-    overview_routes,
     replies,
     report_routes,
     run_routes,
@@ -62,7 +61,7 @@ def create_app(context: ServiceContext, tokens: Tokens) -> FastAPI:
     app.add_middleware(RequestGate, tokens=tokens)
     replies.explain_errors(app)
     routes = (run_routes, study_routes, import_routes, report_routes, compare_routes, history_routes, bench_routes)
-    for router in (*(each.router for each in routes), overview_routes.router, _daemon):
+    for router in (*(each.router for each in routes), _daemon):
         # The gate checks the token. This tells OpenAPI so.
         app.include_router(router, dependencies=[Depends(HTTPBearer(auto_error=False))], responses=_REFUSALS)
 

@@ -22,6 +22,7 @@ from labd.queries.progress import progress
 from labd.queries.stored_run import StoredRun, asked_baseline
 from labd.report.activity_tables import result_tables
 from labd.report.chosen_table import TableChoice, chosen_tables
+from labd.report.overview import Overview, overview_json
 from labd.report.table import notes
 from labd.service import replies
 from labd.service.context import NamedRun, ServiceContext, Shared
@@ -183,6 +184,12 @@ def get_table(shared: Shared, run: NamedRun, choice: ChosenTable) -> Response:
         whole = document(tx, run, most_bursts=0)
     tables = chosen_tables(whole, choice, None) if choice else result_tables(whole)
     return reply(replies.Tables(tables=tables, notes=notes(whole)))
+
+
+@router.get("/runs/{id}/overview", response_model=Overview)
+def get_overview(shared: Shared, run: NamedRun) -> Response:
+    """Gives what the dashboard shows of a run. It is for the dashboard of the daemon's own version, and may change."""
+    return Response(overview_json(shared.db, run.id), media_type="application/json")
 
 
 @router.get("/runs/{id}/samples", response_model=Buckets)

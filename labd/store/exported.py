@@ -11,7 +11,7 @@ from sqlalchemy import URL, insert, null, select
 from labd.model.errors import InputError
 from labd.store import queue
 from labd.store.database import Database
-from labd.store.schema import REVISION, VERSION_TABLE, blobs, files, mailboxes, metadata, offers, rigs, runs
+from labd.store.schema import REVISION, VERSION_TABLE, blobs, files, mailboxes, metadata, offers, overviews, rigs, runs
 
 # They mean something only to the queue that it came from.
 _QUEUES_OWN = ("local_host", "folder", "lab", "stop_as", "idempotency_key", "request_digest")
@@ -46,7 +46,7 @@ def copy_run(source: Database, run_id: int, path: Path) -> None:
                     query = select(*(each for each in rigs.c if each.name != "digest")).filter_by(run_id=run_id)
                 elif table is blobs:
                     query = select(blobs).where(blobs.c.sha256.in_(select(files.c.sha256).filter_by(run_id=run_id)))
-                elif "run_id" in table.c and table not in (mailboxes, offers):
+                elif "run_id" in table.c and table not in (mailboxes, offers, overviews):
                     query = select(table).where(table.c.run_id == run_id)
                 else:
                     continue

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-REVISION = "0007"
+REVISION = "0008"
 VERSION_TABLE = "labd_version"
 
 metadata = sa.MetaData()
@@ -191,6 +191,14 @@ summary_figures = sa.Table(
     _run_id(primary_key=True),
     sa.Column("metric", sa.Text, primary_key=True),
     sa.Column("figures", sa.Text, nullable=False),
+)
+
+overviews = sa.Table(
+    "overviews",
+    metadata,
+    _run_id(primary_key=True),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("content", sa.LargeBinary, nullable=False),
 )
 
 mailboxes = sa.Table(

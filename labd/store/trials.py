@@ -146,7 +146,8 @@ def attempt_times(tx: Transaction, run_id: int) -> list[tuple[int, int, AttemptS
     """Each attempt's trial, number, status, start and end, without the cost of reading its spans."""
     key = attempts.c.trial, attempts.c.attempt
     query = select(*key, attempts.c.status, attempts.c.started_at, attempts.c.ended_at).filter_by(run_id=run_id)
-    return [*tx.execute(query.order_by(*key)).tuples()]
+    rows = tx.execute(query.order_by(*key))
+    return [(trial, attempt, status, start, end) for trial, attempt, status, start, end in rows]
 
 
 def attempted_again(tx: Transaction, run_id: int) -> set[int]:

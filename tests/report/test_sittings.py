@@ -65,12 +65,12 @@ def test_an_extension_that_does_not_fit_is_refused(tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             ExtensionRequest(run, values, repeat).new_sitting({}, lambda path, found=found: found)
-    for changes, cause in [
-        ({"status": "interrupted"}, "labd resume 1"),
-        ({"bench": "imported"}, "imported from a log"),
-    ]:
-        with pytest.raises(InputError, match=cause):
-            ExtensionRequest(StoredRun(run.db, replace(run.run, **changes)), {}, 1)
+    with pytest.raises(InputError, match="labd resume 1"):
+        ExtensionRequest(StoredRun(run.db, replace(run.run, status="interrupted")), {}, 1)
+    with run.db.writing() as tx:
+        tx.exec_driver_sql("UPDATE runs SET bench = 'imported'")
+    with pytest.raises(InputError, match="imported from a log"):
+        ExtensionRequest(run, {}, 1)
 
 
 def test_another_meter_is_refused(tmp_path):

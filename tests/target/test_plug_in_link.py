@@ -155,7 +155,7 @@ def test_a_mistake_in_its_keys_has_its_line(load, device, message):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("broken", "cannot be loaded: no licence"), ("odd", "has no Settings"), ("adb", "install its package")],
+    [("broken", "cannot be loaded: no licence"), ("odd", "has no Settings"), ("jtag", "install its package")],
 )
 def test_a_broken_or_missing_link_fails_only_the_bench_that_has_it(load, name, cause):
     lab = load(f"benches:\n  a: {{device: {{local: true}}}}\n  b: {{device: {{{name}: {{x: y}}}}}}")

@@ -6,11 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
-from labd.model.errors import LabdError, LimitError
+from labd.model.errors import LabdError, LimitError, NotFound
 from labd.model.program_limits import PROGRAM
 from labd.model.records import WAITING_FOR, RunStatus
 from labd.queries.lookup import find_run
 from labd.queries.summaries import summarise
+from labd.report.overview import prepare_overview
 from labd.runner.driven.run import DrivenRun
 from labd.runner.journal import Journal
 from labd.runner.recording import Recording
@@ -119,9 +120,10 @@ async def _end(
     await journal.announce_end(status, message)
     await recording.writer.commit()
     if status == "done":
-        # Now, so that no history has to read thousands of whole runs.
-        with suppress(StoreError):
+        # Now, so that no history has to read thousands of whole runs, and no page thousands of trials.
+        with suppress(StoreError, NotFound):
             await asyncio.to_thread(summarise, db, [journal.run.id])
+            await asyncio.to_thread(prepare_overview, db, journal.run.id)
 
 
 def _may_move(db: Database, run_id: int) -> bool:
