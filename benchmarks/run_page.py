@@ -15,6 +15,7 @@ from tests.rigs.daemon import Daemon, daemon
 
 CELLS, REPEAT = 10, 1000
 MOST_S = 2.0
+LAB = "benches: {pi3: {instruments: {wall: {driver: powerspy2}}}}"
 # From following the link to the second frame after the caption, by when the canvas has been painted.
 DRAWING_S = """async ([cells, caption]) => {
     const frame = () => new Promise(requestAnimationFrame);
@@ -36,7 +37,7 @@ def drawing_s(browser: Browser, served: Daemon) -> float:
         page.get_by_role("link", name="1: made-up").wait_for()
         taken: float = page.evaluate(DRAWING_S, [CELLS, f"{CELLS * REPEAT:,} spans"])
         # The daemon would still be listing the figures in the next round.
-        page.locator(".figures figure").first.wait_for(timeout=180_000)
+        page.locator(".figures figure").first.wait_for()
         assert not tab.errors, tab.errors
         return taken
 
@@ -46,7 +47,10 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     rounds = parser.parse_args().rounds
     with Goals() as goals, new_user() as user:
-        stored = store_run(user.store, lambda params: Work(seconds=1), matrix={"size": [*range(CELLS)]}, repeat=REPEAT)
+        # Not the daemon's bench: these made-up times reach into the future, so its live view would take them all.
+        stored = store_run(
+            user.store, lambda params: Work(seconds=1), lab=LAB, matrix={"size": [*range(CELLS)]}, repeat=REPEAT
+        )
         # As a runner does when its run ends.
         print(f"Keeping its overview took {seconds(lambda: prepare_overview(stored.db, stored.run.id)):.1f} s.")
         with daemon(user) as served, chromium() as browser:
