@@ -10,10 +10,9 @@ from collections import deque
 from contextlib import suppress
 
 from labd.host.environment import child_environment
-from labd.host.hints import not_on_windows
 from labd.host.processes import APART, kill_family
 from labd.model import clock
-from labd.model.errors import BenchError, MisconfiguredError
+from labd.model.errors import BenchError
 from labd_drivers._deadlines import Deadline
 
 LONGEST_LINE = 64 * 1024
@@ -31,7 +30,7 @@ class HostLines:
         self._terminal: int
         self._process: subprocess.Popen[bytes]
         if sys.platform == "win32":
-            raise MisconfiguredError(not_on_windows("a command that is read on this host"))
+            raise NotImplementedError("Windows has no terminals")
         self._terminal, theirs = os.openpty()
         try:
             self._process = _start(_END_WITH_LABD + script, subprocess.PIPE, theirs)

@@ -1,4 +1,5 @@
 import math
+import os
 import re
 import shlex
 from contextlib import suppress
@@ -13,15 +14,15 @@ from labd.model.live_formats import LiveReader
 from labd.model.quantities import PositiveDuration
 from labd.model.samples import UNITS, Block, Channel, in_channel_unit
 from labd.model.text import without_escapes
+from labd_drivers._command_loop import BEGAN, ENDED, CommandLoop
 from labd_drivers._deadlines import READ_S, Deadline
 from labd_drivers._host_commands import LONGEST_LINE, HostLines, run_to_end
 from labd_drivers._live_formats import live_format
 from labd_drivers._number_patterns import Pattern, captured
 from labd_drivers._polling import no_samples
 
-_BEGAN = "@command began"
 # It follows on the same line if the program's last line has no end.
-_ENDED = re.compile(r"@command ended (\d+)\.$")
+_ENDED = re.compile(rf"{ENDED} (\d+)\.$")
 _CANNOT_START = ("126", "127")
 # A workload may starve a program on the device for a long while, which is no fault of that program.
 _ENDING_S = 0.5
@@ -144,10 +145,7 @@ class Command:
         self._patience = Deadline(settings.timeout + 3 * settings.interval)
         self._starving = Deadline(0)
 
-        script = f'sh -c {shlex.quote(settings.run)} </dev/null 2>&1; echo "@command ended $?."'
-        if not self._streams:
-            script = f"while echo {_BEGAN}; do sleep {settings.interval:.10g} & {script}; wait $! || exit; done"
-        self._lines = self._device.stream(script) if settings.where == "device" else HostLines(script)
+        self._lines = self._start(settings.run)
         try:
             while not self._ready:
                 self._receive()
@@ -182,6 +180,15 @@ class Command:
             raise BenchError(str(self._settings.cannot_switch()))
         run_to_end("on" if on else "off", command, self._settings.timeout)
 
+    def _start(self, command: str) -> LineStream:
+        interval, is_here = self._settings.interval, self._settings.where == "host"
+        if is_here and os.name == "nt":
+            return CommandLoop(command, None if self._streams else interval)
+        script = f'sh -c {shlex.quote(command)} </dev/null 2>&1; echo "{ENDED} $?."'
+        if not self._streams:
+            script = f"while echo {BEGAN}; do sleep {interval:.10g} & {script}; wait $! || exit; done"
+        return HostLines(script) if is_here else self._device.stream(script)
+
     def _receive(self) -> None:
         assert self._lines
         streams = self._streams
@@ -199,7 +206,7 @@ class Command:
 
     def _take_polled(self, arrived: int, line: str) -> None:
         """A reading counts once its run has ended well."""
-        if line == _BEGAN:
+        if line == BEGAN:
             self._began, self._held, self._last_line = arrived, None, ""
             return
         if self._began is None:

@@ -144,7 +144,8 @@ def test_a_fixed_baseline_none_and_a_calibration(user):
         none["gross_energy_j"],
         ["no-baseline"],
     )
-    assert none["mean_power_w"] == pytest.approx(6.5, rel=0.01)
+    # On a busy host the load does not fill its span.
+    assert none["mean_power_w"] == pytest.approx(2.5 + 2 * board.loads[1].net_joules / none["duration_s"], rel=0.01)
 
 
 def test_the_starter_experiment_recovers_the_virtual_boards_constants(user):

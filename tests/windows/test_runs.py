@@ -98,6 +98,12 @@ def test_a_command_runs_over_a_serial_console(user):
     assert [(span["name"], span["duration_s"]) for span in run["spans"]] == [("été", pytest.approx(0.5, abs=0.1))]
 
 
+def test_a_command_of_the_host_is_a_meter(user):
+    user.write_lab({}, {"plug": {"driver": "command", "run": "echo 3.5", "unit": "W", "interval": 0.5}})
+    (span,) = user.run(until="4s", baseline="1 W")["spans"]
+    assert span["gross_energy_j"] == pytest.approx(3.5 * span["duration_s"])
+
+
 @pytest.mark.parametrize("bench", ["virtual", None])
 def test_what_needs_a_posix_shell_says_so_in_one_line(user, bench):
     user.write_lab()

@@ -12,7 +12,7 @@ from labd.runner.repetitions import Repetitions
 from labd.spec.campaign import Precision
 
 PAIRS = 2000
-UNMETERED = SpanResult.model_construct(name="a", meter=None)
+UNMETERED = SpanResult.model_construct(advice={}, name="a", meter=None)
 
 
 def test_the_verdict_is_welchs():

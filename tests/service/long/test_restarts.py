@@ -73,7 +73,8 @@ def test_an_edited_lab_file_takes_effect_after_the_run_and_a_broken_one_holds_th
         (user.folder / "go").touch()
         assert served.finished(first)["status"] == "done"
         eventually(lambda: 'unknown key "vras"' in (user.folder / "daemon.log").read_text())
-        assert served.json(f"/api/runs/{second}/progress")["waiting_for"] == f"{user.bench}, which is offline"
+        cause = f'{user.bench}, which cannot be served: lab.yaml:8: unknown key "vras". Did you mean "vars"?'
+        eventually(lambda: served.json(f"/api/runs/{second}/progress")["waiting_for"] == cause)
         user.write_lab(vars={"word": "new"})
         assert served.finished(second)["status"] == "done"
     assert (user.folder / "log").read_text().split() == ["old", "old", "new", "new"]
