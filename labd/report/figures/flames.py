@@ -69,7 +69,8 @@ def _draw(profile: Profile, flags: Sequence[str], asked_unit: str | None, canvas
     axes.grid(visible=False)
     canvas.flags |= set(flags)
     if (negative := -sum(min(joules, 0) for joules in profile.stacks.values())) > _NARROWEST * total:
-        canvas.notes.append(f"Stacks below idle power, with −{negative * scale:.2g} {unit} in all, are left out.")
+        rounded = float(f"{negative * scale:.2g}")
+        canvas.notes.append(f"Stacks below idle power, with −{rounded:g} {unit} in all, are left out.")
 
 
 def _boxes(stacks: _Stacks, level: int, left: float, narrowest: float) -> Iterator[_Box]:
