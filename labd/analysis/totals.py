@@ -9,7 +9,7 @@ from labd.model.activity import RecordedActivity
 from labd.model.flags import Flag
 from labd.model.grouping import grouped
 from labd.model.machines import AND, TOTAL
-from labd.model.pooled import PooledCalls
+from labd.model.pooled import calls_of
 from labd.model.spans import SharedDoubt, SpanResult, Uncertainty
 
 _Doubt = TypeVar("_Doubt", Uncertainty, SharedDoubt)
@@ -66,7 +66,7 @@ def _total(by_meter: dict[str, list[SpanResult]]) -> SpanResult:
 
 def _outermost(spans: list[SpanResult]) -> Iterator[SpanResult]:
     """Leaves out those that lie within another, whose energy has theirs."""
-    calls = (call for span in spans for call in (span.each_call() if isinstance(span, PooledCalls) else [span]))
+    calls = calls_of(spans)
     reached_s = float("-inf")
     for call in sorted(calls, key=lambda each: (each.start_s, -each.duration_s)):
         if _stop_s(call) > reached_s + _SAME_TIME_S:

@@ -4,42 +4,22 @@ import os
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
+from labd.api.judged import Judged
+from labd.api.places import places
 from labd.api.runs.histories import ask_history
 from labd.model import history as model
-from labd.model.errors import InputError
-from labd.report.export.summary import summary
 from labd.report.history import history_findings
+from labd.report.plot_choice import figure_kind
 
 
-class History:
-    """Holds what `labd history` finds. A gate that fails raises nothing: test `passed`."""
+class History(Judged[model.History]):
+    """Holds what `labd history` finds."""
 
     def __init__(self, found: model.History) -> None:
-        self._found, self._findings = found, history_findings(found)
-        self.verdict: str = self._findings.verdict
-        self.passed: bool = found.gate in (None, "passed")
-        """Whether the command would exit with 0."""
-        self.simulated: bool = found.simulated
-        self.warnings: list[str] = found.warnings
-
-    def __bool__(self) -> bool:
-        """Or `assert labd.history(...)` would pass a regression."""
-        return self.passed
-
-    def __repr__(self) -> str:
-        return f"<History of {self._found.metric}{' (simulated)' * self.simulated}: {self.verdict}>"
-
-    def _repr_markdown_(self) -> str:
-        return self.markdown()
-
-    @cached_property
-    def document(self) -> dict[str, Any]:
-        """The JSON that `labd history --json` prints."""
-        return self._found.model_dump(mode="json")
+        super().__init__(found, history_findings(found))
 
     @cached_property
     def points(self) -> pd.DataFrame:
@@ -49,17 +29,11 @@ class History:
     def changes(self) -> pd.DataFrame:
         return self._frame("changes", [*model.HistoryChange.model_fields])
 
-    def markdown(self) -> str:
-        """What `--markdown` writes."""
-        return summary(self._findings)
-
     def plot(self, file: str | os.PathLike[str]) -> None:
         """Writes what `--plot` does."""
         from labd.report.figures.history import history_figure
 
-        if (kind := Path(file).suffix.lower().removeprefix(".")) not in ("svg", "pdf", "png"):
-            raise InputError(f"{file}: a figure's file ends in .svg, .pdf or .png.")
-        Path(file).write_bytes(history_figure(self._found, kind))
+        Path(file).write_bytes(history_figure(self._found, figure_kind(file)))
 
     def _frame(self, key: str, columns: list[str]) -> pd.DataFrame:
         return pd.DataFrame(self.document[key], columns=columns).assign(simulated=self.simulated)
@@ -88,5 +62,4 @@ def history(
     asked = model.HistoryQuestion(
         name, by, metric, params, span, bench, tagged, first, final, last, fail_above, fail_below
     )
-    url = url or (None if db else os.environ.get("LABD_URL"))
-    return History(ask_history(asked, db or os.environ.get("LABD_DB"), url))
+    return History(ask_history(asked, *places(db, url)))

@@ -32,7 +32,7 @@ from labd.report.comparison import with_verdicts
 from labd.report.comparison_choice import ComparisonChoice
 from labd.report.export import markup
 from labd.report.frames import spans_frame, summary_frame, trials_frame
-from labd.report.plot_choice import PlotChoice
+from labd.report.plot_choice import PlotChoice, figure_kind
 from labd.runner.annotating import reason_asked
 from labd.runner.request import AskedBenches
 from labd.spec.bench_choice import bench_name
@@ -107,8 +107,7 @@ class Run:
         """Writes the figure that `labd report --x --y` does. With `pareto`, gives the cells on the front."""
         from labd.report.publication import Publication
 
-        if (kind := Path(file).suffix.lower().removeprefix(".")) not in ("svg", "pdf", "png"):
-            raise InputError(f"{file}: a figure's file ends in .svg, .pdf or .png.")
+        kind = figure_kind(file)
         publication = Publication({f"run {self.id}": self._stored}, by, plot=PlotChoice(x, y, pareto, panels))
         Path(file).write_bytes(publication.figure(figure, kind))
         for warning in publication.warnings:

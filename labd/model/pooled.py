@@ -1,6 +1,6 @@
 """Spans that were too short for the meter, and were priced together."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from labd.model.figures import SPAN_FIGURES
@@ -47,6 +47,12 @@ class PooledCalls(SpanResult):
                 by_ops[ops] = _scaled(mean, ops)
             own = dict(self.own[at]) if at in self.own else {}
             yield by_ops[ops].alike(start_s=self.start_s + start_s, duration_s=duration_s, **own)
+
+
+def calls_of(spans: Iterable[SpanResult]) -> Iterator[SpanResult]:
+    """Puts each call of pooled spans in the place of their mean."""
+    for span in spans:
+        yield from span.each_call() if isinstance(span, PooledCalls) else [span]
 
 
 def _scaled(mean: SpanResult, ops: float) -> SpanResult:

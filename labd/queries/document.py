@@ -15,7 +15,7 @@ from labd.model import clock
 from labd.model.activity import Activity, RecordedActivity, activities_among
 from labd.model.document import RunDocument, RunHeading, TimelineEvent, TrialResult, UncountedAttempt
 from labd.model.grouping import grouped
-from labd.model.pooled import PooledCalls
+from labd.model.pooled import PooledCalls, calls_of
 from labd.model.program_limits import PROGRAM
 from labd.model.records import METHOD, Attempt, Event, ExperimentSource, PlannedTrial, RunRecord
 from labd.model.sittings import Note
@@ -134,7 +134,7 @@ def _with_calls(spans: list[SpanResult]) -> list[SpanResult]:
     """Lists each call of one trial's pooled spans, in the order of time."""
     if not any(isinstance(span, PooledCalls) for span in spans):
         return spans
-    calls = (call for span in spans for call in (span.each_call() if isinstance(span, PooledCalls) else [span]))
+    calls = calls_of(spans)
     return sorted(calls, key=attrgetter("start_s"))
 
 

@@ -9,9 +9,9 @@ from itertools import chain, repeat
 from labd.analysis.history.outline import Figure, Outline, without_blanks
 from labd.analysis.statistics.comparability import meter_facts, span_methods
 from labd.analysis.statistics.scatter import NORMAL
-from labd.analysis.statistics.summary import headline_cells, statistics_of
+from labd.analysis.statistics.summary import headline_cells, metric_keys, statistics_of
 from labd.model.document import RunDocument
-from labd.model.figures import FIGURES, METRIC, PRINTED, unit_with_ops
+from labd.model.figures import FIGURES, unit_with_ops
 from labd.model.imports import IMPORTED
 from labd.model.spans import Summary
 
@@ -23,8 +23,7 @@ def digest(run: RunDocument) -> tuple[Outline, dict[str, list[Figure | None]]]:
     cells = headline_cells(run)
     entries = [entry for entry, _ in cells]
     methods = [_fingerprint(sorted(span_methods(chain(*trials)))) for _, trials in cells]
-    keys = dict.fromkeys(FIGURES) | {PRINTED + name: None for entry in entries for name in entry.values}
-    keys |= {METRIC + name: None for entry in entries for name in entry.metrics}
+    keys = metric_keys(entries)
     figures = {key: own for key in keys if any(own := [*map(_figure, entries, methods, repeat(key))])}
     device = run.device or {}
     setup = {"the bench": run.bench, "the method's version": run.method if run.meter else None}

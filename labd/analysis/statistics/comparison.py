@@ -13,6 +13,7 @@ from labd.analysis.statistics.significance import BY_CHANCE, hedges_g, holm, ran
 from labd.analysis.statistics.summary import (
     common_doubt,
     headline_cells,
+    metric_keys,
     metric_of_trial,
     of_trial,
     statistics_of,
@@ -24,7 +25,7 @@ from labd.model.errors import InputError
 from labd.model.figures import FIGURES, METRIC, PRINTED, unit_with_ops
 from labd.model.grouping import grouped
 from labd.model.quantities import convert
-from labd.model.spans import SpanResult, Summary
+from labd.model.spans import SpanResult
 from labd.model.text import count
 from labd.spec.spelling import suggest
 
@@ -156,14 +157,8 @@ def series_by_key(runs: Mapping[str, RunDocument]) -> dict[str, list[str]]:
 
 def metrics_with_figures(runs: Mapping[str, RunDocument]) -> list[str]:
     entries = [entry for run in runs.values() for entry in run.summary]
-    keys = _metric_keys(entries)
+    keys = metric_keys(entries)
     return [key for key in keys if any((own := statistics_of(entry, key)) and own.n for entry in entries)]
-
-
-def _metric_keys(entries: Sequence[Summary]) -> list[str]:
-    printed = {PRINTED + name: None for entry in entries for name in entry.values}
-    printed |= {METRIC + name: None for entry in entries for name in entry.metrics}
-    return [*FIGURES, *printed]
 
 
 def _series_key(runs: Mapping[str, RunDocument], by: str | None) -> str:
@@ -220,7 +215,7 @@ def _metric(runs: Mapping[str, RunDocument], metric: str | None, asked: Question
     if metric is None and any(each.charge_per_op_coulomb.n and not each.energy_per_op_j.n for each in entries):
         metric = "charge_per_op_coulomb"
     metric = metric or ("duration_s" if unmetered else DEFAULT_METRIC)
-    if metric not in (known := _metric_keys(entries)):
+    if metric not in (known := metric_keys(entries)):
         raise InputError(f'--metric: there is no figure "{metric}". {suggest(metric, known)}')
     return metric
 

@@ -231,6 +231,13 @@ def with_own_interval(entry: Summary, key: str) -> Statistics:
     return statistics.model_copy(update={"ci95": own.mean / (divisor or 1)})
 
 
+def metric_keys(entries: Sequence[Summary]) -> list[str]:
+    """Gives every key that `statistics_of` takes for these."""
+    own = {PRINTED + name: None for entry in entries for name in entry.values}
+    own |= {METRIC + name: None for entry in entries for name in entry.metrics}
+    return [*FIGURES, *own]
+
+
 def statistics_of(entry: Summary, key: str) -> Statistics | None:
     """`key` is a figure's, `values.NAME` or `metrics.NAME`."""
     if key in FIGURES:

@@ -14,7 +14,7 @@ from labd.model.errors import BenchError, InputError
 from labd.model.flags import Flag
 from labd.model.grouping import grouped
 from labd.model.markers import Marker
-from labd.model.pooled import PooledCalls
+from labd.model.pooled import calls_of
 from labd.model.program import ClosedSpan, by_number
 from labd.model.program_limits import MOST_PARAMETERS
 from labd.model.records import Attempt, AttemptKey, BenchSnapshot, Holdup, PlannedTrial, ProgramTrial, Timeline
@@ -135,9 +135,7 @@ class DrivenTrials:
         for number in numbers:
             if number not in found and (trial := self._of_span.get(number)):
                 stored = self._results[trial.planned.number]
-                calls = (
-                    call for own in stored for call in (own.each_call() if isinstance(own, PooledCalls) else [own])
-                )
+                calls = calls_of(stored)
                 names = {span.number: span.name for span in trial.spans}
                 found |= by_number([*names], names, calls)
         return {number: found[number] for number in numbers if number in found}
