@@ -5,11 +5,10 @@ import threading
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-from labd.host.environment import child_environment
-from labd.host.processes import APART, kill_family
+from labd.host.processes import kill_family
 from labd.model import clock
 from labd.model.errors import BenchError
-from labd_drivers._host_commands import LONGEST_LINE
+from labd_drivers._host_commands import LONGEST_LINE, start_in_shell
 
 BEGAN, ENDED = "@command began", "@command ended"
 
@@ -19,15 +18,15 @@ class CommandLoop:
 
     def __init__(self, command: str, interval_s: float | None) -> None:
         self._command, self._interval_s = command, interval_s
-        self._lines: SimpleQueue[tuple[int, str] | OSError] = SimpleQueue()
+        self._lines: SimpleQueue[tuple[int, str] | BenchError] = SimpleQueue()
         self._closing, self._starting = threading.Event(), threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         threading.Thread(target=self._loop, daemon=True).start()
 
     def read(self, timeout: float) -> tuple[int, str] | None:
         with suppress(Empty):
-            if isinstance(line := self._lines.get(timeout=timeout), OSError):
-                raise BenchError(f"no shell could be started on this host ({line.strerror})")
+            if isinstance(line := self._lines.get(timeout=timeout), BenchError):
+                raise line
             return line
         return None
 
@@ -44,22 +43,14 @@ class CommandLoop:
                 self._run_once()
                 self._closing.wait(self._interval_s - (clock.now() - began) / clock.SECOND)
             self._run_once()
-        except OSError as error:
+        except BenchError as error:
             self._lines.put(error)
 
     def _run_once(self) -> None:
         with self._starting:
             if self._closing.is_set():
                 return
-            self._process = process = subprocess.Popen(
-                self._command,
-                shell=True,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                env=child_environment(),
-                **APART,
-            )
+            self._process = process = start_in_shell(self._command, subprocess.DEVNULL, subprocess.PIPE)
         with process:
             assert process.stdout
             while line := process.stdout.readline(LONGEST_LINE + 2):

@@ -33,7 +33,7 @@ class HostLines:
             raise NotImplementedError("Windows has no terminals")
         self._terminal, theirs = os.openpty()
         try:
-            self._process = _start(_END_WITH_LABD + script, subprocess.PIPE, theirs)
+            self._process = start_in_shell(_END_WITH_LABD + script, subprocess.PIPE, theirs)
         except BaseException:
             os.close(self._terminal)
             raise
@@ -77,7 +77,7 @@ class HostLines:
 def run_to_end(key: str, command: str, timeout: float) -> None:
     """What it leaves in the background stays: a GPIO line keeps its level only while a process holds it."""
     with tempfile.TemporaryFile() as output:
-        process = _start(command, subprocess.DEVNULL, output.fileno())
+        process = start_in_shell(command, subprocess.DEVNULL, output.fileno())
         try:
             if not process.wait(timeout):
                 return
@@ -91,14 +91,14 @@ def run_to_end(key: str, command: str, timeout: float) -> None:
     raise BenchError(f"{key}: the command {cause}{f', after printing {ending!r}' if ending else ''}. Try it by hand")
 
 
-def _start(script: str, stdin: int, output: int) -> "subprocess.Popen[bytes]":
+def start_in_shell(script: str, stdin: int, output: int) -> "subprocess.Popen[bytes]":
     try:
         return subprocess.Popen(
             script,
             shell=True,
             stdin=stdin,
             stdout=output,
-            stderr=output,
+            stderr=subprocess.STDOUT,
             env=child_environment(),
             **APART,
         )

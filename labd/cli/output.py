@@ -3,10 +3,12 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from labd.analysis.statistics.budgets import judge_run
+from labd.model.comparison import Comparison
 from labd.model.document import BudgetVerdict, RunDocument, RunHeading
 from labd.model.result import Result, serialised
 from labd.model.text import printable
@@ -14,7 +16,7 @@ from labd.report.activity_notes import budget_notes
 from labd.report.chosen_table import TableChoice
 from labd.report.plot_choice import FrontCell
 from labd.report.run_findings import run_findings
-from labd.report.terminal import print_failures, print_run
+from labd.report.terminal import print_comparison, print_failures, print_run
 from labd.report.titles import ChartEntry
 
 if TYPE_CHECKING:
@@ -66,6 +68,14 @@ def print_json(results: Result | Sequence[Result]) -> None:
 def print_warnings(warnings: Iterable[str]) -> None:
     for warning in warnings:
         print(printable(f"warning: {warning}"), file=sys.stderr)
+
+
+def print_comparison_of_runs(comparison: Comparison, as_json: bool) -> None:
+    """With `--json`, standard output is the runs' alone."""
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        print_comparison(comparison)
+    sys.stdout.flush()
+    print_warnings(comparison.warnings)
 
 
 def print_result(run: RunDocument, as_json: bool, unit: str | None, choice: TableChoice | None = None) -> None:

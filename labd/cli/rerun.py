@@ -1,5 +1,4 @@
 import sys
-from contextlib import redirect_stdout
 
 from labd.cli import options
 from labd.cli.ci_files import CiFiles
@@ -21,10 +20,9 @@ def rerun(
     """Run a run's stored experiment and uploads again, as a new run, and compare the two."""
     from labd.api.runs import studies
     from labd.api.runs.sources import RunSources
-    from labd.cli.output import exit_as, print_result, print_warnings
+    from labd.cli.output import exit_as, print_comparison_of_runs, print_result, print_warnings
     from labd.cli.progress import ProgressDisplay
     from labd.report.run_findings import run_findings
-    from labd.report.terminal import print_comparison
 
     with CiFiles("rerun", junit, markdown) as files:
         sources, tags = RunSources(db, url), options.pairs("--tag", tag)
@@ -36,10 +34,7 @@ def rerun(
         except InputError as error:
             print_warnings([f"Run {run_id} is not compared with the original: {error}"])
         else:
-            with redirect_stdout(sys.stderr if as_json else sys.stdout):
-                print()
-                print_comparison(comparison)
-            sys.stdout.flush()
-            print_warnings(comparison.warnings)
+            print(file=sys.stderr if as_json else sys.stdout)
+            print_comparison_of_runs(comparison, as_json)
         files.write(lambda: run_findings(new, unit))
         exit_as(new)

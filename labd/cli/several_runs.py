@@ -2,17 +2,25 @@
 
 import sys
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from typing import NoReturn
 
 from labd.api.runs.side_by_side import compare_benches
 from labd.cli.ci_files import CiFiles
-from labd.cli.output import FAILED, INTERRUPTED, REGRESSION, exit_status, print_json, print_result, print_warnings
+from labd.cli.output import (
+    FAILED,
+    INTERRUPTED,
+    REGRESSION,
+    exit_status,
+    print_comparison_of_runs,
+    print_json,
+    print_result,
+    print_warnings,
+)
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.report.activity_notes import budget_notes
 from labd.report.side_by_side import side_by_side_findings
-from labd.report.terminal import print_comparison, print_failures
+from labd.report.terminal import print_failures
 
 
 def finish_all(runs: Sequence[RunDocument], as_json: bool, unit: str | None, files: CiFiles) -> NoReturn:
@@ -32,10 +40,7 @@ def finish_all(runs: Sequence[RunDocument], as_json: bool, unit: str | None, fil
     except InputError as error:
         print_warnings([f"The runs are not compared: {error}"])
     if comparison:
-        with redirect_stdout(sys.stderr if as_json else sys.stdout):
-            print_comparison(comparison)
-        sys.stdout.flush()
-        print_warnings(comparison.warnings)
+        print_comparison_of_runs(comparison, as_json)
     files.write(lambda: side_by_side_findings(runs, comparison, unit))
     statuses = set(map(exit_status, runs))
     sys.exit(next((status for status in (INTERRUPTED, REGRESSION, FAILED) if status in statuses), 0))

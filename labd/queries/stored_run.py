@@ -45,7 +45,6 @@ class StoredRun:
     def __init__(self, db: Database, run: RunRecord, most_bursts: int = MOST_BURSTS_LISTED) -> None:
         self.db, self._most_bursts = db, most_bursts
         self.run = run
-        self._last_attempts: dict[int, AttemptKey] = {}
         with db.reading() as tx:
             self.source = runs.source(tx, run.id)
             self._rigs = runs.all_rigs(tx, run.id)
@@ -79,7 +78,7 @@ class StoredRun:
                 yield (block.times - origin) / clock.SECOND - then.lag_s, then.gain * block.values + then.offset
 
     def values(self) -> Iterator[SpanValues]:
-        for trial, timeline, markers in self._measured():
+        for trial, timeline, markers, _ in self._measured():
             if not trial.counts:
                 continue
             rate = self._rig_at(timeline.quiet_from).cycle_rate_hz
@@ -151,12 +150,12 @@ class StoredRun:
             if self.run.bench == IMPORTED
             else BenchRecords(self.db, self.run, self.experiment, baseline)
         )
-        for trial, timeline, markers in self._measured():
+        for trial, timeline, markers, of_machines in self._measured():
             rig = self._rig_at(timeline.quiet_from)
             timeline = _with_baseline(timeline, baseline) if rig.part(None).meters else timeline
             record = maker.of(trial, rig, _with_machines_baseline(timeline, baseline), markers)
             if timeline.machines:
-                record = replace(record, machine_markers=self._machine_markers(trial, timeline))
+                record = replace(record, machine_markers=of_machines)
             if self.run.bench != IMPORTED and self.experiment.profiler:
                 record = replace(record, stacks=SampledStacks.unpacked(self.file(stacks_path(trial.number)).content))
             yield record
@@ -167,7 +166,7 @@ class StoredRun:
         # The idle power that was given at the import is the whole's.
         maker = ImportedRecords(self.db, self.run, alone, baseline or parse_baseline("none"))
         records = []
-        for trial, timeline, markers in self._measured():
+        for trial, timeline, markers, _ in self._measured():
             doubted = replace(timeline, doubts={**timeline.doubts, **origin.rails[rail].advice})
             records.append(maker.of(trial, alone, _with_baseline(doubted, baseline), markers))
         spans = [span.model_copy(update={"meter": rail}) for span in analyze(records)]
@@ -178,15 +177,10 @@ class StoredRun:
         again.warnings += _shorter_than_asked(again, baseline)
         return again
 
-    def _machine_markers(self, trial: PlannedTrial, timeline: Timeline) -> dict[str, list[Marker]]:
-        key = self._last_attempts[trial.number]
-        with self.db.reading() as tx:
-            return {machine: trials.markers_on(tx, key, machine) for machine in timeline.machines}
-
     def _rig_at(self, time: int) -> BenchSnapshot:
         return self._rigs[max((since for since in self._rigs if since <= time), default=min(self._rigs))]
 
-    def _measured(self) -> Iterator[tuple[PlannedTrial, Timeline, list[Marker]]]:
+    def _measured(self) -> Iterator[tuple[PlannedTrial, Timeline, list[Marker], dict[str, list[Marker]]]]:
         """Discarded trials are worked out with the others, so that a discard can be undone at once."""
         with self.db.reading() as tx:
             planned = trials.planned(tx, self.run.id)
@@ -194,10 +188,11 @@ class StoredRun:
         for trial in planned:
             attempt = last.get(trial.number)
             if attempt and attempt.status == "done" and attempt.timeline and not trial.warmup:
-                key = self._last_attempts[trial.number] = AttemptKey(self.run.id, trial.number, attempt.attempt)
+                key = AttemptKey(self.run.id, trial.number, attempt.attempt)
                 with self.db.reading() as tx:
                     markers = trials.markers_of(tx, key, attempt.timeline.machines)
-                yield trial, attempt.timeline, markers
+                    of_machines = {name: trials.markers_on(tx, key, name) for name in attempt.timeline.machines}
+                yield trial, attempt.timeline, markers, of_machines
 
 
 def asked_baseline(typed: str | None, meter: str | None, *, save: bool) -> Baseline | None:

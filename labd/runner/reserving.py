@@ -5,7 +5,7 @@ import time
 from labd.model import quantities
 from labd.model.errors import InputError
 from labd.model.live import BenchHold
-from labd.store import benches, loans, reservations, runs
+from labd.store import benches, loans, reservations
 from labd.store.database import Database
 
 _LONGEST_S = 366 * 24 * 3600
@@ -39,6 +39,6 @@ def release(db: Database, bench: str) -> BenchHold:
 def _hold_on(db: Database, bench: str) -> BenchHold:
     with db.reading() as tx:
         served, reserved = benches.served(tx).get(bench), reservations.current(tx).get(bench)
-        run_id = next((run.id for run in runs.search(tx, status="running", bench=bench)), loans.lent(tx).get(bench))
+        run_id = loans.run_on(tx, bench)
     is_open = bool(served and served.online and served.report.state != "reserved")
     return BenchHold(bench=bench, reserved=reserved, run=run_id, in_use=is_open or run_id is not None)

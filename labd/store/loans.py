@@ -11,12 +11,11 @@ from sqlalchemy import delete, func, insert, select
 
 from labd.model.grouping import grouped
 from labd.model.records import ServedBench
-from labd.store import benches, pools, reservations
+from labd.store import benches, queue, reservations
 from labd.store.database import Transaction
 from labd.store.schema import loans, runs
 
 _CLAIMS = 3
-_SOONEST_FIRST = runs.c.priority.desc(), runs.c.id
 
 
 def claim_alone(tx: Transaction) -> None:
@@ -35,6 +34,12 @@ def lent(tx: Transaction, but_to: int = 0) -> dict[str, int]:
     """The run that each lent bench works for."""
     running = select(loans.c.bench, runs.c.id).join(runs).where(runs.c.status == "running", runs.c.id != but_to)
     return dict(tx.execute(running).all())
+
+
+def run_on(tx: Transaction, bench: str) -> int | None:
+    """The run that is using the bench, as its own or on loan."""
+    own = tx.scalars(select(runs.c.id).filter_by(status="running", bench=bench).order_by(runs.c.id.desc())).first()
+    return own or lent(tx).get(bench)
 
 
 def awaited(tx: Transaction, run_id: int, own: str) -> list[str]:
@@ -65,13 +70,6 @@ def _obstacles(tx: Transaction, run_id: int, own: str, needs: dict[int, list[str
             yield f"run {rival}, which needs {name} first"
 
 
-def first_waiting(tx: Transaction, bench: str, labels: Collection[str]) -> int | None:
-    is_for_it = (runs.c.bench == bench) | pools.is_offered_to(bench, labels)
-    waiting = select(runs.c.id).where(runs.c.status == "queued", is_for_it)
-    run_id: int | None = tx.scalar(waiting.order_by(*_SOONEST_FIRST).limit(1))
-    return run_id
-
-
 def _rivals(
     tx: Transaction, run_id: int, own: str, needs: dict[int, list[str]], unreserved: list[ServedBench]
 ) -> list[tuple[int, list[str]]]:
@@ -80,9 +78,9 @@ def _rivals(
     One that waits for a bench which is out of use holds up no other bench.
     """
     usable = {bench.name: bench for bench in unreserved if bench.online and bench.report.state != "failed"}
-    firsts = {name: first_waiting(tx, name, bench.report.labels) for name, bench in usable.items() if name != own}
+    firsts = {name: queue.first_waiting(tx, name, bench.report.labels) for name, bench in usable.items() if name != own}
     heads = {name: head for name, head in firsts.items() if head}
     ranked = select(runs.c.id).where(runs.c.id.in_([run_id, *heads.values()]))
-    sooner = set(takewhile(lambda each: each != run_id, tx.scalars(ranked.order_by(*_SOONEST_FIRST)).all()))
+    sooner = set(takewhile(lambda each: each != run_id, tx.scalars(ranked.order_by(*queue.SOONEST_FIRST)).all()))
     wanted = [(head, [name, *needs.get(head, ())]) for name, head in heads.items() if head in sooner]
     return [(head, names) for head, names in wanted if usable.keys() >= set(names)]

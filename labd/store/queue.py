@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import exists, func, select, update
+from sqlalchemy import Select, exists, func, select, update
 
 from labd.model import clock
 from labd.model.errors import Conflict, QueueFull
@@ -14,6 +14,7 @@ from labd.store.schema import chunks, rigs, runs
 
 MOST_QUEUED = 10_000
 
+SOONEST_FIRST = runs.c.priority.desc(), runs.c.id
 _QUEUED = runs.c.status == "queued"
 
 
@@ -68,12 +69,21 @@ def ahead_of(tx: Transaction, run_id: int, bench: str, priority: int) -> int:
 
 def first(tx: Transaction, bench: str, labels: Collection[str] = (), *, to_claim: bool = False) -> int | None:
     """The oldest run of the highest priority, for the bench or its `labels`. Only its owner calls it, between runs."""
-    is_for_it = (runs.c.bench == bench) | pools.is_offered_to(bench, labels)
-    queued = select(runs.c.id).where(_QUEUED, is_for_it).order_by(runs.c.priority.desc(), runs.c.id)
+    queued = _head(bench, labels)
     if to_claim:
         queued = queued.with_for_update(skip_locked=True)
-    run_id: int | None = _claimed(tx, bench) or tx.scalar(queued.limit(1))
+    run_id: int | None = _claimed(tx, bench) or tx.scalar(queued)
     return run_id
+
+
+def first_waiting(tx: Transaction, bench: str, labels: Collection[str]) -> int | None:
+    """The run that is next, whatever runs there now."""
+    return tx.scalars(_head(bench, labels)).first()
+
+
+def _head(bench: str, labels: Collection[str]) -> Select[int]:
+    is_for_it = (runs.c.bench == bench) | pools.is_offered_to(bench, labels)
+    return select(runs.c.id).where(_QUEUED, is_for_it).order_by(*SOONEST_FIRST).limit(1)
 
 
 def _claimed(tx: Transaction, bench: str) -> int | None:

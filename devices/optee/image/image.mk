@@ -9,7 +9,7 @@ recipe := devices/optee/image
 image: $(GUEST)/flash.bin $(GUEST)/known_hosts benchmarks
 	sh $(recipe)/initrd.sh $(GUEST)
 
-$(GUEST)/fetched: $(recipe)/fetch.sh
+$(GUEST)/fetched: $(recipe)/fetch.sh $(recipe)/trixie.sh
 	sh $< $(GUEST)
 	rm -rf $(GUEST)/teebench
 	touch $@

@@ -49,12 +49,12 @@ async def keep_noting_needs(db: Database, own: BenchDefinition) -> NoReturn:
 
     def note() -> int | None:
         with db.reading() as tx:
-            run_id = loans.first_waiting(tx, own.name, own.settings.labels)
+            run_id = queue.first_waiting(tx, own.name, own.settings.labels)
             needed = needed_benches(tx, run_id, own) if run_id and run_id != noted else []
         if run_id and needed:
             with db.writing() as tx:
                 loans.claim_alone(tx)
-                if loans.first_waiting(tx, own.name, own.settings.labels) == run_id:
+                if queue.first_waiting(tx, own.name, own.settings.labels) == run_id:
                     loans.record(tx, run_id, needed)
         return run_id
 
@@ -90,8 +90,7 @@ async def borrowing(db: Database, run_id: int, own: BenchDefinition) -> AsyncIte
             began = time.monotonic()
             while not _own(db, name, held):
                 with db.reading() as tx:
-                    holder = next((run.id for run in runs.search(tx, status="running", bench=name)), None)
-                    holder, served = holder or loans.lent(tx).get(name), benches.served(tx).get(name)
+                    holder, served = loans.run_on(tx, name), benches.served(tx).get(name)
                 if served and served.online:
                     raise BenchError(f"{name} belongs to a daemon. Have that serve {own.name} too, or stop it.")
                 if time.monotonic() - began > (_OLDER_RUNS_PATIENCE_S if holder and holder > run_id else _PATIENCE_S):

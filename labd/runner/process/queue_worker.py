@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -54,18 +54,18 @@ async def serve(db: Database, job: Job, environ: Mapping[str, str]) -> None:
                         await first_of(stand_aside(db, definition, is_current), keep_owning(confirm))
                         if is_current():
                             async with reserve(definition, ' of a daemon; queue there with "labd submit"') as bench:
-                                await _QueueWorker(db, Recording(db, bench), lab, version).serve(confirm)
+                                await _QueueWorker(db, Recording(db, bench), is_current).serve(confirm)
                 return
         await asyncio.sleep(_BEAT_EVERY_S)
 
 
 class _QueueWorker:
-    def __init__(self, db: Database, recording: Recording, lab: Path | None, version: int | None) -> None:
+    def __init__(self, db: Database, recording: Recording, is_current: Callable[[], bool]) -> None:
         self._db = db
         self._recording = recording
         self._bench = recording.bench
         self._name = recording.bench.definition.name
-        self._lab, self._version = lab, version
+        self._is_current = is_current
         self._idle = IdleBench(recording.bench)
         self._first_run: int | None = None
         self._has_called = self._is_reserved = False
@@ -85,7 +85,7 @@ class _QueueWorker:
 
     async def _take_runs(self) -> None:
         await patiently(partial(announce_killed, self._db, self._bench.definition))
-        while _version(self._lab) == self._version and not self._is_reserved:
+        while self._is_current() and not self._is_reserved:
             if self._is_lent:
                 await self._lend()
             elif not self._idle.holds_runs and (run_id := await self._claim_if_able()):
@@ -156,7 +156,7 @@ class _QueueWorker:
                 return run_id == self._awaits_loans and bool(loans.awaited(tx, run_id, self._name))
 
         held_since = time.monotonic()
-        while _version(self._lab) == self._version and not await patiently(self._see_if_lent):
+        while self._is_current() and not await patiently(self._see_if_lent):
             if await is_reserved(self._db, self._name):
                 self._is_reserved = True
                 return

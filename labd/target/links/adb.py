@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from labd.host.environment import child_environment
+from labd.host.processes import APART
 from labd.spec.links import Text
 from labd.target.files.transfer import Ask
 from labd.target.link import BenchError, Link, LinkSettings, MisconfiguredError, Terminal
@@ -100,7 +101,6 @@ class AdbLink(Link):
         if Path(program).name != program:
             program = str((self.lab_folder / Path(program).expanduser()).absolute())
         try:
-            # In a group of its own, so that Ctrl-C reaches labd alone, which then ends things in order.
             return subprocess.Popen(
                 [program, "-s", self.settings.serial, *arguments],
                 bufsize=0,
@@ -108,8 +108,7 @@ class AdbLink(Link):
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 env=child_environment(),
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+                **APART,
             )
         except OSError as error:
             raise MisconfiguredError(
