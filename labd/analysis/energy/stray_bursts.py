@@ -41,7 +41,10 @@ def _within_its_duration(span: MeteredSpan, estimate: Estimate, seen: Intervals)
 
 
 def _up_to_the_first_rest(span: MeteredSpan, estimate: Estimate, seen: Intervals) -> Estimate:
-    """A late marker explains a burst that lies apart from the span only on a device that is otherwise at rest."""
+    """A burst that lies apart from the span is the device's own if it wakes nearby, and the span's if that bursts too.
+
+    With neither, nothing shows whether a marker was late, so the burst is disputed.
+    """
     trace, band_s = span.trace, guard_band_s(span.trace)
     outside = np.append(seen.watts[: seen.after(0)], seen.watts[seen.after(span.duration) :])
     if len(outside) < 2:
@@ -51,7 +54,7 @@ def _up_to_the_first_rest(span: MeteredSpan, estimate: Estimate, seen: Intervals
     white_j = flicker_w * math.sqrt(2 * band_s * trace.channel.interval_s)
     noise_j = max(white_j, span.idle.scatter.of_mean(band_s) * band_s)
     resting_w, rooms = span.idle_w + flicker_w, (span.start - span.clear[0], span.clear[1] - span.stop)
-    reaches, peak_w = [], 0.0
+    reaches, peak_w, beside_j = [], 0.0, 0.0
     for view, room_s, is_cut in zip((seen, seen.from_stop(span.duration)), rooms, span.cut, strict=True):
         furthest, marker = view.after(0.0 if is_cut else -min(band_s, room_s)), view.after(0)
         rests = furthest + np.flatnonzero(view.watts[furthest:marker] <= resting_w)
@@ -60,21 +63,37 @@ def _up_to_the_first_rest(span: MeteredSpan, estimate: Estimate, seen: Intervals
             continue
         reaches.append(-float(view.bounds[rests[-1]]))
         peak_w = max(peak_w, float(view.watts[furthest : rests[-1]].max(initial=0.0)))
+        far_s, near_s = view.bounds[[furthest, rests[-1]]]
+        beside_j += view.joules(far_s, near_s) - span.idle_w * float(near_s - far_s)
     joined_j = seen.joules(-reaches[0], span.duration + reaches[1]) - span.idle_w * (span.duration + sum(reaches))
     apart_j = estimate.gross_j - span.idle_w * span.duration - joined_j
-    is_burst = peak_w > resting_w + flicker_w and apart_j > noise_j + estimate.baseline_j + HARMLESS * abs(joined_j)
-    if not (is_burst and _wakes_nearby(span, peak_w)):
+    least_j = noise_j + estimate.baseline_j + HARMLESS * abs(joined_j)
+    if peak_w <= resting_w + flicker_w or max(apart_j, beside_j) <= least_j:
         return estimate
-    estimate = _holding(span, estimate, joined_j, left_out_j=apart_j)
-    return replace(estimate, disputed_j=max(estimate.all_disputed_j, apart_j), outside=(None, None))
+    if _reaches_half(span, peak_w, *_nearby(span)):
+        if apart_j <= least_j:
+            return estimate
+        return _disputing(_holding(span, estimate, joined_j, left_out_j=apart_j), apart_j)
+    if _reaches_half(span, peak_w, (span.start, span.stop)) or beside_j <= estimate.total_j + least_j:
+        return estimate
+    seen_words = f"A burst of {advice.roughly(beside_j)} J just outside a marker may or may not be the span's"
+    return _disputing(replace(estimate, doubts=(*estimate.doubts, advice.busy_edges(seen_words, band_s))), beside_j)
 
 
-def _wakes_nearby(span: MeteredSpan, peak_w: float) -> bool:
-    """Tells whether the device draws half as much somewhere that no marker's lateness reaches, and no span does."""
-    trace, band_s = span.trace, guard_band_s(span.trace)
+def _disputing(estimate: Estimate, joules: float) -> Estimate:
+    return replace(estimate, disputed_j=max(estimate.all_disputed_j, joules), outside=(None, None))
+
+
+def _nearby(span: MeteredSpan) -> tuple[tuple[float, float], tuple[float, float]]:
+    """Gives the stretches before and after the span that no marker's lateness reaches, and no other span does."""
+    band_s = guard_band_s(span.trace)
     before = max(span.start - band_s - _WATCHED_S, span.clear[0] + band_s), span.start - span.outward_s[0]
     after = span.stop + span.outward_s[1], min(span.stop + band_s + _WATCHED_S, span.clear[1] - band_s)
-    highest_w = max(trace.values[trace.within(*each)].max(initial=0.0) for each in (before, after))
+    return before, after
+
+
+def _reaches_half(span: MeteredSpan, peak_w: float, *stretches: tuple[float, float]) -> bool:
+    highest_w = max(span.trace.values[span.trace.within(*each)].max(initial=0.0) for each in stretches)
     return bool(2 * highest_w > peak_w + span.idle_w)
 
 
