@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from isal import isal_zlib
 from numpy.typing import NDArray
 
 from labd.model.samples import Block, Digest
@@ -45,7 +46,8 @@ def inflate(data: bytes) -> bytes:
     """The slow half of decoding, during which other threads can run."""
     if number_of(data) == 1:
         return zlib.decompress(data)
-    return zlib.decompress(data[_HEADER.size :], bufsize=4 * _HEADER.unpack_from(data)[1] + 1)
+    # On a large chunk, ISA-L takes half as long as zlib.
+    return isal_zlib.decompress(data[_HEADER.size :], bufsize=4 * _HEADER.unpack_from(data)[1] + 1)
 
 
 def unpack(data: bytes, inflated: bytes, first_time: int) -> Samples:
