@@ -2,7 +2,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
-from sys import intern
 
 from labd.markers.json_values import JsonReader
 from labd.markers.lines import Line, LineSplitter
@@ -29,13 +28,8 @@ _RENAMED = (
 _SHELL_TRACE = re.compile(rb"\++ .*\b(?:echo|printf)\b")
 _CHECKSUM = re.compile(rb" \*[0-9A-Fa-f]{2}\Z")
 _REST_OF_A_MARKER = re.compile(rb"(?: ?(?:ops=|t=)?[.0-9]+)(?: t=[0-9]+)?(?: \*[0-9A-Fa-f]{2})?")
-
-
-@lru_cache(maxsize=64)
-def _shared_marker(text: bytes, time: int) -> Marker:
-    """A flood repeats its lines, or at least their names, and one copy of each is enough."""
-    read = parse_marker(text, time)
-    return Marker(time, read.kind, intern(read.name), read.number, read.unit and intern(read.unit), read.device_time)
+# A flood may repeat its lines, and those that arrive together can share one marker.
+_shared_marker = lru_cache(maxsize=64)(parse_marker)
 
 
 class MarkerScanner:

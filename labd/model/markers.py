@@ -2,9 +2,10 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from operator import xor
+from sys import intern
 from typing import Literal
 
 from labd.model.samples import in_channel_unit
@@ -19,6 +20,7 @@ HIDDEN_FAILURE = "labd: a program before a | or a & failed"
 OPENING = re.compile(rb"@labd(?!\S)(?! [^\s\[]*\])")
 _CHECKSUM = re.compile(rb"(.*) \*([0-9A-Fa-f]{2})", re.DOTALL)
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_NANOSECONDS = re.compile(r"-?[0-9]{1,19}")
 _FORMS = {
     "start": "@labd start NAME",
     "stop": "@labd stop NAME ops=N",
@@ -60,14 +62,17 @@ class Marker:
 def parse_marker(line: bytes, time: int) -> Marker:
     """Reads from `@labd` to the end of the line. Raises ValueError with the cause: a marker is never guessed at."""
     words = _verified(line.rstrip()).decode(errors="surrogateescape").split()[1:]
-    if not all(word.isprintable() for word in words):
+    if not "".join(words).isprintable():
         raise Garbled("it holds a control character")
-    stamps = [word for word in words if word.startswith("t=")]
-    marker = _untimed([word for word in words if word not in stamps], time)
-    if not marker or len(stamps) > 1 or (marker.kind == "clock" and not stamps):
+    stamps = [word for word in words if word.startswith("t=")] if b"t=" in line else ()
+    said = _untimed([word for word in words if word not in stamps] if stamps else words)
+    if not said or len(stamps) > 1 or (said[0] == "clock" and not stamps):
         form = _FORMS.get(words[0] if words else "")
         raise Garbled(f"write it as {form}" if form else f"@labd is followed by one of: {', '.join(_FORMS)}")
-    return replace(marker, device_time=parse_device_time(stamps[0][2:])) if stamps else marker
+    kind, name, number, unit = said
+    # A flood repeats its names, and one copy of each is enough.
+    name, unit = intern(name), unit and intern(unit)
+    return Marker(time, kind, name, number, unit, parse_device_time(stamps[0][2:]) if stamps else None)
 
 
 def parse_number(text: str) -> float:
@@ -84,34 +89,35 @@ def parse_ops(text: str) -> float:
 
 
 def parse_device_time(text: str) -> int:
-    if not re.fullmatch(r"-?[0-9]{1,19}", text) or abs(int(text)) >= 2**63:
+    if not _NANOSECONDS.fullmatch(text) or abs(nanoseconds := int(text)) >= 2**63:
         raise Garbled(f"t={text} is not a whole number of nanoseconds below 2^63")
-    return int(text)
+    return nanoseconds
 
 
-def _untimed(words: list[str], time: int) -> Marker | None:
+def _untimed(words: list[str]) -> tuple[MarkerKind, str, float | None, str | None] | None:
+    """Gives the kind, the name, the number and the unit."""
     match words:
         case ["start", name] if "=" not in name:
-            return Marker(time, "start", name)
+            return "start", name, None, None
         case ["stop", name] if "=" not in name:
-            return Marker(time, "stop", name)
+            return "stop", name, None, None
         case ["stop", name, ops] if "=" not in name and ops.startswith("ops="):
-            return Marker(time, "stop", name, parse_ops(ops.removeprefix("ops=")))
+            return "stop", name, parse_ops(ops.removeprefix("ops=")), None
         case ["value", name, number]:
-            return Marker(time, "value", name, parse_number(number))
+            return "value", name, parse_number(number), None
         case ["value", name, number, unit] if "=" not in unit and not unit.startswith("*"):
-            return Marker(time, "value", name, parse_number(number), unit)
+            return "value", name, parse_number(number), unit
         case ["sample", name, number, unit]:
-            return Marker(time, "sample", name, *in_channel_unit(parse_number(number), unit))
+            return "sample", name, *in_channel_unit(parse_number(number), unit)
         case ["point", name] if "=" not in name:
-            return Marker(time, "point", name)
+            return "point", name, None, None
         case ["clock"]:
-            return Marker(time, "clock", "")
+            return "clock", "", None, None
     return None
 
 
 def _verified(line: bytes) -> bytes:
-    match = _CHECKSUM.fullmatch(line)
+    match = b" *" in line and _CHECKSUM.fullmatch(line)
     if not match:
         return line
     checksum = reduce(xor, match[1], 0)
