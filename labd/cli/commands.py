@@ -1,9 +1,12 @@
 """The list of commands, by job. A command's module is loaded only when it is run or listed."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import typer
@@ -25,17 +28,35 @@ _FUNCTIONS = {"list": "list_runs", "import": "import_log"}
 
 
 # Contexts, formatters and commands are `Any`, since their classes are click's or Typer's own, by Typer's version.
-class _EachOptionOnce(TyperCommand):
-    """Refuses an option that is given twice, where the parser would keep the last in silence."""
-
+class _StrictCommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        try:
+            self._refuse_repeats(ctx, args)
+            return super().parse_args(ctx, list(args))
+        except typer.Exit:
+            raise
+        except Exception as error:
+            self._leave_no_earlier_pass(ctx, args, getattr(error, "format_message", error.__str__)())
+            raise
+
+    def _refuse_repeats(self, ctx: Any, args: list[str]) -> None:
+        """Of an option that is given twice, the parser would keep the last in silence."""
         # Parsing is resilient while a shell completes a line.
         given = [] if ctx.resilient_parsing else self.make_parser(ctx).parse_args(list(args))[-1]
         for option, count in Counter(given).items():
             if count > 1 and not option.multiple and not getattr(option, "is_flag", False):
                 flag = max(option.opts, key=len)
                 raise InputError(f"{flag} is given {count} times, but takes one value. Run labd once for each.")
-        return super().parse_args(ctx, args)
+
+    def _leave_no_earlier_pass(self, ctx: Any, args: list[str], refusal: str) -> None:
+        """A CI server would read the last job's `--junit` file as this one's."""
+        from labd.cli.ci_files import CiFiles
+
+        lenient = self.context_class(self, resilient_parsing=True, ignore_unknown_options=True)
+        junit = self.make_parser(lenient).parse_args(list(args))[0].get("junit")
+        if isinstance(junit, str) and os.path.isfile(junit):
+            with suppress(InputError), CiFiles(ctx.info_name, Path(junit), None):
+                raise InputError(refusal)
 
 
 def _function(name: str) -> Any:
@@ -46,7 +67,7 @@ def _function(name: str) -> Any:
 @cache
 def _command(name: str) -> Any:
     alone = typer.Typer(add_completion=False, rich_markup_mode=None)
-    alone.command(name, cls=_EachOptionOnce)(_function(name))
+    alone.command(name, cls=_StrictCommand)(_function(name))
     return typer.main.get_command(alone)
 
 

@@ -44,9 +44,11 @@ def discard(tx: Transaction, run_id: int, numbers: Sequence[int], reason: str | 
 
 
 def note(tx: Transaction, run_id: int, text: str) -> None:
+    """The run's latest note is not added again, so a request whose reply was lost can be repeated."""
     _check_text("note", text, _LONGEST_NOTE, may_break=True)
     runs.lock(tx, run_id)
-    annotations.add_note(tx, find_run(tx, str(run_id)).id, text)
+    if text not in [said for _, said in annotations.notes_of(tx, find_run(tx, str(run_id)).id)[-1:]]:
+        annotations.add_note(tx, run_id, text)
 
 
 def tag(tx: Transaction, run_id: int, tags: dict[str, str]) -> None:

@@ -115,7 +115,7 @@ def discard_trials(
 
 @router.post("/notes", response_model=RunDocument)
 def add_note(shared: Shared, run: NamedRun, asked: AskedNote, most_bursts: MostBursts = MOST_BURSTS_LISTED) -> Response:
-    """Adds a note, which is shown under the run's tables."""
+    """Adds a note, which is shown under the run's tables. Repeating the latest note adds none."""
     with shared.db.writing() as tx:
         annotating.note(tx, run.id, asked.text)
     return document_reply(shared, run.id, most_bursts=most_bursts)

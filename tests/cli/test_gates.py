@@ -158,3 +158,20 @@ def test_a_dict_is_refused_as_a_file_is_but_with_no_line(db):
         labd.run({"run": "true", "repeats": 3}, bench="virtual", db=db)
     with pytest.raises(labd.InputError, match=r"^experiment: matrix\.n: a set "):
         labd.run({"run": "true", "matrix": {"n": {1, 2}}}, bench="virtual", db=db)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("show 1 --no-such 3", "No such option: --no-such"),
+        ("show 1 --trial=first", "--trial"),
+        ("show 1 --unit=J --unit=mJ", "--unit is given 2 times"),
+        ("run", "Missing argument"),
+    ],
+)
+def test_options_that_cannot_be_parsed_replace_an_earlier_pass(user, words, cause):
+    (file := user.folder / "earlier.xml").write_text('<testsuite><testcase name="passed"/></testsuite>')
+    user.labd(*words.split(), "--junit", file, status=2)
+    ((case,),) = JUnitXml.fromfile(str(file))
+    assert case.is_error
+    assert cause in case.result[0].message
