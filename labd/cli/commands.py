@@ -1,6 +1,5 @@
 """The list of commands, by job. A command's module is loaded only when it is run or listed."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -54,9 +53,10 @@ class _StrictCommand(TyperCommand):
 
         lenient = self.context_class(self, resilient_parsing=True, ignore_unknown_options=True)
         junit = self.make_parser(lenient).parse_args(list(args))[0].get("junit")
-        if isinstance(junit, str) and os.path.isfile(junit):
-            with suppress(InputError), CiFiles(ctx.info_name, Path(junit), None):
-                raise InputError(refusal)
+        with suppress(InputError, OSError):
+            if isinstance(junit, str) and Path(junit).is_file():
+                with CiFiles(ctx.info_name, Path(junit), None):
+                    raise InputError(refusal)
 
 
 def _function(name: str) -> Any:
