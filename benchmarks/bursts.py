@@ -11,11 +11,11 @@ import numpy as np
 
 from benchmarks.figures import Goals, figure, seconds
 from benchmarks.within_goals import run_within
+from labd.intake.request import RunRequest
 from labd.model.clock import SECOND
 from labd.model.document import InstrumentFacts
 from labd.model.records import Attempt, AttemptKey, BenchSnapshot, ExperimentSource, Timeline
 from labd.model.samples import Block, Channel
-from labd.runner.request import RunRequest
 from labd.store import runs, samples, trials
 from labd.store.database import Database
 from tests.rigs.daemon import daemon

@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.figures import Goals, figure, interleave, ratio, seconds, show
+from labd.intake.request import RunRequest
 from labd.model.clock import SECOND
 from labd.model.document import InstrumentFacts
 from labd.model.markers import Marker
 from labd.model.records import Attempt, AttemptKey, BenchSnapshot, ExperimentSource, Timeline
 from labd.model.samples import Block, Channel
-from labd.runner.request import RunRequest
 from labd.store import runs, samples, trials
 from labd.store.database import Database
 from tests.rigs.daemon import daemon

@@ -21,6 +21,8 @@ from labd.api.runs import studies
 from labd.api.runs.launch import launch_all
 from labd.api.runs.side_by_side import compare_benches
 from labd.api.runs.sources import RunSources, is_file, labels
+from labd.intake.annotating import reason_asked
+from labd.intake.request import AskedBenches
 from labd.model.activity import BURST_RULE
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
@@ -35,8 +37,6 @@ from labd.report.export import markup
 from labd.report.figure_files import figure_kind
 from labd.report.frames import spans_frame, summary_frame, trials_frame
 from labd.report.plot_choice import PlotChoice
-from labd.runner.annotating import reason_asked
-from labd.runner.request import AskedBenches
 from labd.spec.bench_choice import bench_name
 
 _COLUMNS = {"power": "power_w", "voltage": "voltage_v", "current": "current_a", "temperature": "temperature_c"}

@@ -30,7 +30,7 @@ def reserve(
         from labd.api.runs.remote import RemoteRuns
 
         return RemoteRuns(url).hold(bench, "reserve", {"for": typed, "by": holder})
-    from labd.runner import reserving
+    from labd.intake import reserving
 
     return reserving.reserve(_store_with(bench, db, lab_file(lab)), bench, typed, holder)
 
@@ -44,7 +44,7 @@ def release(
         from labd.api.runs.remote import RemoteRuns
 
         return RemoteRuns(url).hold(bench, "release", None)
-    from labd.runner import reserving
+    from labd.intake import reserving
 
     return reserving.release(_store_with(bench, db, lab_file(lab)), bench)
 

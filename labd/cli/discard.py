@@ -18,6 +18,6 @@ def discard(
     """Set a trial aside, with a reason, and print the results without it. Nothing is deleted."""
     from labd.api.runs.interface import open_runs
     from labd.cli.run_output import print_result
-    from labd.runner.annotating import reason_asked
+    from labd.intake.annotating import reason_asked
 
     print_result(open_runs(db, url).discard(run, trial, reason_asked(reason, undo=undo)), as_json, unit)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from labd.host.garbage_collection import loading_for_good
-from labd.runner.request import RunRequest, check_tags
+from labd.intake.request import RunRequest, check_tags
 
 if TYPE_CHECKING:
     from labd.model.document import RunDocument

@@ -13,7 +13,7 @@ from labd.host.garbage_collection import loading_for_good
 from labd.model.errors import InputError
 
 if TYPE_CHECKING:
-    from labd.runner.request import RunRequest
+    from labd.intake.request import RunRequest
     from labd.spec.budgets import Budget as TypedBudget
 
 ExperimentFile = Annotated[Path, Argument(metavar="FILE", help="The experiment file.")]

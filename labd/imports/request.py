@@ -2,6 +2,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self
 
+from labd.intake.request import check_tags
 from labd.logs.energy import EnergyQuestion
 from labd.logs.log import LogOptions
 from labd.logs.log_format import name_of
@@ -9,7 +10,6 @@ from labd.logs.question import question
 from labd.model import quantities
 from labd.model.errors import InputError
 from labd.model.import_options import BurstOptions, ImportOptions
-from labd.runner.request import check_tags
 from labd.spec.messages import one_line
 from labd.spec.patterns import MarkerPatterns
 from labd.spec.problems import FileProblem, validate

@@ -7,6 +7,7 @@ from typing import Any
 from labd.analysis.charge import check_has_current
 from labd.bench.connected import ConnectedBench
 from labd.bench.opening import may_pass
+from labd.intake.same_meter import check_opened
 from labd.model.errors import BenchError, LabdError, TrialError
 from labd.model.records import BenchSnapshot, RunStatus
 from labd.model.text import cell_name, count
@@ -18,7 +19,6 @@ from labd.runner.journal import Journal
 from labd.runner.recording import Recording
 from labd.runner.recovery import Recovery
 from labd.runner.repetitions import Repetitions
-from labd.runner.same_meter import check_opened
 from labd.runner.tasks import uninterrupted
 from labd.runner.trial import Trials
 from labd.spec.experiment import parse_experiment

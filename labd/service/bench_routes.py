@@ -6,12 +6,12 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import Field
 
+from labd.intake import reserving
 from labd.model.errors import Conflict, NotFound
 from labd.model.live import BenchHold, BenchState
 from labd.model.records import ServedBench
 from labd.model.result import serialised
 from labd.queries.progress import describe_benches
-from labd.runner import reserving
 from labd.service.bodies import Body, Line
 from labd.service.context import ServiceContext, Shared
 from labd.spec.messages import one_line

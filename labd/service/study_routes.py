@@ -6,16 +6,16 @@ from typing import Annotated
 from fastapi import APIRouter, Response
 from pydantic import Field
 
+from labd.intake import annotating
+from labd.intake.extension import ExtensionRequest
+from labd.intake.rerun import rerun_request, rerun_tags, stored_upload
+from labd.intake.same_meter import check_served
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
 from labd.model.records import UploadedFile
 from labd.model.upload_names import sent_name
 from labd.queries.document import MOST_BURSTS_LISTED
 from labd.queries.stored_run import StoredRun
-from labd.runner import annotating
-from labd.runner.extension import ExtensionRequest
-from labd.runner.rerun import rerun_request, rerun_tags, stored_upload
-from labd.runner.same_meter import check_served
 from labd.service.bodies import Body, LeanRoute, Line, Rows, Text, as_rows, decoded
 from labd.service.context import MostBursts, NamedRun, Shared
 from labd.service.replies import document_reply

@@ -4,11 +4,11 @@ import socket
 
 from pydantic import Field
 
+from labd.intake.request import Candidate, RunRequest
 from labd.model.errors import InputError
 from labd.model.pools import label_of, pool_of
 from labd.model.records import NOWHERE, ExperimentSource, HostPlacement, NewRun, ServedBench, UploadedFile
 from labd.model.upload_names import sent_name
-from labd.runner.request import Candidate, RunRequest
 from labd.service.bodies import Body, Line, Rows, Text, as_rows, decoded, digest_of
 from labd.service.context import ServiceContext
 from labd.spec.definition import VIRTUAL, VIRTUAL_SENSOR

@@ -3,10 +3,10 @@
 import pytest
 
 from labd.cli.main import app
+from labd.intake.request import RunRequest
 from labd.model.errors import InputError
 from labd.model.records import ExperimentSource, UploadedFile
 from labd.model.run_references import filters_of
-from labd.runner.request import RunRequest
 
 
 def refusal(text, script=b"", **overrides):

@@ -5,11 +5,11 @@ import json
 import pytest
 
 from labd.api.experiments.inputs import find_bench
+from labd.intake.request import RunRequest
 from labd.model.errors import InputError
 from labd.model.records import ExperimentSource
 from labd.queries.lookup import find_run
 from labd.queries.stored_run import StoredRun
-from labd.runner.request import RunRequest
 from labd.store.database import Database
 from labd.virtual.emulators.scpi import ScpiEmulator
 from labd.virtual.emulators.source import Steady

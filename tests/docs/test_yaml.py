@@ -6,9 +6,9 @@ import pytest
 import yaml
 
 from labd.api.experiments.inputs import find_bench
+from labd.intake.request import RunRequest
 from labd.model.errors import InputError
 from labd.model.records import ExperimentSource
-from labd.runner.request import RunRequest
 from labd.spec import environment
 from labd.spec.bench import Bench
 from labd.spec.definition import BUILT_IN

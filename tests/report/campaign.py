@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from labd.analysis.cell_stage import analyze
+from labd.intake.extension import ExtensionRequest
+from labd.intake.request import RunRequest
 from labd.model.document import InstrumentFacts
 from labd.model.markers import Marker
 from labd.model.records import NOWHERE, Attempt, AttemptKey, BenchSnapshot, ExperimentSource, Timeline, UploadedFile
 from labd.model.samples import Block, Channel
 from labd.queries.records import BenchRecords
 from labd.queries.stored_run import StoredRun
-from labd.runner.extension import ExtensionRequest
-from labd.runner.request import RunRequest
 from labd.store import extensions, files, runs, samples, trials
 from labd.store.database import Database
 

@@ -5,13 +5,13 @@ import json
 import numpy as np
 
 from labd.analysis.cell_stage import analyze
+from labd.intake.request import RunRequest
 from labd.model.document import InstrumentFacts
 from labd.model.markers import Marker
 from labd.model.records import Attempt, AttemptKey, BenchSnapshot, ExperimentSource, Timeline
 from labd.model.samples import Block, Channel
 from labd.queries.records import BenchRecords
 from labd.queries.stored_run import StoredRun
-from labd.runner.request import RunRequest
 from labd.store import runs, samples, trials
 from labd.store.database import Database
 

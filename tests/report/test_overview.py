@@ -2,8 +2,8 @@
 
 import json
 
+from labd.intake import annotating
 from labd.report import overview
-from labd.runner import annotating
 from tests.report.campaign import store_run
 
 

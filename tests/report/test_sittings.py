@@ -8,14 +8,14 @@ import pytest
 
 import labd
 from labd.analysis.statistics.comparison import compare
+from labd.intake.extension import ExtensionRequest
+from labd.intake.rerun import rerun_request
+from labd.intake.same_meter import check_lab_entry, check_opened
 from labd.model.document import InstrumentFacts
 from labd.model.errors import InputError
 from labd.model.records import UploadedFile
 from labd.queries.stored_run import StoredRun
 from labd.report.export.folder import export
-from labd.runner.extension import ExtensionRequest
-from labd.runner.rerun import rerun_request
-from labd.runner.same_meter import check_lab_entry, check_opened
 from tests.report.campaign import Work, extend_run, store_run
 
 SWEEP = {"run": "./work $level", "matrix": {"level": [1, 9]}, "repeat": 3}

@@ -3,9 +3,9 @@
 import asyncio
 
 from labd.bench.lookup import define
+from labd.intake.request import RunRequest
 from labd.model.records import ExperimentSource
 from labd.runner.process import borrowing
-from labd.runner.request import RunRequest
 from labd.store import loans, runs
 from labd.store.database import Database
 from labd.store.ownership import owning

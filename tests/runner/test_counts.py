@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
+from labd.intake.request import RunRequest
 from labd.model.errors import InputError, TrialError
 from labd.model.records import ExperimentSource
 from labd.runner.attempt.counts import calls_that_last, sizes_on_a_line
-from labd.runner.request import RunRequest
 
 
 def timed(seconds, timeout_s=600):

@@ -3,10 +3,10 @@
 import re
 
 from labd.analysis.meters.step_plan import FEWEST_INTERVALS, step_count, step_length_s, step_lengths
+from labd.intake.request import RunRequest
 from labd.model.errors import InputError
 from labd.model.records import ExperimentSource
 from labd.queries.calibration import STEP
-from labd.runner.request import RunRequest
 from labd.spec.definition import BenchDefinition
 from labd.spec.generated import as_yaml
 from labd.spec.spelling import suggest

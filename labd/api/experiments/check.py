@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from labd.api.experiments.inputs import bench_in, find_bench, find_lab, read_upload
+from labd.intake.request import RunRequest
 from labd.model.document import BenchAnswers, CheckedPlan, ListedTrial
 from labd.model.errors import BenchError, LabdError
 from labd.model.live import LatestReading
 from labd.model.pools import label_of
 from labd.model.records import BenchSnapshot
 from labd.model.samples import UNITS
-from labd.runner.request import RunRequest
 from labd.runner.tasks import uninterrupted
 from labd.spec.lab import NO_LAB, BenchEntry, load_lab
 from labd.spec.plan import cpu_cells

@@ -9,7 +9,7 @@ from labd.model.errors import InputError
 from labd.spec.document import Document, read_text, with_keys
 
 if TYPE_CHECKING:
-    from labd.runner.request import AskedBenches, RunRequest
+    from labd.intake.request import AskedBenches, RunRequest
 
 
 def read_request(
@@ -20,8 +20,8 @@ def read_request(
     try:
         document = Document(text, str(path))
         # Only now: these take most of the start to load, and YAML that is bad or past a limit is refused without them.
+        from labd.intake.request import RunRequest
         from labd.model.records import ExperimentSource
-        from labd.runner.request import RunRequest
 
         return RunRequest.read(ExperimentSource(str(path), text, overrides), bench, document)
     except InputError as error:

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from labd.intake.request import AskedBenches, RunRequest
 from labd.model.errors import InputError
 from labd.model.records import ExperimentSource
-from labd.runner.request import AskedBenches, RunRequest
 from labd.spec.generated import as_yaml, without_line_numbers
 
 _SOURCE = "experiment"

@@ -9,10 +9,10 @@ from pathlib import Path
 from labd.bench.lookup import define
 from labd.host.files import is_program
 from labd.host.hints import not_on_windows
+from labd.intake.request import RunRequest
 from labd.model.errors import BenchError, InputError, LabdError
 from labd.model.records import UploadedFile
 from labd.model.upload_names import MOST_SENT_BYTES, sent_name
-from labd.runner.request import RunRequest
 from labd.spec.definition import BUILT_IN, VIRTUAL, VIRTUAL_SENSOR, BenchDefinition
 from labd.spec.lab import BenchEntry, Lab, load_lab
 from labd.spec.plan import check_fit

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from labd.intake.request import RunRequest
 from labd.model.errors import InputError
 from labd.model.records import ExperimentSource
-from labd.runner.request import RunRequest
 from labd.spec.generated import as_yaml
 
 _NAME = "measure"

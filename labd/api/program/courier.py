@@ -18,13 +18,13 @@ from labd.api.runs.interface import Runs, open_runs
 from labd.api.runs.launch import launch
 from labd.api.runs.stored import StoredRuns
 from labd.host.pipes import await_input
+from labd.intake.request import RunRequest
 from labd.model import clock
 from labd.model.errors import BenchError, InputError, LabdError, StoreAway
 from labd.model.live import Progress
 from labd.model.program import MOST_IN_A_LETTER, ClosedSpan, Letter, Question
 from labd.model.program_limits import PROGRAM
 from labd.model.records import ExperimentSource
-from labd.runner.request import RunRequest
 from labd.spec.generated import as_yaml, without_line_numbers
 from labd.store.database import StoreError
 

@@ -11,10 +11,10 @@ from labd.api.runs.interface import FOLLOW_EVERY_S, Watcher, follow, look_again
 from labd.api.runs.own_bench import measure_here, served_bench, with_lab
 from labd.api.runs.side_by_side import Start
 from labd.api.runs.stored import StoredRuns
+from labd.intake.request import Candidate, RunRequest
 from labd.model.errors import Conflict
 from labd.model.records import NOWHERE, HostPlacement, UploadedFile
 from labd.runner.process.start import Job
-from labd.runner.request import Candidate, RunRequest
 from labd.spec.lab import NO_LAB, load_lab
 from labd.store import benches, pools, queue, reservations, runs
 from labd.store.database import Transaction

@@ -13,11 +13,11 @@ from labd.api.runs.interface import Runs, Watcher, follow, follow_all
 from labd.api.runs.own_bench import daemon_that_owns, measure_here, refuse_if_reserved, served_bench, with_lab
 from labd.api.runs.side_by_side import Start, together
 from labd.api.runs.stored import StoredRuns
+from labd.intake.request import RunRequest
 from labd.model.pools import label_of
 from labd.model.records import NOWHERE, HostPlacement, NewRun, RunRecord, ServedBench, UploadedFile
 from labd.queries.lookup import find_run
 from labd.runner.process.start import Job
-from labd.runner.request import RunRequest
 from labd.spec.lab import BenchEntry
 from labd.store import queue, runs
 from labd.store.database import Transaction

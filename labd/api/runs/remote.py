@@ -23,8 +23,8 @@ from labd.model.upload_names import sent_name
 from labd.service.tokens import kept_token
 
 if TYPE_CHECKING:
+    from labd.intake.request import RunRequest
     from labd.model.history import History, HistoryQuestion
-    from labd.runner.request import RunRequest
 
 DEFAULT_URL = "http://127.0.0.1:8765"
 

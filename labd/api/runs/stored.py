@@ -62,17 +62,17 @@ class StoredRuns:
         return StoredRun(self.db, self.find(reference)).save_recomputed()
 
     def discard(self, reference: str, trials: Sequence[int], reason: str | None) -> RunDocument:
-        from labd.runner.annotating import discard
+        from labd.intake.annotating import discard
 
         return self._changed(reference, lambda tx, run_id: discard(tx, run_id, trials, reason))
 
     def note(self, reference: str, text: str) -> RunDocument:
-        from labd.runner.annotating import note
+        from labd.intake.annotating import note
 
         return self._changed(reference, lambda tx, run_id: note(tx, run_id, text))
 
     def tag(self, reference: str, tags: dict[str, str]) -> RunDocument:
-        from labd.runner.annotating import tag
+        from labd.intake.annotating import tag
 
         return self._changed(reference, lambda tx, run_id: tag(tx, run_id, tags))
 

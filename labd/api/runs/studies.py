@@ -13,14 +13,14 @@ from labd.api.runs.interface import Watcher, follow
 from labd.api.runs.launch import Enqueue, launch, queue_again
 from labd.api.runs.sources import RunSources, is_file
 from labd.api.runs.stored import StoredRuns
+from labd.intake.extension import ExtensionRequest
+from labd.intake.request import RunRequest
+from labd.intake.rerun import rerun_request, rerun_tags, stored_upload
+from labd.intake.same_meter import check_lab_entry, check_opened, check_served, needs_opening
 from labd.model.comparison import Comparison
 from labd.model.errors import InputError
 from labd.model.records import HostPlacement, ServedBench, UploadedFile
 from labd.queries.stored_run import StoredRun
-from labd.runner.extension import ExtensionRequest
-from labd.runner.request import RunRequest
-from labd.runner.rerun import rerun_request, rerun_tags, stored_upload
-from labd.runner.same_meter import check_lab_entry, check_opened, check_served, needs_opening
 from labd.spec.lab import BenchEntry
 from labd.store import extensions, queue
 from labd.target.files.own_files import scratch_folder

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from labd.intake.request import check_tags
 from labd.model.errors import Conflict, InputError
 from labd.queries.lookup import find_run
-from labd.runner.request import check_tags
 from labd.store import annotations, runs, trials
 from labd.store.database import Transaction
 

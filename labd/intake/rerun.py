@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from labd.intake.request import RunRequest
 from labd.model.errors import InputError
 from labd.model.records import UploadedFile
 from labd.queries.stored_run import StoredRun
-from labd.runner.request import RunRequest
 from labd.spec.document import with_keys
 from labd.spec.messages import one_line
 from labd.store import extensions, runs

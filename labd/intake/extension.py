@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from labd.analysis.statistics.summary import with_own_interval
+from labd.intake.request import RunRequest
 from labd.model.errors import Conflict, InputError
 from labd.model.records import Extension, NewSitting, PlannedTrial, UploadedFile
 from labd.model.spans import Summary
 from labd.queries.stored_run import StoredRun
-from labd.runner.request import RunRequest
 from labd.spec.campaign import MOST_TRIALS
 from labd.spec.messages import one_line
 from labd.spec.spelling import suggest
