@@ -26,7 +26,7 @@ serve: $(READY)
 
 # Writes docs/reference from the code.
 docs: $(READY)
-	$(BIN)/python docs/generate.py
+	$(BIN)/python -m docs.generate
 
 # The tests mostly wait for emulated meters, so more of them run at once than there are cores.
 test: $(READY)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from docs.generate import FOLDER, NO_WORDS, PAGES
+from docs.generate import FOLDER, PAGES
+from docs.generate.docstrings import NO_WORDS
 
 
 @pytest.mark.parametrize("name", PAGES)
