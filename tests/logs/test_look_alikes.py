@@ -12,6 +12,11 @@ from tests.logs.made_up import JOULES, RAMP, counted, table
     "name",
     [
         "Power (W) x1000",
+        "Power (W) x1000.0",
+        "Power (W) x1e-06",
+        "Power (W) x 1.0E+03",
+        "Power (W) x10e-3",
+        "power_W*1e12",
         "Power (W) x10",
         "Power (W) ×1000",
         "power_w_x1000",

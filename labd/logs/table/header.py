@@ -38,7 +38,7 @@ _LOOK_ALIKES: list[tuple[str, tuple[Role, ...], str]] = [
     ("each interval's own energy", ("counter",), r"delta|diff(erence)?|increment(al)?|interval"),
     ("a signal's strength", ("power",), r"[tr]x|[tr]x(power|pwr)|rf|transmit|signal|optical|rssi"),
 ]
-_TENS = r"(?:10+|1(?:[, ]000)+|0?\.0*1|1e[-+]?[0-9]|10\^-?[0-9])"
+_TENS = r"(?:10+(?:\.0+)?|1(?:[, ]000)+|0?\.0*1|10?(?:\.0+)?e[-+]?[0-9]+|10\^-?[0-9]+)"
 _FACTOR = re.compile(
     rf"(?:(?:(?<![^\W_])|(?<=[WAVJ]))x|[×*/÷]) ?{_TENS}(?![0-9a-z.])|(?<![^\W_])(?<!\.){_TENS} ?[x×*](?![a-z0-9])"
     r"|(?<![a-z])(?:tenths|hundredths|thousandths|thousands)(?![a-z])",
