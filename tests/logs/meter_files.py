@@ -59,15 +59,16 @@ def jls(path, *signals):
     return path.read_bytes()
 
 
-def dlog(*outputs, minmax=0):
-    """An output is its volts, or None, and its amperes."""
+def dlog(*outputs, minmax=0, interval="0.5", before_trigger=0):
+    """An output is its volts, or None, and its amperes. The samples from before the trigger go last, uncounted."""
     header = '<?xml version="1.0" encoding="UTF-8"?>\n<dlog>\n'
     for at, (volts, _) in enumerate(outputs, 1):
         senses = f"<sense_volt>{volts is not None:d}</sense_volt>\n<sense_curr>1</sense_curr>"
         header += f'<channel id="{at}">\n<ident><option><1ua>0</1ua></option></ident>\n{senses}\n</channel>\n'
-    header += f"<frame>\n<sense_minmax>{minmax}</sense_minmax>\n<tint>0.5</tint>\n</frame>\n</dlog>\n"
+    header += f"<frame>\n<sense_minmax>{minmax}</sense_minmax>\n<tint>{interval}</tint>\n</frame>\n</dlog>\n"
     columns = np.broadcast_arrays(*(each for output in outputs for each in output if each is not None))
-    return header.encode() + struct.pack(">II", 0, 0) + np.column_stack(columns).astype(">f4").tobytes()
+    records = np.roll(np.column_stack(columns), -before_trigger, axis=0).astype(">f4")
+    return header.encode() + struct.pack(">Q", len(records) - before_trigger) + records.tobytes()
 
 
 def otii(*columns):
@@ -97,7 +98,12 @@ def fraction(t):
     return f"{(t + 0.25) % 1:.9f}"[1:]
 
 
-def n6705(names='"Volt avg 1","Curr avg 1"', cells="3.0,{:.5f}", above="N6705 log\n\nSample interval: 0.5\n\n\n\n"):
+N6705_TITLE = (
+    'N6705C exported datalog\n\n"Sample interval: 0.5"\n"Trigger sample: 0"\n"Date: Mon Mar  4 09:00:00 2024"\n\n'
+)
+
+
+def n6705(names='"Volt avg 1","Curr avg 1"', cells="3.0,{:.5f}", above=N6705_TITLE):
     return table(f"{above}Sample,{names}", lambda t, ma: f"{2 * t:.0f},{cells.format(ma / 1000)}")
 
 
@@ -154,6 +160,8 @@ WITH_WATTS = {
         '"Volt avg 1","Volt avg 2","Curr avg 2","Curr min 2","Curr max 2"', "5.0,3.0,{:.5f},0.001,0.9"
     ),
     "Keysight N6705 .dlog: plain": dlog((VOLTS, AMPERES)),
+    "Keysight N6705 .dlog: samples from before the trigger": dlog((VOLTS, AMPERES), before_trigger=7),
+    "Keysight N6705 .dlog: no count": dlog((VOLTS, AMPERES), before_trigger=len(AMPERES)),
     "TI EnergyTrace: commas": ENERGYTRACE,
     "TI EnergyTrace: semicolons": ENERGYTRACE.replace(",", ";").replace(".", ","),
 }

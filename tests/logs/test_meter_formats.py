@@ -11,6 +11,7 @@ from pytest import approx
 
 from labd.logs import text_blocks, wrapping
 from labd.logs.log import LogOptions
+from labd.logs.programs import records
 from labd.logs.reader import open_log
 from labd.model.errors import InputError
 from tests.logs.made_up import RAMP, UNIX, plain, table
@@ -149,6 +150,19 @@ def test_a_format_that_is_named_for_another_log_refuses_it(folder, name):
 def test_a_doubt_is_refused_with_the_option_that_settles_it(folder, content, words, choices):
     assert words in folder.refusal(content)
     assert figures(folder.open(content, **choices)).joules == ENERGY
+
+
+@pytest.mark.parametrize("before_trigger", [0, 7, 32, 70])
+def test_a_dlog_at_its_fastest_rate_gives_its_samples_in_the_order_of_time(folder, monkeypatch, before_trigger):
+    monkeypatch.setattr(records, "AT_ONCE", 16)
+    blocks = list(folder.open(dlog((None, AMPERES), interval="2.048e-05", before_trigger=before_trigger)).blocks(0))
+    assert np.concatenate([each.times for each in blocks]) == approx(np.arange(81) * 20_480)
+    assert np.concatenate([each.values for each in blocks]) == approx(AMPERES)
+
+
+@pytest.mark.parametrize("lost_bytes", [3, 8, 80])
+def test_a_dlog_with_fewer_samples_than_it_counts_is_flagged(folder, lost_bytes):
+    assert figures(folder.open(dlog((VOLTS, AMPERES))[:-lost_bytes])).flags == ["cut-off"]
 
 
 def test_a_ppk2_that_unpacks_past_the_limit_is_refused(folder, monkeypatch):

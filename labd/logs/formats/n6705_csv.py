@@ -17,6 +17,7 @@ class N6705Csv(MeterTable):
 
     title = "Keysight N6705 CSV"
     reads = "An exported data log: one output's `Curr avg` times its `Volt avg`, at the interval above the header."
+    was_tried_on_real_files = True
     signature = (r"(Curr|Power) (avg )?[1-4]", "Sample")
     units = ((r"Curr (avg )?[1-4]", "A"), (r"Volt (avg )?[1-4]", "V"), (r"Power (avg )?[1-4]", "W"))
 

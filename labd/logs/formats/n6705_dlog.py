@@ -1,3 +1,4 @@
+import os
 import re
 from collections.abc import Iterator
 
@@ -7,14 +8,17 @@ from labd.logs.log_format import ColumnRole, LogContents, LogFile, LogFormat, Lo
 from labd.logs.programs.records import Records, record_rows
 from labd.model.samples import Floats
 
-_END, _SKIPPED = b"</dlog>\n", 8
+_END, _COUNT_BYTES = b"</dlog>\n", 8
 _MOST_HEADER = 2**20
 _MOST_READING = 1e6
 _EXPORT = "Export it as CSV on the instrument."
 
 
 class N6705Dlog(LogFormat):
-    """Reads a Keysight N6705's data log: a header that is nearly XML, then each output's volts and amperes in turn."""
+    """Reads a Keysight N6705's data log: a header that is nearly XML, then each output's volts and amperes in turn.
+
+    A count of the samples from the trigger on follows the header. Those from before the trigger are stored last.
+    """
 
     title = "Keysight N6705 .dlog"
     reads = "A data log without minima and maxima: one output's current times its voltage. `--where output=2` picks it."
@@ -27,7 +31,7 @@ class N6705Dlog(LogFormat):
         with file.path.open("rb") as data:
             start, end, _ = data.read(_MOST_HEADER).partition(_END)
         header = start.decode(errors="replace")
-        stated = re.search(r"<tint>\s*([0-9]*\.?[0-9]+(?:[eE][-+]?[0-9])?)\s*</tint>", header)
+        stated = re.search(r"<tint>\s*([0-9]*\.?[0-9]+(?:[eE][-+]?0*[0-9])?)\s*</tint>", header)
         if not (end and stated and (interval_s := float(stated[1]))):
             raise ValueError(f"its header is cut off, or gives no time between samples. {_EXPORT}")
         if _is_on("minmax", header):
@@ -45,10 +49,17 @@ class N6705Dlog(LogFormat):
             return amperes(records) * _valid(records[voltage])
 
         def rows() -> Iterator[Rows]:
+            record, values = np.dtype([(name, ">f4") for name in names]), amperes if is_alone else watts
             with file.path.open("rb") as data:
-                data.seek(len(start) + len(_END) + _SKIPPED)
-                record, rate_hz = np.dtype([(name, ">f4") for name in names]), 1 / interval_s
-                yield from record_rows(data, record, rate_hz, amperes if is_alone else watts, amperes)
+                data.seek(len(start) + len(_END))
+                counted, first_byte = int.from_bytes(data.read(_COUNT_BYTES), "big"), data.tell()
+                stored, rest = divmod(data.seek(0, os.SEEK_END) - first_byte, record.itemsize)
+                before = max(stored - counted, 0)
+                for skipped, samples in (stored - before, range(before)), (0, range(before, stored)):
+                    data.seek(first_byte + skipped * record.itemsize)
+                    yield from record_rows(data, record, 1 / interval_s, values, amperes, samples)
+            if rest or stored < counted:
+                yield Rows(np.empty(0), np.empty(0), np.empty(0, np.int64), stored + 1, amperes=np.empty(0))
 
         used = [ColumnRole("time", None, f"{interval_s:g} s a sample"), ColumnRole("current", f"output {output}", "A")]
         used += [] if is_alone else [ColumnRole("voltage", f"output {output}", "V")]

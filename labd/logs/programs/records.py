@@ -21,14 +21,16 @@ def record_rows(
     rate_hz: float,
     values: Callable[[Records], Floats],
     amperes: Callable[[Records], Floats] | None = None,
+    samples: range = range(2**62),
 ) -> Iterator[Rows]:
-    """Reads from where the file stands. A row's line is its sample's number."""
-    done, size = 0, AT_ONCE * record.itemsize
+    """Reads these samples from where the file stands, or as many as it has. A row's line is its sample's number."""
+    done = samples.start
+    sizes = (min(AT_ONCE, samples.stop - first) * record.itemsize for first in samples[::AT_ONCE])
     # Unpacking a block takes as long as all the work on it, so the next one is read meanwhile.
     with ThreadPoolExecutor(1) as reader:
-        following = reader.submit(file.read, size)
+        following = reader.submit(file.read, next(sizes, 0))
         while data := following.result():
-            following = reader.submit(file.read, size)
+            following = reader.submit(file.read, next(sizes, 0))
             whole, rest = divmod(len(data), record.itemsize)
             records, lines = np.frombuffer(data, record, whole), np.arange(done + 1, done + whole + 1)
             times, done = np.arange(done, done + whole, dtype=np.float64) / rate_hz, done + whole
