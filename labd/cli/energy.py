@@ -85,7 +85,7 @@ def energy(
             continue
         spans[-1].judge(budgets)
         read_as[str(log.path)] = f"{log.format}; " * (log.format != "table") + ", ".join(map(str, log.used))
-        print_warnings(f"{log.path}: {note}" for note in log.notes)
+        print_warnings(f"{log.path}: {note}" for note in spans[-1].warnings)
         if plot and outline:
             from labd.report.figures.log import log_figure
 

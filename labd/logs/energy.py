@@ -132,8 +132,23 @@ def measure(log: Log, asked: EnergyQuestion, outline: Outline | None = None) -> 
         UsedColumn(role=used.role, column=used.column and used.column.replace('"', ""), unit=used.unit)
         for used in log.used
     ]
-    about = {"trial": None, "file": str(log.path), "format": log.format, "columns": columns, "warnings": log.notes}
-    return LogSpan.model_validate(dict(found) | about | {"activity": activity})
+    about = {"trial": None, "file": str(log.path), "format": log.format, "columns": columns}
+    warnings = [*log.notes, *_own_zero(log, asked, last / SECOND)]
+    return LogSpan.model_validate(dict(found) | about | {"warnings": warnings, "activity": activity})
+
+
+def _own_zero(log: Log, asked: EnergyQuestion, length_s: float) -> Iterator[str]:
+    """The typed times may have been copied from the log's column of times, which need not start at 0."""
+    zero_s = log.origin.seconds
+    stretches = [(asked.start, asked.stop), *filter(None, [asked.idle])]
+    typed = [time for stretch in stretches for time in stretch if 0 < time < math.inf]
+    shortest_s = min(min(stop, length_s) - start for start, stop in stretches)
+    may_be_its_own = typed and not log.origin.absolute and zero_s <= min(typed) and max(typed) <= zero_s + length_s
+    if may_be_its_own and abs(zero_s) > shortest_s / 100:
+        yield (
+            f"--from, --to and --idle count from the first sample, which the log stamps {zero_s:.10g} s. "
+            f"If you gave the log's own times, {'subtract' if zero_s > 0 else 'add'} {abs(zero_s):.10g} s."
+        )
 
 
 def _activity(log: Log, asked: LogBursts, window: TrialRecord) -> Activity:

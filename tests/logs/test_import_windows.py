@@ -73,6 +73,10 @@ def test_a_table_with_no_header(read, text):
         ("name,start,stop\na,1,soon\n", ':2: the stop "soon" is not a time'),
         ("name,start,stop\na,5,5\n", ":2: the window does not stop after it starts"),
         ("name,start,stop\na,1,2\na,1,2\n", ":3: line 2 has the same window"),
+        ("name,start,stop\na,20,30\nb,1,2\na,20.1,30.1\n", ":4: line 2 has most of this window"),
+        ("name,start,stop\na,25,26\na,1,30\na,2,2.5\n", ":4: line 3 has most of this window"),
+        ("name,start (ms),duration\na,20000,50\n", 'Name it "duration (ms)" or "duration (s)"'),
+        ("name,start_min,length\na,0.25,1\n", 'the starts are in min, and "length" names no unit'),
         ("name\tstart\tstop\na\t1,000\t2,000\n", ':2: "1,000" is ambiguous'),
         ("name;start;stop;ops\na;1;2;1.000\n", ':2: "1.000" is ambiguous'),
         ("name,start,stop\na,1:30,2:00\n", "seconds or in minutes"),
@@ -158,3 +162,33 @@ def test_published_figures(tmp_path, name):
         )
         assert span[key] * scale == pytest.approx(figure["value"], rel=0.001)
         assert span["flags"] == ["no-baseline"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "notes"),
+    [
+        ("a,0,10\na,10,20\nall,0,20\n", []),
+        ("a,0,10.05\na,10,20\n", []),
+        ("a,9,20\na,0,10\n", ["w.csv: the windows of lines 3 and 2 overlap by 1 s, which counts in both"]),
+    ],
+)
+def test_repetitions_that_overlap_a_little_are_warned_of(tmp_path, rows, notes):
+    (tmp_path / "w.csv").write_text("name,start,stop\n" + rows)
+    assert [each.split(". ")[0] for each in read_windows(tmp_path / "w.csv", TimeOrigin(0)).notes] == notes
+
+
+@pytest.mark.parametrize("text", ["start (s),duration\n60,2\n", "start (min),duration\n1,2 s\n"])
+def test_a_duration_whose_unit_is_clear_needs_none_in_its_name(tmp_path, text):
+    (tmp_path / "w.csv").write_text(text)
+    (marked,) = read_windows(tmp_path / "w.csv", TimeOrigin(0)).marked
+    assert (marked.span.start, marked.span.stop) == (60e9, 62e9)
+
+
+@pytest.mark.parametrize(
+    ("zero_s", "options", "is_warned"),
+    [(7, ["--from=27", "--to=37"], True), (7, ["--idle=0:5"], False), (7, [], False), (0.05, ["--from=20"], False)],
+)
+def test_labd_energy_also_warns_of_times_that_may_be_the_logs_own(tmp_path, zero_s, options, is_warned):
+    (tmp_path / "p.csv").write_text("time (s),Power (W)\n" + "".join(f"{zero_s + t},2\n" for t in range(80)))
+    warnings = Importer(tmp_path).json("energy", "p.csv", *options)["warnings"]
+    assert ["subtract 7 s" in each for each in warnings] == [True] * is_warned

@@ -10,20 +10,21 @@ import pandas as pd
 
 from labd.logs.log import TimeOrigin
 from labd.logs.spans.marked import Clock, MarkedSpan, MarkedSpans, clock_of, date_form
-from labd.logs.spans.windows_table import IGNORED, PARAMETER, read_table
+from labd.logs.spans.windows_table import IGNORED, PARAMETER, Heading, read_table
 from labd.logs.table.numbers import Mark, decimal_mark, either_way, numbers
 from labd.logs.text_blocks import with_encoding_advice
 from labd.logs.times.dates import ORDERS
 from labd.logs.times.spellings import AmbiguousTime, spelling_of
 from labd.logs.units import SI, unit_of
 from labd.markers.pairing import UNNAMED, Span
-from labd.model.clock import nanoseconds
+from labd.model.clock import SECOND, nanoseconds
 from labd.model.errors import InputError
 from labd.model.markers import parse_ops
 from labd.model.samples import Floats
 from labd.spec.messages import one_line
 
 _FURTHEST_S = 4.2e9
+_HARMLESS_SHARE, _MOST_SHARED = 0.01, 0.5  # of the shorter of two windows
 _TOTALS = re.compile(r"(grand |sub)?(totals?|sum|average|avg|mean|overall)\b", re.I)
 
 
@@ -54,11 +55,11 @@ class _WindowsReader:
             name = one_line(names.get(line) or UNNAMED)
             span = Span(name, nanoseconds(start), nanoseconds(stop), ops_at_stop=[ops[line]] if line in ops else [])
             marked.append(MarkedSpan(span, {key: one_line(cells[at]) for key, at in parameters.items()}))
-        self._refuse_copies(marked)
+        overlaps = self._overlaps(marked)
         is_total = len(marked) > 2 and re.match(r"(?i)(grand )?(total|sum)", marked[-1].span.name)
         if is_total and math.isclose(stops[-1], stops[:-1].sum()):
             raise self._refusal(line, "this row adds up the others, so it is not a window. Remove it.")
-        return MarkedSpans(self._path, marked, kind, notes=self._notes())
+        return MarkedSpans(self._path, marked, kind, notes=self._notes() + overlaps)
 
     def _refuse_totals(self) -> None:
         """Before the times are read, as its blank cells could make the others' look wrong."""
@@ -71,6 +72,7 @@ class _WindowsReader:
     def _edges(self) -> tuple[Floats, Floats, Clock]:
         headings = {heading.role: heading for heading in self._table.headings}
         if "stop" not in headings:
+            self._refuse_bare_durations(headings["start"], headings["duration"])
             (starts, kind), (durations, _) = (self._times(headings[role].unit, role) for role in ("start", "duration"))
             return starts, starts + durations, kind
         units = {headings[role].unit for role in ("start", "stop")} - {None}
@@ -78,6 +80,15 @@ class _WindowsReader:
             raise InputError(f"{self._path}: the starts and the stops have different units. Give both in one.")
         seconds, kind = self._times(next(iter(units), None), "start", "stop")
         return seconds[::2], seconds[1::2], kind
+
+    def _refuse_bare_durations(self, start: Heading, duration: Heading) -> None:
+        """Beside starts in another unit, they may be in that one or in seconds."""
+        unit = unit_of(start.unit or "")
+        is_bare = not re.search(r"[^\W\deE]|:", "".join(self._cells("duration").values()))
+        if unit and unit != SI["time"] and is_bare and not duration.unit:
+            seen = f'the starts are in {unit.symbol}, and "{duration.name}" names no unit'
+            mend = f'Name it "{duration.name} ({unit.symbol})" or "{duration.name} (s)".'
+            raise InputError(one_line(f"{self._path}: {seen}. {mend}"))
 
     def _times(self, unit: str | None, *roles: str) -> tuple[Floats, Clock]:
         """Row by row, so that midnight is seen to pass."""
@@ -126,12 +137,24 @@ class _WindowsReader:
                 mend = f"Write {text.replace(mark, '')}, or {text.replace(mark, '.')}0."
                 raise self._refusal(line, f'"{text}" is ambiguous: it may have thousands or decimals. {mend}')
 
-    def _refuse_copies(self, marked: list[MarkedSpan]) -> None:
-        seen: dict[tuple[object, ...], int] = {}
-        for line, each in zip(self._table.rows, marked, strict=True):
-            first = seen.setdefault((each.span.name, each.span.start, each.span.stop, *each.params.values()), line)
-            if first != line:
-                raise self._refusal(line, f"line {first} has the same window, which would count twice. Keep one.")
+    def _overlaps(self, marked: list[MarkedSpan]) -> list[str]:
+        """Repetitions that share their samples would narrow the interval. Rounded times overlap a little."""
+        rows = sorted(zip(self._table.rows, marked, strict=True), key=lambda row: row[1].span.start)
+        furthest: dict[tuple[str, ...], tuple[int, Span]] = {}
+        notes = []
+        for line, each in rows:
+            cell, span = (each.span.name, *each.params.values()), each.span
+            other_line, other = furthest.setdefault(cell, (line, span))
+            shared = min(other.stop, span.stop) - span.start if other_line != line else 0
+            share = shared / min(other.stop - other.start, span.stop - span.start)
+            if share > _MOST_SHARED:
+                seen = f"line {other_line} has {'the same' if other == span else 'most of this'} window"
+                raise self._refusal(line, f"{seen}, which would count twice. Keep one, or give each its own name.")
+            if share > _HARMLESS_SHARE:
+                seen = f"lines {other_line} and {line} overlap by {shared / SECOND:.3g} s, which counts in both"
+                notes.append(f"{self._path.name}: the windows of {seen}. Check the table's times.")
+            furthest[cell] = (line, span) if span.stop > other.stop else (other_line, other)
+        return notes[:1]
 
     def _notes(self) -> list[str]:
         table = self._table
