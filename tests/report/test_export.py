@@ -123,6 +123,12 @@ def test_a_file_of_the_users_is_not_overwritten(odd, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
+def test_a_file_is_refused_as_the_folder(odd, tmp_path):
+    (tmp_path / "power.csv").write_text("mine")
+    with pytest.raises(InputError, match="Name a folder"):
+        export(odd, tmp_path / "power.csv", ["csv"])
+
+
 def test_formats_that_cannot_be_written_say_why(monkeypatch):
     with pytest.raises(InputError, match='no format "cvs"'):
         choose_formats(["json,cvs"])

@@ -111,3 +111,10 @@ def test_a_discard_is_left_out_and_told_everywhere_and_can_be_undone(tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             before.discard(trial, reason)
+
+
+def test_a_comparison_with_every_trial_discarded_says_so(tmp_path):
+    run = store_run(tmp_path / "labd.db", **SWEEP)
+    emptied = labd.load(run.run.id, db=f"sqlite:///{tmp_path}/labd.db").discard(range(1, 7), "a backup ran")
+    with pytest.raises(InputError, match="discard --undo"):
+        labd.compare(emptied, by="level")

@@ -48,7 +48,8 @@ def uneven_load(unseen_j: float, duration: float) -> Doubt:
 
 
 def unstable_baseline(wander_w: float, baseline_s: float) -> Doubt:
-    mend = f"stop background work, or end `setup` with a pause of {rounded_up(2 * baseline_s)} s"
+    pause = f"a pause of {rounded_up(2 * baseline_s)} s"
+    mend = f"stop background work, or end `setup` with {pause}. In a log, choose a quieter --idle"
     return Doubt(Flag.UNSTABLE_BASELINE, f"Idle power moved by {wander_w:.3g} W during the baseline: {mend}.")
 
 

@@ -73,19 +73,9 @@ def compare(
             )
         lost_figure |= bool(sides[against].keys() & without_figure[series])
     entries = _judged(found, asked)
-    if not entries and (lacking := next((each for each in sides if not sides[each] and without_figure[each]), None)):
-        mend = "`labd show` gives its flags, which say why. With none, `labd analyze RUN --save` may work it out."
-        raise InputError(f"{lacking if by == 'run' else f'{by} {lacking}'} has no figure for {metric}. {mend}")
-    if not entries and (empty := next((label for label, run in runs.items() if not run.summary), None)):
-        mend = (
-            "Name another." if runs[empty].status == "done" or runs[empty].is_driven else "Resume it, or name another."
-        )
-        raise InputError(f"{empty} is {runs[empty].status}, and has no results. {mend}")
     if not entries:
-        raise InputError(
-            f"--by {by}: no two cells that have {metric} also have their other parameters and span name in common. "
-            "Compare runs of one experiment, or choose another --by or --metric."
-        )
+        lacking = next((each for each in sides if not sides[each] and without_figure[each]), None)
+        raise InputError(_why_none(runs, by, metric, lacking, is_default=is_default))
     if single := sum(entry.different is None for entry in entries):
         warnings.append(f"{count(single, 'ratio')} from one trial cannot show a difference. Set `repeat` to 5 or more.")
     regression = any(entry.regression for entry in entries)
@@ -114,6 +104,24 @@ def metrics_with_figures(runs: Mapping[str, RunDocument]) -> list[str]:
     entries = [entry for run in runs.values() for entry in run.summary]
     keys = metric_keys(entries)
     return [key for key in keys if any((own := statistics_of(entry, key)) and own.n for entry in entries)]
+
+
+def _why_none(runs: Mapping[str, RunDocument], by: str, metric: str, lacking: str | None, *, is_default: bool) -> str:
+    """`lacking` is a series that has trials, but no figure."""
+    if lacking:
+        mend = "`labd show` gives its flags, which say why. With none, `labd analyze RUN --save` may work it out."
+        if is_default and metric == "charge_per_op_coulomb":
+            mend = "That is compared because a run has no energy. Import a log of current alone with --voltage."
+        return f"{lacking if by == 'run' else f'{by} {lacking}'} has no figure for {metric}. {mend}"
+    for label, run in runs.items():
+        if not run.summary:
+            mend = "Name another." if run.status == "done" or run.is_driven else "Resume it, or name another."
+            mend = "`labd discard --undo` counts its discarded trials again." if run.discarded_trials else mend
+            return f"{label} is {run.status}, and has no results. {mend}"
+    return (
+        f"--by {by}: no two cells that have {metric} also have their other parameters and span name in common. "
+        "Compare runs of one experiment, or choose another --by or --metric."
+    )
 
 
 def _metric(runs: Mapping[str, RunDocument], metric: str | None, asked: Question) -> str:

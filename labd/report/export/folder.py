@@ -65,6 +65,8 @@ def export(
     choice: TableChoice | None = None,
 ) -> list[str]:
     """Gives the paths written. Nothing in the folder changes until all of them are ready."""
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, but an export is a folder of several. Name a folder.")
     writers = _writers(run, formats, energy_unit, choice)
     now = _Manifest(**vars(run.run), created_at_ns=run.run.created_at, span_count=len(run.document.spans), files=[])
     now.remarks = [f"trial {each.trial}: {each.discarded}" for each in run.document.trials if each.discarded]
