@@ -23,6 +23,7 @@ from labd.api.runs.side_by_side import compare_benches
 from labd.api.runs.sources import RunSources, is_file, labels
 from labd.intake.annotating import reason_asked
 from labd.intake.request import AskedBenches
+from labd.intake.withdrawal import check_adds_nothing
 from labd.model.activity import BURST_RULE
 from labd.model.document import RunDocument
 from labd.model.errors import InputError
@@ -134,8 +135,12 @@ class Run:
         repeat: int = 0,
         folder: str | os.PathLike[str] | None = None,
         lab: str | os.PathLike[str] | None = None,
+        undo: bool = False,
     ) -> "Run":
         """As `labd extend` does. This and the next three give the run as it then is, in a new object."""
+        if undo:
+            check_adds_nothing(set or {}, repeat)
+            return self._as(self._sources.runs.withdraw_sitting(self._reference))
         watcher, uploads = _Quiet(), Path(folder) if folder else None
         studies.extend(self._sources, self._reference, _rows(set), repeat, uploads, lab_file(lab), watcher)
         watcher.check(self.id)
@@ -315,7 +320,8 @@ def import_log(
     try:
         typed = ImportOptions(**options)
     except ValidationError as error:
-        raise InputError("\n".join(f"{each['loc'][0]}: {each['msg']}." for each in error.errors())) from None
+        causes = "\n".join(f"{each['loc'][0]}: {each['msg']}." for each in error.errors())
+        raise InputError(f'{causes} Write the options of "labd import" as text, such as idle="0:10".') from None
     where, (marked, table) = places(db, url), (Path(each) if each else None for each in (console, windows))
     found = importing.import_log(Path(file), marked, table, typed, *where)
     for warning in found.warnings:

@@ -16,6 +16,7 @@ def extend(
     folder: Annotated[
         Path | None, Option(metavar="DIR", help="Where the uploads' paths start. Default: where they did for the run.")
     ] = None,
+    undo: Annotated[bool, Option("--undo", help="Withdraw a sitting that did not finish, with its trials.")] = False,
     lab: options.Lab = None,
     db: options.Db = None,
     url: options.Url = None,
@@ -29,9 +30,14 @@ def extend(
     from labd.api.runs.sources import RunSources
     from labd.cli.progress import ProgressDisplay
     from labd.cli.run_output import finish
+    from labd.intake.withdrawal import check_adds_nothing
 
     with CiFiles("extend", junit, markdown) as files:
         sources, values = RunSources(db, url), options.overrides(set_)
-        with ProgressDisplay() as display:
-            run_id = studies.extend(sources, run, values, repeat, folder, lab, display)
+        if undo:
+            check_adds_nothing(values, repeat)
+            run_id = sources.runs.withdraw_sitting(run).id
+        else:
+            with ProgressDisplay() as display:
+                run_id = studies.extend(sources, run, values, repeat, folder, lab, display)
         finish(sources.document(str(run_id)), as_json, unit, files)

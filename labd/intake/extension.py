@@ -11,6 +11,7 @@ from labd.intake.request import RunRequest
 from labd.model.errors import Conflict, InputError
 from labd.model.records import Extension, NewSitting, PlannedTrial, UploadedFile
 from labd.model.spans import Summary
+from labd.queries.sittings import withdrawal_advice
 from labd.queries.stored_run import StoredRun
 from labd.spec.campaign import MOST_TRIALS
 from labd.spec.messages import one_line
@@ -34,6 +35,7 @@ class ExtensionRequest:
             runs.check_has_experiment(tx, run.id)
         if run.status != "done":
             mend = f'Finish it first with "labd resume {run.id}".' if run.ended else "Wait for it to end."
+            mend += withdrawal_advice(stored.document)
             raise Conflict(f"run {run.id} is {run.status}, and only a run that is done can be extended. {mend}")
         if not 0 <= repeat <= MOST_TRIALS:
             raise InputError(f"--repeat: {repeat} is out of range. Give from 1 to {MOST_TRIALS:,}.")

@@ -4,7 +4,7 @@ from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from labd.model.clock import SECOND
-from labd.model.document import TrialResult
+from labd.model.document import RunDocument, TrialResult
 from labd.model.figures import FIGURES
 from labd.model.grouping import grouped
 from labd.model.records import Attempt, Event, Extension, PlannedTrial, RunRecord
@@ -59,6 +59,13 @@ def move_in_words(sitting: Sitting) -> str:
         f"The bench moved between sittings 1 and {sitting.sitting}: in {cell}, {changes}. "
         'The intervals allow for that. "labd rerun" measures all cells in one sitting.'
     )
+
+
+def withdrawal_advice(run: RunDocument) -> str:
+    """A sentence to follow the advice to resume, where the run was done before its last sitting."""
+    if len(run.sittings) < 2 or run.status not in ("failed", "cancelled", "interrupted"):
+        return ""
+    return f' "labd extend {run.id} --undo" withdraws sitting {len(run.sittings)} instead.'
 
 
 def discards_in_words(trials: Sequence[TrialResult]) -> list[str]:

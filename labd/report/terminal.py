@@ -103,7 +103,10 @@ def print_failures(run: RunDocument) -> None:
         print(printable(run.error), file=sys.stderr)
     missing = [trial.trial for trial in run.trials if trial.status != "done"]
     if missing and run.ended_at and len(missing) < len(run.trials):
-        print(f'Missing: trial {_ranges(missing)}. "labd resume {run.id}" runs what is missing.', file=sys.stderr)
+        from labd.queries.sittings import withdrawal_advice
+
+        mend = f'"labd resume {run.id}" runs what is missing.{withdrawal_advice(run)}'
+        print(f"Missing: trial {_ranges(missing)}. {mend}", file=sys.stderr)
 
 
 def _ranges(numbers: list[int]) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Response
 from pydantic import Field
 
-from labd.intake import annotating
+from labd.intake import annotating, withdrawal
 from labd.intake.extension import ExtensionRequest
 from labd.intake.rerun import rerun_request, rerun_tags, stored_upload
 from labd.intake.same_meter import check_served
@@ -34,6 +34,7 @@ class AskedExtension(Body):
         {}, description="Uploads by path, in base64: those that new cells need, and any to check against the run's own."
     )
     sitting: int | None = Field(None, description="The sitting that this is to be, so that a retry adds no other.")
+    undo: bool = Field(False, description="Withdraw the last sitting, which did not finish, and add nothing.")
 
 
 class AskedDiscard(Body):
@@ -67,7 +68,12 @@ class AskedRerun(Body):
 def extend_run(
     shared: Shared, run: NamedRun, asked: AskedExtension, most_bursts: MostBursts = MOST_BURSTS_LISTED
 ) -> Response:
-    """Queues a further sitting of a run that is done."""
+    """Queues a further sitting of a run that is done, or withdraws one that did not finish."""
+    if asked.undo:
+        withdrawal.check_adds_nothing(asked.set, asked.repeat)
+        with shared.db.writing() as tx:
+            withdrawal.withdraw(tx, run.id)
+        return document_reply(shared, run.id, 202, most_bursts)
     stored, sent, values = StoredRun(shared.db, run), decoded(asked.files), as_rows(asked.set)
     with shared.db.reading() as tx:
         made = [(each.sitting, each.added, each.repeat) for each in extensions.of_run(tx, run.id)]

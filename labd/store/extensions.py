@@ -1,6 +1,8 @@
 """The later sittings of a run."""
 
-from sqlalchemy import bindparam, insert, select, update
+from collections.abc import Collection, Mapping
+
+from sqlalchemy import bindparam, delete, func, insert, select, tuple_, update
 
 from labd.model.errors import Conflict
 from labd.model.records import Extension, HostPlacement, NewSitting
@@ -23,6 +25,36 @@ def add(tx: Transaction, run_id: int, new: NewSitting, placement: HostPlacement)
         files.add(tx, run_id, file)
     queue.add_for_a_sitting(tx, run_id, new.extension.sitting, placement)
     return run_id
+
+
+def remove_last(
+    tx: Transaction, run_id: int, kept_trials: int, overrides: Mapping[str, list[str]], own_uploads: Collection[str]
+) -> None:
+    """Makes the run done again, with its first `kept_trials`, and without the sitting's `own_uploads`. Samples stay."""
+    attempts, events, own_files = schema.attempts.c, schema.events.c, schema.files.c
+    counted = select(schema.trials.c.number).filter_by(run_id=run_id, warmup=False)
+    before = attempts.run_id == run_id, attempts.trial <= kept_trials, attempts.trial.in_(counted)
+    ended_at = tx.execute(select(func.max(attempts.ended_at)).where(*before)).scalar_one()
+    # By time, since a sitting repeats the warm-ups of earlier ones.
+    is_later = (attempts.run_id == run_id) & ((attempts.trial > kept_trials) | (attempts.started_at > ended_at))
+    for table in schema.markers, schema.console:
+        of_later = tuple_(table.c.trial, table.c.attempt).in_(select(attempts.trial, attempts.attempt).where(is_later))
+        tx.execute(delete(table).where(table.c.run_id == run_id, of_later))
+    tx.execute(delete(schema.attempts).where(is_later))
+    tx.execute(delete(schema.trials).filter_by(run_id=run_id).where(schema.trials.c.number > kept_trials))
+    tx.execute(delete(schema.rigs).filter_by(run_id=run_id).where(schema.rigs.c.since > ended_at))
+    is_unused = (own_files.trial > kept_trials) | (own_files.trial.is_(None) & own_files.path.in_(own_uploads))
+    tx.execute(delete(schema.files).filter_by(run_id=run_id).where(is_unused))
+    files.drop_unused(tx)
+
+    sitting = of_run(tx, run_id)[-1].sitting
+    its_start = select(func.max(events.id)).filter_by(run_id=run_id, message=queue.EXTENDED.format(sitting))
+    tx.execute(delete(schema.events).filter_by(run_id=run_id).where(events.id >= tx.scalar(its_start)))
+    tx.execute(delete(schema.extensions).filter_by(run_id=run_id, sitting=sitting))
+    tx.execute(update(schema.sources).filter_by(run_id=run_id).values(overrides=overrides))
+    done = {"status": "done", "error": None, "stop_as": None, "ended_at": ended_at, "trial_count": kept_trials}
+    tx.execute(update(schema.runs).filter_by(id=run_id).values(done))
+    runs.revise(tx, run_id)
 
 
 def of_run(tx: Transaction, run_id: int) -> list[Extension]:

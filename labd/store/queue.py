@@ -13,6 +13,7 @@ from labd.store.database import Transaction
 from labd.store.schema import chunks, rigs, runs
 
 MOST_QUEUED = 10_000
+EXTENDED = "Extended by sitting {}."
 
 SOONEST_FIRST = runs.c.priority.desc(), runs.c.id
 _QUEUED = runs.c.status == "queued"
@@ -45,7 +46,7 @@ def add_for_a_sitting(tx: Transaction, run_id: int, sitting: int, placement: Hos
     _check_room(tx)
     afresh = {"status": "queued", "ended_at": None, "stop_as": None, **vars(placement)}
     tx.execute(update(runs).where(runs.c.id == run_id).values(afresh))
-    events.add(tx, run_id, Event(clock.now(), "resume", None, f"Extended by sitting {sitting}."))
+    events.add(tx, run_id, Event(clock.now(), "resume", None, EXTENDED.format(sitting)))
 
 
 def _check_room(tx: Transaction) -> None:

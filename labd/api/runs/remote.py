@@ -78,6 +78,9 @@ class RemoteRuns:
     def discard(self, reference: str, trials: Sequence[int], reason: str | None) -> RunDocument:
         return self._changed(reference, "discard", {"trial": list(trials), "reason": reason, "undo": reason is None})
 
+    def withdraw_sitting(self, reference: str) -> RunDocument:
+        return self._changed(reference, "extend", {"undo": True})
+
     def note(self, reference: str, text: str) -> RunDocument:
         return self._changed(reference, "notes", {"text": text})
 

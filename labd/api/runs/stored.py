@@ -66,6 +66,11 @@ class StoredRuns:
 
         return self._changed(reference, lambda tx, run_id: discard(tx, run_id, trials, reason))
 
+    def withdraw_sitting(self, reference: str) -> RunDocument:
+        from labd.intake.withdrawal import withdraw
+
+        return self._changed(reference, withdraw)
+
     def note(self, reference: str, text: str) -> RunDocument:
         from labd.intake.annotating import note
 
