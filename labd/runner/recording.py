@@ -25,6 +25,8 @@ class Recording:
         self.transcript: Transcript | None = None
         self._saved_to: dict[str, int] = {}
         self._overflowed_in_outage = False
+        self._outages_cleared = 0
+        """Those whose pile of samples has been saved, which takes a while after the store is back."""
 
     @property
     def lost_samples(self) -> bool:
@@ -54,7 +56,10 @@ class Recording:
         if self.transcript:
             self.transcript.save()
         saved_to = dict(self._saved_to)
+        cleared = 0 if self.writer.outage else self.writer.outages_begun
         await self.writer.commit()
+        self._note_overflow()
+        self._outages_cleared = max(self._outages_cleared, cleared)
         self.bench.backlog.release(mark)
         return saved_to
 
@@ -86,9 +91,12 @@ class Recording:
             self._saved_to |= {block.channel: int(block.times[-1]) for block in blocks}
         return mark
 
+    def _note_overflow(self) -> None:
+        self._overflowed_in_outage |= self.lost_samples and self.writer.outages_begun > self._outages_cleared
+
     def _check_backlog(self) -> None:
         """A store that is away costs the trial in hand. One that is there and too slow would cost them all."""
-        self._overflowed_in_outage |= self.lost_samples and bool(self.writer.outage)
+        self._note_overflow()
         if self.lost_samples and not self._overflowed_in_outage:
             raise LabdError(
                 f"{self.bench.definition.name}: samples came faster than they could be saved, and those that wait "

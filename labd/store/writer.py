@@ -47,6 +47,7 @@ class StoreWriter:
 
     def __init__(self, db: Database, bench: str, patience_s: float = _LAST_CHANCE_S) -> None:
         self.outage: Outage | None = None
+        self.outages_begun = 0
         self.on_return: Callable[[Outage], None] = lambda _: None
         self._patience_s = patience_s
         self._db = db
@@ -89,7 +90,9 @@ class StoreWriter:
                     write(tx)
                 self._sign(tx, count)
         except StoreError as error:
-            self.outage = self.outage or Outage(began, error)
+            if not self.outage:
+                self.outage = Outage(began, error)
+                self.outages_begun += 1
             raise
         self._unconfirmed = None
         del self._due[:count]

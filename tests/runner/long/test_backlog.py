@@ -2,6 +2,7 @@
 
 import resource
 import sqlite3
+import time
 from contextlib import closing, contextmanager
 
 import pytest
@@ -83,7 +84,9 @@ def test_an_outage_that_passes_the_limit_costs_only_the_trial_in_hand(user, runn
     process, workload = running
     runner, unlimited = runner_of(process), resource.getrlimit(resource.RLIMIT_FSIZE)
     runner.rlimit(resource.RLIMIT_FSIZE, (0, unlimited[1]))
-    # In pieces, so that a write has failed before the limit is reached.
+    # A real meter takes minutes to reach the limit, so a write has long failed by then.
+    pour(user, 1)
+    time.sleep(3)
     for _ in range(20):
         pour(user, 10)
     runner.rlimit(resource.RLIMIT_FSIZE, unlimited)
