@@ -156,6 +156,7 @@ WITH_WATTS = {
         "Relative Time", str, lambda ma: "3.0,Volt DC", lambda ma: f"{ma / 1000:.5f},Amp DC"
     ),
     "Keysight N6705 CSV: plain": n6705(),
+    "Keysight N6705 CSV: a title with no quotes": n6705(above="N6705 log\n\nSample interval: 0.5\n\n\n\n"),
     "Keysight N6705 CSV: extremes, and another voltage": n6705(
         '"Volt avg 1","Volt avg 2","Curr avg 2","Curr min 2","Curr max 2"', "5.0,3.0,{:.5f},0.001,0.9"
     ),
