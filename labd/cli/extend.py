@@ -36,8 +36,9 @@ def extend(
         sources, values = RunSources(db, url), options.overrides(set_)
         if undo:
             check_adds_nothing(values, repeat)
-            run_id = sources.runs.withdraw_sitting(run).id
+            document = sources.runs.withdraw_sitting(run)
         else:
             with ProgressDisplay() as display:
                 run_id = studies.extend(sources, run, values, repeat, folder, lab, display)
-        finish(sources.document(str(run_id)), as_json, unit, files)
+            document = sources.document(str(run_id))
+        finish(document, as_json, unit, files)

@@ -34,8 +34,9 @@ class ExtensionRequest:
         with stored.db.reading() as tx:
             runs.check_has_experiment(tx, run.id)
         if run.status != "done":
-            mend = f'Finish it first with "labd resume {run.id}".' if run.ended else "Wait for it to end."
-            mend += withdrawal_advice(stored.document)
+            mend = "Wait for it to end."
+            if run.ended:
+                mend = f'Finish it first with "labd resume {run.id}".{withdrawal_advice(stored.document)}'
             raise Conflict(f"run {run.id} is {run.status}, and only a run that is done can be extended. {mend}")
         if not 0 <= repeat <= MOST_TRIALS:
             raise InputError(f"--repeat: {repeat} is out of range. Give from 1 to {MOST_TRIALS:,}.")

@@ -29,13 +29,14 @@ def withdraw(tx: Transaction, run_id: int) -> None:
     last = later[-1]
     planned = trials.planned(tx, run.id)
     kept = [trial for trial in planned if trial.sitting < last.sitting]
-    dropped = sum(each.status == "done" and each.trial > kept[-1].number for each in trials.attempts_of(tx, run))
+    attempts = trials.attempt_times(tx, run.id)
+    dropped = sum(status == "done" and trial > kept[-1].number for trial, _, status, *_ in attempts)
     overrides = {
         name: [each for each in row if each not in last.added.get(name, ())]
         for name, row in runs.source(tx, run.id).overrides.items()
     }
     uploads = {path for each in planned for path in each.uploads} - {path for each in kept for path in each.uploads}
-    extensions.remove_last(tx, run.id, kept[-1].number, overrides, uploads)
+    extensions.remove_last(tx, run.id, last.sitting, kept[-1].number, overrides, uploads)
     what = f"An unfinished sitting that added {_additions(last)} was withdrawn"
     annotations.add_note(tx, run.id, f"{what}, with {count(dropped, 'finished trial')}.")
 

@@ -143,8 +143,8 @@ def _own_zero(log: Log, asked: EnergyQuestion, length_s: float) -> Iterator[str]
     stretches = [(asked.start, asked.stop), *filter(None, [asked.idle])]
     typed = [time for stretch in stretches for time in stretch if 0 < time < math.inf]
     shortest_s = min(min(stop, length_s) - start for start, stop in stretches)
-    may_be_its_own = typed and not log.origin.absolute and zero_s <= min(typed) and max(typed) <= zero_s + length_s
-    if may_be_its_own and abs(zero_s) > shortest_s / 100:
+    may_be_its_own = typed and zero_s <= min(typed) and max(typed) <= zero_s + length_s
+    if may_be_its_own and log.origin.would_shift(shortest_s):
         yield (
             f"--from, --to and --idle count from the first sample, which the log stamps {zero_s:.10g} s. "
             f"If you gave the log's own times, {'subtract' if zero_s > 0 else 'add'} {abs(zero_s):.10g} s."

@@ -73,6 +73,10 @@ class TimeOrigin:
     unit: str | None = None
     """What makes `parse_times` read other times as the log's are read, such as "ms" or "dmy"."""
 
+    def would_shift(self, shortest_s: float) -> bool:
+        """Whether a stretch of that length moves, if the log's own times are taken to count from its first sample."""
+        return not self.absolute and abs(self.seconds) > shortest_s / 100
+
 
 @dataclass(frozen=True)
 class Finding:

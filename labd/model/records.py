@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from labd.model.spans import SpanResult
 
 RunStatus = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
+UNFINISHED: tuple[RunStatus, ...] = ("failed", "cancelled", "interrupted")
 AttemptStatus = Literal["running", "done", "spoiled", "failed", "cancelled", "interrupted"]
 EventKind = Literal["warning", "fault", "recovery", "attention", "limit", "resume", "wait", "turn"]
 WAITING_FOR = "Waiting for "

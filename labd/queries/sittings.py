@@ -7,7 +7,7 @@ from labd.model.clock import SECOND
 from labd.model.document import RunDocument, TrialResult
 from labd.model.figures import FIGURES
 from labd.model.grouping import grouped
-from labd.model.records import Attempt, Event, Extension, PlannedTrial, RunRecord
+from labd.model.records import UNFINISHED, Attempt, Event, Extension, PlannedTrial, RunRecord
 from labd.model.sittings import HARMLESS_MOVE, Move, Sitting
 from labd.model.text import cell_name, count
 
@@ -63,7 +63,7 @@ def move_in_words(sitting: Sitting) -> str:
 
 def withdrawal_advice(run: RunDocument) -> str:
     """A sentence to follow the advice to resume, where the run was done before its last sitting."""
-    if len(run.sittings) < 2 or run.status not in ("failed", "cancelled", "interrupted"):
+    if len(run.sittings) < 2 or run.status not in UNFINISHED:
         return ""
     return f' "labd extend {run.id} --undo" withdraws sitting {len(run.sittings)} instead.'
 

@@ -28,7 +28,12 @@ def add(tx: Transaction, run_id: int, new: NewSitting, placement: HostPlacement)
 
 
 def remove_last(
-    tx: Transaction, run_id: int, kept_trials: int, overrides: Mapping[str, list[str]], own_uploads: Collection[str]
+    tx: Transaction,
+    run_id: int,
+    sitting: int,
+    kept_trials: int,
+    overrides: Mapping[str, list[str]],
+    own_uploads: Collection[str],
 ) -> None:
     """Makes the run done again, with its first `kept_trials`, and without the sitting's `own_uploads`. Samples stay."""
     attempts, events, own_files = schema.attempts.c, schema.events.c, schema.files.c
@@ -47,7 +52,6 @@ def remove_last(
     tx.execute(delete(schema.files).filter_by(run_id=run_id).where(is_unused))
     files.drop_unused(tx)
 
-    sitting = of_run(tx, run_id)[-1].sitting
     its_start = select(func.max(events.id)).filter_by(run_id=run_id, message=queue.EXTENDED.format(sitting))
     tx.execute(delete(schema.events).filter_by(run_id=run_id).where(events.id >= tx.scalar(its_start)))
     tx.execute(delete(schema.extensions).filter_by(run_id=run_id, sitting=sitting))

@@ -6,7 +6,7 @@ from sqlalchemy import Select, exists, func, select, update
 
 from labd.model import clock
 from labd.model.errors import Conflict, QueueFull
-from labd.model.records import Event, HostPlacement, NewRun, RunStatus
+from labd.model.records import UNFINISHED, Event, HostPlacement, NewRun, RunStatus
 from labd.store import events, pools, reservations
 from labd.store import runs as stored_runs
 from labd.store.database import Transaction
@@ -29,7 +29,7 @@ def add(tx: Transaction, new: NewRun, placement: HostPlacement, priority: int = 
 def add_again(tx: Transaction, run_id: int, placement: HostPlacement) -> int:
     """Queues a run that ended with trials missing."""
     _check_room(tx)
-    unfinished = runs.c.status.in_(["failed", "cancelled", "interrupted"])
+    unfinished = runs.c.status.in_(UNFINISHED)
     before = tx.execute(select(runs.c.status, runs.c.error).where(runs.c.id == run_id).with_for_update()).one()
     if before.error == stored_runs.HALF_DELETED:
         raise Conflict(f"run {run_id}: {before.error}")

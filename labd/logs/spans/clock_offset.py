@@ -78,8 +78,7 @@ class Aligner:
     def _own_zero(self) -> str | None:
         """Windows may have been copied from the log's column of times, which need not start at 0."""
         zero_s, shortest = self._origin.seconds, min(each.span.stop - each.span.start for each in self._spans.marked)
-        is_plain = self._origin.absolute or nanoseconds(abs(zero_s)) <= shortest / 100
-        if is_plain or not self._inside(-nanoseconds(zero_s)):
+        if not self._origin.would_shift(shortest / SECOND) or not self._inside(-nanoseconds(zero_s)):
             return None
         return (
             f"{self._spans.path.name}: its times count from the first sample, which the log stamps {zero_s:.10g} s. "
