@@ -1,5 +1,6 @@
 """Where the operating systems' serial ports differ."""
 
+import socket
 import sys
 from typing import TYPE_CHECKING
 
@@ -17,3 +18,10 @@ def read_from(port: "SerialBase", size: int) -> bytes:
         if sys.platform == "win32" and f", {_ERROR_TIMEOUT})" in str(error):
             return b""
         raise
+
+
+def acknowledge(port: "SerialBase") -> None:
+    """A server such as ser2net holds a line back until the last is acknowledged, which Linux delays by 40 ms."""
+    # pyserial has no public way to the socket of an rfc2217:// port.
+    if sys.platform == "linux" and (connection := getattr(port, "_socket", None)):
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)

@@ -36,6 +36,8 @@ class Terminal(ABC):
         """Sees what arrives while there is no listener."""
         self.explain: Callable[[str], str] = str
         """Adds what else is known to the cause of a loss."""
+        self.is_prompt = False
+        """Output is known never to wait for a delayed TCP acknowledgement, as it may behind a relay."""
         self.farewell = b""
         """Logs out, where labd logged in."""
         self.listener: Callable[[int, bytes], None] | None = None

@@ -90,11 +90,11 @@ def _running(command, port=None, **options):
 
 
 @contextmanager
-def ser2net(path):
+def ser2net(path, *, raw=False):
     """Serves a port as an exporter does, but on loopback alone. Gives its NetworkSerialPort."""
     port = free_port()
     lines = [
-        f"connection: &con01#  accepter: telnet(rfc2217,mode=server),tcp,127.0.0.1,{port}",
+        f"connection: &con01#  accepter: {'' if raw else 'telnet(rfc2217,mode=server),'}tcp,127.0.0.1,{port}",
         f"  connector: serialdev(nouucplock=true),{path},115200n81,local",
         "  options:",
         "    max-connections: 10",

@@ -7,7 +7,7 @@ from contextlib import suppress
 import serial
 
 from labd.host.hints import FIND_PORT
-from labd.host.serial_ports import read_from
+from labd.host.serial_ports import acknowledge, read_from
 from labd.model import clock
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.target.links.serial import SerialSettings
@@ -22,6 +22,7 @@ class SerialTerminal(Terminal):
 
     def __init__(self, port: serial.SerialBase, mark: str) -> None:
         super().__init__("serial", mark, port.baudrate)
+        self.is_prompt = True
         self._port = port
         self._loop = asyncio.get_running_loop()
         self._closing = threading.Event()
@@ -64,6 +65,7 @@ class SerialTerminal(Terminal):
                     data += self._port.read(waiting)
                 if data:
                     stamp = clock.now()
+                    acknowledge(self._port)
                     self._backlog.acquire()
                     self._loop.call_soon_threadsafe(self._deliver, stamp, data)
         except OSError as error:

@@ -61,7 +61,10 @@ class SshLink(Link):
     async def open_terminal(self, mark: str) -> Terminal:
         from labd.target.links.ssh_connection import open_terminal
 
-        return await open_terminal(self._hops[-1], mark)
+        terminal = await open_terminal(self._hops[-1], mark)
+        # A server sends a terminal's output at once, but not what it forwards. A ProxyCommand has no socket.
+        terminal.is_prompt = len(self._hops) == 1 and self._hops[0].get_extra_info("socket") is not None
+        return terminal
 
     async def send(self, content: bytes, path: str, ask: Ask) -> None:
         """Needs no SFTP server."""

@@ -17,6 +17,8 @@ from labd.target.shell.reliable_send import ReliableSender
 from labd.target.terminal import Terminal
 
 _END_PATIENCE_S = 15.0
+_SETTLING_S = 0.1
+"""Outlasts a delayed TCP acknowledgement, after which Linux acknowledges at once until labd next writes."""
 _STUCK = "cannot be ended. If it runs as root, set sudo: true; otherwise restart the device."
 
 
@@ -142,6 +144,10 @@ class Shell:
         unwanted: asyncio.Future[None],
     ) -> Completed:
         exchange, number = self._exchange, next(self._numbers)
+        if not self.terminal.is_prompt:
+            # Or the frame that begins the command would hold its first marker up.
+            preparation = f"_labd_say here; sleep {_SETTLING_S} 2>/dev/null; {preparation}"
+            timeout += _SETTLING_S
         line = f"{number} {preparation}; _labd_say_when begin{number}; exec 3>&-; {command}"
 
         def commit() -> None:
