@@ -31,6 +31,29 @@ def test_waiting_longer_on_a_drift_that_began_with_the_command_does_not_make_it_
             assert abs(idle.disputed_w) < 0.02 * LOAD_W, (after_s, seed)
 
 
+def test_a_drift_that_began_with_the_command_is_followed():
+    idles = [idle_in_the_span(lambda times: 0.86 + 0.02 * np.maximum(times, 0), 1.0, 10.0, seed) for seed in range(10)]
+    assert np.mean([idle.power_w for idle in idles]) == pytest.approx(0.87, abs=0.004)
+
+
+@pytest.mark.parametrize("spike_s", [1.55, 1.65, 1.75])
+def test_one_spike_just_after_the_command_does_not_make_a_drift_a_step(spike_s):
+    def idle_w(times):
+        return 0.86 + 0.02 * np.maximum(times, 0) + 0.12 * np.isclose(times, spike_s)
+
+    for seed in range(10):
+        idle = idle_in_the_span(idle_w, 2.6, 10.0, seed)
+        assert abs(idle.power_w - 0.87) <= idle.error_w + abs(idle.disputed_w), seed
+        assert abs(idle.disputed_w) < 0.015 * LOAD_W, seed
+
+
+@pytest.mark.parametrize("first_w", [0.05, 0.1])
+def test_a_step_in_the_span_is_not_hidden_by_a_larger_one_in_the_rest_after(first_w):
+    for later_s in 5, 6.5, 8, 10:
+        idle = idle_in_the_span(lambda times, at=later_s: 0.86 + first_w * (times > 0) + 0.5 * (times > at), 1, 10, 1)
+        assert abs(idle.power_w - 0.86 - first_w) <= 4 * idle.error_w + abs(idle.disputed_w), later_s
+
+
 @pytest.mark.parametrize("ramp_s", [0.01, 1, 5])
 @pytest.mark.parametrize("begins_s", [0, 0.5, 1, 2, 3, 6])
 def test_the_interval_reaches_the_truth_whenever_and_however_a_fan_starts(begins_s, ramp_s):

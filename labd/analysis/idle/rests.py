@@ -34,7 +34,7 @@ class Rests:
     after_error_w: float = 0.0
     unexplained_w: float = 0.0
     is_step: bool = False
-    """The slope within the rests rules a steady drift out."""
+    """The slope within the rests rules out a steady drift from one to the other."""
     reached_w: float = math.inf
     """The most that idle power can have moved by the end of the command."""
 
@@ -42,7 +42,7 @@ class Rests:
         idle = self.before
         if idle.power_w is None or not (self.drifted_w or self.unexplained_w):
             return idle
-        late = (time - self.centres[0]) / (self.centres[1] - self.centres[0])
+        late = max(time - self.centres[0], 0.0) / (self.centres[1] - self.centres[0])
         idle = replace(idle, power_w=idle.power_w + late * self.drifted_w, stepped_w=self.unexplained_w)
         taken_w = abs(late * self.drifted_w)
         doubt_w = abs(self.unexplained_w) * (1.0 if self.is_step else max(late, 1 - late))
@@ -69,8 +69,12 @@ def measure_rests(before: Rest, after: Rest | None) -> Rests:
     if unexplained_w > slope_bound * apart_s:
         # A slope that runs against the change, as a tail's does, explains none of it.
         surely_w = max(math.copysign(1, moved_w) * slope - slope_bound, 0.0) * apart_s
-        drifted_w = math.copysign(surely_w, moved_w) if surely_w < abs(moved_w) else 0.0
         first = replace(first, before_w=first.power_w)
+        if surely_w >= abs(moved_w):
+            # So steep a drift began late. It may be a step in disguise, so none of it counts as explained.
+            began_s = centres[1] - moved_w / slope
+            return Rests(first, (began_s, centres[1]), moved_w, 0.0, moved_w, is_step=True, reached_w=reached_w)
+        drifted_w = math.copysign(surely_w, moved_w)
         return Rests(first, centres, drifted_w, 0.0, moved_w - drifted_w, is_step=True, reached_w=reached_w)
     first, second = (
         idle_of(trace, times, watts - moved_w / apart_s * (times - times.mean())) for times, watts in sides
@@ -88,8 +92,8 @@ def _reached_w(after: tuple[Floats, Floats], before_w: float, direction: float, 
     slope, bound = _slope_within(((times, watts),), trace.step_w)
     if slope <= bound:
         return math.inf
-    # The first readings still show a step that a second one, later in the rest, would hide.
-    at_first_w = max(watts.mean() - (slope - bound) * (times.mean() - times[0]), watts[:3].mean())
+    # The first readings still show a step that a second one, later in the rest, would hide. One spike is no step.
+    at_first_w = max(watts.mean() - (slope - bound) * (times.mean() - times[0]), np.median(watts[:3]))
     return float(max(at_first_w - (slope - bound) * margin_s(trace.channel), at_first_w / 2))
 
 
