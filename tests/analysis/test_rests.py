@@ -47,6 +47,12 @@ def test_one_spike_just_after_the_command_does_not_make_a_drift_a_step(spike_s):
         assert abs(idle.disputed_w) < 0.015 * LOAD_W, seed
 
 
+def test_a_long_flat_rest_before_does_not_make_a_later_drift_seem_earlier():
+    for seed in range(10):
+        idle = idle_in_the_span(lambda times: 0.86 + 0.1 * np.maximum(times, 0), 6.5, 10, seed)
+        assert idle.power_w == pytest.approx(0.91, abs=0.005), seed
+
+
 @pytest.mark.parametrize("first_w", [0.05, 0.1])
 def test_a_step_in_the_span_is_not_hidden_by_a_larger_one_in_the_rest_after(first_w):
     for later_s in 5, 6.5, 8, 10:

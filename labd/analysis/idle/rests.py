@@ -72,7 +72,8 @@ def measure_rests(before: Rest, after: Rest | None) -> Rests:
         first = replace(first, before_w=first.power_w)
         if surely_w >= abs(moved_w):
             # So steep a drift began late. It may be a step in disguise, so none of it counts as explained.
-            began_s = centres[1] - moved_w / slope
+            own_slope = _slope_within(sides[1:], trace.step_w)[0] if math.isfinite(reached_w) else slope
+            began_s = centres[1] - abs(moved_w) / max(abs(own_slope), abs(slope))
             return Rests(first, (began_s, centres[1]), moved_w, 0.0, moved_w, is_step=True, reached_w=reached_w)
         drifted_w = math.copysign(surely_w, moved_w)
         return Rests(first, centres, drifted_w, 0.0, moved_w - drifted_w, is_step=True, reached_w=reached_w)
