@@ -20,8 +20,12 @@ def read_from(port: "SerialBase", size: int) -> bytes:
         raise
 
 
+def socket_of(port: "SerialBase") -> socket.socket | None:
+    """Of a port on the network. pyserial has no public way to it."""
+    return getattr(port, "_socket", None)
+
+
 def acknowledge(port: "SerialBase") -> None:
     """A server such as ser2net holds a line back until the last is acknowledged, which Linux delays by 40 ms."""
-    # pyserial has no public way to the socket of an rfc2217:// port.
-    if sys.platform == "linux" and (connection := getattr(port, "_socket", None)):
+    if sys.platform == "linux" and (connection := socket_of(port)):
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)

@@ -201,10 +201,11 @@ class Device:
         enough: asyncio.Future[int] | None = None,
         cpus: frozenset[int] | None = None,
         calls: int = 0,
+        on_begin: Callable[[], None] = lambda: None,
     ) -> Completed:
         steps, action = self._invocations.of(command, variables, self._workdir, exports, cpus, calls)
         try:
-            return await self._while_watched(partial(self._shell.run, steps, action, timeout, enough))
+            return await self._while_watched(partial(self._shell.run, steps, action, timeout, enough, on_begin))
         except TimeoutError:
             raise TrialError(
                 f"the command timed out after {timeout:g} s, and was ended. Raise timeout if it needs longer."

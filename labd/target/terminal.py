@@ -22,6 +22,9 @@ _KEPT_BYTES = 8192
 class Terminal(ABC):
     """A `Terminal` carries bytes to and from the device. A subclass calls `receive` and `lose` as things happen."""
 
+    may_be_relayed = True
+    """Its output may pass a relay that holds a line back until the one before is acknowledged."""
+
     def __init__(self, source: str, mark: str, baud: int | None = None) -> None:
         """`mark` labels the processes started here. A line with a `baud` is slow, and may damage bytes."""
         self.source, self.baud = source, baud
@@ -36,8 +39,6 @@ class Terminal(ABC):
         """Sees what arrives while there is no listener."""
         self.explain: Callable[[str], str] = str
         """Adds what else is known to the cause of a loss."""
-        self.is_prompt = False
-        """Output is known never to wait for a delayed TCP acknowledgement, as it may behind a relay."""
         self.farewell = b""
         """Logs out, where labd logged in."""
         self.listener: Callable[[int, bytes], None] | None = None

@@ -72,6 +72,7 @@ class AttemptSteps:
         self.services = Services(bench, experiment, variables, transcript)
         self.machines = MeteredMachines(machine_rests, self.services)
         self._pins = PinEdges(bench)
+        self._until: asyncio.TimerHandle | None = None
         self._repeating = Repeating(experiment, rig, counts, self._call, resting.margin_s)
         self._has_second_console = bool(bench.board.device.watched_link)
         device = bench.device
@@ -242,19 +243,16 @@ class AttemptSteps:
             raise self._failure(f"run: {error}") from None
 
     async def _workload(self, leftovers: Leftovers) -> Completed:
-        experiment, transcript, loop = self._experiment, self.transcript, asyncio.get_running_loop()
-        duration = experiment.until.duration if experiment.until else None
-        timers: list[asyncio.TimerHandle] = []
+        transcript = self.transcript
 
         def begin() -> None:
             transcript.begin_scanning()
-            if duration:
-                timers.append(loop.call_later(duration, lambda: transcript.have_enough(clock.now())))
+            self._start_until()
 
         try:
             if self._firmware:
                 return await self._firmware.run(self._timeout, begin)
-            begin()
+            transcript.begin_scanning()
             return await self._repeating.perform(
                 self._repetition, transcript.scanner, leftovers, has_pins=self._pins.are_watched
             )
@@ -264,8 +262,15 @@ class AttemptSteps:
             raise
         finally:
             transcript.scanning = False
-            for timer in timers:
-                timer.cancel()
+            if self._until:
+                self._until.cancel()
+
+    def _start_until(self) -> None:
+        """Is called as the workload begins on the device, which on a slow or relayed link is well after it was sent."""
+        duration = self._experiment.until.duration if self._experiment.until else None
+        if duration and not self._until:
+            loop = asyncio.get_running_loop()
+            self._until = loop.call_later(duration, lambda: self.transcript.have_enough(clock.now()))
 
     @property
     def _timeout(self) -> float:
@@ -304,9 +309,10 @@ class AttemptSteps:
         variables = self.variables if variables is None else variables
         if size and (name := self._experiment.ops_variable):
             key, variables = f"{key}, with {name}={size}", {**variables, name: str(size)}
+        on_begin = self._start_until if enough else lambda: None
         try:
             completed = await device.run(
-                command, variables, timeout, exports=exports, enough=enough, cpus=cpus, calls=calls
+                command, variables, timeout, exports=exports, enough=enough, cpus=cpus, calls=calls, on_begin=on_begin
             )
         except TrialError as error:
             raise self._failure(f"{key}: {error}") from None

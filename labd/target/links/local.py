@@ -43,7 +43,7 @@ class LocalLink(ProgramLink):
 
     async def open_terminal(self, mark: str) -> ProgramTerminal:
         terminal = await super().open_terminal(mark)
-        terminal.is_prompt = True
+        terminal.may_be_relayed = False
         terminal.if_ended = "the shell was killed. See that the command does not kill its parent."
         return terminal
 

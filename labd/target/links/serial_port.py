@@ -7,7 +7,7 @@ from contextlib import suppress
 import serial
 
 from labd.host.hints import FIND_PORT
-from labd.host.serial_ports import acknowledge, read_from
+from labd.host.serial_ports import acknowledge, read_from, socket_of
 from labd.model import clock
 from labd.model.errors import BenchError, MisconfiguredError
 from labd.target.links.serial import SerialSettings
@@ -22,7 +22,7 @@ class SerialTerminal(Terminal):
 
     def __init__(self, port: serial.SerialBase, mark: str) -> None:
         super().__init__("serial", mark, port.baudrate)
-        self.is_prompt = True
+        self.may_be_relayed = socket_of(port) is not None
         self._port = port
         self._loop = asyncio.get_running_loop()
         self._closing = threading.Event()

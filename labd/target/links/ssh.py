@@ -63,7 +63,7 @@ class SshLink(Link):
 
         terminal = await open_terminal(self._hops[-1], mark)
         # A server sends a terminal's output at once, but not what it forwards. A ProxyCommand has no socket.
-        terminal.is_prompt = len(self._hops) == 1 and self._hops[0].get_extra_info("socket") is not None
+        terminal.may_be_relayed = len(self._hops) > 1 or self._hops[0].get_extra_info("socket") is None
         return terminal
 
     async def send(self, content: bytes, path: str, ask: Ask) -> None:

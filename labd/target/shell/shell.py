@@ -121,7 +121,12 @@ class Shell:
             self.terminal.farewell = b"\x04"
 
     async def run(
-        self, preparation: str, command: str, timeout: float, enough: asyncio.Future[int] | None
+        self,
+        preparation: str,
+        command: str,
+        timeout: float,
+        enough: asyncio.Future[int] | None,
+        on_begin: Callable[[], None] = lambda: None,
     ) -> Completed:
         """Both are one line of printable ASCII. Raises TimeoutError once an overdue command has been ended.
 
@@ -132,7 +137,8 @@ class Shell:
         self.terminal.check()
         if self.busy:
             raise BenchError(f"{self.terminal.source}: a process on the device {_STUCK}")
-        self._running, unwanted = self._exchange.detach(partial(self._run, preparation, command, timeout, enough))
+        running = partial(self._run, preparation, command, timeout, enough, on_begin)
+        self._running, unwanted = self._exchange.detach(running)
         return await self._exchange.follow(self._running, unwanted)
 
     async def _run(
@@ -141,10 +147,11 @@ class Shell:
         command: str,
         timeout: float,
         enough: asyncio.Future[int] | None,
+        on_begin: Callable[[], None],
         unwanted: asyncio.Future[None],
     ) -> Completed:
         exchange, number = self._exchange, next(self._numbers)
-        if not self.terminal.is_prompt:
+        if self.terminal.may_be_relayed:
             # Or the frame that begins the command would hold its first marker up.
             preparation = f"_labd_say here; sleep {_SETTLING_S} 2>/dev/null; {preparation}"
             timeout += _SETTLING_S
@@ -155,6 +162,7 @@ class Shell:
             exchange.allow(timeout)
 
         with exchange.expecting(f"begin{number}") as begin, exchange.expecting(f"end{number}") as end:
+            begin.add_done_callback(lambda _: on_begin())
             try:
                 await self._sender.send(f"_labd_list; _labd_put {wire.quote(line)}", unwanted, commit)
                 has_ended = await exchange.arrives(end, timeout, unwanted, *([enough] if enough else []))
