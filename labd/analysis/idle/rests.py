@@ -65,15 +65,17 @@ def measure_rests(before: Rest, after: Rest | None) -> Rests:
     apart_s = centres[1] - centres[0]
     slope, slope_bound = _slope_within(sides, trace.step_w)
     unexplained_w = abs(moved_w - slope * apart_s)
-    reached_w = _reached_w(sides[1], first.power_w, math.copysign(1, moved_w), trace)
+    direction = math.copysign(1, moved_w)
+    away = sides[1][0], direction * (sides[1][1] - first.power_w)
+    rise, least_rise = _clear_rise(away, trace.step_w)
+    reached_w = _reached_w(away, least_rise, trace) if rise else math.inf
     if unexplained_w > slope_bound * apart_s:
         # A slope that runs against the change, as a tail's does, explains none of it.
-        surely_w = max(math.copysign(1, moved_w) * slope - slope_bound, 0.0) * apart_s
+        surely_w = max(direction * slope - slope_bound, 0.0) * apart_s
         first = replace(first, before_w=first.power_w)
         if surely_w >= abs(moved_w):
             # So steep a drift began late. It may be a step in disguise, so none of it counts as explained.
-            own_slope = _slope_within(sides[1:], trace.step_w)[0] if math.isfinite(reached_w) else slope
-            began_s = centres[1] - abs(moved_w) / max(abs(own_slope), abs(slope))
+            began_s = centres[1] - abs(moved_w) / max(rise, abs(slope))
             return Rests(first, (began_s, centres[1]), moved_w, 0.0, moved_w, is_step=True, reached_w=reached_w)
         drifted_w = math.copysign(surely_w, moved_w)
         return Rests(first, centres, drifted_w, 0.0, moved_w - drifted_w, is_step=True, reached_w=reached_w)
@@ -85,17 +87,23 @@ def measure_rests(before: Rest, after: Rest | None) -> Rests:
     return Rests(first, centres, moved_w, second.error_w, unexplained_w, reached_w=reached_w)
 
 
-def _reached_w(after: tuple[Floats, Floats], before_w: float, direction: float, trace: Trace) -> float:
-    """Bounds how far idle power had moved when the command ended, by taking off what it gained in the second rest."""
-    times, watts = after[0], direction * (after[1] - before_w)
-    if len(times) < _FEWEST_FOR_A_SLOPE:
-        return math.inf
-    slope, bound = _slope_within(((times, watts),), trace.step_w)
-    if slope <= bound:
-        return math.inf
+def _clear_rise(rest: tuple[Floats, Floats], step_w: float) -> tuple[float, float]:
+    """Gives the rest's slope and the least that it may be, or zeros unless it clearly rises."""
+    if len(rest[0]) < _FEWEST_FOR_A_SLOPE:
+        return 0.0, 0.0
+    slope, bound = _slope_within((rest,), step_w)
+    return (slope, slope - bound) if slope > bound else (0.0, 0.0)
+
+
+def _reached_w(away: tuple[Floats, Floats], least_rise: float, trace: Trace) -> float:
+    """Bounds how far idle power had moved when the command ended, by taking off what it gained in the second rest.
+
+    `away` gives that rest's times, and how far each reading lies from the first rest, in the direction of the change.
+    """
+    times, watts = away
     # The first readings still show a step that a second one, later in the rest, would hide. One spike is no step.
-    at_first_w = max(watts.mean() - (slope - bound) * (times.mean() - times[0]), np.median(watts[:3]))
-    return float(max(at_first_w - (slope - bound) * margin_s(trace.channel), at_first_w / 2))
+    at_first_w = max(watts.mean() - least_rise * (times.mean() - times[0]), np.median(watts[:3]))
+    return float(max(at_first_w - least_rise * margin_s(trace.channel), at_first_w / 2))
 
 
 def _slope_within(sides: tuple[tuple[Floats, Floats], ...], step_w: float) -> tuple[float, float]:
