@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import NoReturn
 
 from labd.bench.board import HeldBoard
@@ -45,10 +45,9 @@ def switch_bench(bench: BenchDefinition, action: str, off_s: float | None, say: 
 def _switch(
     name: str, set_power: Callable[[bool], None], action: str, wait: Callable[[], None], say: Callable[[str], None]
 ) -> None:
-    if action != "on":
-        set_power(False)
     try:
         if action != "on":
+            set_power(False)
             say(f"off, through {name}.")
         if action == "cycle":
             wait()
@@ -63,17 +62,19 @@ def _switch_instrument(
 ) -> None:
     with _opened(bench, name) as (instrument, channels):
         assert isinstance(instrument, Switch)
-        must_hold = getattr(instrument, "powers_only_while_open", False)
-        _switch(name, instrument.set_power, action, lambda: _wait(off_s, instrument if must_hold else None), say)
-        if must_hold and action != "off":
+        if action == "off" or not getattr(instrument, "powers_only_while_open", False):
+            _switch(name, instrument.set_power, action, lambda: time.sleep(off_s), say)
+            return
+        try:
+            _switch(name, instrument.set_power, action, lambda: _read_for(off_s, instrument), say)
             say(f"{name} gives power only while its port is open. Holding it until Ctrl-C, which ends the power.")
-            try:
-                own = [each for each in bench.settings.limits.items() if each[0].partition(".")[0] == name]
-                _hold(name, instrument, LimitGuard(lambda: own, lambda: channels))
-            except (KeyboardInterrupt, InputError, LimitError):
+            own = [each for each in bench.settings.limits.items() if each[0].partition(".")[0] == name]
+            _hold(name, instrument, LimitGuard(lambda: own, lambda: channels))
+        finally:
+            # A lost port takes no command, and what ended the hold says more.
+            with suppress(BenchError):
                 instrument.set_power(False)
                 say(f"off, through {name}.")
-                raise
 
 
 def _hold(name: str, instrument: Instrument, guard: LimitGuard) -> NoReturn:
@@ -84,10 +85,7 @@ def _hold(name: str, instrument: Instrument, guard: LimitGuard) -> NoReturn:
         guard.check()
 
 
-def _wait(seconds: float, streaming: Instrument | None) -> None:
-    if not streaming:
-        time.sleep(seconds)
-        return
+def _read_for(seconds: float, streaming: Instrument) -> None:
     end = time.monotonic() + seconds
     while time.monotonic() < end:
         streaming.read()

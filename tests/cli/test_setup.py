@@ -8,10 +8,13 @@ import signal
 import pytest
 from rich.console import Console
 
+from labd.api.experiments.inputs import named_bench
+from labd.bench.power import switch_bench
 from labd.cli.main import app
 from labd.cli.readings import PanelDisplay, sparkline
 from labd.model.errors import InputError
 from labd.runner.monitor import ChannelTurn
+from labd.spec.plug_ins import load_driver
 from labd.virtual.emulators.lindy import LindyEmulator
 from labd.virtual.emulators.powerspy2 import PowerSpyEmulator
 from labd.virtual.emulators.ppk2 import Ppk2Emulator
@@ -100,6 +103,39 @@ def test_a_switch_that_powers_only_while_open_is_held_until_ctrl_c(user):
         assert (ppk.powered, process.poll()) == (True, None)
         interrupt(process)
     assert not ppk.powered
+
+
+def cycle_by_hand(user, say=print):
+    with named_bench(user.bench, user.folder / "lab.yaml") as bench, pytest.raises(KeyboardInterrupt):
+        switch_bench(bench, "cycle", 0.01, say)
+
+
+@pytest.mark.parametrize("line", ["off,", "on,", "until Ctrl-C"])
+def test_a_held_switch_ends_off_after_whichever_line_ctrl_c_comes(user, line):
+    def say(message):
+        if line in message:
+            raise KeyboardInterrupt
+
+    with Ppk2Emulator(Steady(0.01)) as ppk:
+        user.write_lab(instruments={"ppk": {"driver": "ppk2", "port": ppk.port, "voltage": "3.3 V"}}, switch="ppk")
+        cycle_by_hand(user, say)
+    assert not ppk.powered
+
+
+def test_a_cycle_ends_on_when_ctrl_c_comes_as_the_outlet_goes_off(user, monkeypatch):
+    driver = load_driver("lindy")
+    set_power = driver.set_power
+
+    def interrupted(self, on):
+        set_power(self, on)
+        if not on:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(driver, "set_power", interrupted)
+    with LindyEmulator(Steady(5)) as pdu:
+        user.write_lab(instruments={"pdu": {"driver": "lindy", "url": pdu.url, "outlet": 1}}, switch="pdu")
+        cycle_by_hand(user)
+    assert pdu.switched == [False, True]
 
 
 @pytest.mark.parametrize(

@@ -109,15 +109,20 @@ class SerialEmulator(LossyLine, ABC):
             while not self._stopping.is_set():
                 due = self._send_due(clock.now())
                 wait = _LONGEST_WAIT_S if due is None else (due - clock.now()) / clock.SECOND
-                if select.select([self._wire], [], [], min(max(wait, 0), _LONGEST_WAIT_S))[0]:
-                    if not (data := os.read(self._wire, 4096)):
-                        return
-                    self._receive(data)
+                self._listen(min(max(wait, 0), _LONGEST_WAIT_S))
+            # What was sent before the cable was pulled has arrived, however late this thread is.
+            self._listen(0)
         except ConnectionError:
             return
         finally:
             for descriptor in self._descriptors:
                 os.close(descriptor)
+
+    def _listen(self, seconds: float) -> None:
+        if select.select([self._wire], [], [], seconds)[0]:
+            if not (data := os.read(self._wire, 4096)):
+                raise ConnectionResetError
+            self._receive(data)
 
 
 class PacedEmulator(SerialEmulator):
