@@ -30,7 +30,7 @@ class Tab:
         self.errors, self.requests = [], []
         self.page = browser.new_page(**options)
         self.page.set_default_timeout(_PATIENCE_MS)
-        self.page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
+        self.page.on("console", self._note_error)
         self.page.on("pageerror", lambda error: self.errors.append(f"uncaught: {error.stack}"))
         self.page.on("request", lambda request: self.requests.append(request.url))
 
@@ -39,6 +39,10 @@ class Tab:
 
     def __exit__(self, *_):
         self.page.close()
+
+    def _note_error(self, message):
+        if message.type == "error":
+            self.errors.append(f"{message.text} at {message.location['url']}")
 
     def sign_in(self, token=TOKEN):
         self.page.goto(f"{self.url}/#token={quote(token, safe='')}")

@@ -211,6 +211,25 @@ def test_each_change_is_made_once_and_a_reader_is_offered_none(browser, tab, ser
         served.post(f"/api/runs/{waiting}/cancel").raise_for_status()
 
 
+def test_a_figure_that_a_discard_takes_away_is_no_longer_asked_for(browser, user):
+    run_id = store_run(user.store, repeat=1).run.id
+    with daemon(user) as served, Tab(browser, served.url) as tab:
+        held = []
+        tab.page.route("**/figures/energy", lambda route: held.append(route))
+        page = visit(tab, run_id)
+        changes, figures = region(page, "Add to this run"), region(page, "Figures")
+        figures.get_by_role("button", name="energy as svg").scroll_into_view_if_needed()
+        eventually(lambda: page.wait_for_timeout(10) or held)
+        changes.get_by_label("Trial to discard").fill("1")
+        changes.get_by_label("Reason").fill("The fan was off.")
+        changes.get_by_role("button", name="Discard").click()
+        expect(figures.get_by_role("button", name="energy as svg")).to_have_count(0)
+        held[0].continue_()
+        figures.get_by_role("figure").first.scroll_into_view_if_needed()
+        expect(figures.get_by_role("img").first).to_be_visible()
+        assert tab.errors == []
+
+
 @pytest.mark.parametrize("origin", [{"is_driven": True}, {"bench": "imported", "instruments": {}}])
 def test_a_run_with_no_experiment_is_not_offered_again(tab, origin):
     def reply(route):

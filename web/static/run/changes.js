@@ -6,23 +6,24 @@ import { alertLine, card, field, fill, h, refill } from "../dom.js";
 import { actionButton, guarded, hasExperiment } from "../actions.js";
 
 const MOST_DISCARDS_LISTED = 100;
+const RECOUNTS = { recounts: true };
 
 const input = (name, attributes) => h("input", { name, required: true, autocomplete: "off", ...attributes });
 
-export function changesSection({ id, mayWrite, refresh }) {
+export function changesSection({ id, mayWrite, change }) {
   const ask = (route, body) => post(`runs/${id}/${route}`, { body, query: WITHOUT_BURSTS });
   let run = null;
 
   /** `work` takes the form's values, and gives what to say once it is done. */
-  function form(label, controls, work) {
+  function form(label, controls, work, effects) {
     const [submit, problem, said] = [h("button", {}, label), alertLine(), h("p", { class: "muted", role: "status" })];
-    const act = guarded(submit, problem, async () => {
+    const send = async () => {
       fill(said, "Sending…");
       const outcome = await work(Object.fromEntries(new FormData(element))).finally(() => fill(said));
       element.reset();
       fill(said, outcome);
-      await refresh();
-    });
+    };
+    const act = guarded(submit, problem, () => change(send, effects));
     // Or the second half of a double click would be told that the emptied fields are required.
     submit.addEventListener("click", (event) => submit.ariaDisabled && event.preventDefault());
     const onsubmit = (event) => (event.preventDefault(), act());
@@ -45,10 +46,11 @@ export function changesSection({ id, mayWrite, refresh }) {
     field("Trial to discard", input("trial", { type: "number", min: 1 })),
     field("Reason", input("reason", { class: "long" })),
   ];
-  const discard = form("Discard", discardFields, async ({ trial, reason }) => {
+  const discardTrial = async ({ trial, reason }) => {
     await ask("discard", { trial: Number(trial), reason });
     return `Trial ${trial} no longer counts.`;
-  });
+  };
+  const discard = form("Discard", discardFields, discardTrial, RECOUNTS);
 
   const [discarded, undoProblem] = [h("ul", { class: "stack discarded" }), alertLine()];
 
@@ -58,11 +60,10 @@ export function changesSection({ id, mayWrite, refresh }) {
       fill(discard.said, `Trial ${trial} counts again.`);
       // Its line stays, so that no other moves under the pointer.
       undone.add(trial);
-      await refresh();
     }
 
-    const control =
-      !isActive(run) && actionButton("Undo", undoProblem, undo, { "aria-label": `Undo the discard of trial ${trial}` });
+    const naming = { "aria-label": `Undo the discard of trial ${trial}` };
+    const control = !isActive(run) && actionButton("Undo", undoProblem, () => change(undo, RECOUNTS), naming);
     return h(
       "li",
       { class: "row" },

@@ -21,6 +21,7 @@ export function figuresSection({ id, signal }) {
   let drawnFor = null;
   // One at a time, since the daemon draws them so, and a browser has few connections.
   let turn = Promise.resolve();
+  let recounted = null;
 
   const sight = new IntersectionObserver(
     (entries) => {
@@ -44,7 +45,7 @@ export function figuresSection({ id, signal }) {
     return actionButton(label, problem, async () => save(await fetched(), `${name}.${format}`), attributes);
   }
 
-  function figure({ name, caption }, query) {
+  function figure({ name, caption }, query, listing) {
     const path = `figures/${encodeURIComponent(name)}`;
     const place = h("p", { class: "waiting muted" }, "Drawing…");
     const formats = ["svg", "pdf", "png"].map((format) =>
@@ -54,7 +55,7 @@ export function figuresSection({ id, signal }) {
     );
 
     async function load() {
-      const image = await file(`runs/${id}/${path}`, { query, signal });
+      const image = await file(`runs/${id}/${path}`, { query, signal: listing });
       addresses.push(URL.createObjectURL(image));
       place.replaceWith(h("img", { src: addresses.at(-1), alt: caption }));
     }
@@ -65,18 +66,27 @@ export function figuresSection({ id, signal }) {
     return h("figure", look, place, h("figcaption", {}, h("span", {}, caption), h("span", { class: "row" }, formats)));
   }
 
-  async function draw(turn) {
+  /** Aborting `listing` also gives up the figures of that list which have not come yet. */
+  async function draw(listing) {
+    await recounted;
     const query = axes.query();
-    const figures = await get(`runs/${id}/figures`, { query, signal: turn }).finally(() => (body.ariaBusy = null));
+    const figures = await get(`runs/${id}/figures`, { query, signal: listing });
     forget();
     fill(
       body,
-      figures.map((each) => figure(each, query)),
+      figures.map((each) => figure(each, query, listing)),
       !figures.length && h("p", { class: "muted" }, "There is nothing to draw."),
     );
   }
 
-  const drawSoon = latest(async (turn) => (await reporting(problem, () => draw(turn))) || (drawnFor = null), 0, signal);
+  async function drawOrSayWhy(listing) {
+    const isDrawn = await reporting(problem, () => draw(listing));
+    if (listing.aborted) return;
+    body.ariaBusy = null;
+    if (!isDrawn) drawnFor = null;
+  }
+
+  const drawSoon = latest(drawOrSayWhy, 0, signal);
   const redraw = () => ((body.ariaBusy = "true"), drawSoon());
   const axes = axesChoice(redraw, signal);
   const drawNow = actionButton("Draw the figures so far", problem, () => draw(signal));
@@ -94,6 +104,12 @@ export function figuresSection({ id, signal }) {
     if (isDue) await redraw();
   }
 
+  /** Which figures there are depends on the trials that count. */
+  function recounting(shown) {
+    recounted = Promise.allSettled([shown]);
+    redraw();
+  }
+
   signal.addEventListener("abort", forget);
   const downloads = h(
     "div",
@@ -101,5 +117,5 @@ export function figuresSection({ id, signal }) {
     DOWNLOADS.map((each) => download(...each, `run-${id}`, axes.query)),
     drawNow,
   );
-  return { element: card("Figures", downloads, axes.element, problem, body), update, afterwards };
+  return { element: card("Figures", downloads, axes.element, problem, body), update, afterwards, recounting };
 }

@@ -1,7 +1,8 @@
 // A run's page is a list of sections. Each is made from the page's context, and gives `{element, update, tick}`:
 // `update(run, overview)` is called whenever a trial or the run changes state, and `tick(progress)`, if there is one,
 // every second while it is queued or running. Slow work that can wait for the other sections goes in `afterwards(run)`.
-// All may be async. A section that has changed the run calls the context's `refresh`.
+// All may be async. A section changes the run through the context's `change`. If that alters which trials count,
+// `recounting(shown)` is called as it is sent, with a promise that the page shows it.
 
 import { get, reporting } from "../api.js";
 import { isActive, onAsked } from "../cancel.js";
@@ -29,7 +30,7 @@ const SECTIONS = [
 
 export function runPage(id, context) {
   const { signal } = context;
-  const sections = SECTIONS.map((section) => section({ ...context, id, refresh: () => inTurn({ isForced: true }) }));
+  const sections = SECTIONS.map((section) => section({ ...context, id, change }));
   const body = h(
     "div",
     { class: "stack", hidden: true },
@@ -58,6 +59,12 @@ export function runPage(id, context) {
   function inTurn({ isForced = false } = {}) {
     const refreshOrStartOver = async () => (await reporting(problem, () => refresh(isForced))) || (shown = null);
     return (turn = turn.then(refreshOrStartOver).catch(reportError));
+  }
+
+  function change(send, { recounts = false } = {}) {
+    const shown = send().then(() => inTurn({ isForced: true }));
+    if (recounts) for (const section of sections) section.recounting?.(shown);
+    return shown;
   }
 
   // A resumed run may fail again between two polls, and then its progress looks the same.
