@@ -52,11 +52,11 @@ def visit(tab, place, **options):
 
 def click_twice(page, control):
     """At one place, whatever is there by the second click."""
-    control.scroll_into_view_if_needed()
-    box = control.bounding_box()
-    for _ in range(2):
-        page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-        page.wait_for_timeout(GAP_MS)
+    control.click()
+    page.wait_for_timeout(GAP_MS)
+    page.mouse.down()
+    page.mouse.up()
+    page.wait_for_timeout(GAP_MS)
 
 
 def test_the_trace_names_what_it_shows_and_the_address_holds_its_view(tab, served):
