@@ -25,6 +25,8 @@ from labd.store.ownership import mark_abandoned_runs
 _POLL_S = 0.2
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.5, 15.0
 _SWEEP_EVERY_S = 3.0
+# A request that is sent just as its connection closes is lost. uvicorn's 5 s is a pause that scripts often poll at.
+_KEEP_ALIVE_S = 77
 
 _log = logging.getLogger("labd")
 
@@ -56,7 +58,12 @@ async def serve(
 ) -> None:
     context = ServiceContext(db, {job.bench for job in jobs}, LiveHub(db))
     config = uvicorn.Config(
-        create_app(context, tokens), log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=2
+        create_app(context, tokens),
+        log_level="warning",
+        lifespan="off",
+        ws="none",
+        timeout_keep_alive=_KEEP_ALIVE_S,
+        timeout_graceful_shutdown=2,
     )
     server = _ServerWithoutSignals(config)
 
