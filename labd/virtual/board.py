@@ -154,6 +154,8 @@ class Board:
         os.mkfifo(self.folder / name)
         descriptor = os.open(self.folder / name, os.O_RDWR)
         stack.callback(os.close, descriptor)
+        # Its name goes first: opening a pipe that nobody holds waits for ever.
+        stack.callback((self.folder / name).unlink, missing_ok=True)
         return descriptor
 
     def _run(self) -> None:

@@ -18,8 +18,9 @@ esac
 
 board=${0%/*}/..
 trap 'exit 0' USR1
-echo "$$ $1 $2" > "$board/requests" || exit 1
 # Nothing is ever written here: the board signals when the work is done, and the pipe ends if the board does.
-read -r _ < "$board/alive"
+exec 9< "$board/alive"
+echo "$$ $1 $2" > "$board/requests" || exit 1
+read -r _ <&9
 echo "labd-load: the board has stopped" >&2
 exit 1

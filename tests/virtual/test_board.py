@@ -1,5 +1,6 @@
 import math
 import select
+import shutil
 import subprocess
 import time
 
@@ -94,6 +95,19 @@ def test_a_load_ends_with_its_board():
         wait_for(lambda: board.power(clock.now()) > 3)
     assert load.wait(20) != 0
     assert not board.folder.exists()
+
+
+def test_a_load_that_starts_as_its_board_stops_does_not_hang(monkeypatch):
+    remove, ended = shutil.rmtree, []
+
+    def start_a_load_first(folder, **options):
+        late = subprocess.run(["labd-load", "4", "600"], env=board.env, capture_output=True, timeout=20)
+        ended.append(late.returncode != 0)
+        remove(folder, **options)
+
+    with Board() as board:
+        monkeypatch.setattr(shutil, "rmtree", start_a_load_first)
+    assert ended == [True]
 
 
 @pytest.mark.parametrize(
