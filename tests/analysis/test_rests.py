@@ -1,5 +1,7 @@
 """Idle power between two rests, where it is known at every moment."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -11,13 +13,14 @@ from labd.model.records import BenchSnapshot
 from labd.model.samples import Channel
 
 LOAD_W = 2.46
+NOISE_W = 0.005
 LENGTHS_S = (0.5, 1.0, 1.6, 2.6, 4.0, 6.5, 10.0)
 
 
 def idle_in_the_span(idle_w, before_s, after_s, seed):
     """Of a span from 0 to 1 s."""
     times = np.arange(-12.0, 14.0, 0.1) + 0.05
-    watts = idle_w(times) + np.random.default_rng(seed).normal(0, 0.005, len(times))
+    watts = idle_w(times) + np.random.default_rng(seed).normal(0, NOISE_W, len(times))
     trace = Trace(Channel("wall", "power", "mean", 0.1), times, watts)
     return measure_rests(Rest(trace, -0.1 - before_s, -0.1), Rest(trace, 1.6, 1.6 + after_s)).at(0.5)
 
@@ -71,6 +74,35 @@ def test_the_interval_reaches_the_truth_whenever_and_however_a_fan_starts(begins
         for after_s in LENGTHS_S:
             idle = idle_in_the_span(idle_w, before_s, after_s, seed=1)
             assert abs(idle.power_w - true_w) <= 4 * idle.error_w + abs(idle.disputed_w), (before_s, after_s)
+
+
+@pytest.mark.parametrize("watts_a_second", [0.005, 0.02, -0.02, 0.1])
+@pytest.mark.parametrize(("begins_s", "lasts_s"), [(0, 20), (1, 20), (2, 20), (2, 4)])
+def test_a_drift_does_not_pass_for_noise_that_makes_the_rests_agree(begins_s, lasts_s, watts_a_second):
+    def idle_w(times):
+        return 2 + watts_a_second * np.clip(times - begins_s, 0, lasts_s)
+
+    true_w = idle_w(np.linspace(0, 1, 1001)).mean()
+    for seed, before_s in enumerate(LENGTHS_S):
+        idle = idle_in_the_span(idle_w, before_s, 10, seed)
+        assert abs(idle.power_w - true_w) <= idle.error_w + abs(idle.disputed_w) + NOISE_W, before_s
+
+
+@pytest.mark.parametrize(("step_w", "watts_a_second"), [(0.2, -0.02), (-0.1, 0.02), (-0.1, 0.1)])
+def test_a_step_in_the_span_is_not_hidden_by_a_drift_that_undoes_it(step_w, watts_a_second):
+    def idle_w(times):
+        return 2 + step_w * (times > 0) + watts_a_second * np.maximum(times - 1.5, 0)
+
+    for seed, (before_s, after_s) in enumerate(product(LENGTHS_S, LENGTHS_S[3:])):
+        idle = idle_in_the_span(idle_w, before_s, after_s, seed)
+        assert abs(idle.power_w - 2 - step_w) <= idle.error_w + abs(idle.disputed_w) + 2 * NOISE_W, (before_s, after_s)
+
+
+@pytest.mark.parametrize("watts_a_second", [0.02, 0.1])
+def test_rests_that_lie_on_one_line_keep_a_narrow_interval(watts_a_second):
+    idles = [idle_in_the_span(lambda times: 2 + watts_a_second * times, 1, 1, seed) for seed in range(100)]
+    # Student's factor for three degrees of freedom, on the mean of one rest's ten readings.
+    assert np.median([idle.error_w for idle in idles]) < 3.18 * NOISE_W / 10**0.5
 
 
 class Recorded:

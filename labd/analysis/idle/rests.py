@@ -7,12 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from labd.analysis.idle.baseline import Idle, idle_of, measure_idle, resting_samples
-from labd.analysis.statistics.scatter import CLEAR_OF_NOISE
+from labd.analysis.statistics.scatter import CLEAR_OF_NOISE, sample_noise
 from labd.analysis.statistics.student import student_t
 from labd.analysis.trace import Trace, margin_s
 from labd.model.samples import Floats
 
-_FEWEST_FOR_A_SLOPE = 6
+_FEWEST_FOR_A_LINE, _FEWEST_FOR_A_SLOPE = 3, 6
+_FEWEST_NEAREST = 12
+_MOST_BEND = 2.0  # times the noise between neighbours
+_DRIFTING = 0.5  # the share of a rest's variance that its slope explains
+
+_Readings = tuple[Floats, Floats]  # a rest's times and watts
 
 
 class Rest(NamedTuple):
@@ -37,8 +42,14 @@ class Rests:
     """The slope within the rests rules out a steady drift from one to the other."""
     reached_w: float = math.inf
     """The most that idle power can have moved by the end of the command."""
+    least_doubt_w: float = 0.0
+    """How far all this is from where the rests point at the command's two ends."""
 
     def at(self, time: float) -> Idle:
+        idle = self._followed_to(time)
+        return replace(idle, error_w=max(idle.error_w, self.least_doubt_w - abs(idle.disputed_w)))
+
+    def _followed_to(self, time: float) -> Idle:
         idle = self.before
         if idle.power_w is None or not (self.drifted_w or self.unexplained_w):
             return idle
@@ -56,6 +67,17 @@ def measure_rests(before: Rest, after: Rest | None) -> Rests:
     if first.power_w is None or not after or not second or second.power_w is None:
         return Rests(first)
     sides = resting_samples(*before), resting_samples(*after)
+    rests = _reconciled(trace, sides, first, second)
+    if not any(map(_drifts, sides, (first, second))):
+        return rests
+    # A drift passes for noise, and so excuses the difference that it made, or a step that it undid.
+    ends = before.end, after.start - margin_s(trace.channel)
+    offs_w = (_off_line_w(rests, _nearest(rest, end), end, trace.step_w) for rest, end in zip(sides, ends, strict=True))
+    return replace(rests, least_doubt_w=max(offs_w))
+
+
+def _reconciled(trace: Trace, sides: tuple[_Readings, _Readings], first: Idle, second: Idle) -> Rests:
+    assert first.power_w is not None and second.power_w is not None
     moved_w = second.power_w - first.power_w
     if abs(moved_w) <= CLEAR_OF_NOISE * math.hypot(first.error_w, second.error_w) + trace.step_w:
         pooled = idle_of(trace, *map(np.concatenate, zip(*sides, strict=True)))
@@ -87,7 +109,34 @@ def measure_rests(before: Rest, after: Rest | None) -> Rests:
     return Rests(first, centres, moved_w, second.error_w, unexplained_w, reached_w=reached_w)
 
 
-def _clear_rise(rest: tuple[Floats, Floats], step_w: float) -> tuple[float, float]:
+def _drifts(rest: _Readings, idle: Idle) -> bool:
+    times, watts = (each - each.mean() for each in rest)
+    is_sloped = (times @ watts) ** 2 > _DRIFTING * (times @ times) * (watts @ watts)
+    return bool(idle.wander_w and len(times) >= _FEWEST_FOR_A_SLOPE and is_sloped)
+
+
+def _nearest(rest: _Readings, time: float) -> _Readings:
+    """Gives the quarter of a rest that is nearest to `time`, or more if that holds few samples."""
+    times, watts = rest
+    count = max(_FEWEST_NEAREST, len(times) // 4)
+    kept = slice(count) if time < times.mean() else slice(-count, None)
+    return times[kept], watts[kept]
+
+
+def _off_line_w(rests: Rests, readings: _Readings, time: float, step_w: float) -> float:
+    """Gives how far `rests` is at `time` from the readings' line, or 0 if they lie on none or noise explains it."""
+    times, watts = readings
+    if len(times) < _FEWEST_FOR_A_LINE:
+        return 0.0
+    slope, bound = _slope_within((readings,), step_w)
+    levels = watts + slope * (time - times)
+    off_w = float(abs(levels.mean() - (rests.at(time).power_w or 0.0)))
+    noise_w = CLEAR_OF_NOISE * bound * math.hypot(time - times.mean(), times.std())
+    is_line = levels.std() <= _MOST_BEND * sample_noise(levels) + step_w
+    return off_w if is_line and off_w > noise_w + step_w else 0.0
+
+
+def _clear_rise(rest: _Readings, step_w: float) -> tuple[float, float]:
     """Gives the rest's slope and the least that it may be, or zeros unless it clearly rises."""
     if len(rest[0]) < _FEWEST_FOR_A_SLOPE:
         return 0.0, 0.0
@@ -95,7 +144,7 @@ def _clear_rise(rest: tuple[Floats, Floats], step_w: float) -> tuple[float, floa
     return (slope, slope - bound) if slope > bound else (0.0, 0.0)
 
 
-def _reached_w(away: tuple[Floats, Floats], least_rise: float, trace: Trace) -> float:
+def _reached_w(away: _Readings, least_rise: float, trace: Trace) -> float:
     """Bounds how far idle power had moved when the command ended, by taking off what it gained in the second rest.
 
     `away` gives that rest's times, and how far each reading lies from the first rest, in the direction of the change.
@@ -106,7 +155,7 @@ def _reached_w(away: tuple[Floats, Floats], least_rise: float, trace: Trace) -> 
     return float(max(at_first_w - least_rise * margin_s(trace.channel), at_first_w / 2))
 
 
-def _slope_within(sides: tuple[tuple[Floats, Floats], ...], step_w: float) -> tuple[float, float]:
+def _slope_within(sides: tuple[_Readings, ...], step_w: float) -> tuple[float, float]:
     """Gives the slope that the rests have in common, each about its own mean, and its 95 % bound."""
     times, watts = (np.concatenate([each - each.mean() for each in own]) for own in zip(*sides, strict=True))
     slope, freedom = float(times @ watts / (times @ times)), len(times) - len(sides) - 1
