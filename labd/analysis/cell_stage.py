@@ -4,11 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from labd.analysis import log_spans
 from labd.analysis.charge import add_charge
 from labd.analysis.energy.advice import DOUBTFUL_METER
-from labd.analysis.energy.evidence import Evidence
+from labd.analysis.energy.evidence import Evidence, on_a_stale_meter
 from labd.analysis.energy.span_energy import Energy, cell_energies, total_energy, with_doubts_of_the_load
 from labd.analysis.energy.unknown_kind import EitherKind, Sign, tell_kind
 from labd.analysis.functions.stages import with_function_energies
@@ -20,7 +21,7 @@ from labd.analysis.totals import with_totals
 from labd.analysis.weighed_span import WeighedSpan
 from labd.analysis.witnesses.agreement import has_plain_load, missed_its_load
 from labd.model.clock import SECOND
-from labd.model.flags import Doubt, Flag, advice_by_flag
+from labd.model.flags import Flag, advice_by_flag
 from labd.model.spans import SpanResult
 
 _MUCH_MORE = 3
@@ -36,20 +37,22 @@ def settle(spans: Sequence[WeighedSpan]) -> list[SpanResult]:
     """Gives the spans' results, in order. They are provisional if the spans are those of one trial alone."""
     signs: dict[tuple[str | None, str], list[Sign | None]] = defaultdict(list)
     cells: dict[tuple[str | None, str, str, int, str], list[int]] = defaultdict(list)
-    stale: dict[tuple[str | None, str], Doubt] = {}
+    stale: dict[tuple[str | None, str], Evidence] = {}
     for at, span in enumerate(spans):
         for rail, evidence in span.rails.items():
             cells[span.result.meter, rail, evidence.kind, span.cell, span.result.name].append(at)
             if isinstance(evidence.estimate, EitherKind):
                 signs[span.result.meter, rail].append(evidence.estimate.sign)
             if evidence.refresh_s:
-                stale[span.result.meter, rail] = next(each for each in evidence.doubts if each.flag == Flag.STALE)
+                known = stale.get((span.result.meter, rail), evidence)
+                stale[span.result.meter, rail] = min(known, evidence, key=attrgetter("refresh_s"))
     told = {key: tell_kind(own) for key, own in signs.items()}
     energies: list[dict[str, Energy]] = [{} for _ in spans]
     for (meter, rail, *_), members in cells.items():
         cell = [spans[at].rails[rail] for at in members]
-        loaded = [*filter(has_plain_load, cell)]
-        cell = [_without_missed_load(each, loaded, stale.get((meter, rail))) for each in cell]
+        loaded, shown_stale = [*filter(has_plain_load, cell)], stale.get((meter, rail))
+        cell = [_without_missed_load(each, loaded, shown_stale) for each in cell]
+        cell = _with_staleness_seen_elsewhere(cell, shown_stale.refresh_s) if shown_stale else cell
         cell = _with_unrest_seen_elsewhere(cell)
         kind = told.get((meter, rail), "unknown") if cell[0].kind == "unknown" else cell[0].kind
         for at, energy in zip(members, cell_energies(cell, kind), strict=True):
@@ -72,12 +75,25 @@ def _finished(span: WeighedSpan, whole: SpanResult) -> list[SpanResult]:
     return results
 
 
-def _without_missed_load(own: Evidence, loaded: Sequence[Evidence], stale: Doubt | None) -> Evidence:
+def _without_missed_load(own: Evidence, loaded: Sequence[Evidence], stale: Evidence | None) -> Evidence:
     """Takes the figure from a span whose reading never moved, if other spans show that it should have."""
     loads = ((each.place.duration, each.load_w) for each in loaded)
-    if own.still_s and not own.refresh_s and (doubt := stale or missed_its_load(own, loads)):
+    seen = next(each for each in stale.doubts if each.flag == Flag.STALE) if stale else None
+    if own.still_s and not own.refresh_s and (doubt := seen or missed_its_load(own, loads)):
         return replace(own, estimate=None, too_short=None, doubts=(*own.doubts, doubt))
     return own
+
+
+def _with_staleness_seen_elsewhere(cell: list[Evidence], refresh_s: float) -> list[Evidence]:
+    """A refresh that falls near a marker passes for an answer, and only some trials show the true idle power."""
+    lowest_w = min((each.held.lowest_w for each in cell if each.held), default=0.0)
+
+    def revised(own: Evidence) -> Evidence:
+        if not (own.held and own.estimate):
+            return own
+        return on_a_stale_meter(own, replace(own.held, refresh_s=min(refresh_s, own.held.refresh_s), lowest_w=lowest_w))
+
+    return [*map(revised, cell)]
 
 
 def _with_unrest_seen_elsewhere(cell: list[Evidence]) -> list[Evidence]:

@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from labd.analysis.energy import advice, noise
 from labd.analysis.energy.averaging_rule import from_means
 from labd.analysis.energy.estimate import HOLD, INTERPOLATE, Estimate, MeteredSpan
@@ -15,7 +13,7 @@ from labd.analysis.energy.line_up import SamplePlacement
 from labd.analysis.energy.unknown_kind import EitherKind, read_both_ways
 from labd.analysis.idle.baseline import Idle
 from labd.analysis.trace import memory_s
-from labd.analysis.witnesses.stale_readings import frozen_s
+from labd.analysis.witnesses.stale_readings import HeldReading, held_reading
 from labd.model.flags import Doubt, Flag
 from labd.model.samples import SampleKind
 
@@ -40,6 +38,8 @@ class Evidence:
     stale_j: float = 0.0
     refresh_s: float = 0.0
     """How seldom the meter's value refreshes, if it is stale."""
+    held: HeldReading | None = None
+    """None if the meter was plainly live."""
     disputed_j: float = 0.0
     """What the witnesses of its markers disagree about."""
     unrest_j: float = 0.0
@@ -69,17 +69,25 @@ def weigh(span: MeteredSpan) -> Evidence:
         return replace(found, too_short=too_short if duration < enough_s else None)
     found = replace(found, estimate=_by_its_rule(span), too_short=too_short)
     may_be_stale = span.marked and found.estimate and not (trace.is_log and found.samples > _SURELY_FRESH)
-    before_w = span.idle.before_w if span.idle.is_two_sided else span.idle.power_w
-    if may_be_stale and (frozen := frozen_s(trace, start, stop, before_w, span.clear[1])):
-        refresh_s = min(frozen, trace.changes.closest_s)
-        stale = advice.stale(refresh_s, interval, 2 * refresh_s / _MOST_MISSING)
-        found = replace(found, doubts=(*doubts, stale), refresh_s=refresh_s)
-        if duration <= refresh_s:
-            return replace(found, estimate=None, too_short=None)
-        # An edge is out of sight for up to one refresh.
-        levels = np.append(trace.values[trace.within(start, stop)], span.idle.power_w or trace.values[0])
-        return replace(found, stale_j=refresh_s * float(np.ptp(levels)))
-    return found
+    if not (may_be_stale and (held := held_reading(span))):
+        return found
+    found = replace(found, held=held)
+    return on_a_stale_meter(found, held) if held.is_stale else found
+
+
+def on_a_stale_meter(evidence: Evidence, held: HeldReading) -> Evidence:
+    """Revises a span whose meter is shown to be stale."""
+    duration, refresh_s, idle = evidence.place.duration, held.refresh_s, evidence.idle
+    stale = advice.stale(refresh_s, held.interval_s, 2 * refresh_s / _MOST_MISSING)
+    others = (each for each in evidence.doubts if each.flag != Flag.STALE)
+    evidence = replace(evidence, doubts=(*others, stale), refresh_s=refresh_s)
+    if duration <= refresh_s:
+        return replace(evidence, estimate=None, too_short=None)
+    # An edge is out of sight for up to one refresh, and the rests may hold the end of a load.
+    idle_w = held.lowest_w if idle.power_w is None else idle.power_w
+    swing_w = max(held.highest_w, idle_w) - min(held.lowest_w, idle_w)
+    spilt_j = duration * max(idle_w - held.lowest_w, 0.0) if idle.length_s else 0.0
+    return replace(evidence, stale_j=refresh_s * swing_w + spilt_j)
 
 
 def _by_its_rule(span: MeteredSpan) -> Estimate | EitherKind | None:
