@@ -23,7 +23,7 @@ WAITING_FOR = "Waiting for "
 """How the message of a `wait` begins."""
 HoldupCause = Literal["stall", "suspension", "full-line", "buffer", "late-flush"]
 
-METHOD = 4
+METHOD = 5
 """The version of the method by which samples become figures. It goes up whenever the same samples would give others."""
 _MOST_OVERLAPPING = 16  # holdups
 
