@@ -105,6 +105,15 @@ def test_rests_that_lie_on_one_line_keep_a_narrow_interval(watts_a_second):
     assert np.median([idle.error_w for idle in idles]) < 3.18 * NOISE_W / 10**0.5
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_drifting_rest_may_have_many_readings_with_one_stamp():
+    times = np.arange(-4, 6, 0.05)
+    watts = 2 + 0.1 * np.maximum(times, 0) + np.random.default_rng(1).normal(0, NOISE_W, len(times))
+    trace = Trace(Channel("wall", "power", "mean", 0.05), np.floor(times + 1e-6), watts)
+    idle = measure_rests(Rest(trace, -3, -0.1), Rest(trace, 2, 5.5)).at(0.5)
+    assert abs(idle.power_w - 2.05) <= idle.error_w + abs(idle.disputed_w)
+
+
 class Recorded:
     def __init__(self, times, watts):
         self.times, self.watts = times, watts

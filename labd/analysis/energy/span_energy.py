@@ -142,7 +142,7 @@ def _energy(
 
 def _faint_load(evidence: Evidence, net_w: float) -> Iterator[Doubt]:
     idle, duration = evidence.idle, evidence.place.duration
-    scatter = CLEAR_OF_NOISE * math.hypot(idle.error_w, idle.scatter.of_mean(duration))
+    scatter = CLEAR_OF_NOISE * math.hypot(idle.error_w - idle.drift_w, idle.scatter.of_mean(duration))
     if evidence.still_s and not evidence.refresh_s and abs(net_w) <= evidence.step_w:
         yield advice.no_answer(evidence.still_s)
     elif abs(net_w) < _FEWEST_STEPS * evidence.step_w:

@@ -27,7 +27,9 @@ class Idle:
     noise_w: float = 0.0
     """The standard deviation of one sample."""
     error_w: float = 0.0
-    """The 95 % bound on what noise does to `power_w`."""
+    """The 95 % bound on what noise does to `power_w`, with `drift_w` added."""
+    drift_w: float = 0.0
+    """How much further a drift within a rest may put `power_w` off."""
     wander_w: float = 0.0
     """How far the level moved during the baseline, if further than noise explains."""
     rounding_w: float = 0.0

@@ -47,7 +47,8 @@ class Rests:
 
     def at(self, time: float) -> Idle:
         idle = self._followed_to(time)
-        return replace(idle, error_w=max(idle.error_w, self.least_doubt_w - abs(idle.disputed_w)))
+        drift_w = max(self.least_doubt_w - abs(idle.disputed_w) - idle.error_w, 0.0)
+        return replace(idle, error_w=idle.error_w + drift_w, drift_w=drift_w)
 
     def _followed_to(self, time: float) -> Idle:
         idle = self.before
@@ -126,7 +127,7 @@ def _nearest(rest: _Readings, time: float) -> _Readings:
 def _off_line_w(rests: Rests, readings: _Readings, time: float, step_w: float) -> float:
     """Gives how far `rests` is at `time` from the readings' line, or 0 if they lie on none or noise explains it."""
     times, watts = readings
-    if len(times) < _FEWEST_FOR_A_LINE:
+    if len(times) < _FEWEST_FOR_A_LINE or times[0] == times[-1]:
         return 0.0
     slope, bound = _slope_within((readings,), step_w)
     levels = watts + slope * (time - times)
