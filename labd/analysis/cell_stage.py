@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from operator import attrgetter
 
 from labd.analysis import log_spans
 from labd.analysis.charge import add_charge
@@ -20,8 +19,9 @@ from labd.analysis.span_stage import SpanStage
 from labd.analysis.totals import with_totals
 from labd.analysis.weighed_span import WeighedSpan
 from labd.analysis.witnesses.agreement import has_plain_load, missed_its_load
+from labd.analysis.witnesses.stale_readings import HeldReading, steady_refresh_s
 from labd.model.clock import SECOND
-from labd.model.flags import Flag, advice_by_flag
+from labd.model.flags import Doubt, Flag, advice_by_flag
 from labd.model.spans import SpanResult
 
 _MUCH_MORE = 3
@@ -37,22 +37,26 @@ def settle(spans: Sequence[WeighedSpan]) -> list[SpanResult]:
     """Gives the spans' results, in order. They are provisional if the spans are those of one trial alone."""
     signs: dict[tuple[str | None, str], list[Sign | None]] = defaultdict(list)
     cells: dict[tuple[str | None, str, str, int, str], list[int]] = defaultdict(list)
-    stale: dict[tuple[str | None, str], Evidence] = {}
+    stale: dict[tuple[str | None, str], Doubt] = {}
+    held: dict[tuple[str | None, str], list[tuple[float, HeldReading]]] = defaultdict(list)
     for at, span in enumerate(spans):
         for rail, evidence in span.rails.items():
             cells[span.result.meter, rail, evidence.kind, span.cell, span.result.name].append(at)
             if isinstance(evidence.estimate, EitherKind):
                 signs[span.result.meter, rail].append(evidence.estimate.sign)
             if evidence.refresh_s:
-                known = stale.get((span.result.meter, rail), evidence)
-                stale[span.result.meter, rail] = min(known, evidence, key=attrgetter("refresh_s"))
+                stale[span.result.meter, rail] = next(each for each in evidence.doubts if each.flag == Flag.STALE)
+            if evidence.held:
+                held[span.result.meter, rail].append((span.result.start_s, evidence.held))
+    refreshes_s = {key: steady_refresh_s(own) for key, own in held.items()}
     told = {key: tell_kind(own) for key, own in signs.items()}
     energies: list[dict[str, Energy]] = [{} for _ in spans]
     for (meter, rail, *_), members in cells.items():
         cell = [spans[at].rails[rail] for at in members]
-        loaded, shown_stale = [*filter(has_plain_load, cell)], stale.get((meter, rail))
-        cell = [_without_missed_load(each, loaded, shown_stale) for each in cell]
-        cell = _with_staleness_seen_elsewhere(cell, shown_stale.refresh_s) if shown_stale else cell
+        loaded = [*filter(has_plain_load, cell)]
+        cell = [_without_missed_load(each, loaded, stale.get((meter, rail))) for each in cell]
+        if refresh_s := refreshes_s.get((meter, rail)):
+            cell = _with_steady_refresh(cell, refresh_s)
         cell = _with_unrest_seen_elsewhere(cell)
         kind = told.get((meter, rail), "unknown") if cell[0].kind == "unknown" else cell[0].kind
         for at, energy in zip(members, cell_energies(cell, kind), strict=True):
@@ -75,25 +79,25 @@ def _finished(span: WeighedSpan, whole: SpanResult) -> list[SpanResult]:
     return results
 
 
-def _without_missed_load(own: Evidence, loaded: Sequence[Evidence], stale: Evidence | None) -> Evidence:
-    """Takes the figure from a span whose reading never moved, if other spans show that it should have."""
-    loads = ((each.place.duration, each.load_w) for each in loaded)
-    seen = next(each for each in stale.doubts if each.flag == Flag.STALE) if stale else None
-    if own.still_s and not own.refresh_s and (doubt := seen or missed_its_load(own, loads)):
-        return replace(own, estimate=None, too_short=None, doubts=(*own.doubts, doubt))
-    return own
-
-
-def _with_staleness_seen_elsewhere(cell: list[Evidence], refresh_s: float) -> list[Evidence]:
-    """A refresh that falls near a marker passes for an answer, and only some trials show the true idle power."""
-    lowest_w = min((each.held.lowest_w for each in cell if each.held), default=0.0)
+def _with_steady_refresh(cell: list[Evidence], refresh_s: float) -> list[Evidence]:
+    """A refresh that falls near a marker passes for an answer, and only some trials show the true idle and load."""
+    levels = [watts for each in cell if each.held for watts in (each.held.lowest_w, each.held.highest_w)]
+    lowest_w, highest_w = min(levels, default=0.0), max(levels, default=0.0)
 
     def revised(own: Evidence) -> Evidence:
         if not (own.held and own.estimate):
             return own
-        return on_a_stale_meter(own, replace(own.held, refresh_s=min(refresh_s, own.held.refresh_s), lowest_w=lowest_w))
+        return on_a_stale_meter(own, replace(own.held, refresh_s=refresh_s, lowest_w=lowest_w, highest_w=highest_w))
 
     return [*map(revised, cell)]
+
+
+def _without_missed_load(own: Evidence, loaded: Sequence[Evidence], stale: Doubt | None) -> Evidence:
+    """Takes the figure from a span whose reading never moved, if other spans show that it should have."""
+    loads = ((each.place.duration, each.load_w) for each in loaded)
+    if own.still_s and not own.refresh_s and (doubt := stale or missed_its_load(own, loads)):
+        return replace(own, estimate=None, too_short=None, doubts=(*own.doubts, doubt))
+    return own
 
 
 def _with_unrest_seen_elsewhere(cell: list[Evidence]) -> list[Evidence]:

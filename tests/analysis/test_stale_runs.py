@@ -17,30 +17,38 @@ from labd.model.samples import Block, Channel
 IDLE_W, LOAD_W, REST_S, PAUSE_S = 0.78, 2.46, 10.0, 0.55
 
 
-def spans_of(span_s, refresh_s, phase_s, kind, stale_from_s=0.0):
-    """Five trials share their rests. Until `stale_from_s` the plug shows the power of the moment."""
-    starts = REST_S + 1 + (span_s + REST_S + 2 * PAUSE_S) * np.arange(5)
-    times = np.arange(0.05, starts[-1] + span_s + REST_S + 2, 0.1)
+def timing(command_s):
+    """Gives when five trials that share their rests begin, and when the plug is read."""
+    starts = REST_S + 1 + (command_s + REST_S + 2 * PAUSE_S) * np.arange(5)
+    return starts, np.arange(0.05, starts[-1] + command_s + REST_S + 2, 0.1)
+
+
+def spans_of(span_s, refresh_s, phase_s, kind):
+    starts, times = timing(span_s)
 
     def loaded_s(until):
         return np.clip(until[:, None] - starts, 0, span_s).sum(axis=1)
 
     refreshed = (times - phase_s) // refresh_s * refresh_s + phase_s
-    share = (loaded_s(refreshed) - loaded_s(refreshed - refresh_s)) / refresh_s
-    share = np.where(times < stale_from_s, (loaded_s(times + 1e-6) - loaded_s(times)) / 1e-6, share)
+    return analyzed((loaded_s(refreshed) - loaded_s(refreshed - refresh_s)) / refresh_s, kind, span_s, [span_s] * 5)
+
+
+def analyzed(share, kind, command_s, spans_s):
+    """`share` is each reading's share of the load. Each span begins with its command."""
+    starts, times = timing(command_s)
     channel = Channel("wall.power", "power", kind, 0.1)
     block = Block(channel.name, np.rint(times * 1e9).astype(np.int64), np.round(IDLE_W + LOAD_W * share, 4))
     rig = BenchSnapshot(None, {}, {"wall": InstrumentFacts(driver="simulated")}, [channel], "wall")
     samples = SimpleNamespace(trace=lambda request: gather(request, [block]))
 
-    def record(number, start):
-        began, ended, pause, rest = map(nanoseconds, (start, start + span_s, PAUSE_S, REST_S))
+    def record(number, start, span_s):
+        began, ended, pause, rest = map(nanoseconds, (start, start + command_s, PAUSE_S, REST_S))
         before, after = (began - pause - rest, began - pause), (ended + pause, ended + pause + rest)
         timeline = Timeline(before[1], before, began, ended, after[1], {channel.name: after[1]}, rest_after=after)
-        markers = [Marker(began, "start", "work"), Marker(ended, "stop", "work")]
+        markers = [Marker(began, "start", "work"), Marker(nanoseconds(start + span_s), "stop", "work")]
         return TrialRecord(PlannedTrial(number, 0, {}, {}, [], number, False), rig, timeline, markers, samples, 0)
 
-    return analyze(record(number, start) for number, start in enumerate(starts, 1))
+    return analyze(map(record, range(1, 6), starts, spans_s))
 
 
 @pytest.mark.parametrize("kind", ["mean", "instant"])
@@ -62,7 +70,14 @@ def test_a_plug_that_does_not_say_how_it_averages_is_never_wrong_in_silence(span
             assert span.flags or abs(span.net_energy_j - LOAD_W * span_s) <= span.uncertainty_j, phase_s
 
 
-def test_trials_that_the_plug_followed_keep_their_figures_when_it_later_goes_stale():
-    *followed, _, last = spans_of(3, 7, 1.0, "instant", stale_from_s=53)
-    assert [span.net_energy_j for span in followed] == pytest.approx([3 * LOAD_W] * 3, rel=0.01)
-    assert (last.net_energy_j, last.flags) == (None, ["stale"])
+@pytest.mark.parametrize("kind", ["instant", "unknown"])
+@pytest.mark.parametrize("wait_s", [4, 6, 8])
+def test_one_trial_that_begins_by_waiting_does_not_make_a_live_meter_stale_in_the_others(wait_s, kind):
+    """Each trial works for 4 s and then cleans up for 6 s, outside its span."""
+    waits_s = np.array([0, wait_s, 0, 0, 0])
+    starts, times = timing(wait_s + 10)
+    since = times[:, None] - starts - waits_s
+    share = ((since >= 0) & (since < 4)).sum(axis=1) + 0.4 * ((since >= 4) & (since < 10)).sum(axis=1)
+    first, _, *later = analyzed(share, kind, wait_s + 10, waits_s + 4)
+    for span in first, *later:
+        assert (span.net_energy_j, span.flags) == (pytest.approx(4 * LOAD_W, rel=0.01), [])
