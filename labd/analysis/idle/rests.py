@@ -111,9 +111,10 @@ def _reconciled(trace: Trace, sides: tuple[_Readings, _Readings], first: Idle, s
 
 
 def _drifts(rest: _Readings, idle: Idle) -> bool:
+    if not idle.wander_w or len(rest[0]) < _FEWEST_FOR_A_SLOPE:
+        return False
     times, watts = (each - each.mean() for each in rest)
-    is_sloped = (times @ watts) ** 2 > _DRIFTING * (times @ times) * (watts @ watts)
-    return bool(idle.wander_w and len(times) >= _FEWEST_FOR_A_SLOPE and is_sloped)
+    return bool((times @ watts) ** 2 > _DRIFTING * (times @ times) * (watts @ watts))
 
 
 def _nearest(rest: _Readings, time: float) -> _Readings:

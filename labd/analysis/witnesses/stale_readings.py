@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from labd.analysis.energy.estimate import MeteredSpan
-from labd.analysis.trace import JITTER_S, memory_s
+from labd.analysis.trace import JITTER_S, Trace, memory_s
+from labd.model.samples import Floats
 
 _FEWEST_REPEATS = 4
 _FLICKER_STEPS = 2.5  # a live meter's reading may creep by this much
@@ -78,8 +79,15 @@ def held_reading(span: MeteredSpan) -> HeldReading | None:
     is_suspect = is_late and stayed_at(reading_at(start - span.outward_s[0] - interval))
     near = (changes.times[max(at - _NEAREST_CHANGES, 0) : at + _NEAREST_CHANGES] for at in (first, last))
     changes_s = tuple(float(time - start) for times in near for time in times)
-    shown = trace.values[trace.around(start - refresh_s, stop + refresh_s)]
+    shown = _levels(trace, trace.around(start - refresh_s, stop + refresh_s))
     return HeldReading(refresh_s, is_stale, is_suspect, changes_s, interval, float(shown.min()), float(shown.max()))
+
+
+def _levels(trace: Trace, samples: slice) -> Floats:
+    """Gives each value that the samples hold. It reads only the changes, since a still reading may fill the trace."""
+    times, watts = trace.times[samples], trace.values[samples]
+    changed_at = trace.changes.times[slice(*trace.changes.times.searchsorted([times[0], times[-1]], "right"))]
+    return np.append(watts[0], watts[times.searchsorted(changed_at, "right") - 1])
 
 
 def steady_refresh_s(spans: Sequence[tuple[float, HeldReading]]) -> float | None:
